@@ -1,0 +1,1 @@
+"""Waypost's two faces for people: the console and the command line."""

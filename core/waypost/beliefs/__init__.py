@@ -1,0 +1,1 @@
+"""What the evidence suggests, and what the operator decided about it."""

@@ -1,0 +1,1 @@
+"""The evidence: what happened, redacted, classified and appended, and what derives from it."""

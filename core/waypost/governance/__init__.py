@@ -1,0 +1,1 @@
+"""The operator's control over their data: history, doctor and forgetting."""

@@ -1,0 +1,1 @@
+"""The brief that the next session starts with."""

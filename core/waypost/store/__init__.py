@@ -1,0 +1,1 @@
+"""Tables, engine, migrations, the operation log, and every difference between SQL dialects."""

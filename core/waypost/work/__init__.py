@@ -1,0 +1,1 @@
+"""Where the work stands: session digests, the handoff and the front page."""

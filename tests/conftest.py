@@ -1,0 +1,39 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+settings.register_profile(
+    "waypost",
+    derandomize=True,
+    max_examples=60,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("waypost")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test gets a scratch HOME; this is the scratch WAYPOST_HOME beside it."""
+    user = tmp_path / "user"
+    user.mkdir()
+    for name in list(os.environ):
+        if name.startswith(("WAYPOST_", "XDG_", "CLAUDE", "CODEX_", "GEMINI_", "OPENCODE", "GIT_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(user))
+    monkeypatch.setenv("USERPROFILE", str(user))
+    monkeypatch.setenv("WAYPOST_HOME", str(tmp_path / "waypost"))
+    return tmp_path / "waypost"
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """Real transcripts, which are other people's and so live outside the repository."""
+    if not (SHARED / "data").is_dir():
+        pytest.skip("needs the real transcripts in ../shared/data")
+    return SHARED / "data"
