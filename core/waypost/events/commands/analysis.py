@@ -54,10 +54,7 @@ def _parse(line: str) -> Command:
     parts = list(_parts(line, folder="", nesting=0))
     acting = list(_without_filters(parts))
     steps = tuple([_step(part) for part in acting])
-    # Of equals, the last unknown command is the point of a line: `mkdir out && ./export out`.
-    main = min(reversed(steps), key=_rank, default=None)
-    if main and main.purpose is not Purpose.OTHER:
-        main = min(steps, key=_rank)
+    main = _main(steps)
     subjects = (
         commit_subject(call, simple.stdin)
         for simple, call, purpose in acting
@@ -130,10 +127,17 @@ def _step(part: _Part) -> Step:
     )
 
 
-def _rank(step: Step) -> tuple[bool, int]:
-    return step.family in _SCAFFOLDING and step.purpose is not Purpose.OTHER, PRECEDENCE[
-        step.purpose
-    ]
+def _main(steps: tuple[Step, ...]) -> Step | None:
+    """The first step of the highest purpose; of unknown ones the last, as in `mkdir a && ./b a`."""
+    steps = tuple([step for step in steps if not _is_scaffolding(step)]) or steps
+    first = min(steps, key=lambda step: PRECEDENCE.index(step.purpose), default=None)
+    if first and first.purpose is Purpose.OTHER:
+        return next(step for step in reversed(steps) if step.purpose is Purpose.OTHER)
+    return first
+
+
+def _is_scaffolding(step: Step) -> bool:
+    return step.family in _SCAFFOLDING and step.purpose is not Purpose.OTHER  # not `echo a > b`
 
 
 def _answers(parts: list[_Part]) -> frozenset[int]:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from waypost.events.commands.records import CHECKS
 from waypost.events.commands.runners import (
     ALIASES,
     INTERPRETERS,
@@ -30,7 +31,12 @@ _ENDS_UNWRAPPING = {
     **dict.fromkeys(SHELLS, ("-n",)),
     "command": ("-v", "-V"),
 }
-_NAMES_TASKS = ("run-many", "affected", "-t", "--target")  # nx run-many -t lint
+_BEFORE_TASKS = ("run-many", "affected")  # nx run-many -t lint
+_OPEN_GROUPS = ("gh ", "glab ")  # listed, but not with all their subcommands
+# What a script runner may run in place of a task. `build` and `bundle` are more often tasks.
+_RUNNABLE = (
+    _STEMS | WRAPPERS.keys() | {tool for tool, purpose in TOOLS.items() if purpose in CHECKS}
+) - {"build", "bundle"}
 
 
 class Invocation(NamedTuple):
@@ -64,9 +70,7 @@ def find_invocation(words: list[str]) -> Invocation:
     tasks: tuple[str, ...] = ()
     if name in SCRIPT_RUNNERS or name in TASK_RUNNERS:
         tasks, end = _tasks(name, words, end)
-    elif _takes_unlisted_subcommand(name) and _SUBCOMMAND.fullmatch(_word(words, end)):
-        name, end = f"{name} {words[end]}", end + 1
-    elif name in ("git", "docker") and (at := _next_operand(name, words, end)) < len(words):
+    elif at := _unlisted_subcommand(name, words, end):
         name, end = f"{name} {words[at]}", at + 1
     return Invocation(head + words[:end], name, words[end:], tasks)
 
@@ -117,11 +121,7 @@ def _wrapped(name: str, words: list[str], end: int) -> int | None:
 
 def _is_program(task: str) -> bool:
     """Whether a runner was given a tool or a file, as in `pnpm vitest` and `bun run tool.ts`."""
-    is_tool = task in _PHRASES or task in _STEMS
-    return (is_tool and task not in _ALSO_TASK_NAMES) or task.endswith((".ts", ".js", ".py"))
-
-
-_ALSO_TASK_NAMES = ("test", "build", "bundle", "export", "env", "type", "open", "diff", "rm")
+    return task in _RUNNABLE or task.endswith((".ts", ".js", ".py"))
 
 
 def _tasks(runner: str, words: list[str], end: int) -> tuple[tuple[str, ...], int]:
@@ -129,10 +129,10 @@ def _tasks(runner: str, words: list[str], end: int) -> tuple[tuple[str, ...], in
     tasks: list[str] = []
     at = end + (runner == "yarn workspace")
     while (at := _next_operand(runner, words, at)) < len(words):
-        if tasks and "--" in words[end:at]:
-            break
+        if tasks and any(word.startswith("--") for word in words[end:at]):
+            break  # it may be the value of an option that is not listed
         at += 1
-        if words[at - 1].isdigit() or words[at - 1] in _NAMES_TASKS:  # make -j 4
+        if words[at - 1].isdigit() or words[at - 1] in _BEFORE_TASKS:  # make -j 4
             continue
         tasks.append(words[at - 1])
         end = at
@@ -141,11 +141,13 @@ def _tasks(runner: str, words: list[str], end: int) -> tuple[tuple[str, ...], in
     return tuple(tasks), end
 
 
-def _takes_unlisted_subcommand(name: str) -> bool:
-    return name not in WRAPPERS and (name not in TOOLS or name.startswith(_OPEN_GROUPS))
-
-
-_OPEN_GROUPS = ("gh ", "glab ", "docker compose")
+def _unlisted_subcommand(name: str, words: list[str], end: int) -> int | None:
+    """Where the subcommand is in `git push` or `astro build`, if there is one."""
+    if name in ("git", "docker", "docker compose"):
+        end = _next_operand(name, words, end)
+    elif name in WRAPPERS or (name in TOOLS and not name.startswith(_OPEN_GROUPS)):
+        return None
+    return end if end < len(words) and _SUBCOMMAND.fullmatch(words[end]) else None
 
 
 def _inline_script(words: list[str]) -> str:
@@ -160,7 +162,3 @@ def _inline_script(words: list[str]) -> str:
 def _assigns(word: str) -> bool:
     name, equals, value = word.partition("=")
     return bool(equals) and name.isidentifier() and not value.startswith("=")
-
-
-def _word(words: list[str], at: int) -> str:
-    return words[at] if at < len(words) else ""

@@ -3,23 +3,30 @@
 import re
 
 from waypost.events.commands.invocation import Invocation
+from waypost.events.commands.names import purpose_of_program, purpose_of_task
 from waypost.events.commands.records import Purpose
 from waypost.events.commands.runners import INTERPRETERS, SCRIPT_RUNNERS, TASK_RUNNERS
-from waypost.events.commands.vocabulary import FAMILIES, TOOLS, purpose_of_name
+from waypost.events.commands.vocabulary import FAMILIES, TOOLS
 
 # When a line or a runner does several things, the earliest here is what it is run for.
-PRECEDENCE = {
-    purpose: rank
-    for rank, purpose in enumerate(
-        (
-            *(Purpose.WAYPOST, Purpose.COMMIT, Purpose.TEST, Purpose.VERIFY, Purpose.TYPECHECK),
-            *(Purpose.LINT, Purpose.BUILD, Purpose.FORMAT, Purpose.REVERT, Purpose.BRANCH),
-            *(Purpose.INSTALL, Purpose.DELETE, Purpose.OTHER, Purpose.INSPECT),
-        )
-    )
-}
+PRECEDENCE = (
+    Purpose.WAYPOST,
+    Purpose.COMMIT,
+    Purpose.TEST,
+    Purpose.VERIFY,
+    Purpose.TYPECHECK,
+    Purpose.LINT,
+    Purpose.BUILD,
+    Purpose.FORMAT,
+    Purpose.REVERT,
+    Purpose.BRANCH,
+    Purpose.INSTALL,
+    Purpose.DELETE,
+    Purpose.OTHER,
+    Purpose.INSPECT,
+)
 
-_FILE = r"\S*(?:\.[A-Za-z]\w*|/)|\.|\.\.?/\S*"
+_FILE = r"\S*(?:\.(?!x\b)[A-Za-z]\w*|/)|\.|\.\.?/\S*"  # app.py or src/, but not release/2.x
 
 # Arguments that change what a tool is for. The first pattern that matches a run of them decides.
 _BY_ARGUMENTS: dict[str, tuple[tuple[str, Purpose], ...]] = {
@@ -81,13 +88,13 @@ def purpose_of(call: Invocation) -> Purpose:
     if listed:
         return listed
     if call.name in SCRIPT_RUNNERS or call.name in TASK_RUNNERS:
-        purposes = [_purpose_of_task(call.name, task) for task in call.tasks or [""]]
-        return min(purposes, key=PRECEDENCE.__getitem__)
+        purposes = [_purpose_under(call.name, task) for task in call.tasks or [""]]
+        return min(purposes, key=PRECEDENCE.index)
     program, *subcommands = call.name.split(" ")
     if TOOLS.get(program) is Purpose.OTHER or program in ("gh", "glab"):
         return Purpose.OTHER
-    by_subcommand = purpose_of_name(" ".join(subcommands))
-    return purpose_of_name(program) if by_subcommand is Purpose.OTHER else by_subcommand
+    by_subcommand = purpose_of_task(" ".join(subcommands))
+    return purpose_of_program(program) if by_subcommand is Purpose.OTHER else by_subcommand
 
 
 def family_of(call: Invocation) -> str:
@@ -105,7 +112,7 @@ def _only_asks(call: Invocation) -> bool:
     return not _ONLY_ASKS.isdisjoint(call.arguments)
 
 
-def _purpose_of_task(runner: str, task: str) -> Purpose:
+def _purpose_under(runner: str, task: str) -> Purpose:
     if runner in ("gradle", "nx run", "moon run"):  # :app:test names the project first
         task = task.rpartition(":")[2]
-    return _BY_RUNNER.get(f"{runner} {task}".rstrip()) or purpose_of_name(task)
+    return _BY_RUNNER.get(f"{runner} {task}".rstrip()) or purpose_of_task(task)

@@ -12,7 +12,7 @@ from waypost.events.commands.words import read_heredoc, read_word
 MAX_TOKENS = 2_000
 
 _TOKEN = re.compile(
-    r"""(?:[^\S\n]|\\\r?\n)*
+    r"""(?>(?:[^\S\n]|\\\r?\n)*)
     (?: (?P<comment>\#[^\n]*|\(\([^()\n]*\)\))
       | (?P<redirection>\d?(?:<<<|<<-?|>>|>&|<&|>\||[<>](?!\())|&>>?)
       | (?P<operator>&&|\|\||\|&|[;|&\n()])
@@ -114,12 +114,11 @@ class _Splitter:
 
     def _redirect(self, target: str) -> None:
         operator, self._redirection = self._redirection.lstrip("01&"), ""
-        if self._current is None:
-            return
+        command = self._current or Simple()  # a group's heredoc must be skipped too
         if operator in ("<<", "<<-"):
-            self._heredocs.append((self._current, target))
+            self._heredocs.append((command, target))
         elif operator in (">", ">>", ">|") and not _NOT_A_FILE.match(target):
-            self._current.writes_file = True
+            command.writes_file = True
 
     def _skip_heredocs(self, at: int) -> int:
         for command, delimiter in self._heredocs:

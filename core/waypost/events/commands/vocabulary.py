@@ -1,6 +1,4 @@
-"""What known tools are for, and what the name of an unknown script or task suggests."""
-
-import re
+"""What known tools are for."""
 
 from waypost.events.commands.records import Purpose
 from waypost.events.commands.runners import listed
@@ -30,9 +28,9 @@ _TOOLS = {
         mix|dart|meson compile, py_compile, compileall""",
     Purpose.VERIFY: "pre-commit, pre-commit run, prek, prek run, lefthook run, lint-staged",
     Purpose.INSTALL: """npm|pnpm|yarn|bun install|i|add|ci|update|upgrade|remove|uninstall|rebuild,
-        pip install|uninstall, uv sync|add|remove|lock|venv, uv pip|tool|python install, venv,
-        virtualenv, poetry|pipenv|pdm|pixi|pipx install|add|update|lock|sync, go get|install|generate,
-        go mod tidy|download|vendor, cargo add|install|fetch|update, rustup, bundle,
+        pip install|uninstall, uv sync|add|remove|lock|venv, uv pip|tool|python install|upgrade,
+        venv, virtualenv, poetry|pipenv|pdm|pixi|pipx install|add|update|lock|sync, rustup, bundle,
+        go get|install|generate, go mod tidy|download|vendor, cargo add|install|fetch|update,
         bundle|gem|composer|pod install|add|update|require, dotnet restore|add, mix deps.get,
         mix ecto.migrate|ecto.setup|ecto.create, dart|flutter pub get|add, swift package resolve,
         apt|brew|dnf|yum|apk|choco|winget|conda|micromamba install|add|update|upgrade|create,
@@ -53,7 +51,8 @@ _TOOLS = {
         Select-String, Select-Object, findstr, go version|env|list|doc, cargo tree|metadata,
         git status|log|diff|show|blame|grep|branch|tag|remote|config|reflog|shortlog|describe,
         git ls-files|ls-tree|ls-remote|rev-parse|rev-list|cat-file|merge-base|show-ref|diff-tree,
-        git check-ignore|for-each-ref, git stash|worktree list|show, gh api|search, gh auth status,
+        git check-ignore|check-ref-format|for-each-ref, git stash|worktree list|show,
+        gh api|search, gh auth status, npm|pnpm|yarn config get|list, bun pm ls,
         gh|glab pr|mr|issue|run|repo|release|workflow view|list|diff|checks|status|watch,
         npm|pnpm|yarn|bun view|info|show|ls|list|why|outdated|whoami|search|audit,
         pip list|show|freeze, uv pip list|show|freeze, mise tasks|ls, docker ps|images|logs|inspect,
@@ -97,35 +96,3 @@ FAMILIES = {
     }.items()
     for phrase in _spelled_out(entry)
 }
-
-# A name is read from the left, so `build:test` builds and `test:build` tests.
-_NAME_WORDS = {
-    word: purpose
-    for purpose, words in {
-        Purpose.TEST: "test tests spec specs e2e unit unittest runtests pytest jest vitest coverage",
-        Purpose.LINT: "lint linter eslint ruff clippy vet checkstyle detekt ktlint rubocop",
-        Purpose.TYPECHECK: "typecheck typechecks types typing tsc mypy pyright",
-        Purpose.FORMAT: "format fmt prettier spotless",
-        Purpose.BUILD: "build rebuild compile assemble bundle",
-        Purpose.INSTALL: "install setup bootstrap deps migrate seed generate codegen gen",
-        Purpose.OTHER: "clean deploy publish release start serve dev new create",
-    }.items()
-    for word in words.split()
-}
-_UMBRELLA_WORDS = listed("check, checks, verify, validate, ci, qa, precommit, preflight")
-_NAME_WORD = re.compile(r"[Tt]ype[-_:]?[Cc]hecks?|pre-commit|[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])")
-
-
-def purpose_of_name(name: str) -> Purpose:
-    """What a script or task is for, going by its name: `test:ci`, `run_lint.sh`, `spotlessApply`."""
-    words = [re.sub("[-_:]", "", word).lower() for word in _NAME_WORD.findall(name)]
-    for word in words:
-        if word in _NAME_WORDS:
-            return _NAME_WORDS[word]
-    # `check-all` is an umbrella; `check_disk_space` is somebody's script.
-    subjects = set(words) - _UMBRELLA_WORDS
-    is_umbrella = len(subjects) < len(words) and subjects <= _FILLER_WORDS
-    return Purpose.VERIFY if is_umbrella else Purpose.OTHER
-
-
-_FILLER_WORDS = listed("run, all, full, fast, quick, local, fix, sh, py, js, ts, mjs, ps1")

@@ -46,7 +46,7 @@ def read_heredoc(line: str, start: int, delimiter: str) -> tuple[str, int]:
     at = start
     while at < len(line):
         end = _next(line, "\n", at)
-        row = line[at:end].lstrip()
+        row = line[at:end].lstrip("\t")
         if row.startswith(delimiter) and row[len(delimiter) :].strip()[:1] in ("", ")"):
             return line[start:at], end - len(row) + len(delimiter)
         at = end + 1
