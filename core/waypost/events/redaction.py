@@ -8,21 +8,22 @@ from __future__ import annotations
 
 import re
 
-from waypost.events import secret_assignments, secret_files, secret_patterns
+from waypost.events import secret_assignments, secret_files, secret_names, secret_patterns
 from waypost.events.secret_patterns import CONTEXTS, KEY_RUN, KEYS, MASK, regex
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
+    from collections.abc import Callable, Iterable, Iterator, Sequence
 
     from waypost.events.secret_patterns import Span
+
+    Finder = Callable[[str, str, str], Iterable[Span]]  # text, lowered text, cue
 
 _MARKER = r"\[redacted:[a-z-]{1,24}\]"
 _MAX_PASSES = 8
 _MAX_DEPTH = 100
 
 _KEY_CUES = {cue: pattern for pattern in KEYS for cue in pattern.cues}
-_CONTEXT_CUES = [(cue, pattern) for pattern in CONTEXTS for cue in pattern.cues]
 _KEY_SHAPE = bytes(
     ord("w" if byte < 128 and (chr(byte).isalnum() or chr(byte) in "-_") else " ")
     for byte in range(256)
@@ -84,8 +85,8 @@ class Redactor:
                 return _marker(suspicion)
             return self.text(value)
         if not isinstance(value, dict | list | tuple):
-            is_pin = suspicion == secret_assignments.PASSWORD and type(value) is int
-            return _marker(secret_assignments.PASSWORD) if is_pin else value
+            is_pin = suspicion == secret_names.PASSWORD and type(value) is int
+            return _marker(secret_names.PASSWORD) if is_pin else value
         if not depth:
             return _marker("too-deep")
         if not isinstance(value, dict):
@@ -99,7 +100,7 @@ class Redactor:
         for key, value in fields.items():
             suspicion = None
             if isinstance(key, str):
-                suspicion = secret_assignments.field_suspicion(key, fields, inherited)
+                suspicion = secret_names.field_suspicion(key, fields, inherited)
                 key = self.text(key)
                 while key in result:  # two secret keys must not collapse into one field
                     key = f"{key} {len(result)}"
@@ -109,17 +110,11 @@ class Redactor:
     def _spans(self, text: str) -> list[Span]:
         lowered = _lowered(text)
         spans = _key_spans(text) if len(text) >= KEY_RUN else []
-        if "<private" in lowered:
-            spans += _private_spans(lowered)
-        for cue, pattern in _CONTEXT_CUES:
-            if cue in lowered:
-                spans += pattern.spans(lowered, cue)
-        for cue in secret_assignments.NAME_CUES:
-            if cue in lowered:
-                spans += secret_assignments.assignment_spans(text, lowered, cue)
-        for cue in secret_files.FILE_CUES:
-            if cue in lowered:
-                spans += secret_files.file_spans(text, lowered, cue)
+        for gate in _GATES:
+            if gate in lowered:
+                for cue, find in _GATES[gate]:
+                    if cue in lowered:
+                        spans += find(text, lowered, cue)
         for kind, cue, source in self._personal:
             if cue in text:
                 spans += ((*found.span(), kind) for found in regex(source).finditer(text))
@@ -171,13 +166,13 @@ def _key_spans(text: str) -> list[Span]:
     if start < 0:
         return []
     shape += b" "
-    pieces = []
-    end = 0
+    words: set[str] = set()
     while start >= 0:
-        lead, end = max(start - _KEY_LEAD, end), shape.find(b" ", start)
-        pieces.append(text[lead:end])
+        end = shape.find(b" ", start)
+        lead = start - _KEY_LEAD if start > _KEY_LEAD else 0
+        words.add(text[lead:end].rpartition(" ")[2])
         start = shape.find(_RUN, end)
-    nearby = "".join(pieces)
+    nearby = " ".join(words)
     cues = filter(nearby.__contains__, _KEY_CUES)
     return [span for cue in cues for span in _KEY_CUES[cue].spans(text, cue)]
 
@@ -199,7 +194,7 @@ def _private_spans(lowered: str) -> Iterator[Span]:
 
 def _replace(text: str, masked: str, spans: Iterable[Span]) -> str:
     """One marker for each run of overlapping spans. Earlier markers at its edges are kept."""
-    pieces = []
+    pieces: list[str] = []
     done = 0
     for start, end, kind in sorted(spans, key=lambda span: span[0]):
         secret = masked[start:end]
@@ -210,3 +205,25 @@ def _replace(text: str, masked: str, spans: Iterable[Span]) -> str:
             pieces += text[done:first], _marker(kind)
         done = max(done, start + len(secret.rstrip(MASK)))
     return "".join([*pieces, text[done:]])
+
+
+def _in_lowered(pattern: secret_patterns.Pattern) -> Finder:
+    return lambda _, lowered, cue: pattern.spans(lowered, cue)
+
+
+def _gates() -> dict[str, list[tuple[str, Finder]]]:
+    """Each cue under the shortest cue inside it: no "auth" means no "authorization" either."""
+    finders: list[tuple[str, Finder]] = [
+        ("<private", lambda _, lowered, __: _private_spans(lowered)),
+        *((cue, _in_lowered(pattern)) for pattern in CONTEXTS for cue in pattern.cues),
+        *((cue, secret_assignments.assignment_spans) for cue in secret_names.NAME_CUES),
+        *((cue, secret_files.file_spans) for cue in secret_files.FILE_CUES),
+    ]
+    gates: dict[str, list[tuple[str, Finder]]] = {}
+    for cue, find in finders:
+        gate = min((other for other, _ in finders if other in cue), key=len)
+        gates.setdefault(gate, []).append((cue, find))
+    return gates
+
+
+_GATES = _gates()

@@ -6,9 +6,8 @@ The name says how much to suspect, and the value and its syntax say whether it i
 
 from __future__ import annotations
 
-from functools import lru_cache
-
-from waypost.events.secret_patterns import MASK, regex
+from waypost.events.secret_names import PASSWORD, SECRET, suspicion
+from waypost.events.secret_patterns import MASK, regex, vocabulary
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,48 +16,19 @@ if TYPE_CHECKING:
     from waypost.events.secret_patterns import Span
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-# What a name suggests. Each is also the kind in the marker.
-PASSWORD = "password"  # chosen by a person, so any literal may be one
-SECRET = "secret"  # issued by a machine, so a sentence is not one
-POSSIBLE = "credentials"  # often innocent, so only a random-looking value counts
-
-NAME_CUES = ("pass", "pw", "secret", "token", "key", "auth", "cred", "cookie")
-
-_PASSWORD_ENDINGS = ("password", "passwd", "passphrase", "passcode", "passwort")
-_SHORT_PASSWORDS = _words("pass pwd pw dbpass")
-_SECRET_ENDINGS = ("secret", "token", "apikey", "accesskey", "secretkey", "privatekey", "authkey")
-_POSSIBLE_WORDS = _words(
-    "key keys auth authorization credential credentials creds cookie secrets tokens passwords"
-)
-# The word before: api_key is a secret; cache_key, next_page_token and first_pass are not.
-_SECRET_KEYS = _words(
-    "api access secret private signing encryption master license auth account app client session"
-    " admin service subscription shared deploy hmac jwt aes"
-)
-_INNOCENT_BEFORE = _words(
-    "primary foreign cache sort partition public publishable idempotency object storage row map"
-    " page next continuation max min num eos bos pad unk sep mask start end stop cancel"
-    " cancellation first second last single multi render must should did all no has is use"
-    " show hide require allow ask skip"
-)
-# The last word: DB_PASSWORD_PROD holds a password; password_file only says something about one.
-_VARIANTS = _words("prod production dev staging test value base b64 old new confirmation plain")
-_DESCRIPTIONS = _words(
-    "file path dir url uri endpoint name id ids type count length len size limit usage label field"
-    " header prefix pattern regex env var ref arn at time ttl expiry sha commit version error"
-)
-_SECRET_HEADERS = _words("authorization proxy-authorization cookie set-cookie")
-_NOT_VALUES = _words(
+_NOT_VALUES = vocabulary(
     "true false null nil none undefined yes no on off str string int bool boolean bytes number any"
     " text varchar object unknown required optional missing invalid empty unset set not redacted"
     " hidden masked write read inherit include omit same-origin await new incorrect expired"
 )
 
-_NAME = r"[\w.-]{0,64}"
+# What follows a flag or a name in a sentence about it: "the --token flag", "password: used to".
+_PROSE = vocabulary(
+    "flag option argument parameter value support a an the and or for with from when to of in is"
+    " are be not that this must should used password"
+)
+
+_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 _SEPARATOR = (
     r"(?P<rest>[\w-]{0,48}+)(?:\\{0,3}[\"'`]\]?|\*\*)?(?:"
     r"(?:: ?[A-Za-z&][\w\[\]| ]{1,24}?| string)?[ \t]{0,40}"  # password: str = "..."
@@ -74,46 +44,19 @@ _SEPARATOR = (
 _BARE_VALUE = r"(?:[^\s\"'`\\<&;,\0]|[&;,](?![\w.-]{1,40}(?: \w{1,12})?[=:])(?=[\w!@#$%*]))"
 _REFERENCE = (  # $TOKEN, ${{ secrets.X }}, {token}, <your key>, %s, ***, your-key-here, a path
     r"\$[{(]|\$(?:[A-Z_][A-Z0-9_]*|[a-z_][A-Za-z_]*|\d)(?![\w$])|[#%]?\{|<|%\(|%\w+%$|%[a-z]$"
+    r"|--[a-z-]+$|[~^v]?\d+\.\d+\.\d+$|#[0-9a-fA-F]{6}$"  # a flag, a version, a colour
     r"|\W*$|(?i:x{3,}$|your[-_ ])|[\w-]{0,16}(?:\.\.\.|\*\*\*|…|\$\{)"
     r"|(?:~|\.\.?)/|/[a-z.][\w.-]*(?:/[\w.-]*)*$|/Users/|[A-Z]:\\|[a-z]{2,9}://"
 )
 _CODE = (  # get_token(), keys[0], self.token, &key, !ok, (a or b)
     r"[(\[]|[&*!]{0,2}[A-Za-z_][\w:]*(?:[?!]?\.[A-Za-z_]\w*)*[(\[{]"
-    r"|[&*!]{0,2}[A-Za-z_]\w{0,30}(?:(?:[?!]?\.|::|->)[A-Za-z_]+\d{0,3}[A-Za-z_]*)+!?$|[&*!]+[A-Za-z_]+$"
+    r"|[&*!]{0,2}[A-Za-z_]+\d?(?:(?:[?!]?\.|::|->)[A-Za-z_]++\d{0,3}+[A-Za-z_]*+)+!?$"
+    r"|[&*!]+[A-Za-z_]+$"
 )
+_CAMEL = r"[a-z]*(?:[A-Z]{1,4}[a-z]{2,})+[A-Z]{0,4}$"
+_STATES = ("prose", "assign")  # the password is "otter"; password == "otter"
 # A value is judged by this much of its start, which keeps a long line of names linear.
 _SAMPLE = 120
-
-
-@lru_cache(maxsize=4096)
-def suspicion(name: str) -> str | None:
-    """PASSWORD, SECRET or POSSIBLE for a name that suggests a secret."""
-    if not any(cue in name.lower() for cue in NAME_CUES):
-        return None
-    words = [word.lower() for word in regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+").findall(name)]
-    while len(words) > 1 and words[-1] in _VARIANTS:
-        words.pop()
-    before, last = ["", "", *words][-2:]
-    if before in _INNOCENT_BEFORE or last in _DESCRIPTIONS or name in ("PWD", "PASS"):
-        return None
-    if last.endswith(_PASSWORD_ENDINGS) or (last in _SHORT_PASSWORDS and before):
-        return PASSWORD
-    is_secret_key = last == "key" and (before in _SECRET_KEYS or (before and name.isupper()))
-    if is_secret_key or last.endswith(_SECRET_ENDINGS) or last in _SHORT_PASSWORDS:
-        return SECRET
-    endings = _PASSWORD_ENDINGS + _SECRET_ENDINGS
-    suggestive = last in _POSSIBLE_WORDS or any(word.endswith(endings) for word in words)
-    return POSSIBLE if suggestive or (before in _SECRET_KEYS and "key" in words) else None
-
-
-def field_suspicion(key: str, fields: dict[object, object], inherited: str | None) -> str | None:
-    """What a field's own name suggests, or else the name beside or above it."""
-    if key == "value":  # {"name": "DB_PASSWORD", "value": ...} or {"password": {"value": ...}}
-        label = fields.get("name", fields.get("key"))
-        return suspicion(label[-_SAMPLE:]) if isinstance(label, str) else inherited
-    if key.lower() in _SECRET_HEADERS:
-        return PASSWORD
-    return suspicion(key[-_SAMPLE:]) or (inherited and POSSIBLE)
 
 
 def is_secret_literal(kind: str, value: str) -> bool:
@@ -149,7 +92,7 @@ def _looks_random(value: str) -> bool:
 
 def _is_secret_word(kind: str, name: str, syntax: str, value: str, after: str) -> bool:
     """Whether an unquoted value is a literal secret, rather than code or the next word."""
-    if syntax == "shell" and (name.isupper() or name.startswith("--")):
+    if syntax == "literal":
         return not regex(r"[\w.]+\(|process\.env|os\.environ").match(value)
     if regex(_CODE).match(value):
         return False
@@ -165,29 +108,28 @@ def _is_plain_secret(kind: str, name: str, syntax: str, value: str, after: str) 
     if syntax == "loose" or after[:1] in (",", ")", "}", "<") or len(value) < 4:
         return False
     if syntax == "flag":
-        return not value.isupper() and value not in _words("flag option and for with from when")
+        return not value.isupper() and value.strip("*") not in _PROSE
     if "-" not in value and (value.lower() in name.lower() or name.lower() in value.lower()):
         return name.isupper() and syntax == "colon"  # password=password passes a variable on
     ends_line = after.strip(" ")[:1] in ("", "\n", "\r", "#", '"', "'", "\\")
-    if syntax != "shell" and not (ends_line and regex(r"[a-z-]+$|[A-Z][a-z]+$").match(value)):
-        return (
-            ends_line and len(value) >= 20 and "_" not in value and not regex(_CAMEL).match(value)
-        )
+    if syntax != "tight" and not (ends_line and regex(r"[a-z-]+$|[A-Z][a-z]+$").match(value)):
+        is_identifier = "_" in value or regex(_CAMEL).match(value)
+        return ends_line and len(value) >= 20 and not is_identifier
     if kind == PASSWORD:
         return "_" not in value
     return "-" in value or (syntax != "spaced" and len(value) >= 8 and value.isalpha())
 
 
-_CAMEL = r"[a-z]*(?:[A-Z]{1,4}[a-z]{2,})+[A-Z]{0,4}$"
-
-
-def _syntax(name: str, form: str, separator: str) -> str:
+def _syntax(before: str, name: str, form: str, separator: str) -> str:
     """How firmly the text between a name and a value binds the two."""
-    if form == "assign":
-        return "shell" if separator == "=" else "spaced"
+    is_never_code = name.isupper() or name.startswith("--") or before.endswith(("?", "&"))
+    if form == "tag" or (separator == "=" and is_never_code):
+        return "literal"
+    if form == "assign" and "==" not in separator:  # token == "with" compares a lexer's token
+        return "tight" if separator == "=" else "spaced"
     if form == "space" and name.startswith("--"):
         return "flag"
-    return "colon" if form in ("colon", "tag") else "loose"
+    return "colon" if form == "colon" else "loose"
 
 
 def _quoted_end(text: str, start: int, quote: str) -> int | None:
@@ -201,29 +143,51 @@ def _quoted_end(text: str, start: int, quote: str) -> int | None:
     return found.end() if found else None
 
 
+def _name_at(text: str, at: int, rest: str) -> tuple[str, str]:
+    """The text just before the name that has a cue at this place, and the name."""
+    lead = text[max(at - 64, 0) : at]
+    before = lead.rstrip(_NAME_CHARACTERS)
+    name = lead[len(before) :] + rest
+    is_after_escape = before.endswith("\\") and name[0] in "nt"
+    return before, name[1:] if is_after_escape else name
+
+
+def _passphrase_end(text: str, start: int) -> int | None:
+    """Where a value of several words ends, unless they read as a sentence."""
+    words = regex(r"(?m)[a-z]\w{0,20}(?: \w{1,20}){2,9}(?=\r?$)").match(text, start)
+    return words.end() if words and _PROSE.isdisjoint(words[0].split()) else None
+
+
 def _value_span(text: str, at: int) -> Span | None:
     """The secret given to the name that has a cue at this place, if there is one."""
     link = regex(_SEPARATOR).match(text, at)
     if not link:
         return None
-    head = regex(_NAME).match(text[max(at - 64, 0) : at][::-1])
-    name = ((head[0][::-1] if head else "") + link["rest"]).rpartition(".")[2]
-    if text[at + len(link["rest"]) - len(name) - 1 : at].startswith(("\\n", "\\t")):
-        name = name[1:]
+    before, name = _name_at(text, at, link["rest"])
     kind = suspicion(name)
+    if name.lower() == "key" and before.endswith(" "):  # "API key", "cache key"
+        kind = suspicion(before[:-1].rpartition(" ")[2] + "_key")
     if not kind:
         return None
     form = next(f for f in ("assign", "colon", "tag", "prose", "comma", "space") if link[f])
     start, quote = link.end(), link["quote"]
-    syntax = _syntax(name, form, text[link.end("rest") : start - len(quote or "")])
+    syntax = _syntax(before, name, form, text[link.end("rest") : start - len(quote or "")])
     if quote:
         window = text[start : start + _SAMPLE]
         value = window[: _quoted_end(window, 0, quote)]
         closes_a_string = regex(r"[,;)\]}+]").match(value) and not _is_mixed(value)
-        is_bound = syntax != "loose" or _is_mixed(value) or (kind == PASSWORD and form == "prose")
+        is_bound = syntax != "loose" or _is_mixed(value) or (kind == PASSWORD and form in _STATES)
         if closes_a_string or not is_bound or not is_secret_literal(kind, value):
             return None
         return start, _quoted_end(text, start, quote) or start, kind
+    opens_line = before.rstrip(" ")[-1:] in ("", "\n")
+    if (
+        kind == PASSWORD
+        and opens_line
+        and syntax == "colon"
+        and (end := _passphrase_end(text, start))
+    ):
+        return start, end, kind
     return _bare_span(text, start, kind, name, syntax)
 
 

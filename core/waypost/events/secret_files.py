@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from waypost.events.secret_patterns import regex
+from itertools import groupby
+
+from waypost.events.secret_patterns import regex, vocabulary
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,79 +16,27 @@ KIND = "secret-file"
 
 FILE_CUES = (".env", ".netrc", ".npmrc", ".pypirc", ".pgpass", "credentials", ".key", ".pem")
 
-_NAMES = frozenset(
-    [
-        ".envrc",
-        ".netrc",
-        "_netrc",
-        ".npmrc",
-        ".pypirc",
-        ".pgpass",
-        "pgpass.conf",
-        ".my.cnf",
-        ".htpasswd",
-        ".git-credentials",
-        ".dev.vars",
-        ".vault-token",
-        ".s3cfg",
-        ".dockercfg",
-        "credentials",
-        "kubeconfig",
-    ]
+_NAMES = vocabulary(
+    ".envrc .netrc _netrc .npmrc .pypirc .pgpass pgpass.conf .my.cnf .htpasswd .git-credentials"
+    " .dev.vars .vault-token .s3cfg .dockercfg credentials kubeconfig"
 )
 _STEMS = ("credentials.", ".credentials.", "secrets.", ".secrets.", "client_secret")
 _DATA_ENDINGS = (".json", ".yml", ".yaml", ".toml", ".ini", ".csv", ".txt")
 _ENDINGS = (".env", ".pem", ".key", ".p12", ".pfx", ".p8", ".ppk", ".jks", ".keystore", ".tfvars")
 _BEGINNINGS = (".env.", ".env-", ".env_", ".env*", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519")
 _PATHS = (".kube/config", ".docker/config.json", "gh/hosts.yml")
-_HARMLESS_PARTS = frozenset(
-    ["example", "sample", "template", "tmpl", "dist", "pub", "md", "ts", "js", "py", "go", "rs"]
-)
+_HARMLESS_PARTS = vocabulary("example sample template tmpl dist pub md ts js py go rs")
 _CODE_NAMES = ("process.env", "import.meta.env")
 
-_PRINTERS = frozenset(
-    [
-        "cat",
-        "bat",
-        "tac",
-        "nl",
-        "head",
-        "tail",
-        "less",
-        "more",
-        "type",
-        "get-content",
-        "gc",
-        "sed",
-        "awk",
-        "cut",
-        "sort",
-        "uniq",
-        "strings",
-        "xxd",
-        "od",
-        "hexdump",
-        "base64",
-        "diff",
-        "jq",
-        "yq",
-        "tr",
-        "tee",
-        "paste",
-        "column",
-        "grep",
-        "egrep",
-        "fgrep",
-        "rg",
-        "ag",
-        "select-string",
-        "show",
-        "blame",
-        "log",
-    ]
+_PRINTERS = vocabulary(
+    "cat bat tac nl head tail less more type get-content gc sed awk cut sort uniq strings xxd"
+    " od hexdump base64 diff jq yq tr tee paste column grep egrep fgrep rg ag select-string show"
+    " blame log"
 )
+_SHELLS = vocabulary("ssh sh bash zsh su eval powershell pwsh cmd")
+_SCRIPT_READ = r"""(?:open|readFileSync|dotenv_values)\(\\?["']([^"'\\\n]{1,200})"""
 # The first argument of these is a pattern, not a file.
-_SEARCHERS = frozenset(["grep", "egrep", "fgrep", "rg", "ag", "jq", "yq"])
+_SEARCHERS = vocabulary("grep egrep fgrep rg ag jq yq")
 
 # A line number from `cat -n`, an editor or grep; a file name from grep; a diff's sign.
 _PREFIX = r"(?:[ \t]*+\d++(?:\t|→|[:|-] ?)|[\w./-]++:(?:\d+:)?(?=\w+=))?[+<>-]?[ \t]*+"
@@ -96,6 +46,8 @@ _FAILURE = (
     r"|is a directory|file (?:does not exist|not found|has not been read))[^=]{0,200}$)"
 )
 _SHELL_WORD = r"[^\s\"'`;|&<>()=:]+"
+_WORD_BREAKS = str.maketrans("\"'`;|&<>()=:", " " * 12)
+_WRITERS = ("echo ", "echo -e ", "printf ")
 
 
 def is_secret_file(path: str) -> bool:
@@ -116,27 +68,40 @@ def prints_secret_file(command: str) -> bool:
     """Whether some part of a shell command gives a secret file to a program that prints it."""
     if not any(map(is_secret_file, command.translate(_WORD_BREAKS).split())):
         return False
+    if any(map(is_secret_file, regex(_SCRIPT_READ).findall(command))):
+        return True
     words = regex(r"""'[^'\n]*'|"[^"\n]*"|[\n;|&]|>+|[^\s;|&>"']+""").findall(command)
-    printing, skip = False, False
-    for word in words:
-        if word in "\n;|&":
-            printing = skip = False
-        elif not printing:
-            # A quoted command counts too: ssh host 'cat .env'
-            if word[0] in "'\"" and prints_secret_file(word[1:-1]):
-                return True
-            program = word.translate(_WORD_BREAKS).rstrip().rpartition(" ")[2].rpartition("/")[2]
-            printing, skip = program.lower() in _PRINTERS, program in _SEARCHERS
-        elif word.startswith(("-", ">")) and not word.startswith("--include"):
-            skip = skip or word[0] == ">" or word == "--exclude"
-        elif skip:
-            skip = False
-        elif is_secret_file(word.translate(_WORD_BREAKS).rstrip().rpartition(" ")[2]):
+    parts = groupby(words, key=lambda word: word in "\n;|&")
+    return any(_part_prints(list(part)) for _, part in parts)
+
+
+def _part_prints(words: list[str]) -> bool:
+    runs_quoted = False
+    for index, word in enumerate(words):
+        is_command = word[0] in "'\"" and (runs_quoted or word.startswith("$(", 1))
+        if is_command and prints_secret_file(word[1:-1]):
             return True
+        program = _last_name(word).rpartition("/")[2].lower()
+        runs_quoted = runs_quoted or program in _SHELLS
+        if program in _PRINTERS and word[0] not in "'\"":
+            return any(map(is_secret_file, _inputs(program, words[index + 1 :])))
     return False
 
 
-_WORD_BREAKS = str.maketrans("\"'`;|&<>()=:", " " * 12)
+def _inputs(program: str, arguments: list[str]) -> Iterator[str]:
+    skip = program in _SEARCHERS
+    for word in arguments:
+        if word.startswith(">") or word == "--exclude":
+            skip = True
+        elif word.startswith("--include") or not (word[0] == "-" or word.isdigit()):
+            if not skip or word[0] == "-":
+                yield _last_name(word)
+            skip = skip and word[0] == "-"
+
+
+def _last_name(word: str) -> str:
+    """`.env` from `HEAD:.env`, `cat` from `$(cat`."""
+    return word.translate(_WORD_BREAKS).rstrip().rpartition(" ")[2]
 
 
 def content_spans(text: str, start: int, end: int) -> Iterator[Span]:
@@ -218,6 +183,3 @@ def _arguments(text: str, start: int, end: int, may_span_lines: bool) -> Iterato
             value = found[1].strip(" \"'")
             first = found.start(1) + found[1].find(value)
             yield from content_spans(text, first, first + len(value))
-
-
-_WRITERS = ("echo ", "echo -e ", "printf ")

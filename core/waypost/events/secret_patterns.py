@@ -24,6 +24,10 @@ def regex(source: str) -> re.Pattern[str]:
     return re.compile(source, re.ASCII)
 
 
+def vocabulary(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 class Pattern:
     """A regex that starts at a cue. The secret is its last group, or else the whole match."""
 
@@ -204,7 +208,7 @@ EMAIL = (  # ada@example.com, but not git@host:repo or logo@2x.png
 PHONE = (  # +44 20 7946 0958, (415) 555-0132, 415-555-0132, 020 7946 0958
     r"(?<![\w.+/-])(?:\+(?!\d{4}-\d\d-\d\d|\d+\.\d+(?![.\d]))[1-9](?:[ .-]?\(?\d\)?){7,14}"
     r"|(?:1[ .-])?(?:\(\d{3}\) ?\d{3}[ .-]|[2-9]\d\d([.-])\d{3}\1|[2-9]\d\d \d{3} )\d{4}"
-    r"|0[1-9]\d{1,3}[ -]\d{3,4}[ -]\d{3,4})(?!\w|[.-]\d)"
+    r"|(?<![0-9a-f:]{4} )0[1-9]\d{1,3}[ -]\d{3,4}[ -]\d{3,4})(?!\w|[.-]\d)"
 )
 IPV4 = (  # 203.0.113.7, but not version 1.2.3.4
     rf"(?<![\w.])(?<![Vv]ersion )(?<!==){_IPV4}(?!\w|\.\d)"
