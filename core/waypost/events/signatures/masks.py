@@ -19,6 +19,12 @@ _NAME = r"[^\s\\/'\"`:,;()<>|]"
 _HEX = "[0-9a-fA-F]"
 _UNIT = r"(?:[nµμum]?s|secs?|(?:milli)?seconds?|min(?:ute)?s?)"
 
+# A shell names itself and a line before its complaint: `bash: line 3: `, `(eval):cd:1: `.
+SHELL = (
+    r"^(?:(?:\S*/|-)?(?:ba|da|z|k)?sh|\(eval\)|\S+(?=: line \d))"
+    r"(?::[a-z]+)?:(?: ?(?:line )?\d+:)? (?!(?:command )?not found$)"
+)
+
 # Where it happened. A reader needs none of this, so headlines lose it too.
 PLACES = (
     Mask(" from ", rf" (?:imported )?from ['\"]?{_ROOT}\S+$", "", "imported from /srv/app/a.js"),
@@ -48,9 +54,10 @@ VOLATILE = (
          r"|attempt|job|worker)(:? |=| ?#)\d+\b", r"\1\2<n>", "port 8080"),
     Mask(".", r"(\.[A-Za-z]\w*+)(?:(?::\d+){1,2}\b|\(\d+(?:,\d+)?\)|:\[\d+,\d+\])", r"\1",
          "app.ts:14:3"),
-    Mask(":", r"(?<![\d:]):\d{2,5}(?::\d+)?\b", ":<n>", "listen tcp :8080"),
+    Mask(":", r"(?<![\d:]):(?:\d+(?::\d+)?(?=[:)])|(?:\d{3,5}|80)\b)", ":<n>", "listen tcp :8080"),
+    Mask("make[", r"make\[\d+\]", "make", "make[2]"),
     Mask("", r"(?<=\w\[)\d{3,}(?=\])|(?<===)\d+(?===)|(?<=PGSQL\.)\d+", "<n>", "nginx[4121]"),
-    Mask("", rf"(?<![\w.])(?:\d+[hm] ?)*+\d+(?:\.\d+)? ?{_UNIT}\b", "<duration>", "1m3.5s"),
+    Mask("", rf"(?<![\w.])(?:\d+[hm] ?(?=\d))*+\d+(?:\.\d+)? ?{_UNIT}\b", "<duration>", "1m3.5s"),
     Mask("", r"(?<![\w.])\d+(?:\.\d+)? ?(?:[kKMGT]i?B|bytes)\b", "<size>", "512 MiB"),
     Mask("mp", r"\b(?:tmp|temp)(?:[._-](?=[a-z]*[\dA-Z])[A-Za-z\d]{5,}|[a-z\d_]{8}(?<!temporary)"
          r"(?<!templates)(?<!templated)(?<!temperatures))\b", "<tmp>", "tmpk3v_9xqa"),
@@ -65,8 +72,8 @@ VOLATILE = (
 
 
 def readable(fault: str) -> str:
-    """The fault without absolute folders or runs of spaces."""
-    text = " ".join(fault[:LONGEST_MASKED].split())
+    """The fault without a shell's prefix, absolute folders or runs of spaces."""
+    text = compiled(SHELL).sub("", " ".join(fault[:LONGEST_MASKED].split()))
     if "/" in text or "\\" in text:
         text = _apply(PLACES, text)
     return text.rstrip(" .:,;")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from waypost.events.signatures.shapes import AT, ERRNO, EXCEPTION, Rank, Shape
 
-ROOT, CAUSE, TEST, ASSERTION, MESSAGE, GUESS, WRAPPER, BARE, CHAIN = Rank
+ROOT, CAUSE, TEST, ASSERTION, MESSAGE, GUESS, CODE, WRAPPER, BARE, CHAIN = Rank
 
 _LABEL = r"^(?:(?:\[ERROR\]|(?i:error|fatal)):? +)*+"
 
@@ -17,12 +17,16 @@ WRAPPERS = (
           "Traceback (most recent call last):"),
     Shape(CHAIN, "above exception", r"^(?:During handling of t|T)he above exception",
           "The above exception was the direct cause of the following exception:"),
-    Shape(BARE, "error|fail|problem", r"^[\W_]*+(?:Found |Tests?:? +|Test (?:Files|Suites):? +)?"
+    Shape(TEST, " failing", r"^\d+ failing$()", "1 failing\n  1) cart\n       adds up totals:",
+          detail=r"^(?:\d+\) )?([^:]+):$"),
+    Shape(BARE, "error|fail|problem", r"^(?!.* 0 remaining)[\W_]*+(Found )?"
+          r"(?:Tests?(?: Files| Suites)?:? +)?"
           r"(?:\d+ (?:passed|pass)[,;] )?([1-9]\d* (?:errors?|fail(?:ed|ing|ures?)?"
           r"|tests? failed|problems?(?= \([1-9])))(?=$|[,.:]| [|(]| in | generated)",
           "Found 2 errors."),
     Shape(BARE, "fail", r"^(?:FAIL(?:ED|URES?)?[!:]*$|FAILED \(\w+=|test result: FAILED"
-          r"|(?:> Task \S+|BUILD) FAILED|(?:\[\w+\] )?BUILD FAILURE|FAILURE: Build failed)",
+          r"|(?:> Task \S+|BUILD) FAILED|(?:\[\w+\] )?BUILD FAILURE|FAILURE: Build failed"
+          r"|ERROR +(?:run|task) failed)",
           "BUILD FAILED in 3s"),
     Shape(WRAPPER, "***", r"^\w*make(?:\[\d+\])?: (\*\*\* (?:\[.*\] )?Error \d+)",
           "make: *** [Makefile:4: all] Error 1"),
@@ -30,18 +34,20 @@ WRAPPERS = (
           r"|No matching version|404 +(?:Not Found -|')|peer \S+@|Cannot |could not determine"
           r"|enoent (?=ENOENT|Could)|network request|\w*Error: ).*)",
           'npm error Missing script: "lint"'),
-    Shape(WRAPPER, "npm err", r"^npm (?:ERR!|error) code (?!ELIFECYCLE)[A-Z]\w+",
+    Shape(CODE, "npm err", r"^npm (?:ERR!|error) code (?!ELIFECYCLE)[A-Z]\w+",
           "npm ERR! code ERESOLVE"),
     Shape(BARE, "npm err|elifecycle", r"^(?:npm (?:ERR!|error)|ELIFECYCLE\b).*", "npm ERR! code 1"),
-    Shape(WRAPPER, "error|err_|fail", _LABEL + r"(?:script \S+ (?:exited|was term)"
+    Shape(WRAPPER, "error|err_|fail|fatal", _LABEL + r"(?:script \S+ (?:exited|was term)"
           r"|\"\S+\" exited with|[Cc]ommand (?:finished with error|failed|\(.*\) .*exited)"
-          r"|\S+#\S+: command |run failed|task failed|could not compile|aborting due to"
+          r"|\S+#\S+: command |could not compile|aborting due to"
           r"|test failed, to rerun|\d+ targets? failed|[Bb]uild failed|failed to push some refs"
           r"|Failed to execute goal|COMPILATION ERROR|Failed to compile|Execution failed for task"
           r"|subprocess-exited-with-error|linking with \S+ failed|failed to solve: process"
           r"|Could not read from remote repository|process didn't exit|Failed: +\S+#"
-          r"|ERR_PNPM_RECURSIVE_\w+|(?:collect2|clang\S*): error: (?:ld returned|linker command)"
-          r"|Automatic merge failed|Interrupted: \d+ error|Compilation failed).*",
+          r"|ERR_PNPM_RECURSIVE_RUN|(?:collect2|clang\S*): error: (?:ld returned|linker command)"
+          r"|Automatic merge failed|Interrupted: \d+ error|Compilation failed"
+          r"|Please \w+|Error Trace:|Tests run: |To see the full|Re-run Maven"
+          r"|For more information|-> \[Help).*",
           'error: script "test" exited with code 1'),
     Shape(WRAPPER, "error|fail", r"^(?:FAIL\s+\S+(?:\s+(?:\[.*\]|\(?[\d.]+ ?s\)?))?$"
           r"|ERROR \S+\.py\b(?!::)|ImportError while |\S+ Test suite failed to run"
@@ -70,9 +76,14 @@ TESTS = (
     Shape(TEST, "rspec ", r"^(rspec) \S+:\d+ # (.+)", "rspec ./spec/cart_spec.rb:4 # Cart totals"),
     Shape(ASSERTION, "assert", r"^(?:E +|[\w.]+\.)?(Assertion(?:Failed)?Error\b(?: \[\w+\])?: .+"
           r"|(?<=  )assert .+|assertion (?:`.*` )?failed.*)", "E       assert 3 == 4"),
-    Shape(ASSERTION, "expect(", r"^(?:[Ee]rror: )?(expect\((?:received|[\w.]+\(\))\)\.\S+)",
+    Shape(ASSERTION, "expect(", r"^(?:[Ee]rror: )?(expect\([\w.()]+\)\.\w\S+(?<!;)"
+          r"(?:(?<=\(expected\))|(?<=\(\))))(?= //| failed|$)",
           "expect(received).toBe(expected)", detail=r"^(Expected\b.*)"),
-    Shape(GUESS, "_test.go:", r"^\w+_test\.go:\d+: (.+)", "cart_test.go:9: got 3, want 4"),
+    Shape(ASSERTION, "error:", r"^(?:Error: {2,}\t?|Error: ?\t)(\S.+)", "Error:      \tNot equal:"),
+    Shape(ASSERTION, "err_assertion", r"^code: '(ERR_ASSERTION)'", "code: 'ERR_ASSERTION'"),
+    Shape(ASSERTION, "timeout|timed out", r"(?:Timeout of|Test timed out in|Exceeded timeout of"
+          r"|[Tt]est timeout of) \d+ ?ms", "Error: Test timed out in 5000ms."),
+    Shape(ASSERTION, "_test.go:", r"^\w+_test\.go:\d+: (.+)", "cart_test.go:9: got 3, want 4"),
 )
 
 COMPILERS = (
@@ -83,7 +94,7 @@ COMPILERS = (
           "a.ts(3,9): error TS2304: Cannot find name 'total'."),
     Shape(CAUSE, "cannot find symbol", rf"^(?:{AT})?(?:error: )?(cannot find symbol)$",
           "Cart.java:3: error: cannot find symbol", detail=r"^(?:\[ERROR\] +)?symbol: +(.+)"),
-    Shape(CAUSE, "error", rf"^{AT}((?:fatal |syntax |runtime )?(?i:error): .+)",
+    Shape(CAUSE, "error", rf"^{AT}((?:fatal |syntax |runtime )?(?i:error): +.+)",
           "cart.c:3:9: error: 'total' undeclared"),
     Shape(CAUSE, "[error]|.kt", rf"^(?:\[ERROR\] {AT}|e: \S+\.kts?:\S+ )(.+)",
           "[ERROR] /srv/Cart.java:[3,9] package shop does not exist"),
@@ -130,9 +141,8 @@ _OS_REFUSALS = (
     "|address already in use|no space left on device|operation not permitted|timed out"
     "|read-only file system|too many open files|is a directory|not a directory|file exists"
     "|directory not empty|could not resolve host|unbound variable|bad substitution"
-    "|no matches found|syntax error|parse error|database is locked|deadline exceeded"
+    "|syntax error|parse error|database is locked|deadline exceeded"
 )
-_SHELL = r"(?:(?:\S*sh|\(eval\)|\S+(?=: line \d)):(?: ?(?:line )?\d+:)? )?"
 
 TOOLS = (
     Shape(CAUSE, "not found", r"(?<![^\s`\"'])(?:(?!zsh)[\w./+~-]++: command not found(?!:)"
@@ -141,6 +151,7 @@ TOOLS = (
           "sh: 1: vitest: not found"),
     Shape(CAUSE, "not recognized as", r"'[^']+' is not recognized as (?:an? \w+|the name)",
           "'vitest' is not recognized as an internal or external command,"),
+    Shape(CAUSE, "no matches found", r": (no matches found: .+)", "zsh: no matches found: *.log"),
     Shape(CAUSE, "***", r"\*\*\* (.+?)\. +Stop", "make: *** No rule to make target 'all'.  Stop."),
     Shape(CAUSE, "conflict (", r"^CONFLICT \(.+", "CONFLICT (content): Merge conflict in cart.py"),
     Shape(CAUSE, "rejected]", r"^! (\[(?:remote )?rejected\] .+)",
@@ -148,16 +159,20 @@ TOOLS = (
     Shape(CAUSE, "error ", r"\bERROR \d+ \(\w+\).*", "ERROR 1146 (42S02): No table 'carts'"),
     Shape(CAUSE, "e: ", r"^E: [A-Z].+", "E: Unable to locate package libcart"),
     Shape(CAUSE, "curl: (", r"\bcurl: \(\d+\) .+", "curl: (6) Could not resolve host: a.example"),
-    Shape(CAUSE, "error|fatal|panic", r"^(?:[×✖✘❌] *|##\[error\]|remote: |PHP |[\w./+-]+: )?"
+    Shape(CAUSE, "error|fatal|panic", r"^(?:[×✖✘❌│] *|##\[error\]|remote: |PHP |[\w./+-]+: )?"
           r"((?:(?i:fatal error|parse error|error|fatal)|panic|Error response from daemon"
-          r"|Error from server \(\w+\)): +\S.*)", "fatal: not a git repository"),
+          r"|Error from server \(\w+\)): +(?!(?i:0|none|null|nil|false)$)\S.*)",
+          "fatal: not a git repository"),
+    Shape(CAUSE, "error: |fatal: ", r"(?<=[a-z] )(?:Error|fatal): \w.+", "then Error: no ledger"),
     Shape(CAUSE, "module|resolve ", r"(?:No module named|Cannot find module|Can't resolve"
           r"|Could not resolve) ['\"][^'\"]+['\"]|(?<=: )No module named [\w.]+$",
           "python: No module named pytest"),
     Shape(CAUSE, ": e|error", rf"^(?:.*: )?({ERRNO}: .+)", "open: ENOENT: no such file, 'a.txt'"),
-    Shape(BARE, _OS_REFUSALS, rf"^(?=[A-Z]|[a-z ]+$)(?i:{_OS_REFUSALS})\.?$", "Permission denied"),
-    Shape(CAUSE, _OS_REFUSALS, rf"^(?!warn){_SHELL}((?:.*(?::|\]|failed) )?(?<![^ ])"
-          rf"(?i:(?:connection |operation )?(?:{_OS_REFUSALS}))(?:$|[.:]| \(| near | at ).*)",
+    Shape(CAUSE, "spawn|connect e|listen e|getaddrinfo", r"\b(?:spawn(?:Sync)? \S+|connect|listen"
+          rf"|getaddrinfo) {ERRNO}\b.*", "spawn vitest ENOENT"),
+    Shape(CODE, _OS_REFUSALS, rf"^(?i:{_OS_REFUSALS})\.?$", "Permission denied"),
+    Shape(CAUSE, _OS_REFUSALS, r"^(?:.*(?::|\]|failed) )?"
+          rf"(?i:(?:connection |operation )?(?:{_OS_REFUSALS}))(?:$|[.:]| \(| near | at ).*",
           "cat: notes.txt: Permission denied"),
     Shape(MESSAGE, "http|status code", r"^(?:< )?HTTP(?:/[\d.]+)? [45]\d\d\b.*|^\S+: .*\(HTTP "
           r"[45]\d\d\)|(?:Request )?failed with status code [45]\d\d", "HTTP/1.1 502 Bad Gateway"),
@@ -173,17 +188,22 @@ _TROUBLE = (
 )
 
 UNKNOWN_TOOLS = (
-    Shape(BARE, "error|exception", rf"^(?:E +)?({EXCEPTION}(?<!^Error)|error\[E\d+\]"
+    Shape(CODE, "error|exception", rf"^(?:E +)?({EXCEPTION}(?<!^Error)|error\[E\d+\]"
           r"|error [A-Z]{1,4}\d{3,5}):?$", "error[E0308]"),
     Shape(MESSAGE, "error|fatal|critical|severe", r"^(?:[✘×✖] |\S+ - |\[[^\]]*\] )?(?:\[(?i:error"
           r"|fatal)\]:?|(?:ERROR|FATAL|CRITICAL|SEVERE)\b:?) *(?:- )?(\w.{5,}|\[.{9,})",
           "[ERROR] ledger is out of balance"),
+    Shape(MESSAGE, '"error"', r'^\{.*?("error": ?(?:\{.*?"message": ?)?"[^"]{4,}")',
+          '{"error": "invalid_token"}'),
     Shape(MESSAGE, "level", r"level\"?[=:] ?\"?(?i:error|fatal)\b.*?\b(?:msg|message)\"?[=:] ?"
           r"\"([^\"]+)", 'level=error msg="ledger is out of balance"'),
-    Shape(MESSAGE, _TROUBLE, r"^(?!(?i:warn|note|hint|info|fix|feat|docs|chore|test|todo))"
-          r"(?:(?:[\w./-]+: ){1,2}(?:[Cc]annot|[Cc]an't|[Cc]ould not|[Ff]ailed to|[Uu]nable to"
-          r"|invalid|unknown|unrecognized|error) |(?:Failed|Unable) to |Could not |error [A-Z]"
-          r"|[Uu]nknown (?:flag|command|option)\b(?=:| [\"'`-])|[\w -]{1,40} (?:failed|error): )\S?.+",
+    Shape(MESSAGE, _TROUBLE + "|is not a",
+          r"^(?!(?i:warn|note|hint|info|fix|feat|docs|chore|test|todo))"
+          r"(?:(?:[\w./-]+: ){1,3}(?:[Cc]annot|[Cc]an't|[Cc]ould not|[Ff]ailed to|[Uu]nable to"
+          r"|invalid|unknown|unrecognized|error|'\S+' is not) |(?:Failed|Unable) to |Could not "
+          r"|Cannot (?:connect|find|open) |(?:[\w-]+: ){1,2}[^:]+ (?:not found|failed)\b:? ?"
+          r"|error [A-Z]|[Uu]nknown (?:flag|command|option)\b(?=:| [\"'`-])"
+          r"|[\w -]{1,40} (?:failed|error): ).+",
           "frob: cannot open the ledger"),
     Shape(GUESS, _TROUBLE + "|✗|✖|×|❌", rf"^(?!(?i:warn|note|hint|help|at |usage))"
           rf"(?=.*(?:[✗✖×❌] |(?<![\w/.-])(?<!\b0 )(?<![Nn]o )(?i:{_TROUBLE})(?:s|e?d|ures?)?"
@@ -194,31 +214,7 @@ UNKNOWN_TOOLS = (
 SHAPES = WRAPPERS + TESTS + COMPILERS + RUNTIMES + TOOLS + UNKNOWN_TOOLS
 
 # An error code on its own, or dropped into a sentence.
-CODE = (
+ERROR_CODE = (
     rf"\b(?:{ERRNO}|ERR_[A-Z_]{{4,}}|SIG(?:SEGV|ABRT|KILL|BUS)|TS\d{{4,5}}|E0\d{{3}}|ORA-\d{{5}}"
     r"|SQLITE_[A-Z]{4,}|Permission denied|Connection refused|Segmentation fault)\b"
-)
-
-# Lines that mention errors without being one: (expression, example).
-MENTIONS = (
-    (r"^(?://|/\*|\* |#+ |\+|- |-\t|\$ |\|)", "// TypeError: thrown for an empty cart"),
-    (r"^(?:> )?\d+(?:\s*[|│→\t]|[:-]\s*+\D)", '12:  print("error: no cart")'),
-    (r"^[\w./@-]+\.\w+(?:[:-]\d+[:-]|:)(?:\s\s|\t|[^\s\d(\[:])", 'a.py:3:    log("KeyError: x")'),
-    (r"^(?:throw|raise|return|except|catch|if|elif|case|const|let|var|def|class|func|echo|import"
-     r"|export|assert|await|public|private)\b(?!:)", "except KeyError: pass"),
-    (r"^(?:[\w.]+ :?= |[\w.]+!?\([\"'`f]|\"[\w-]+\": )", 'print("fatal: no cart")'),
-    (r"^\w+\??: (?:[\w.<>\[\]| ]+;|[\w.]+(?:\(.*\))?,|[\"'`].*[\"'`],|.*=>.*|\{|null|string)$",
-     "error: string;"),
-    (r"^(?:[✓✔√] |\(pass\)|ok \d|PASS|--- PASS|=== RUN)|(?:\.\.\. ok|PASSED(?: +\[.*\])?)$",
-     "✓ reports TypeError: bad cart"),
-    (r"^(?:[0-9a-f]{7,40} |\[\S+ [0-9a-f]{7,}\] |(?:fix|feat|chore|docs|refactor)(?:\(.*?\))?: )",
-     "9fceb02 Fix KeyError: 'total'"),
-    (r"^(?:\S+ )?\[?(?i:warn(?:ing)?)\b|\w Warning: ", "warning: a.txt: Permission denied"),
-)  # fmt: skip
-
-# Lines that say nothing of the fault, however late they come.
-FILLER = (
-    r"^(?:\W*$|at |File \"|[$>] |Node\.js v|(?i:note|hint|help|info|usage|see|run|try|for more"
-    r"|done|time|duration|tasks|cached|elapsed|finished|ran|shell cwd|wall time|output)\b"
-    r"|\w*make(?:\[\d+\])?: |\d+ \w+(?: calls)?$|</?[\w-]+>$|\(no output\))"
 )

@@ -5,12 +5,12 @@ from __future__ import annotations
 from enum import IntEnum
 
 # A compiler's position, as in `src/a.c:3:9: `, `a.ts(3,9): ` or `A.java:[3,9] `.
-AT = r"(?:[A-Z]:)?[^:]{1,300}?(?:(?::\d+){1,2}(?::| -)|\(\d+(?:,\d+)?\) ?:|:\[\d+,\d+\]) "
+AT = r"(?:psql:)?(?:[A-Z]:)?[^:]{1,300}?(?:(?::\d+){1,2}(?::| -)|\(\d+(?:,\d+)?\) ?:|:\[\d+,\d+\]) "
 EXCEPTION = r"(?:[a-z_][\w$]*+\.)*+(?:[A-Z][\w$.]*?)?(?:Error|Exception)"
 ERRNO = (
     r"E(?:NOENT|ACCES|PERM|EXIST|ISDIR|NOTDIR|NOTEMPTY|MFILE|NOSPC|NOMEM|PIPE|BUSY|ROFS|INVAL|BADF"
-    r"|XDEV|LOOP|AGAIN|NAMETOOLONG|ADDRINUSE|ADDRNOTAVAIL|CONNREFUSED|CONNRESET|CONNABORTED|TIMEDOUT"
-    r"|NOTFOUND|HOSTUNREACH|NETUNREACH|AI_AGAIN|RESOLVE|INTEGRITY|BADENGINE|TARGET)"
+    r"|XDEV|LOOP|AGAIN|NAMETOOLONG|ADDRINUSE|ADDRNOTAVAIL|CONNREFUSED|CONNRESET|CONNABORTED"
+    r"|TIMEDOUT|NOTFOUND|HOSTUNREACH|NETUNREACH|AI_AGAIN|RESOLVE|INTEGRITY|BADENGINE|TARGET)"
 )
 
 
@@ -23,9 +23,10 @@ class Rank(IntEnum):
     ASSERTION = 4
     MESSAGE = 5  # Worded as an error, by a tool that is not known.
     GUESS = 6  # Counts only when something else shows that the command failed.
-    WRAPPER = 7  # Says which step failed, but not why.
-    BARE = 8  # Says only that something failed, or gives a code alone.
-    CHAIN = 9  # No fault itself: the next exception wraps the one before.
+    CODE = 7  # The kind of error, without its subject.
+    WRAPPER = 8  # Says which step failed, but not why.
+    BARE = 9  # Says only that something failed.
+    CHAIN = 10  # No fault itself: the next exception wraps the one before.
 
 
 class Shape:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     Table = tuple[tuple[str, str, str], ...]  # (lower-case cue, expression, example)
 
 _SOME = r"[1-9]\d*"
-_COUNTS = r"^[=\s]*+(?:(?:Tests?|Test Files|Test Suites):? +)?(?:\d+ \w+(?:,| \|) )*+"
+_COUNTS = r"^[=\s]*+(?:(?:Tests?|Test Files|Test Suites):? +)?(?:\d+ \w+(?:,| \|) )*"
 
 # fmt: off
 # No passing run prints these.
@@ -32,6 +32,8 @@ FAILED: Table = (
     ("error", r"(?:\w*make(?:\[\d+\])?: \*\*\* .*Error \d+$|npm error "
      r"|error:? (?:could not compile|script \S+ exited|Command failed with exit))",
      "make: *** [Makefile:4: all] Error 1"),
+    ("ld returned", r"collect2: error: ld returned", "collect2: error: ld returned 1 exit status"),
+    ("not ok", r"not ok \d+ (?!.*# (?:TODO|SKIP))", "not ok 3 - totals"),
     ("npm err!", r"npm ERR!", "npm ERR! code 1"),
     ("stop.", r"\S+ \*\*\* .*Stop\.$", "make: *** No rule to make target 'all'.  Stop."),
     (" issues:", rf"{_SOME} issues:$", "3 issues:"),
@@ -40,10 +42,11 @@ FAILED: Table = (
     ("style issues", r"\[warn\] Code style issues found", "[warn] Code style issues found."),
 )
 
-# A passing test may log these, so they count only when no line after them says that it passed.
+# A passing test may log these, and where they fall among its lines depends on buffering.
 CRASHED: Table = (
     ("error", r"(?:\S+:\d+: (?:fatal )?error: |[A-Z]\w+Error(?: \[\w+\])?: "
-     r"|Error(?: \[\w+\])?: Cannot find )", "cart.c:3:9: error: 'total' undeclared"),
+     r"|Error(?: \[\w+\])?: (?:Cannot find |E[A-Z]+: )|error: Cannot find )",
+     "cart.c:3:9: error: 'total' undeclared"),
     ("traceback", r"Traceback \(most recent call last\):$", "Traceback (most recent call last):"),
     ("exception in", r"Exception in thread \"main\"", 'Exception in thread "main" shop.NoCart'),
     ("panic: ", r"panic: ", "panic: no cart"),
@@ -63,24 +66,18 @@ PASSED: Table = (
 
 
 def says_failed(output: Output) -> bool:
-    """A runner's own verdict, or a crash that no later verdict overrules."""
-    if _last_line(output, FAILED) >= 0:
-        return True
-    crash = _last_line(output, CRASHED)
-    return crash >= 0 and crash > _last_line(output, PASSED)
+    """A runner's own verdict, or a crash in a run that never says that it passed."""
+    return _says(output, FAILED) or (_says(output, CRASHED) and not _says(output, PASSED))
 
 
-def passed_through(output: Output) -> int:
-    """How many lines belong to a run that passed, whatever errors it logged on the way."""
-    end = _last_line(output, PASSED) + 1
-    return end if end and _last_line(output, FAILED) < 0 else 0
+def says_passed(output: Output) -> bool:
+    """A run that passed, whatever errors it logged on the way."""
+    return _says(output, PASSED) and not _says(output, FAILED)
 
 
-def _last_line(output: Output, table: Table) -> int:
-    """The number of the last line that the table describes, or -1."""
-    last = -1
-    for cue, expression, _ in table:
-        for _, number in output.holding((cue,)):
-            if number > last and compiled(expression).match(output[number]):
-                last = number
-    return last
+def _says(output: Output, table: Table) -> bool:
+    return any(
+        compiled(expression).match(output[number])
+        for cue, expression, _ in table
+        for _, number in output.holding((cue,))
+    )
