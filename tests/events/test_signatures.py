@@ -67,7 +67,7 @@ SUCCESSES = [
     "Found 2 errors (2 fixed, 0 remaining).",
     "tests/test_error.py::test_reports_failure PASSED\n=== 1 passed, 1 xfailed in 0.1s ===",
     "ERROR: lost the connection\nTypeError: logged on purpose\n  4 passing (9ms)",
-    "4 passed, 1 skipped in 0.2s\nTraceback (most recent call last):\nValueError: logged on purpose",
+    "4 passed, 1 skipped in 0.2s\nTraceback (most recent call last):\nValueError: on purpose",
     "=== RUN   TestErrors\n    a_test.go:9: error: expected\n--- PASS: TestErrors (0.00s)\nPASS",
     "a.c:3:9: warning: unused variable 'error'",
     'try:\n    go()\nexcept ValueError:\n    raise RuntimeError("fatal: no luck")',
