@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support import make_repo
+from waypost import Waypost
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 settings.register_profile(
@@ -37,3 +40,14 @@ def real_data():
     if not (SHARED / "data").is_dir():
         pytest.skip("needs the real transcripts in ../shared/data")
     return SHARED / "data"
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return make_repo(tmp_path / "shop")
+
+
+@pytest.fixture
+def wp(repo):
+    with Waypost.open(project=repo) as opened:
+        yield opened

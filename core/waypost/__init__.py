@@ -1,1 +1,126 @@
-"""Waypost."""
+"""Waypost: memory across sessions for coding agents, under a person's control.
+
+Names load at first use, so that the hook can import this package without the store.
+"""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from waypost.api import Glance, Waypost, diagnose, restore_backup
+    from waypost.beliefs.model import Belief, Gate, Kind, Status
+    from waypost.beliefs.rules import Mode, Rule, Scope, Trigger
+    from waypost.errors import (
+        InputError,
+        NotFoundError,
+        RefusedError,
+        SettingsError,
+        StoreError,
+        WaypostError,
+    )
+    from waypost.events.coordinator import ConsumerHealth
+    from waypost.events.model import Event
+    from waypost.events.queries import EventFilter
+    from waypost.events.recorder import Intake, Skip
+    from waypost.events.signatures import signatures
+    from waypost.events.vocabulary import Actor, EventType, Outcome
+    from waypost.governance.doctor import Check, Health
+    from waypost.governance.forgetting import Erasure
+    from waypost.governance.imports import ImportRun
+    from waypost.governance.projects import Project
+    from waypost.home import Home
+    from waypost.hosts.importer import Transcript
+    from waypost.reentry.compose import Brief, Item, Layer
+    from waypost.reentry.front_page import FrontPage, Line
+    from waypost.reentry.preview import Effect
+    from waypost.refs import RefKind, parse_ref
+    from waypost.settings import Settings
+    from waypost.store.operations import Change, Difference, Operation
+    from waypost.text import estimate_tokens
+    from waypost.work.sessions import SessionSummary
+
+_PUBLIC = {
+    "api": "Glance Waypost diagnose restore_backup",
+    "beliefs.model": "Belief Gate Kind Status",
+    "beliefs.rules": "Mode Rule Scope Trigger",
+    "errors": "InputError NotFoundError RefusedError SettingsError StoreError WaypostError",
+    "events.coordinator": "ConsumerHealth",
+    "events.model": "Event",
+    "events.queries": "EventFilter",
+    "events.recorder": "Intake Skip",
+    "events.signatures": "signatures",
+    "events.vocabulary": "Actor EventType Outcome",
+    "governance.doctor": "Check Health",
+    "governance.forgetting": "Erasure",
+    "governance.imports": "ImportRun",
+    "governance.projects": "Project",
+    "home": "Home",
+    "hosts.importer": "Transcript",
+    "reentry.compose": "Brief Item Layer",
+    "reentry.front_page": "FrontPage Line",
+    "reentry.preview": "Effect",
+    "refs": "RefKind parse_ref",
+    "settings": "Settings",
+    "store.operations": "Change Difference Operation",
+    "text": "estimate_tokens",
+    "work.sessions": "SessionSummary",
+}
+_MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names.split()}
+
+__all__ = [
+    "Actor",
+    "Belief",
+    "Brief",
+    "Change",
+    "Check",
+    "ConsumerHealth",
+    "Difference",
+    "Effect",
+    "Erasure",
+    "Event",
+    "EventFilter",
+    "EventType",
+    "FrontPage",
+    "Gate",
+    "Glance",
+    "Health",
+    "Home",
+    "ImportRun",
+    "InputError",
+    "Intake",
+    "Item",
+    "Kind",
+    "Layer",
+    "Line",
+    "Mode",
+    "NotFoundError",
+    "Operation",
+    "Outcome",
+    "Project",
+    "RefKind",
+    "RefusedError",
+    "Rule",
+    "Scope",
+    "SessionSummary",
+    "Settings",
+    "SettingsError",
+    "Skip",
+    "Status",
+    "StoreError",
+    "Transcript",
+    "Trigger",
+    "Waypost",
+    "WaypostError",
+    "diagnose",
+    "estimate_tokens",
+    "parse_ref",
+    "restore_backup",
+    "signatures",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
+
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module 'waypost' has no attribute {name!r}")
+        return getattr(import_module(f"waypost.{_MODULE_OF[name]}"), name)

@@ -1,0 +1,33 @@
+"""The one route by which recorded text reaches a screen, in the console and on the command line."""
+
+from datetime import UTC, datetime
+
+from rich.style import Style
+from rich.text import Text
+
+from waypost.text import one_line, printable
+
+_SPANS = ((60, 1, "s"), (3600, 60, "m"), (86400, 3600, "h"), (14 * 86400, 86400, "d"))
+
+
+def plain(text: str, style: str | Style = "") -> Text:
+    """Shown as it reads: never taken for markup, and with no escape code left in it."""
+    return Text(printable(text), style=style)
+
+
+def line(text: str, style: str | Style = "", limit: int = 1000) -> Text:
+    """The same on one line, cut where it meets the edge."""
+    return Text(one_line(text, limit), style=style, no_wrap=True, overflow="ellipsis")
+
+
+def ago(time: datetime, now: datetime | None = None) -> str:
+    """`4s ago`, `3d ago`; from two weeks on, the local date."""
+    seconds = ((now or datetime.now(UTC)) - time).total_seconds()
+    for below, unit, letter in _SPANS:
+        if -60 < seconds < below:
+            return f"{max(int(seconds // unit), 0)}{letter} ago"
+    return f"{time.astimezone():%Y-%m-%d}"
+
+
+def local(time: datetime) -> str:
+    return f"{time.astimezone():%Y-%m-%d %H:%M:%S}"

@@ -1,0 +1,246 @@
+"""`Waypost`: one project's view of the store, grouped by area."""
+
+import getpass
+import logging
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import IO, Any, Self
+
+from sqlmodel import func, select
+
+from waypost.beliefs.model import Belief, Status
+from waypost.beliefs.review import Beliefs
+from waypost.beliefs.rules import Rule, Rules
+from waypost.beliefs.scan import BeliefScan
+from waypost.checkout import Checkout
+from waypost.errors import InputError, NotFoundError, SettingsError, StoreError
+from waypost.events import records
+from waypost.events.coordinator import ConsumerHealth, Coordinator, OnProgress
+from waypost.events.model import Event
+from waypost.events.recorder import Intake
+from waypost.events.stream import Events
+from waypost.events.workspace import Workspace
+from waypost.governance import doctor
+from waypost.governance.forgetting import Erasure, Forgetting
+from waypost.governance.history import History
+from waypost.governance.imports import ImportRun, Imports
+from waypost.governance.projects import Project, Projects
+from waypost.home import Home
+from waypost.hosts.importer import Transcripts
+from waypost.reentry.compose import Brief, Tokenizer
+from waypost.reentry.preview import Reentry
+from waypost.refs import RefKind, parse_ref
+from waypost.settings import Settings, load_settings, save_setting
+from waypost.store import backup
+from waypost.store.columns import Clock, now
+from waypost.store.operations import Operation
+from waypost.store.tables.decided import OperationRow
+from waypost.store.tables.derived import ConsumerRow
+from waypost.text import estimate_tokens
+from waypost.work.projector import Projector
+from waypost.work.sessions import Sessions, SessionSummary
+
+logging.getLogger("waypost").addHandler(logging.NullHandler())
+
+Folder = str | os.PathLike[str]
+Record = Event | Belief | Rule | Operation | Project | SessionSummary | ImportRun
+
+
+@dataclass(frozen=True)
+class Glance:
+    """What fits in a prompt or a status bar."""
+
+    project: str
+    branch: str
+    candidates: int = 0
+    promoted: int = 0
+    sessions: int = 0
+    events: int = 0
+    last_capture: datetime | None = None
+    last_host: str = ""
+
+
+class Waypost:
+    """Safe to share between threads, and to use while other processes use the same store."""
+
+    def __init__(self, workspace: Workspace, tokenizer: Tokenizer = estimate_tokens) -> None:
+        self._workspace = workspace
+        self._coordinator = Coordinator(workspace, (Projector(), BeliefScan()))
+        self.events = Events(workspace)
+        self.sessions = Sessions(workspace)
+        self.beliefs = Beliefs(workspace)
+        self.rules = Rules(workspace)
+        self.reentry = Reentry(workspace, tokenizer)
+        self.history = History(workspace)
+        self.projects = Projects(workspace)
+        self.imports = Imports(workspace)
+        self.transcripts = Transcripts(workspace, self._coordinator)
+        self.forgetting = Forgetting(workspace, self._coordinator)
+        workspace.on_change(self.reentry.keep_front_page)
+
+    @classmethod
+    def open(
+        cls,
+        project: Folder | None = None,
+        *,
+        home: Folder | None = None,
+        actor: str | None = None,
+        clock: Clock = now,
+        tokenizer: Tokenizer = estimate_tokens,
+    ) -> Self:
+        """Open the store for the project of a folder, by default the current one.
+
+        `home` stands in for `WAYPOST_HOME`, and `actor` is who the history will name.
+        """
+        place = Home.locate(home)
+        settings = load_settings(place.settings)
+        workspace = Workspace(place, settings, _checkout(project), actor or _user(), clock)
+        waypost = cls(workspace, tokenizer)
+        # A store that cannot be written just now can still be read; `doctor` shows the lag.
+        with suppress(StoreError):
+            waypost._coordinator.catch_up()
+        return waypost
+
+    def close(self) -> None:
+        self._workspace.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def home(self) -> Home:
+        return self._workspace.home
+
+    @property
+    def settings(self) -> Settings:
+        return self._workspace.settings
+
+    def configure(self, key: str, value: object) -> None:
+        """Change one setting, here and in the settings file."""
+        self._workspace.use(save_setting(self.home.settings, key, value))
+
+    def record(self, events: Iterable[Mapping[str, Any]]) -> Intake:
+        """Append events from any agent. One that cannot be used is reported in `skipped`."""
+        return self._derived(records.record(self._workspace, events))
+
+    def record_lines(self, stream: IO[bytes], name: str = "stdin") -> Intake:
+        """The same, from one JSON object a line."""
+        return self._derived(records.record_lines(self._workspace, stream, name))
+
+    def brief(self, budget: int | None = None, *, session: str = "") -> Brief:
+        return self.reentry.brief(budget, session=session)
+
+    def status(self) -> Glance:
+        """Looking does not make the folder a project."""
+        checkout = self._workspace.checkout
+        if self._workspace.known_project(checkout) is None:
+            return Glance(Path(checkout.repository).name, checkout.branch)
+        project, counts = self.projects.current(), self.beliefs.counts()
+        return Glance(
+            project=project.name,
+            branch=checkout.branch,
+            candidates=counts[Status.CANDIDATE],
+            promoted=counts[Status.PROMOTED],
+            sessions=project.sessions,
+            events=project.events,
+            last_capture=project.last_capture,
+            last_host=next((session.host for session in self.sessions.list(1)), ""),
+        )
+
+    def show(self, ref: str) -> Record:
+        """The record that any ref names, in full."""
+        readers: dict[RefKind, Callable[[str], Record]] = {
+            RefKind.EVENT: self.events.whole,
+            RefKind.BELIEF: self.beliefs.get,
+            RefKind.RULE: self.rules.get,
+            RefKind.OPERATION: self.history.get,
+            RefKind.PROJECT: self.projects.get,
+            RefKind.SESSION: self.sessions.get,
+            RefKind.IMPORT: self.imports.get,
+        }
+        kind, number = parse_ref(ref)
+        return readers[kind](kind.ref(number))
+
+    def edit(self, ref: str, text: str, reason: str = "") -> Operation:
+        """Reword a belief or a rule, or set the identity that opens a project's brief."""
+        kind, number = parse_ref(ref)
+        if kind is RefKind.BELIEF:
+            return self.beliefs.reword(ref, text, reason)
+        if kind is RefKind.RULE:
+            return self.rules.reword(ref, text, reason)
+        if kind is RefKind.PROJECT:
+            return self.projects.set_identity(text, kind.ref(number), reason)
+        raise InputError(f"{ref} is {kind.noun}, which cannot be edited. Name a belief or a rule.")
+
+    def forget(self, refs: Iterable[str] = (), *, matching: str | None = None) -> Erasure:
+        return self.forgetting.forget(refs, matching=matching)
+
+    def sync(self) -> Sequence[ConsumerHealth]:
+        """Finish all derivation, trying again whatever has failed."""
+        self._coordinator.catch_up(flush=True)
+        return self._coordinator.health()
+
+    def rebuild(self, on_progress: OnProgress | None = None) -> Sequence[ConsumerHealth]:
+        """Derive everything afresh, in every project. Refs and decisions stay as they are."""
+        with self._workspace.store.write() as db:
+            self._coordinator.reset(db)
+        self._coordinator.catch_up(flush=True, on_progress=on_progress)
+        return self._coordinator.health()
+
+    def backup(self, file: Folder) -> Path:
+        """Copy the whole store, while it is in use."""
+        return backup.back_up(self.home, Path(file).expanduser())
+
+    def revision(self) -> tuple[int, ...]:
+        """Differs whenever anything was recorded, derived or decided since. Cheap to poll."""
+        with self._workspace.store.read() as db:
+            decided = db.exec(select(func.count(), func.max(OperationRow.id))).one()
+            derived = db.exec(select(func.sum(ConsumerRow.mark))).one()
+        return (self.events.latest_number(), decided[0], decided[1] or 0, derived or 0)
+
+    def _derived(self, intake: Intake) -> Intake:
+        self._coordinator.catch_up()
+        return intake
+
+
+def diagnose(home: Folder | None = None) -> list[doctor.Check]:
+    """Check the installation. It works where `Waypost.open` does not."""
+    place = Home.locate(home)
+    checks = [doctor.check_settings(place)]
+    try:
+        with Waypost.open(home=home) as wp:
+            checks.append(doctor.check_store(place, wp._workspace.store.damage()))
+            checks += doctor.check_consumers(wp._coordinator.health())
+    except SettingsError:
+        pass  # the first check has said so
+    except StoreError as error:
+        checks.append(doctor.Check("store", doctor.Health.FAILED, str(error)))
+    return [*checks, doctor.check_privacy(place), doctor.check_git()]
+
+
+def restore_backup(file: Folder, home: Folder | None = None) -> Path | None:
+    """Replace the store, even a damaged one, and return where the replaced one is kept."""
+    return backup.restore_backup(Home.locate(home), Path(file).expanduser())
+
+
+def _checkout(project: Folder | None) -> Checkout:
+    try:
+        return Checkout.around(os.path.expanduser(project) if project else os.getcwd())
+    except FileNotFoundError as error:
+        raise NotFoundError(
+            "The current folder no longer exists. Change to another, or give --project."
+        ) from error
+
+
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (ImportError, KeyError, OSError):
+        return "operator"

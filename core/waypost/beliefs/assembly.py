@@ -1,0 +1,148 @@
+"""Puts derived candidates and decided verdicts together into beliefs.
+
+Merges, of beliefs and of projects, take effect here and change nothing derived. That is what lets
+`undo` take one back at once.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from sqlmodel import Session, col, select
+
+from waypost.beliefs import ranking
+from waypost.beliefs.gates import gates_for
+from waypost.beliefs.model import Belief, Kind, Status
+from waypost.beliefs.wording import Relation, gist, related
+from waypost.refs import RefKind
+from waypost.settings import BeliefSettings
+from waypost.store.tables.decided import VerdictRow
+from waypost.store.tables.derived import CandidateRow
+from waypost.store.tables.evidence import BeliefRow
+
+
+def assemble(db: Session, family: Sequence[int], now: datetime) -> list[Belief]:
+    """Every belief of a project, best first, without gates."""
+    rows = select(CandidateRow).join(BeliefRow, col(BeliefRow.id) == CandidateRow.belief_id)
+    rows = rows.where(col(BeliefRow.project_id).in_(family), col(BeliefRow.forgotten).is_(False))
+    candidates = {row.belief_id or 0: row for row in db.exec(rows)}
+    decided = select(VerdictRow).where(col(VerdictRow.project_id).in_(family))
+    verdicts = {row.id: row for row in db.exec(decided)}
+    numbers = {*verdicts, *(number for number, row in candidates.items() if row.listed)}
+    parents = {n: v.merged_into for n, v in verdicts.items() if v.merged_into in numbers}
+    if len(family) > 1:
+        parents |= _same_in_merged_projects(candidates, verdicts, numbers)
+    leaders = {number: _leader(number, parents) for number in numbers}
+    members = defaultdict(list)
+    for number in sorted(numbers & candidates.keys(), key=lambda n: (leaders[n] != n, n)):
+        members[leaders[number]].append(candidates[number])
+    beliefs = []
+    for number in sorted(numbers):
+        alone = [candidates[number]] if number in candidates else []
+        belief = _belief(number, members.get(number, alone), verdicts.get(number), now)
+        if leaders[number] != number:
+            leader = RefKind.BELIEF.ref(leaders[number])
+            belief = replace(belief, status=Status.MERGED, merged_into=leader)
+        beliefs.append(belief)
+    return sorted(beliefs, key=lambda belief: -belief.score)
+
+
+def with_gates(
+    chosen: Sequence[Belief],
+    everything: Sequence[Belief],
+    rules: dict[str, str],
+    policy: BeliefSettings,
+) -> list[Belief]:
+    """Judge beliefs against what is in force: the promoted beliefs, and `rules` by their refs."""
+    in_force = {b.ref: b.claim for b in everything if b.status is Status.PROMOTED} | rules
+    refs, gists = list(in_force), [gist(text) for text in in_force.values()]
+
+    def standing(belief: Belief, kind: Relation) -> list[str]:
+        found = (refs[index] for index in related(gist(belief.claim), gists, kind))
+        return [ref for ref in found if ref != belief.ref]
+
+    return [
+        replace(
+            belief,
+            gates=gates_for(
+                belief,
+                policy,
+                opposed=standing(belief, Relation.OPPOSED),
+                same=standing(belief, Relation.SAME),
+            ),
+        )
+        for belief in chosen
+    ]
+
+
+def _belief(
+    number: int, tallies: Sequence[CandidateRow], verdict: VerdictRow | None, now: datetime
+) -> Belief:
+    source = verdict or tallies[0]
+    kind, status = Kind(source.kind), Status(verdict.status) if verdict else Status.CANDIDATE
+    until = verdict.snoozed_until if verdict and status is Status.SNOOZED else None
+    if status is Status.MERGED or (until and until <= now):
+        status, until = Status.CANDIDATE, None  # `assemble` marks the merges that still hold
+    cited = [*(verdict.evidence if verdict else ()), *(n for t in tallies for n in t.evidence)]
+    sessions = len({session for tally in tallies for session in tally.sessions})
+    reinforcements = sum(tally.reinforcements for tally in tallies)
+    authored = bool(verdict and verdict.authored)
+    explicit = authored or any(tally.explicit for tally in tallies)
+    if authored or not tallies:
+        sureness = 1.0
+    else:
+        sureness = ranking.confidence(
+            max(tally.strength for tally in tallies),
+            sessions=sessions,
+            reinforcements=reinforcements,
+            setbacks=sum(tally.setbacks for tally in tallies),
+        )
+    return Belief(
+        ref=RefKind.BELIEF.ref(number),
+        kind=kind,
+        claim=source.claim,
+        status=status,
+        confidence=sureness,
+        evidence=tuple(RefKind.EVENT.ref(n) for n in dict.fromkeys(cited)),
+        reinforcements=reinforcements,
+        sessions=sessions,
+        explicit=explicit,
+        score=ranking.score(kind, sureness, sessions=sessions, explicit=explicit),
+        command=next((tally.command for tally in tallies if tally.command), ""),
+        signatures=tuple(dict.fromkeys(s for tally in tallies for s in tally.signatures)),
+        last_seen=max((tally.last_seen for tally in tallies), default=None),
+        snoozed_until=until,
+    )
+
+
+def _same_in_merged_projects(
+    candidates: dict[int, CandidateRow], verdicts: Collection[int], shown: Collection[int]
+) -> dict[int, int]:
+    """An undecided candidate joins its like from another of the merged projects."""
+    parents: dict[int, int] = {}
+    by_topic: dict[str, int] = {}
+    worded: list[int] = []
+    gists: list[str] = []
+    for number in sorted(candidates.keys() & shown, key=lambda n: (n not in verdicts, n)):
+        row = candidates[number]
+        if row.topic:
+            likes = [by_topic.setdefault(row.topic, number)]
+        else:
+            likes = [worded[index] for index in related(row.gist, gists, Relation.SAME)]
+        like = next((n for n in likes if candidates[n].project_id != row.project_id), None)
+        if like is not None and number not in verdicts:
+            parents[number] = like
+        elif not row.topic:
+            worded.append(number)
+            gists.append(row.gist)
+    return parents
+
+
+def _leader(number: int, parents: dict[int, int]) -> int:
+    chain = [number]
+    while chain[-1] in parents:
+        if (parent := parents[chain[-1]]) in chain:
+            return min(chain[chain.index(parent) :])
+        chain.append(parent)
+    return chain[-1]

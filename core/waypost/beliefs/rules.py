@@ -1,0 +1,204 @@
+"""`wp.rules`: instructions that the operator wrote, which need no evidence."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from sqlmodel import Session, col, or_, select
+
+from waypost.errors import InputError, NotFoundError, RefusedError
+from waypost.events.model import Draft
+from waypost.events.queries import OPERATOR_HOST
+from waypost.events.recorder import Recorder
+from waypost.events.stream import sessions_named
+from waypost.events.vocabulary import Actor, Channel, EventType
+from waypost.events.workspace import Workspace
+from waypost.refs import RefKind
+from waypost.store.operations import OpenOperation, Operation
+from waypost.store.tables.decided import RuleRow
+
+MOST_PRIORITY = 1_000_000
+
+
+class Scope(StrEnum):
+    GLOBAL = "global"
+    PROJECT = "project"
+    SESSION = "session"
+
+
+class Mode(StrEnum):
+    AUGMENT = "augment"
+    """Holds beside whatever else the agent was told."""
+    OVERRIDE = "override"
+    """Holds in place of any belief or weaker rule that says otherwise."""
+    BLOCK = "block"
+    """Forbids what its trigger matches."""
+
+
+@dataclass(frozen=True)
+class Trigger:
+    """When a rule applies: every part given must match. With none, it always does."""
+
+    tool: str = ""
+    path: str = ""
+    """A glob, such as `migrations/*.py`."""
+    command: str = ""
+    """A regular expression that is searched for in a shell command."""
+
+    def __bool__(self) -> bool:
+        return bool(self.tool or self.path or self.command)
+
+    def __str__(self) -> str:
+        parts = (("using", self.tool), ("touching", self.path), ("running", self.command))
+        return " and ".join(f"{verb} `{value}`" for verb, value in parts if value)
+
+
+@dataclass(frozen=True)
+class Rule:
+    ref: str
+    text: str
+    scope: Scope
+    session: str
+    priority: int
+    mode: Mode
+    trigger: Trigger
+    active: bool
+
+
+ALWAYS = Trigger()
+
+
+class Rules:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def list(self, *, include_off: bool = False) -> Sequence[Rule]:
+        """This project's rules and the global ones, the strongest first."""
+        family = self._workspace.family
+        with self._workspace.store.read() as db:
+            return [rule for rule in _visible(db, family) if rule.active or include_off]
+
+    def get(self, ref: str) -> Rule:
+        wanted = RefKind.RULE.ref(RefKind.RULE.number(ref))
+        for rule in self.list(include_off=True):
+            if rule.ref == wanted:
+                return rule
+        raise NotFoundError(
+            f"This project has no rule {ref}. `waypost rules list --all` lists them."
+        )
+
+    def add(
+        self,
+        text: str,
+        *,
+        scope: Scope = Scope.PROJECT,
+        session: str = "",
+        priority: int = 0,
+        mode: Mode = Mode.AUGMENT,
+        trigger: Trigger = ALWAYS,
+        reason: str = "",
+    ) -> Operation:
+        """The new rule's ref is the operation's first. Naming a `session` makes that its scope."""
+        workspace, family = self._workspace, self._workspace.family
+        _check(scope, session, priority, trigger)
+        redact = workspace.redactor.text
+        row = RuleRow(
+            project_id=workspace.project_id,
+            text=workspace.statement(text, "rule"),
+            scope=(Scope.SESSION if session else scope).value,
+            priority=priority,
+            mode=mode.value,
+            tool=redact(trigger.tool),
+            path=redact(trigger.path),
+            command=redact(trigger.command),
+        )
+        with workspace.operation("add rule", reason) as op:
+            known = sessions_named(op.db, session, family) if session else ()
+            row.session = known[0].name if len(known) == 1 else redact(session)
+            _refuse_repeat(op, row, family)
+            op.add(row)
+        return self._announce(op.result, EventType.RULE_ON)
+
+    def off(self, ref: str, reason: str = "") -> Operation:
+        return self._announce(self._switch(ref, "rule off", reason, False), EventType.RULE_OFF)
+
+    def on(self, ref: str, reason: str = "") -> Operation:
+        return self._announce(self._switch(ref, "rule on", reason, True), EventType.RULE_ON)
+
+    def reword(self, ref: str, text: str, reason: str = "") -> Operation:
+        number, wording = (
+            RefKind.RULE.number(self.get(ref).ref),
+            self._workspace.statement(text, "rule"),
+        )
+        with self._workspace.operation("edit", reason) as op:
+            op.edit(RuleRow, number).text = wording
+        return op.result
+
+    def _switch(self, ref: str, action: str, reason: str, active: bool) -> Operation:
+        rule = self.get(ref)
+        if rule.active is active:
+            raise RefusedError(f"{rule.ref} is already {'on' if active else 'off'}.")
+        with self._workspace.operation(action, reason) as op:
+            op.edit(RuleRow, RefKind.RULE.number(ref)).active = active
+        return op.result
+
+    def _announce(self, operation: Operation, kind: EventType) -> Operation:
+        """The event stream shows from when a rule held, beside what the agents then did."""
+        (change,) = operation.changes
+        draft = Draft(
+            host=OPERATOR_HOST,
+            session="",
+            type=kind,
+            at=operation.at,
+            key=operation.ref,
+            actor=Actor.OPERATOR,
+            text=change.label,
+            source_id=change.ref,
+        )
+        Recorder(self._workspace, Channel.OPERATOR, pinned=True).append([draft])
+        return operation
+
+
+def rules_in_force(db: Session, family: Sequence[int]) -> list[Rule]:
+    return [rule for rule in _visible(db, family) if rule.active]
+
+
+def _visible(db: Session, family: Sequence[int]) -> list[Rule]:
+    ours = or_(col(RuleRow.project_id).in_(family), RuleRow.scope == Scope.GLOBAL.value)
+    rules = [_rule(row) for row in db.exec(select(RuleRow).where(ours).order_by(col(RuleRow.id)))]
+    return sorted(rules, key=_strength, reverse=True)
+
+
+def _strength(rule: Rule) -> tuple[int, int, int]:
+    """Priority decides; then the harder mode; then the narrower scope."""
+    return rule.priority, list(Mode).index(rule.mode), list(Scope).index(rule.scope)
+
+
+def _rule(row: RuleRow) -> Rule:
+    trigger = Trigger(row.tool, row.path, row.command)
+    scope, mode = Scope(row.scope), Mode(row.mode)
+    return Rule(row.ref, row.text, scope, row.session, row.priority, mode, trigger, row.active)
+
+
+def _check(scope: Scope, session: str, priority: int, trigger: Trigger) -> None:
+    if scope is Scope.SESSION and not session:
+        raise InputError("A rule for one session needs that session. Name it with --session.")
+    if scope is Scope.GLOBAL and session:
+        raise InputError("A rule is either global or for one session. Choose one of the two.")
+    if abs(priority) > MOST_PRIORITY:
+        raise InputError(f"A priority lies between -{MOST_PRIORITY} and {MOST_PRIORITY}.")
+    try:
+        re.compile(trigger.command)
+    except re.error as error:
+        raise InputError(
+            f"The command trigger is not a regular expression: {error}. "
+            "Put a backslash before characters that are meant literally."
+        ) from error
+
+
+def _refuse_repeat(op: OpenOperation, row: RuleRow, family: Sequence[int]) -> None:
+    new = _rule(row)
+    for old in rules_in_force(op.db, family):
+        if vars(old) | {"ref": ""} == vars(new) | {"ref": ""}:
+            raise RefusedError(f"That is already a rule: {old.ref}. Nothing was added.")

@@ -1,0 +1,218 @@
+"""Adds findings up into candidates, and keeps each candidate under the ref that it first had."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, fields
+from datetime import datetime
+
+from sqlmodel import Session, col, func, select
+
+from waypost.beliefs.detectors.finding import Finding
+from waypost.beliefs.wording import Relation, gist, related
+from waypost.events.model import Event
+from waypost.store.bulk import chunks, insert_all, insert_missing, table_of
+from waypost.store.columns import digest
+from waypost.store.tables.derived import CandidateRow
+from waypost.store.tables.evidence import BeliefKeyRow, BeliefRow
+from waypost.text import one_line
+
+LONGEST_CLAIM = 400
+MOST_EVIDENCE = 24
+REMEMBERED = 3000
+"""How many of the latest worded findings wait, unlisted, to be said again."""
+
+_TABLE = table_of(CandidateRow)
+
+
+@dataclass(slots=True)
+class _Candidate:
+    """A `CandidateRow` in the making: a batch touches one many times, and the ORM is slow."""
+
+    id: int
+    project_id: int
+    kind: str
+    topic: str
+    gist: str
+    claim: str
+    first_seen: datetime
+    last_seen: datetime
+    belief_id: int | None = None
+    listed: bool = False
+    strength: float = 0.0
+    explicit: bool = False
+    command: str = ""
+    reinforcements: int = 0
+    setbacks: int = 0
+    signatures: list[str] = field(default_factory=list)
+    sessions: list[int] = field(default_factory=list)
+    evidence: list[int] = field(default_factory=list)
+    unfiled_keys: list[str] = field(default_factory=list)
+
+
+@dataclass
+class _Pool:
+    """A project's worded candidates, oldest first."""
+
+    ids: list[int] = field(default_factory=list)
+    gists: list[str] = field(default_factory=list)
+    listed: set[int] = field(default_factory=set)
+
+
+class Tally:
+    """One batch's changes to the candidates."""
+
+    def __init__(self, db: Session, found: Sequence[tuple[Event, Finding]]) -> None:
+        self._db = db
+        self._open: dict[int, _Candidate] = {}
+        self._by_topic: dict[tuple[int, str], _Candidate | None] = {}
+        self._by_belief: dict[int, _Candidate] = {}
+        self._pools: dict[int, _Pool] = {}
+        self._last_id = db.exec(select(func.max(CandidateRow.id))).one() or 0
+        self._new_keys: dict[bytes, int] = {}
+        self._filed: dict[bytes, int] = {}
+        for some in chunks({key for pair in found for key in _keys(*pair)}):
+            rows = select(BeliefKeyRow.key, BeliefKeyRow.belief_id)
+            self._filed.update(db.exec(rows.where(col(BeliefKeyRow.key).in_(some))).all())
+
+    def add(self, event: Event, finding: Finding) -> None:
+        if finding.setback:
+            if against := self._with_topic(event.project_id, _topic(finding)):
+                against.setbacks += 1
+            return
+        keys = _keys(event, finding)
+        candidate = self._candidate_for(event, finding, keys)
+        _reinforce(candidate, event, finding)
+        if not candidate.listed and len(candidate.sessions) >= finding.listed_from:
+            self._list(candidate)
+        if candidate.belief_id is None:
+            known = candidate.unfiled_keys
+            known += [key.hex() for key in keys if key.hex() not in known][
+                : MOST_EVIDENCE - len(known)
+            ]
+        else:
+            self._file(keys, candidate.belief_id)
+
+    def save(self) -> None:
+        for some in chunks(self._open):
+            self._db.connection().execute(_TABLE.delete().where(_TABLE.c.id.in_(some)))
+        insert_all(self._db, CandidateRow, [asdict(c) for c in self._open.values()])
+        keys = [{"key": key, "belief_id": number} for key, number in self._new_keys.items()]
+        insert_missing(self._db, BeliefKeyRow, keys)
+
+    def _candidate_for(self, event: Event, finding: Finding, keys: list[bytes]) -> _Candidate:
+        """The ref that this place or topic once had comes first; only then do words count."""
+        topic = _topic(finding)
+        words = "" if topic else gist(finding.wording or finding.claim)
+        belief_id = next((self._filed[key] for key in keys if key in self._filed), None)
+        if belief_id is not None:
+            found = self._by_belief.get(belief_id) or self._load(belief_id=belief_id)
+        elif topic:
+            found = self._with_topic(event.project_id, topic)
+        else:
+            found = self._with_words(event.project_id, words)
+        return found or self._create(event, finding, topic, words, belief_id)
+
+    def _with_topic(self, project_id: int, topic: str) -> _Candidate | None:
+        if topic and (project_id, topic) not in self._by_topic:
+            self._by_topic[project_id, topic] = self._load(project_id=project_id, topic=topic)
+        return self._by_topic.get((project_id, topic))
+
+    def _with_words(self, project_id: int, words: str) -> _Candidate | None:
+        pool = self._pool(project_id)
+        oldest = len(pool.ids) - REMEMBERED
+        for index in related(words, pool.gists, Relation.SAME):
+            if index >= oldest or pool.ids[index] in pool.listed:
+                return self._open.get(pool.ids[index]) or self._load(id=pool.ids[index])
+        return None
+
+    def _pool(self, project_id: int) -> _Pool:
+        if project_id not in self._pools:
+            worded = select(CandidateRow.id, CandidateRow.gist, CandidateRow.listed).where(
+                CandidateRow.project_id == project_id, CandidateRow.topic == ""
+            )
+            latest = worded.order_by(col(CandidateRow.id).desc()).limit(REMEMBERED)
+            listed = worded.where(col(CandidateRow.listed).is_(True))
+            rows = sorted({*self._db.exec(latest), *self._db.exec(listed)})
+            self._pools[project_id] = _Pool(
+                [row[0] for row in rows], [row[1] for row in rows], {r[0] for r in rows if r[2]}
+            )
+        return self._pools[project_id]
+
+    def _load(self, **where: object) -> _Candidate | None:
+        query = _TABLE.select().filter_by(**where).order_by(_TABLE.c.id).limit(1)
+        row = self._db.connection().execute(query).mappings().first()
+        if row is None:
+            return None
+        stored = _Candidate(**{column.name: row[column.name] for column in fields(_Candidate)})
+        return self._track(self._open.get(stored.id, stored))
+
+    def _create(
+        self, event: Event, finding: Finding, topic: str, words: str, belief_id: int | None
+    ) -> _Candidate:
+        self._last_id += 1
+        project_id = event.project_id
+        created = _Candidate(
+            self._last_id, project_id, finding.kind.value, topic, words, "", event.at, event.at
+        )
+        created.belief_id = belief_id
+        if not topic:
+            pool = self._pool(project_id)
+            pool.ids.append(created.id)
+            pool.gists.append(words)
+        elif not self._with_topic(project_id, topic):
+            self._by_topic[project_id, topic] = created
+        return self._track(created)
+
+    def _track(self, candidate: _Candidate) -> _Candidate:
+        self._open[candidate.id] = candidate
+        if candidate.belief_id is not None:
+            self._by_belief[candidate.belief_id] = candidate
+        return candidate
+
+    def _list(self, candidate: _Candidate) -> None:
+        """A candidate gets its ref when it first becomes worth showing."""
+        if candidate.belief_id is None:
+            belief = BeliefRow(project_id=candidate.project_id)
+            self._db.add(belief)
+            self._db.flush()
+            candidate.belief_id = belief.id
+        candidate.listed = True
+        self._file([bytes.fromhex(key) for key in candidate.unfiled_keys], candidate.belief_id)
+        candidate.unfiled_keys = []
+        self._track(candidate)
+        if not candidate.topic:
+            self._pool(candidate.project_id).listed.add(candidate.id)
+
+    def _file(self, keys: list[bytes], belief_id: int) -> None:
+        for key in keys:
+            if key not in self._filed:
+                self._filed[key] = self._new_keys[key] = belief_id
+
+
+def _reinforce(candidate: _Candidate, event: Event, finding: Finding) -> None:
+    if finding.strength > candidate.strength or not candidate.claim:
+        candidate.kind, candidate.strength = finding.kind.value, finding.strength
+        candidate.claim = one_line(finding.claim, LONGEST_CLAIM)
+        candidate.command = finding.command
+        candidate.signatures = list(finding.signatures)
+    candidate.explicit |= finding.explicit
+    candidate.reinforcements += 1
+    candidate.first_seen = min(candidate.first_seen, event.at)
+    candidate.last_seen = max(candidate.last_seen, event.at)
+    is_new_session = event.session_id not in candidate.sessions
+    if is_new_session and event.session_id is not None:
+        candidate.sessions.append(event.session_id)
+    # Evidence from several sessions says more than the same thing ten times in one.
+    if is_new_session or len(candidate.evidence) < MOST_EVIDENCE // 4:
+        cited = [*candidate.evidence, *(source.id for source in finding.evidence)]
+        cited = list(dict.fromkeys(cited))
+        half = MOST_EVIDENCE // 2
+        candidate.evidence = cited[:half] + cited[half:][-half:]
+
+
+def _topic(finding: Finding) -> str:
+    return finding.topic and f"{finding.kind.value} {finding.topic}"
+
+
+def _keys(event: Event, finding: Finding) -> list[bytes]:
+    place = digest("place", event.id, finding.kind.value, finding.part)
+    return [place, digest("topic", event.project_id, _topic(finding))] if finding.topic else [place]

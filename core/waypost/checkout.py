@@ -1,0 +1,63 @@
+"""Finds the git checkout around a folder by reading `.git`, with no process started.
+
+The hook imports this, so it needs only `os`.
+"""
+
+from __future__ import annotations
+
+import os
+
+
+class Checkout:
+    """A git working tree, or a plain folder when `git_dir` is empty."""
+
+    __slots__ = ("git_dir", "root")
+
+    def __init__(self, root: str, git_dir: str = "") -> None:
+        self.root = root
+        self.git_dir = git_dir
+
+    @classmethod
+    def around(cls, folder: str | os.PathLike[str]) -> Checkout:
+        """The checkout that holds `folder`, which need not exist any more."""
+        start = current = os.path.realpath(folder)
+        user_home = os.path.realpath(os.path.expanduser("~"))
+        while True:
+            # A home folder under git holds dotfiles; what lies below it is not that project.
+            if (current != user_home or current == start) and (git_dir := _git_dir(current)):
+                return cls(current, git_dir)
+            parent = os.path.dirname(current)
+            if parent == current:
+                return cls(start)
+            current = parent
+
+    @property
+    def repository(self) -> str:
+        """The folder that this checkout shares with its worktrees."""
+        if not self.git_dir:
+            return self.root
+        shared = _read(os.path.join(self.git_dir, "commondir"))
+        common = os.path.realpath(os.path.join(self.git_dir, shared))
+        return os.path.dirname(common) if os.path.basename(common) == ".git" else common
+
+    @property
+    def branch(self) -> str:
+        """Empty outside git and on a detached HEAD."""
+        head = _read(os.path.join(self.git_dir, "HEAD")) if self.git_dir else ""
+        branch = head.partition("ref: refs/heads/")[2]
+        return "" if branch == ".invalid" else branch  # what a reftable repository leaves there
+
+
+def _git_dir(folder: str) -> str:
+    marker = os.path.join(folder, ".git")
+    if pointer := _read(marker).partition("gitdir: ")[2]:
+        marker = os.path.realpath(os.path.join(folder, pointer))
+    return marker if os.path.isfile(os.path.join(marker, "HEAD")) else ""
+
+
+def _read(path: str) -> str:
+    try:
+        with open(path, "rb") as stream:
+            return stream.read(4096).decode("utf-8", "replace").strip()
+    except OSError:
+        return ""

@@ -1,0 +1,128 @@
+"""Rules that turn a host's plain report into a specific event, with an outcome and a summary."""
+
+import re
+from dataclasses import dataclass
+
+from waypost.events.commands import CHECKS, Command, Purpose, is_answer, parse_command
+from waypost.events.model import Draft
+from waypost.events.own_text import STATE_FILE
+from waypost.events.signatures import headline, reports_failure, signatures
+from waypost.events.vocabulary import EDITS, TYPED, Cue, EventType, Outcome
+from waypost.text import one_line
+
+LONGEST_SUMMARY = 200
+
+# What a command that worked amounts to.
+_ACHIEVEMENTS = {
+    Purpose.LINT: EventType.VERIFICATION_EVIDENCE,
+    Purpose.TYPECHECK: EventType.VERIFICATION_EVIDENCE,
+    Purpose.BUILD: EventType.VERIFICATION_EVIDENCE,
+    Purpose.VERIFY: EventType.VERIFICATION_EVIDENCE,
+    Purpose.COMMIT: EventType.COMMIT,
+    Purpose.BRANCH: EventType.BRANCH_CHANGE,
+    Purpose.REVERT: EventType.FAILED_APPROACH,
+    Purpose.DELETE: EventType.FILE_DELETED,
+}
+
+_OBJECTION = re.compile(
+    r"""(?ix) \W* (?:
+        no+(?:pe)? \s* [,.!:;—-] \s* (?!thank|need|that['’]?s\ (?:all|it|fine)) \w   # No, use tabs
+      | no \s+ (?:i|we|you|it|that|this|not|don['’]?t|do\ not|use|please) \b       # no we use tabs
+      | (?:that|this)(?:['’]s|\ is|\ was)\ (?:wrong|incorrect|not\ (?:what|right|how|correct))
+      | wrong\b | not\ like\ that | i\ (?:said|told\ you|didn['’]?t\ ask|did\ not\ ask)\b
+      | (?:please\ )? (?:undo|revert)\ (?:that|this|it|your)\b                     # revert that
+      | (?:stop|wait) \s* [,.!—-]                                                  # Stop, ...
+      | why\ did\ you\b
+    )"""
+)
+_CARRY_ON = re.compile(
+    r"(?i)\W*(?:(?:ok(?:ay)?|sorry|yes|please)\W+){0,3}"
+    r"(?:continue|go on|go ahead|carry on|proceed|retry|try again|resume|yes|ok(?:ay)?)\W*$"
+)
+_DECISION = re.compile(r"(?i)\W*(?:decision\W*:|(?:i|we)(?:['’]ve| have)? decided\b|decided to\b)")
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    type: EventType
+    outcome: Outcome
+    summary: str
+    files: tuple[str, ...]
+    signatures: list[str]
+
+
+def is_waypost_speaking(draft: Draft) -> bool:
+    """Whether a tool's output is Waypost's own, and so no evidence of anything."""
+    if draft.command:
+        asks = parse_command(draft.command).purpose is Purpose.WAYPOST
+        return asks or STATE_FILE in draft.command
+    if draft.type is EventType.FILE_READ:
+        return any(path.endswith(STATE_FILE) for path in draft.files)
+    return draft.tool.lower().removeprefix("mcp").lstrip("_").startswith("waypost_")
+
+
+def classify(draft: Draft, *, keep_type: bool) -> Reading:
+    """Read a redacted draft. With `keep_type`, its sender's word for it stands."""
+    command = parse_command(draft.command) if draft.command else None
+    outcome = _outcome(draft, command)
+    kind = draft.type if keep_type else _refine(draft, command, outcome)
+    files = draft.files
+    if kind is EventType.FILE_DELETED and command and command.main:
+        files = files or command.main.targets
+    summary = _summary(draft, kind, command, files)
+    if outcome is Outcome.FAILED:
+        found = signatures(draft.output or draft.text, failed=True)
+        if cause := headline(draft.output):
+            summary = f"{one_line(summary, 80)} → {cause}"
+    else:
+        found = signatures(draft.text) if kind in TYPED or kind is EventType.BLOCKER_FOUND else []
+    return Reading(kind, outcome, one_line(summary, LONGEST_SUMMARY), files, found)
+
+
+def _outcome(draft: Draft, command: Command | None) -> Outcome:
+    outcome = draft.outcome
+    if outcome is Outcome.NONE and draft.exit_code is not None:
+        outcome = Outcome.FAILED if draft.exit_code else Outcome.OK
+    if command is None:
+        return outcome
+    if outcome is Outcome.FAILED and draft.exit_code and is_answer(command, draft.exit_code):
+        return Outcome.OK
+    # An exit code of 0 says nothing about a check that ran behind `| tail` or `|| true`.
+    checks = [step for step in command.steps if step.purpose in CHECKS]
+    unproven = any(step.exit_hidden or outcome is Outcome.NONE for step in checks)
+    if unproven and outcome in (Outcome.OK, Outcome.NONE) and reports_failure(draft.output):
+        return Outcome.FAILED
+    return outcome
+
+
+def _refine(draft: Draft, command: Command | None, outcome: Outcome) -> EventType:
+    if draft.type is EventType.COMMAND_RESULT and command:
+        if command.purpose is Purpose.TEST and outcome in (Outcome.OK, Outcome.FAILED):
+            return EventType.TEST_RUN
+        if outcome is Outcome.OK:
+            return _ACHIEVEMENTS.get(command.purpose, draft.type)
+    if draft.type is EventType.USER_MESSAGE and _corrects(draft):
+        return EventType.USER_CORRECTION
+    if draft.type is EventType.ASSISTANT_MESSAGE and _DECISION.match(draft.text[:200]):
+        return EventType.DECISION
+    if draft.type in EDITS and outcome not in (Outcome.OK, Outcome.NONE):
+        return EventType.TOOL_CALL  # the file did not change
+    return draft.type
+
+
+def _corrects(draft: Draft) -> bool:
+    opening = draft.text[:200]
+    if draft.details.get("cue") in (Cue.INTERRUPT, Cue.REJECTION):
+        return not _CARRY_ON.match(opening)
+    return not draft.details.get("question") and bool(_OBJECTION.match(opening))
+
+
+def _summary(draft: Draft, kind: EventType, command: Command | None, files: tuple[str, ...]) -> str:
+    if command and kind is EventType.COMMIT and command.commit_message:
+        return command.commit_message
+    if command:
+        return draft.command
+    subject = ", ".join(files) if files and (draft.tool or not draft.text) else draft.text
+    if kind is EventType.TOOL_CALL:
+        return f"{draft.tool} {draft.text or subject}".strip() or "tool call"
+    return subject or draft.output or kind.replace("_", " ")

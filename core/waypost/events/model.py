@@ -1,0 +1,88 @@
+"""An event on its way in (`Draft`) and as stored (`Event`)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from waypost.events.vocabulary import Actor, Channel, Cue, EventType, Outcome
+from waypost.refs import RefKind
+
+
+@dataclass(slots=True, kw_only=True)
+class Draft:
+    """What a host reported, before it is redacted, classified and stored."""
+
+    host: str
+    session: str
+    type: EventType
+    at: datetime
+    key: str
+    """Names this report within its host and channel: the same key is stored once."""
+    call_id: str = ""
+    """What a hook and a transcript both call this event; without it, they are matched by text."""
+    echo: bool = False
+    """Repeats an earlier draft: its key is remembered, and no event is stored."""
+    actor: Actor = Actor.AGENT
+    thread: str = ""
+    """The subagent that it belongs to; empty in the main conversation."""
+    text: str = ""
+    output: str = ""
+    tool: str = ""
+    command: str = ""
+    exit_code: int | None = None
+    outcome: Outcome = Outcome.NONE
+    files: tuple[str, ...] = ()
+    folder: str = ""
+    branch: str = ""
+    details: dict[str, Any] = field(default_factory=dict)
+    source_id: str | None = None
+    line: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """One thing that happened. Long `text` and `output` are excerpts: see `Events.whole`."""
+
+    id: int
+    project_id: int
+    session_id: int | None
+    session: str
+    host: str
+    thread: str
+    type: EventType
+    at: datetime
+    actor: Actor
+    summary: str
+    text: str
+    output: str
+    shortened: bool
+    tool: str
+    command: str
+    exit_code: int | None
+    outcome: Outcome
+    branch: str
+    files: tuple[str, ...]
+    signatures: tuple[str, ...]
+    details: Mapping[str, Any]
+    channel: Channel
+    source_id: str | None
+    transcript: str | None
+    line: int | None
+
+    @property
+    def ref(self) -> str:
+        return RefKind.EVENT.ref(self.id)
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome is Outcome.FAILED
+
+    @property
+    def cue(self) -> Cue:
+        return Cue(self.details.get("cue", ""))
+
+    @property
+    def origin(self) -> str:
+        """The place that it came from: `file:line`, or the channel."""
+        return f"{self.transcript}:{self.line}" if self.transcript else self.channel.value

@@ -1,0 +1,94 @@
+"""Finds the project and the session that an incoming event belongs to."""
+
+import os
+import re
+from dataclasses import dataclass
+
+from sqlmodel import Session, col, select
+from sqlmodel.sql.expression import SelectOfScalar
+
+from waypost.checkout import Checkout
+from waypost.events.model import Draft
+from waypost.events.workspace import Workspace
+from waypost.store.tables.evidence import SessionRow
+
+# Claude Code makes these for its subagents and deletes them afterwards.
+_AGENT_WORKTREE = re.compile(r"[\\/]\.claude[\\/]worktrees[\\/][^\\/]+")
+
+
+@dataclass(frozen=True)
+class Place:
+    host: str
+    session: str
+    project_id: int
+    folder: str
+
+
+def checkout_of(folder: str) -> Checkout:
+    """The checkout of a recorded folder, which may be gone or be on another machine."""
+    folder = _AGENT_WORKTREE.split(folder)[0]
+    return Checkout.around(folder) if os.path.isabs(folder) else Checkout(folder)
+
+
+class Placement:
+    """A session stays in the project of its first folder, unless `pinned` to the current one."""
+
+    def __init__(self, workspace: Workspace, *, pinned: bool) -> None:
+        self._workspace = workspace
+        self._pinned = pinned
+        self._places: dict[tuple[str, str], Place] = {}
+        self._roots: dict[tuple[str, str], tuple[str, ...]] = {}
+
+    def place(self, draft: Draft) -> Place:
+        """Call it outside a write: it may create a project."""
+        name = (draft.host, draft.session)
+        if name not in self._places:
+            self._places[name] = self._find(draft)
+        return self._places[name]
+
+    def roots(self, draft: Draft, place: Place) -> tuple[str, ...]:
+        """The folders that the draft's file names are relative to, the nearest first."""
+        folders = (draft.folder, place.folder)
+        if folders not in self._roots:
+            here = Checkout.around(draft.folder) if os.path.isabs(draft.folder) else None
+            worktree = _AGENT_WORKTREE.search(draft.folder)
+            self._roots[folders] = (
+                draft.folder[: worktree.end()] if worktree else "",
+                here.root if here and here.git_dir else "",
+                place.folder,
+            )
+        return self._roots[folders]
+
+    def _find(self, draft: Draft) -> Place:
+        workspace = self._workspace
+        query = _named(draft.host, draft.session)
+        if self._pinned:
+            query = query.where(col(SessionRow.project_id).in_(workspace.family))
+        with workspace.store.read() as db:
+            if row := db.exec(query).first():
+                return Place(row.host, row.name, row.project_id, row.folder)
+        folder = workspace.redactor.text(draft.folder)
+        checkout = checkout_of(folder) if folder else workspace.checkout
+        project_id = workspace.project_id if self._pinned else workspace.project_of(checkout)
+        # Outside git the folder keeps its recorded spelling, which is how its files are named.
+        root = (
+            _AGENT_WORKTREE.split(folder)[0] if folder and not checkout.git_dir else checkout.root
+        )
+        return Place(draft.host, draft.session, project_id, root)
+
+
+def session_of(db: Session, place: Place) -> tuple[int, bool]:
+    """The session's number, and whether it had to be created."""
+    query = _named(place.host, place.session).where(SessionRow.project_id == place.project_id)
+    if row := db.exec(query).first():
+        return row.id, False
+    row = SessionRow(
+        project_id=place.project_id, host=place.host, name=place.session, folder=place.folder
+    )
+    db.add(row)
+    db.flush()
+    return row.id, True
+
+
+def _named(host: str, name: str) -> SelectOfScalar[SessionRow]:
+    return select(SessionRow).where(SessionRow.name == name, SessionRow.host == host)

@@ -1,0 +1,81 @@
+"""Makes a draft fit to store. Nothing reaches the disk except through here."""
+
+from dataclasses import replace
+from typing import Any, cast
+
+from waypost.events import blobs
+from waypost.events.classify import classify, is_waypost_speaking
+from waypost.events.model import Draft
+from waypost.events.own_text import strip_own_text
+from waypost.events.redaction import Redactor
+from waypost.events.vocabulary import Channel, EventType, Outcome
+
+_OWN_TYPES = (EventType.INJECTION, EventType.RECALL)
+_MESSAGES = (EventType.USER_MESSAGE, EventType.ASSISTANT_MESSAGE)
+
+
+def redacted(draft: Draft, redactor: Redactor) -> Draft | None:
+    """The draft without secrets or Waypost's own words; None if it held nothing else."""
+    text, output = draft.text, draft.output
+    if draft.type not in _OWN_TYPES:
+        text, output = strip_own_text(text).strip(), strip_own_text(output)
+        if draft.type in _MESSAGES and not text:
+            return None
+    # A sender may put what a file or a command held into `text`, as well as into `output`.
+    about_files = () if draft.type in _MESSAGES or draft.tool else draft.files
+    return replace(
+        draft,
+        session=redactor.text(draft.session),
+        text=text and redactor.body(text, files=about_files),
+        output=output and redactor.body(output, files=draft.files, command=draft.command),
+        tool=draft.tool and redactor.text(draft.tool),
+        command=draft.command and redactor.text(draft.command),
+        files=tuple(redactor.text(path) for path in draft.files),
+        branch=draft.branch and redactor.text(draft.branch),
+        details=draft.details and cast(dict[str, Any], redactor.data(draft.details)),
+        source_id=draft.source_id and redactor.text(draft.source_id),
+    )
+
+
+def columns(
+    draft: Draft, channel: Channel, roots: tuple[str, ...], long_texts: dict[bytes, bytes]
+) -> dict[str, Any]:
+    """The event table's columns for a redacted draft. Long texts are added to `long_texts`."""
+    draft.files = tuple(_relative(path, roots) for path in draft.files)
+    if is_waypost_speaking(draft):
+        draft.type, draft.outcome, draft.exit_code = EventType.RECALL, Outcome.NONE, None
+        draft.text, draft.command = draft.command or draft.text, ""
+    reading = classify(draft, keep_type=channel in (Channel.RECORD, Channel.OPERATOR))
+    text, whole_text = blobs.set_aside(draft.text, blobs.LONGEST_TEXT, long_texts)
+    output, whole_output = blobs.set_aside(draft.output, blobs.LONGEST_OUTPUT, long_texts)
+    return {
+        "thread": draft.thread,
+        "type": reading.type.value,
+        "at": draft.at,
+        "actor": draft.actor.value,
+        "summary": reading.summary,
+        "text": text,
+        "output": output,
+        "whole_text": whole_text,
+        "whole_output": whole_output,
+        "tool": draft.tool,
+        "command": draft.command,
+        "exit_code": draft.exit_code,
+        "outcome": reading.outcome.value,
+        "branch": draft.branch,
+        "files": [_relative(path, roots) for path in reading.files],
+        "signatures": reading.signatures,
+        "details": draft.details,
+        "channel": channel.value,
+        "source_id": draft.source_id,
+        "line": draft.line,
+    }
+
+
+def _relative(path: str, roots: tuple[str, ...]) -> str:
+    """A file has one name in every checkout of its project, on every system."""
+    for root in roots:
+        if root and path.startswith(root) and path[len(root) : len(root) + 1] in ("/", "\\"):
+            inside = path[len(root) + 1 :]
+            return inside.replace("\\", "/") if "\\" in root else inside
+    return path.removeprefix("./")

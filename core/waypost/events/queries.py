@@ -1,0 +1,128 @@
+"""Reading events back."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, String, cast, or_, select, tuple_
+from sqlmodel import Session
+
+from waypost.events.model import Event
+from waypost.events.vocabulary import Actor, Channel, EventType, Outcome
+from waypost.store.bulk import chunks, table_of
+from waypost.store.tables.evidence import EventRow, SessionRow, TranscriptRow
+
+OPERATOR_HOST = "waypost"
+
+EVENT = table_of(EventRow).c
+_SESSION = table_of(SessionRow).c
+_TRANSCRIPT = table_of(TranscriptRow).c
+
+# In the order in which `_event` unpacks them.
+_COLUMNS = (
+    "id project_id session_id thread type at actor summary text output whole_text whole_output "
+    "tool command exit_code outcome branch files signatures details channel source_id line"
+)
+EVENTS: Select[Any] = select(
+    *(EVENT[name] for name in _COLUMNS.split()), _SESSION.name, _SESSION.host, _TRANSCRIPT.path
+).select_from(
+    table_of(EventRow)
+    .outerjoin(table_of(SessionRow), _SESSION.id == EVENT.session_id)
+    .outerjoin(table_of(TranscriptRow), _TRANSCRIPT.id == EVENT.transcript_id)
+)
+POSITION = tuple_(EVENT.at, EVENT.id)
+
+
+@dataclass(frozen=True)
+class EventFilter:
+    """Events that meet every condition given."""
+
+    types: tuple[EventType, ...] = ()
+    session: str = ""
+    """A session's ref, or the start of its host's name for it."""
+    host: str = ""
+    file: str = ""
+    text: str = ""
+    failed: bool = False
+
+
+def conditions(where: EventFilter, session_ids: Sequence[int] | None) -> list[ColumnElement[bool]]:
+    found: list[ColumnElement[bool]] = []
+    if where.types:
+        found.append(EVENT.type.in_([kind.value for kind in where.types]))
+    if session_ids is not None:
+        found.append(EVENT.session_id.in_(session_ids))
+    if where.file:
+        found.append(cast(EVENT.files, String).icontains(where.file, autoescape=True))
+    for word in where.text.split():
+        searched = (EVENT.summary, EVENT.text, EVENT.command, EVENT.output)
+        found.append(or_(*(column.icontains(word, autoescape=True) for column in searched)))
+    if where.failed:
+        found.append(EVENT.outcome == Outcome.FAILED.value)
+    return found
+
+
+def fetch(db: Session, query: Select[Any]) -> list[Event]:
+    return [_event(row) for row in db.connection().execute(query).all()]
+
+
+def by_number(db: Session, numbers: Iterable[int]) -> dict[int, Event]:
+    return {
+        event.id: event
+        for some in chunks(set(numbers))
+        for event in fetch(db, EVENTS.where(EVENT.id.in_(some)))
+    }
+
+
+def after_mark(db: Session, mark: int, limit: int) -> list[Event]:
+    """The next events of the stream, of every project, in the order of their arrival."""
+    return fetch(db, EVENTS.where(EVENT.id > mark).order_by(EVENT.id).limit(limit))
+
+
+def thread_before(db: Session, event: Event, limit: int) -> list[Event]:
+    """What arrived before `event` in its own conversation, oldest first."""
+    query = _thread_of(event).where(EVENT.id < event.id).order_by(EVENT.id.desc())
+    return fetch(db, query.limit(limit))[::-1]
+
+
+def thread_after(db: Session, event: Event, limit: int) -> list[Event]:
+    return fetch(db, _thread_of(event).where(EVENT.id > event.id).order_by(EVENT.id).limit(limit))
+
+
+def _thread_of(event: Event) -> Select[Any]:
+    return EVENTS.where(EVENT.session_id == (event.session_id or 0), EVENT.thread == event.thread)
+
+
+def _event(row: Sequence[Any]) -> Event:
+    (
+        number, project_id, session_id, thread, kind, at, actor, summary, text, output,
+        whole_text, whole_output, tool, command, exit_code, outcome, branch, files, signatures,
+        details, channel, source_id, line, session, host, transcript,
+    ) = row  # fmt: skip
+    return Event(
+        id=number,
+        project_id=project_id,
+        session_id=session_id,
+        session=session or "",
+        host=host or OPERATOR_HOST,
+        thread=thread,
+        type=EventType(kind),
+        at=at,
+        actor=Actor(actor),
+        summary=summary,
+        text=text,
+        output=output,
+        shortened=bool(whole_text or whole_output),
+        tool=tool,
+        command=command,
+        exit_code=exit_code,
+        outcome=Outcome(outcome),
+        branch=branch,
+        files=tuple(files),
+        signatures=tuple(signatures),
+        details=details,
+        channel=Channel(channel),
+        source_id=source_id,
+        transcript=transcript,
+        line=line,
+    )

@@ -1,0 +1,212 @@
+"""Appends drafts to the event stream: each event once, a batch a transaction."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlmodel import Session
+
+from waypost.events import arrivals
+from waypost.events.model import Draft
+from waypost.events.placement import Place, Placement, session_of
+from waypost.events.preparation import columns, redacted
+from waypost.events.vocabulary import Actor, Channel, EventType
+from waypost.events.workspace import Workspace
+from waypost.refs import RefKind
+from waypost.store.bulk import insert_all, insert_missing, next_numbers
+from waypost.store.tables.evidence import ArrivalRow, BlobRow, EventRow, ImportRow
+
+BATCH_EVENTS = 2000
+BATCH_CHARACTERS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Skip:
+    """Input that was left out: `count` lines of `file` for one reason, the first at `line`."""
+
+    file: str
+    line: int
+    reason: str
+    count: int = 1
+
+
+@dataclass
+class Intake:
+    """What an import or a `record` added."""
+
+    events: int = 0
+    known: int = 0
+    """Events that were stored already."""
+    forgotten: int = 0
+    """Events that were left out because they had been forgotten."""
+    unchanged: int = 0
+    """Files that were not read, because they are as they were at their last import."""
+    skipped: list[Skip] = field(default_factory=list)
+    import_id: int | None = None
+    new_sessions: set[int] = field(default_factory=set)
+    by_project: Counter[str] = field(default_factory=Counter)
+    """New events, by the ref of their project."""
+
+    @property
+    def sessions(self) -> int:
+        return len(self.new_sessions)
+
+    @property
+    def ref(self) -> str | None:
+        """Names the import, so that `forget` can take it back."""
+        return RefKind.IMPORT.ref(self.import_id) if self.import_id else None
+
+    @property
+    def skipped_by_reason(self) -> dict[str, int]:
+        counts: Counter[str] = Counter()
+        for skip in self.skipped:
+            counts[skip.reason] += skip.count
+        return dict(counts.most_common())
+
+
+@dataclass(frozen=True, slots=True)
+class _Prepared:
+    key: bytes
+    likeness: bytes
+    place: Place
+    row: dict[str, Any]
+    echo: bool
+
+
+class Recorder:
+    def __init__(
+        self, workspace: Workspace, channel: Channel, *, pinned: bool, revive: bool = False
+    ) -> None:
+        self.intake = Intake()
+        self._workspace = workspace
+        self._channel = channel
+        self._revive = revive
+        self._placement = Placement(workspace, pinned=pinned)
+        self._opened: set[tuple[str, str]] = set()
+
+    def append(self, drafts: Iterable[Draft], transcript_id: int | None = None) -> None:
+        for batch in _batches(drafts):
+            long_texts: dict[bytes, bytes] = {}
+            # The slow part happens before the write, so other writers get their turn.
+            fresh = self._with_openings(self._unseen(batch))
+            prepared = [ready for draft in fresh if (ready := self._prepare(draft, long_texts))]
+            if prepared:
+                with self._workspace.store.write() as db:
+                    self._save(db, prepared, long_texts, transcript_id)
+
+    def _unseen(self, batch: list[Draft]) -> list[Draft]:
+        keys = [arrivals.key_of(draft, self._channel) for draft in batch]
+        with self._workspace.store.read() as db:
+            known = arrivals.known(db, keys)
+        if self._revive:
+            known = {key: event for key, event in known.items() if event is not None}
+        self.intake.forgotten += sum(event is None for event in known.values())
+        self.intake.known += sum(bool(event) for event in known.values())
+        return [draft for draft, key in zip(batch, keys, strict=True) if key not in known]
+
+    def _with_openings(self, drafts: list[Draft]) -> Iterator[Draft]:
+        """A transcript has no line for its start: a session starts with its first own event."""
+        for draft in drafts:
+            name = (draft.host, draft.session)
+            if self._channel is Channel.TRANSCRIPT and not (draft.echo or name in self._opened):
+                self._opened.add(name)
+                yield _opening(draft)
+            yield draft
+
+    def _prepare(self, draft: Draft, long_texts: dict[bytes, bytes]) -> _Prepared | None:
+        key = arrivals.key_of(draft, self._channel)
+        clean = redacted(draft, self._workspace.redactor)
+        if clean is None:
+            return None
+        has_twins = self._channel in (Channel.TRANSCRIPT, Channel.HOOK) and not draft.echo
+        likeness = arrivals.likeness_of(clean) if has_twins else key
+        place = self._placement.place(clean)
+        row = columns(clean, self._channel, self._placement.roots(clean, place), long_texts)
+        return _Prepared(key, likeness, place, row, draft.echo)
+
+    def _save(
+        self,
+        db: Session,
+        prepared: list[_Prepared],
+        long_texts: dict[bytes, bytes],
+        transcript_id: int | None,
+    ) -> None:
+        if self._revive:
+            arrivals.revive(db, (item.key for item in prepared))
+        seen = set(arrivals.known(db, (item.key for item in prepared)))
+        twins = arrivals.Twins(db, {item.likeness for item in prepared})
+        numbers = iter(next_numbers(db, EventRow, len(prepared)))
+        reports, new = [], []
+        for item in prepared:
+            if item.key in seen:
+                continue
+            seen.add(item.key)
+            if not item.echo and twins.is_first(item.likeness, self._channel):
+                item.row["id"] = next(numbers)
+                new.append(item)
+            reports.append(
+                {
+                    "key": item.key,
+                    "likeness": item.likeness,
+                    "channel": self._channel.value,
+                    "event_id": item.row.get("id", arrivals.TWIN),
+                }
+            )
+        insert_all(db, ArrivalRow, reports)
+        if new:
+            self._save_events(db, new, transcript_id)
+            used = {item.row[column] for item in new for column in ("whole_text", "whole_output")}
+            blobs = [{"digest": key, "content": long_texts[key]} for key in used if key]
+            insert_missing(db, BlobRow, blobs)
+
+    def _save_events(self, db: Session, new: list[_Prepared], transcript_id: int | None) -> None:
+        intake = self.intake
+        if intake.import_id is None and self._channel is Channel.TRANSCRIPT:
+            run = ImportRow(at=self._workspace.clock())
+            db.add(run)
+            db.flush()
+            intake.import_id = run.id
+        sessions: dict[Place, int] = {}
+        for item in new:
+            if item.place.session and item.place not in sessions:
+                sessions[item.place], created = session_of(db, item.place)
+                if created:
+                    intake.new_sessions.add(sessions[item.place])
+            item.row.update(
+                project_id=item.place.project_id,
+                session_id=sessions.get(item.place),
+                import_id=intake.import_id,
+                transcript_id=transcript_id,
+            )
+            intake.by_project[RefKind.PROJECT.ref(item.place.project_id)] += 1
+        insert_all(db, EventRow, [item.row for item in new])
+        intake.events += len(new)
+
+
+def _opening(first: Draft) -> Draft:
+    return Draft(
+        host=first.host,
+        session=first.session,
+        type=EventType.SESSION_START,
+        at=first.at,
+        key=f"start {first.session}",
+        call_id="start",
+        actor=Actor.HOST,
+        folder=first.folder,
+        branch=first.branch,
+        line=first.line,
+    )
+
+
+def _batches(drafts: Iterable[Draft]) -> Iterator[list[Draft]]:
+    batch: list[Draft] = []
+    size = 0
+    for draft in drafts:
+        batch.append(draft)
+        size += len(draft.text) + len(draft.output) + len(draft.command)
+        if len(batch) >= BATCH_EVENTS or size >= BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,143 @@
+"""`wp.events`: the project's evidence."""
+
+import heapq
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, func
+from sqlmodel import Session, col, select
+
+from waypost.errors import NotFoundError
+from waypost.events import blobs, queries
+from waypost.events.model import Event
+from waypost.events.queries import EVENT, EVENTS, POSITION, EventFilter
+from waypost.events.workspace import Workspace
+from waypost.refs import RefKind
+from waypost.store.tables.derived import DigestRow
+from waypost.store.tables.evidence import EventRow, SessionRow
+
+EVERYTHING = EventFilter()
+_PAGE = 1000
+
+
+class Events:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def get(self, ref: str) -> Event:
+        if found := self.many([ref]):
+            return found[0]
+        raise NotFoundError(f"There is no event {ref}. `waypost events` lists them.")
+
+    def many(self, refs: Iterable[str]) -> Sequence[Event]:
+        """In the order asked for, without those that do not exist."""
+        numbers = [RefKind.EVENT.number(ref) for ref in refs]
+        with self._workspace.store.read() as db:
+            found = queries.by_number(db, numbers)
+        return [found[number] for number in numbers if number in found]
+
+    def whole(self, ref: str) -> Event:
+        """The event with all of its text and output, however long."""
+        event = self.get(ref)
+        with self._workspace.store.read() as db:
+            row = db.get_one(EventRow, event.id)
+            text = blobs.fetch(db, row.whole_text, event.text)
+            output = blobs.fetch(db, row.whole_output, event.output)
+        return replace(event, text=text, output=output, shortened=False)
+
+    def list(
+        self, where: EventFilter = EVERYTHING, *, limit: int = 50, before: Event | None = None
+    ) -> Sequence[Event]:
+        """Newest first; `before` continues from the last event of an earlier page."""
+        query = EVENTS.order_by(EVENT.at.desc(), EVENT.id.desc())
+        if before:
+            query = query.where(POSITION < (before.at, before.id))  # noqa: SIM300
+        return self._page(query, where, limit, newest_first=True)
+
+    def list_forward(
+        self, where: EventFilter = EVERYTHING, *, limit: int = 50, after: Event | None = None
+    ) -> Sequence[Event]:
+        """Oldest first: the mirror of `list`."""
+        query = EVENTS.order_by(EVENT.at, EVENT.id)
+        if after:
+            query = query.where(POSITION > (after.at, after.id))  # noqa: SIM300
+        return self._page(query, where, limit, newest_first=False)
+
+    def all(self, where: EventFilter = EVERYTHING) -> Iterator[Event]:
+        """Newest first, a page in memory at a time."""
+        page = self.list(where, limit=_PAGE)
+        while page:
+            yield from page
+            page = self.list(where, limit=_PAGE, before=page[-1])
+
+    def arrived_after(
+        self, number: int, where: EventFilter = EVERYTHING, *, limit: int = _PAGE
+    ) -> Sequence[Event]:
+        """What was stored after the event of this number, in that order: for following."""
+        family = self._workspace.family
+        # `+ 0` keeps the planner off the project's index: the new rows are at the table's end.
+        query = EVENTS.where(EVENT.id > number, (EVENT.project_id + 0).in_(family))
+        with self._workspace.store.read() as db:
+            query = query.where(*_conditions(db, where, family))
+            return queries.fetch(db, query.order_by(EVENT.id).limit(limit))
+
+    def latest_number(self) -> int:
+        """The number of the event that was stored last, in any project."""
+        with self._workspace.store.read() as db:
+            return db.exec(select(func.max(EventRow.id))).one() or 0
+
+    def count(self, where: EventFilter = EVERYTHING) -> int:
+        family = self._workspace.family
+        with self._workspace.store.read() as db:
+            counting = select(func.count()).where(EVENT.project_id.in_(family))
+            if where != EVERYTHING:
+                return db.exec(counting.where(*_conditions(db, where, family))).one()
+            tally = select(func.sum(DigestRow.events)).where(col(DigestRow.project_id).in_(family))
+            outside_sessions = select(func.count()).where(
+                EVENT.session_id.is_(None), (EVENT.project_id + 0).in_(family)
+            )
+            return (db.exec(tally).one() or 0) + db.exec(outside_sessions).one()
+
+    def around(self, ref: str, *, before: int = 3, after: int = 3) -> Sequence[Event]:
+        """The event in its conversation."""
+        event = self.get(ref)
+        with self._workspace.store.read() as db:
+            earlier = queries.thread_before(db, event, before)
+            return [*earlier, event, *queries.thread_after(db, event, after)]
+
+    def _page(
+        self, query: Select[Any], where: EventFilter, limit: int, *, newest_first: bool
+    ) -> Sequence[Event]:
+        family = self._workspace.family
+        with self._workspace.store.read() as db:
+            query = query.where(*_conditions(db, where, family)).limit(limit)
+            # One query a project reads its index in order; one for all would sort everything.
+            pages = [queries.fetch(db, query.where(EVENT.project_id == one)) for one in family]
+        merged = heapq.merge(*pages, key=lambda e: (e.at, e.id), reverse=newest_first)
+        return tuple(islice(merged, limit))
+
+
+def sessions_named(db: Session, name: str, family: Sequence[int]) -> Sequence[SessionRow]:
+    """By the host's name for it, else by ref, else by the start of that name."""
+    query = select(SessionRow).where(col(SessionRow.project_id).in_(family))
+    number = name.lower().removeprefix(RefKind.SESSION)
+    is_ref = number != name.lower() and number.isdecimal() and len(number) < 16
+    ways = (
+        col(SessionRow.name) == name,
+        col(SessionRow.id) == (int(number) if is_ref else 0),
+        col(SessionRow.name).startswith(name, autoescape=True),
+    )
+    return next((rows for way in ways if (rows := db.exec(query.where(way)).all())), ())
+
+
+def _conditions(
+    db: Session, where: EventFilter, family: Sequence[int]
+) -> Sequence[ColumnElement[bool]]:
+    named = [row.id for row in sessions_named(db, where.session, family)] if where.session else None
+    found = queries.conditions(where, named)
+    if where.host:
+        hosted = select(SessionRow.id).where(SessionRow.host == where.host.lower())
+        found.append(EVENT.session_id.in_(hosted))
+    return found

@@ -1,0 +1,111 @@
+"""What every area of the API works with: one store, seen from one project."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from waypost.checkout import Checkout
+from waypost.errors import InputError
+from waypost.events.redaction import Redactor
+from waypost.home import Home
+from waypost.settings import Settings
+from waypost.store import identity
+from waypost.store.columns import Clock
+from waypost.store.engine import Store
+from waypost.store.operations import OpenOperation
+from waypost.store.tables.decided import OperationRow
+from waypost.text import one_line
+
+LONGEST_STATEMENT = 2000
+
+
+class Workspace:
+    def __init__(
+        self, home: Home, settings: Settings, checkout: Checkout, actor: str, clock: Clock
+    ) -> None:
+        self.home = home
+        self.use(settings)
+        self.checkout = checkout
+        self.actor = actor
+        self.clock = clock
+        self.store = Store(home)
+        self._projects: dict[str, int] = {}
+        self._listeners: list[Callable[[], None]] = []
+
+    def use(self, settings: Settings) -> None:
+        self.settings = settings
+        self.redactor = Redactor(**settings.redaction.model_dump())
+
+    def on_change(self, listener: Callable[[], None]) -> None:
+        """Call `listener` after this process has derived or decided anything."""
+        self._listeners.append(listener)
+
+    def changed(self) -> None:
+        for listener in self._listeners:
+            listener()
+
+    @property
+    def project_id(self) -> int:
+        """The current project, which is created at first use: never ask inside a write."""
+        return self.project_of(self.checkout)
+
+    @property
+    def family(self) -> tuple[int, ...]:
+        """The current project and those merged with it, the leading one first."""
+        project_id = self.project_id
+        with self.store.read() as db:
+            return identity.family(db, project_id)
+
+    def project_of(self, checkout: Checkout) -> int:
+        if checkout.root not in self._projects:
+            with self.store.read() as db:
+                project_id = identity.project_seen_at(db, checkout)
+            if project_id is None:
+                found = identity.fingerprint(checkout)
+                with self.store.write() as db:
+                    project_id = identity.register(db, found)
+            self._projects[checkout.root] = project_id
+        return self._projects[checkout.root]
+
+    def known_project(self, checkout: Checkout) -> int | None:
+        """The project of a checkout, if it is one yet. Asking does not make it one."""
+        with self.store.read() as db:
+            return (
+                self._projects.get(checkout.root)
+                or identity.project_seen_at(db, checkout)
+                or identity.recognise(db, identity.fingerprint(checkout))
+            )
+
+    def forget_projects(self) -> None:
+        """Look projects up afresh, after some were removed."""
+        self._projects.clear()
+
+    @contextmanager
+    def operation(
+        self, action: str, reason: str = "", *, target: int | None = None
+    ) -> Iterator[OpenOperation]:
+        """One undoable change to any number of decided records."""
+        row = OperationRow(
+            project_id=self.project_id,
+            at=self.clock(),
+            actor=self.actor,
+            action=action,
+            reason=self.redactor.text(reason),
+            target=target,
+        )
+        with self.store.write() as db:
+            operation = OpenOperation(db, row)
+            yield operation
+            operation.close()
+        self.changed()
+
+    def statement(self, text: str, what: str) -> str:
+        """A claim or a rule as it is stored: redacted, on one line, and of a usable length."""
+        line = one_line(self.redactor.text(text))
+        if not line:
+            raise InputError(f"The {what} is empty. Write it as one sentence.")
+        if len(line) > LONGEST_STATEMENT:
+            raise InputError(
+                f"The {what} has {len(line):,} characters, and {LONGEST_STATEMENT:,} is the most. "
+                "Shorten it, or split it in two."
+            )
+        return line

@@ -1,0 +1,142 @@
+"""Works out what a `forget` would erase."""
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from sqlmodel import Session, SQLModel, col, select
+
+from waypost.errors import InputError, NotFoundError
+from waypost.events import blobs
+from waypost.events.queries import EVENT
+from waypost.refs import RefKind, parse_ref
+from waypost.store import identity
+from waypost.store.bulk import chunks
+from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow, RuleRow, VerdictRow
+from waypost.store.tables.derived import CandidateRow
+from waypost.store.tables.evidence import (
+    BeliefRow,
+    BlobRow,
+    EventRow,
+    ImportRow,
+    SessionRow,
+    TranscriptRow,
+)
+
+SHORTEST_MATCH = 4
+
+_TABLES: dict[RefKind, type[SQLModel]] = {
+    RefKind.EVENT: EventRow,
+    RefKind.BELIEF: BeliefRow,
+    RefKind.RULE: RuleRow,
+    RefKind.PROJECT: ProjectRow,
+    RefKind.SESSION: SessionRow,
+    RefKind.IMPORT: ImportRow,
+}
+_EVENTS_OF = {
+    RefKind.EVENT: EVENT.id,
+    RefKind.PROJECT: EVENT.project_id,
+    RefKind.SESSION: EVENT.session_id,
+    RefKind.IMPORT: EVENT.import_id,
+}
+_SEARCHED = "summary text output command tool branch files signatures details source_id".split()
+
+
+@dataclass
+class Doomed:
+    """Row numbers, by what they number."""
+
+    events: set[int] = field(default_factory=set)
+    beliefs: set[int] = field(default_factory=set)
+    rules: set[int] = field(default_factory=set)
+    projects: set[int] = field(default_factory=set)
+    changes: set[int] = field(default_factory=set)
+    """Entries of the history that hold the text, in a record that is otherwise kept."""
+    reasons: set[int] = field(default_factory=set)
+    identities: set[int] = field(default_factory=set)
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
+
+def add_refs(db: Session, doomed: Doomed, refs: Iterable[str]) -> None:
+    for ref in refs:
+        kind, number = parse_ref(ref)
+        if kind not in _TABLES:
+            raise InputError(f"{ref} is {kind.noun}. To reverse it, use `waypost undo {ref}`.")
+        row = db.get(_TABLES[kind], number)
+        if row is None or (isinstance(row, BeliefRow) and row.forgotten):
+            raise NotFoundError(f"There is no {ref}, so nothing was forgotten. Check the ref.")
+        numbers = identity.family(db, number) if kind is RefKind.PROJECT else (number,)
+        if kind in _EVENTS_OF:
+            doomed.events.update(db.exec(select(EventRow.id).where(_EVENTS_OF[kind].in_(numbers))))
+        if kind is RefKind.BELIEF:
+            doomed.beliefs.add(number)
+        elif kind is RefKind.RULE:
+            doomed.rules.add(number)
+        elif kind is RefKind.PROJECT:
+            _add_projects(db, doomed, numbers)
+
+
+def add_matching(db: Session, doomed: Doomed, text: str) -> None:
+    """Everything that holds `text`, in any case and in any project: a secret has no borders."""
+    if len(text.strip()) < SHORTEST_MATCH:
+        raise InputError(f"That would match too much. Give at least {SHORTEST_MATCH} characters.")
+    needle = text.strip().casefold()
+    quoted = json.dumps(needle, ensure_ascii=False)[1:-1]
+
+    def holds(*values: object) -> bool:
+        return any(
+            needle in value.casefold()
+            if isinstance(value, str)
+            else value and quoted in json.dumps(value, ensure_ascii=False).casefold()
+            for value in values
+        )
+
+    rows = db.connection().execution_options(yield_per=200).execute
+    long_texts = select(BlobRow.digest, BlobRow.content)
+    held = {key for key, content in rows(long_texts) if holds(blobs.unpack(content))}
+    sessions = {row.id for row in db.exec(select(SessionRow)) if holds(row.name, row.folder)}
+    files = {row.id for row in db.exec(select(TranscriptRow)) if holds(row.path)}
+    places = (EVENT.id, EVENT.session_id, EVENT.transcript_id, EVENT.whole_text, EVENT.whole_output)
+    searched = select(EventRow.id).with_only_columns(*places, *(EVENT[name] for name in _SEARCHED))
+    for number, session, file, whole_text, whole_output, *values in rows(searched):
+        if (
+            session in sessions
+            or file in files
+            or {whole_text, whole_output} & held
+            or holds(*values)
+        ):
+            doomed.events.add(number)
+    _add_decided(db, doomed, holds)
+
+
+def add_announcements(db: Session, doomed: Doomed) -> None:
+    """A rule's words are also in the events that say it was switched on and off."""
+    for some in chunks(RefKind.RULE.ref(number) for number in doomed.rules):
+        announced = (EVENT.session_id.is_(None), EVENT.source_id.in_(some))
+        doomed.events.update(db.exec(select(EventRow.id).where(*announced)))
+
+
+def _add_projects(db: Session, doomed: Doomed, numbers: tuple[int, ...]) -> None:
+    doomed.projects.update(numbers)
+    beliefs = select(BeliefRow.id).where(col(BeliefRow.project_id).in_(numbers))
+    doomed.beliefs.update(db.exec(beliefs))
+    rules = select(RuleRow.id).where(
+        col(RuleRow.project_id).in_(numbers), RuleRow.scope != "global"
+    )
+    doomed.rules.update(db.exec(rules))
+
+
+def _add_decided(db: Session, doomed: Doomed, holds: Callable[..., bool]) -> None:
+    for change in db.exec(select(ChangeRow)):
+        if holds(*(change.before or {}).values(), *(change.after or {}).values()):
+            doomed.changes.add(change.id)
+    doomed.beliefs.update(row.id for row in db.exec(select(VerdictRow)) if holds(row.claim))
+    # A claim that a detector worded holds the text only while the events behind it do.
+    for candidate in db.exec(select(CandidateRow).where(col(CandidateRow.belief_id).is_not(None))):
+        if holds(candidate.claim) and not doomed.events.intersection(candidate.evidence):
+            doomed.beliefs.add(candidate.belief_id or 0)
+    doomed.rules.update(r.id for r in db.exec(select(RuleRow)) if holds(r.text, r.path, r.command))
+    doomed.reasons.update(row.id for row in db.exec(select(OperationRow)) if holds(row.reason))
+    doomed.identities.update(row.id for row in db.exec(select(ProjectRow)) if holds(row.identity))

@@ -1,0 +1,47 @@
+"""`wp.imports`: the runs of `import`, each of which `forget` can take back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlmodel import col, func, select
+
+from waypost.errors import NotFoundError
+from waypost.events.workspace import Workspace
+from waypost.refs import RefKind
+from waypost.store.tables.evidence import EventRow, ImportRow
+
+
+@dataclass(frozen=True)
+class ImportRun:
+    ref: str
+    at: datetime
+    events: int
+    sessions: int
+
+
+class Imports:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def list(self) -> Sequence[ImportRun]:
+        """Of every project, the latest first."""
+        distinct_sessions = func.count(col(EventRow.session_id).distinct())
+        query = (
+            select(ImportRow.id, ImportRow.at, func.count(), distinct_sessions)
+            .join(EventRow, col(EventRow.import_id) == ImportRow.id)
+            .group_by(col(ImportRow.id))
+            .order_by(col(ImportRow.id).desc())
+        )
+        with self._workspace.store.read() as db:
+            return [
+                ImportRun(RefKind.IMPORT.ref(number), at, events, sessions)
+                for number, at, events, sessions in db.exec(query)
+            ]
+
+    def get(self, ref: str) -> ImportRun:
+        wanted = RefKind.IMPORT.ref(RefKind.IMPORT.number(ref))
+        for run in self.list():
+            if run.ref == wanted:
+                return run
+        raise NotFoundError(f"There is no import {ref}. `waypost imports` lists them.")

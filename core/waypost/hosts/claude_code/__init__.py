@@ -1,0 +1,3 @@
+"""Claude Code."""
+
+HOST = "claude-code"

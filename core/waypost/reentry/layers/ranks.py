@@ -1,0 +1,17 @@
+"""The order in which items keep their place when room is short."""
+
+from enum import IntEnum
+
+
+class Rank(IntEnum):
+    RULE = 100
+    IDENTITY = 90
+    BEST_BELIEFS = 80
+    PROJECT = 75
+    GOAL = 70
+    OPEN_WORK = 65
+    """What was last asked, what still fails, and what is next."""
+    READINESS = 60
+    OTHER_BELIEFS = 50
+    FINISHED_WORK = 40
+    BACKGROUND = 30

@@ -1,0 +1,54 @@
+"""All that the brief and the front page are made from, read in one view of the store."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlmodel import col, func, select
+
+from waypost.beliefs.assembly import assemble
+from waypost.beliefs.model import Belief
+from waypost.beliefs.rules import Rule, rules_in_force
+from waypost.events.workspace import Workspace
+from waypost.store.tables.decided import ProjectRow
+from waypost.store.tables.derived import DigestRow
+from waypost.work.situation import Situation, situation
+from waypost.work.toolchain import toolchain
+
+
+@dataclass(frozen=True)
+class Sources:
+    project_ref: str
+    project_name: str
+    identity: str
+    toolchain: Sequence[str]
+    rules: Sequence[Rule]
+    beliefs: Sequence[Belief]
+    work: Situation
+    sessions: int
+    last_capture: datetime | None
+
+
+def read_sources(workspace: Workspace) -> Sources:
+    family = workspace.family
+    with workspace.store.read() as db:
+        project = db.get_one(ProjectRow, family[0])
+        work = situation(db, family)
+        tally = select(func.count(), func.max(DigestRow.last_at))
+        sessions, last_capture = db.exec(tally.where(col(DigestRow.project_id).in_(family))).one()
+        return Sources(
+            project_ref=project.ref,
+            project_name=project.name,
+            identity=project.identity,
+            toolchain=toolchain(workspace.checkout.root, work.sessions),
+            rules=rules_in_force(db, family),
+            beliefs=assemble(db, family, workspace.clock()),
+            work=work,
+            sessions=sessions,
+            last_capture=last_capture,
+        )
+
+
+def day(time: datetime) -> str:
+    """A date, never "yesterday": the same store must give the same text tomorrow."""
+    return f"{time:%Y-%m-%d}"

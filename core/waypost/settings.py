@@ -1,0 +1,141 @@
+"""The settings file: one TOML file, every key optional."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic_core import ErrorDetails
+
+from waypost.errors import SettingsError
+from waypost.home import make_private_folder, write_atomically
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        matches_nothing = re.compile(pattern).fullmatch("")
+    except re.error as error:
+        raise ValueError(f"{pattern!r} is not a regular expression ({error})") from error
+    if matches_nothing:
+        raise ValueError(f"{pattern!r} matches empty text, and so would match everywhere")
+    return pattern
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class BriefSettings(_Section):
+    budget: int = Field(default=1500, ge=0, description="The most tokens that a brief may take.")
+
+
+class BeliefSettings(_Section):
+    """What a candidate needs to pass its gates."""
+
+    min_confidence: float = Field(default=0.6, ge=0, le=1, description="Gate: least confidence.")
+    min_reinforcements: int = Field(default=2, ge=1, description="Gate: times seen.")
+    min_sessions: int = Field(default=2, ge=1, description="Gate: distinct sessions.")
+    min_evidence: int = Field(default=2, ge=1, description="Gate: events cited.")
+    snooze_days: int = Field(default=7, ge=1, le=36500, description="How long a snooze lasts.")
+
+
+class RedactionSettings(_Section):
+    patterns: tuple[Annotated[str, AfterValidator(_compiles)], ...] = Field(
+        default=(), description="Your own regular expressions to redact."
+    )
+    emails: bool = Field(default=False, description="Redact email addresses.")
+    phones: bool = Field(default=False, description="Redact phone numbers.")
+    ip_addresses: bool = Field(default=False, description="Redact IP addresses.")
+
+
+class ConsoleSettings(_Section):
+    theme: str = Field(default="waypost-dark", description="The console's theme.")
+
+
+class Settings(_Section):
+    brief: BriefSettings = BriefSettings()
+    beliefs: BeliefSettings = BeliefSettings()
+    redaction: RedactionSettings = RedactionSettings()
+    console: ConsoleSettings = ConsoleSettings()
+
+    def flat(self) -> dict[str, Any]:
+        """Every setting by its dotted key."""
+        sections = self.model_dump(mode="json")
+        return {f"{name}.{key}": v for name, keys in sections.items() for key, v in keys.items()}
+
+
+def load_settings(path: Path) -> Settings:
+    return _parse(_read(path), path)
+
+
+def save_setting(path: Path, key: str, value: object) -> Settings:
+    """Set one dotted key. The file keeps its comments, and is untouched if the value is bad."""
+    import tomlkit
+
+    if key not in Settings().flat():
+        raise SettingsError(f"{key} is not a setting. {_suggestion(key)}")
+    section, name = key.split(".")
+    text = _read(path)
+    _toml(text, path)
+    document = tomlkit.parse(text)
+    document.setdefault(section, tomlkit.table())[name] = value
+    text = tomlkit.dumps(document)
+    settings = _parse(text, path)
+    try:
+        make_private_folder(path.parent)
+        write_atomically(path, text)
+    except OSError as error:
+        raise SettingsError(f"Cannot write {path}: {error.strerror}.") from error
+    return settings
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    except UnicodeDecodeError as error:
+        raise SettingsError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
+    except OSError as error:
+        raise SettingsError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _toml(text: str, path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"{path} is not valid TOML: {error}. Mend that line.") from error
+
+
+def _parse(text: str, path: Path) -> Settings:
+    try:
+        return Settings.model_validate(_folded(_toml(text, path)))
+    except ValidationError as error:
+        problems = " ".join(_describe(problem) for problem in error.errors())
+        raise SettingsError(f"In {path}: {problems}") from error
+
+
+def _folded(table: dict[str, Any]) -> dict[str, Any]:
+    """`[Brief]` and `snooze-days` mean what `[brief]` and `snooze_days` do."""
+    return {
+        key.lower().replace("-", "_"): _folded(value) if isinstance(value, dict) else value
+        for key, value in table.items()
+    }
+
+
+def _describe(problem: ErrorDetails) -> str:
+    key = ".".join(part for part in problem["loc"] if isinstance(part, str))
+    if problem["type"] == "extra_forbidden":
+        return f"{key} is not a setting. {_suggestion(key)}"
+    cause = problem["msg"].removeprefix("Value error, ").replace("tuple", "list")
+    return f"{key} = {problem['input']!r}: {cause}. Change or remove it."
+
+
+def _suggestion(key: str) -> str:
+    from rapidfuzz import process
+
+    known = list(Settings().flat())
+    if nearest := process.extractOne(key, known, score_cutoff=70):
+        return f"Did you mean {nearest[0]}?"
+    return f"The settings are {', '.join(known)}."

@@ -1,0 +1,61 @@
+"""Column types that read and sort alike on every engine."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from hashlib import blake2b
+from typing import Any
+
+from sqlalchemy import BigInteger, Dialect, Integer, TypeDecorator
+from sqlmodel import JSON, Field
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+Clock = Callable[[], datetime]
+
+# SQLite numbers rows only through a column that is declared exactly INTEGER.
+Serial = BigInteger().with_variant(Integer(), "sqlite")
+
+
+class Moment(TypeDecorator[datetime]):
+    """An aware time, stored as microseconds since the epoch."""
+
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> int | None:
+        return None if value is None else (value - _EPOCH) // _MICROSECOND
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
+        return None if value is None else _EPOCH + value * _MICROSECOND
+
+
+def serial() -> Any:
+    """A primary key that the engine fills in at the first flush."""
+    return Field(default=None, primary_key=True, sa_type=Serial)
+
+
+def big(default: int | None = 0, **options: Any) -> Any:
+    return Field(default=default, sa_type=BigInteger, **options)
+
+
+def moment(**options: Any) -> Any:
+    return Field(sa_type=Moment, **options)
+
+
+def json_list() -> Any:
+    return Field(default_factory=list, sa_type=JSON)
+
+
+def json_object() -> Any:
+    return Field(default_factory=dict, sa_type=JSON)
+
+
+def digest(*parts: object) -> bytes:
+    """A 16-byte key for `parts`, which gives none of their text away."""
+    joined = "\x1f".join(map(str, parts))
+    return blake2b(joined.encode("utf-8", "replace"), digest_size=16).digest()
+
+
+def now() -> datetime:
+    return datetime.now(UTC)

@@ -1,0 +1,65 @@
+"""What the coordinator's consumers make of the events."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Index
+from sqlmodel import Field, SQLModel
+
+from waypost.store.columns import big, json_list, json_object, moment, serial
+
+
+class ConsumerRow(SQLModel, table=True):
+    """How far one consumer has read the event stream, and how it is faring."""
+
+    __tablename__ = "consumer"
+
+    name: str = Field(primary_key=True)
+    version: int = 0
+    mark: int = big()
+    failures: int = 0
+    passed_over: int = 0
+    last_error: str = ""
+
+
+class DigestRow(SQLModel, table=True):
+    """The rolling summary of one session."""
+
+    __tablename__ = "digest"
+    __table_args__ = (Index("ix_digest_recent", "project_id", "last_at"),)
+
+    session_id: int = big(primary_key=True, sa_column_kwargs={"autoincrement": False})
+    project_id: int = big()
+    last_at: datetime = moment()
+    events: int = big()
+    content: dict[str, Any] = json_object()
+
+
+class CandidateRow(SQLModel, table=True):
+    """The tally of every finding that says the same thing."""
+
+    __tablename__ = "candidate"
+    __table_args__ = (
+        Index("ix_candidate_topic", "project_id", "topic", "id"),
+        Index("ix_candidate_listed", "project_id", "listed"),
+    )
+
+    id: int = serial()
+    project_id: int = big()
+    belief_id: int | None = big(None, unique=True)
+    listed: bool = False
+    kind: str
+    topic: str = ""
+    gist: str = ""
+    claim: str
+    strength: float = 0.0
+    explicit: bool = False
+    command: str = ""
+    signatures: list[str] = json_list()
+    reinforcements: int = 0
+    setbacks: int = 0
+    sessions: list[int] = json_list()
+    evidence: list[int] = json_list()
+    unfiled_keys: list[str] = json_list()
+    first_seen: datetime = moment()
+    last_seen: datetime = moment()

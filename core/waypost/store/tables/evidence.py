@@ -1,0 +1,135 @@
+"""What happened, where it came from, and the refs that were handed out for it."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Index
+from sqlmodel import Field, SQLModel
+
+from waypost.store.columns import big, json_list, json_object, moment, serial
+
+# A ref is a row's number, so a number must stay spent after its row is gone.
+NEVER_RENUMBERED = {"sqlite_autoincrement": True}
+
+
+class CheckoutRow(SQLModel, table=True):
+    """A place where a project has been seen, and what identified it there."""
+
+    __tablename__ = "checkout"
+
+    path: str = Field(primary_key=True)
+    project_id: int = big(index=True)
+    remote: str = ""
+    root_commit: str = ""
+
+
+class SessionRow(SQLModel, table=True):
+    __tablename__ = "session"
+    __table_args__ = (
+        Index("ix_session_name", "name", "host", "project_id", unique=True),
+        NEVER_RENUMBERED,
+    )
+
+    id: int = serial()
+    project_id: int = big(index=True)
+    host: str
+    name: str
+    folder: str = ""
+
+
+class ImportRow(SQLModel, table=True):
+    """One run of `import`, so that it can be taken back."""
+
+    __tablename__ = "import_run"
+    __table_args__ = NEVER_RENUMBERED
+
+    id: int = serial()
+    at: datetime = moment()
+
+
+class TranscriptRow(SQLModel, table=True):
+    """A file that was imported, and how it looked then."""
+
+    __tablename__ = "transcript"
+
+    id: int = serial()
+    path: str = Field(unique=True)
+    fingerprint: str = ""
+
+
+class EventRow(SQLModel, table=True):
+    __tablename__ = "event"
+    __table_args__ = (
+        Index("ix_event_time", "project_id", "at", "id"),
+        Index("ix_event_type", "project_id", "type", "at", "id"),
+        Index("ix_event_thread", "session_id", "thread", "id"),
+        NEVER_RENUMBERED,
+    )
+
+    id: int = serial()
+    project_id: int = big()
+    session_id: int | None = big(None)
+    thread: str = ""
+    type: str
+    at: datetime = moment()
+    actor: str
+    summary: str
+    text: str = ""
+    output: str = ""
+    whole_text: bytes | None = None
+    whole_output: bytes | None = None
+    tool: str = ""
+    command: str = ""
+    exit_code: int | None = big(None)
+    outcome: str = ""
+    branch: str = ""
+    files: list[str] = json_list()
+    signatures: list[str] = json_list()
+    details: dict[str, Any] = json_object()
+    channel: str
+    source_id: str | None = None
+    import_id: int | None = big(None)
+    transcript_id: int | None = big(None)
+    line: int | None = big(None)
+
+
+class BlobRow(SQLModel, table=True):
+    """A long text, compressed, stored once however many events hold it."""
+
+    __tablename__ = "blob"
+
+    digest: bytes = Field(primary_key=True)
+    content: bytes
+
+
+class ArrivalRow(SQLModel, table=True):
+    """One report of an event. It outlives a forgotten event, and so keeps it from coming back."""
+
+    __tablename__ = "arrival"
+    __table_args__ = {"sqlite_with_rowid": False}
+
+    key: bytes = Field(primary_key=True)
+    likeness: bytes = Field(index=True)
+    channel: str
+    event_id: int | None = big(None)
+
+
+class BeliefRow(SQLModel, table=True):
+    """A belief's ref, which no rebuild takes back."""
+
+    __tablename__ = "belief"
+    __table_args__ = NEVER_RENUMBERED
+
+    id: int = serial()
+    project_id: int = big(index=True)
+    forgotten: bool = False
+
+
+class BeliefKeyRow(SQLModel, table=True):
+    """Ties a topic, or a place in an event, to a belief, whatever words a detector finds for it."""
+
+    __tablename__ = "belief_key"
+    __table_args__ = {"sqlite_with_rowid": False}
+
+    key: bytes = Field(primary_key=True)
+    belief_id: int = big()

@@ -1,0 +1,48 @@
+"""Measuring and shortening text. The hook imports this, so it needs only `re`."""
+
+import re
+
+ELLIPSIS = "…"
+_CJK = (
+    "[\u1100-\u11ff\u2e80-\u9fff\ua960-\ua97f\uac00-\ud7ff\uf900-\ufaff\uff00-\uffef"
+    "\U00020000-\U0003ffff]"
+)
+_TERMINAL_CODE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]{0,2000}(?:\x07|\x1b\\))"
+_INVISIBLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200e\u200f\u202a-\u202e\u2066-\u2069]"
+
+
+def estimate_tokens(text: str) -> int:
+    """Four characters a token, rounded up; a CJK character is a token of its own."""
+    wide = 0 if text.isascii() else len(re.findall(_CJK, text))
+    return wide + (len(text) - wide + 3) // 4
+
+
+def printable(text: str) -> str:
+    """Without terminal escape codes, control characters and overrides of the text's direction."""
+    if text.isprintable():
+        return text
+    return re.sub(_INVISIBLE, "", re.sub(_TERMINAL_CODE, "", text))
+
+
+def one_line(text: str, limit: int | None = None) -> str:
+    """Printable text on a single line, cut at a word if it is longer than `limit`."""
+    if limit is None:
+        return " ".join(printable(text).split())
+    line = one_line(text[: limit * 8])
+    if len(line) <= limit:
+        return line
+    cut = line.rfind(" ", limit * 2 // 3, limit)
+    return line[: cut if cut > 0 else limit - 1].rstrip(" ,;:") + ELLIPSIS
+
+
+def excerpt(text: str, limit: int) -> str:
+    """The start and the end of a long text, where its subject and its verdict are."""
+    if len(text) <= limit:
+        return text
+    half = limit // 2
+    return f"{text[:half]}\n{ELLIPSIS} {len(text) - 2 * half:,} characters more\n{text[-half:]}"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """`1 event`, `2,048 events`."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -1,0 +1,225 @@
+"""A session's rolling summary: a fold over its events, with no model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+from waypost.events.commands import CHECKS, Purpose, Step, parse_command
+from waypost.events.model import Event
+from waypost.events.signatures import headline
+from waypost.events.vocabulary import EDITS, TYPED, Cue, EventType, Outcome
+from waypost.text import one_line
+from waypost.work import prose
+
+_MOST_NOTES = 6
+_MOST_FILES = 200
+_RECENT_MOVES = 8
+
+
+class Phase(StrEnum):
+    EXPLORING = "exploring"
+    BUILDING = "building"
+    DEBUGGING = "debugging"
+    VERIFYING = "verifying"
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """A few words, and the event that they come from."""
+
+    ref: str
+    at: datetime
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """The latest run of one test, lint or build command."""
+
+    ref: str
+    at: datetime
+    family: str
+    command: str
+    passed: bool
+    error: str = ""
+    partial: bool = False
+    """It named some tests or files, so it says nothing of the others."""
+
+
+@dataclass(slots=True)
+class Digest:
+    host: str
+    session: str
+    started_at: datetime
+    last_at: datetime
+    last_ref: str = ""
+    branch: str = ""
+    phase: Phase | None = None
+    moves: list[Phase] = field(default_factory=list)
+    first_ask: Note | None = None
+    last_ask: Note | None = None
+    reply: Note | None = None
+    offer: Note | None = None
+    """The next step that the last reply named, or the question that it left open."""
+    last_edit: Note | None = None
+    files: list[str] = field(default_factory=list)
+    """Changed files, the latest last."""
+    checks: list[Check] = field(default_factory=list)
+    commits: list[Note] = field(default_factory=list)
+    decisions: list[Note] = field(default_factory=list)
+    milestones: list[Note] = field(default_factory=list)
+    todos: dict[str, Note] = field(default_factory=dict)
+
+    @property
+    def has_work(self) -> bool:
+        return any(
+            (self.last_ask, self.files, self.checks, self.commits, self.milestones, self.reply)
+        )
+
+    @property
+    def changed_things(self) -> bool:
+        return bool(self.files or self.commits or self.milestones)
+
+
+def advance(digest: Digest, event: Event) -> None:
+    """Take in one more event. It may be older than those before it: imports come late."""
+    digest.started_at = min(digest.started_at, event.at)
+    if event.at >= digest.last_at or not digest.last_ref:
+        digest.last_at, digest.last_ref = max(digest.last_at, event.at), event.ref
+        if event.branch and not event.thread:
+            digest.branch = event.branch
+    if event.command and event.outcome in (Outcome.OK, Outcome.FAILED):
+        _ran(digest, event)
+    if event.type in EDITS:
+        _edited(digest, event)
+    take_in = _BY_TYPE.get(event.type)
+    if take_in and (not event.thread or event.type is EventType.COMMIT):
+        take_in(digest, event)
+
+
+def note_of(event: Event, text: str = "") -> Note:
+    return Note(event.ref, event.at, text or prose.gist(event.text) or event.summary)
+
+
+def _is_latest(event: Event, note: Note | Check | None) -> bool:
+    return note is None or event.at >= note.at
+
+
+def _move(digest: Digest, event: Event, phase: Phase) -> None:
+    """Editing or reading while a check fails is debugging; a glance does not end building."""
+    if event.thread:
+        return
+    digest.moves = [*digest.moves, phase][-_RECENT_MOVES:]
+    if any(not check.passed for check in digest.checks):
+        digest.phase = Phase.DEBUGGING
+    else:
+        acts = [move for move in digest.moves if move is not Phase.EXPLORING]
+        digest.phase = acts[-1] if acts else Phase.EXPLORING
+
+
+def _asked(digest: Digest, event: Event) -> None:
+    if event.cue is Cue.CHOICE:
+        question = one_line(str(event.details.get("question", "")), 100)
+        _keep(digest.decisions, note_of(event, f"{question} {one_line(event.text, 80)}"))
+        return
+    asked = prose.request(event.text)
+    if prose.is_assent(event.text):
+        # "yes" asks for whatever the agent had just offered.
+        asked = f"{asked} (to: {digest.offer.text})" if digest.offer else ""
+    if not asked:
+        return
+    if digest.first_ask is None or event.at < digest.first_ask.at:
+        digest.first_ask = note_of(event, asked)
+    if _is_latest(event, digest.last_ask):
+        digest.last_ask = note_of(event, asked)
+
+
+def _replied(digest: Digest, event: Event) -> None:
+    if _is_latest(event, digest.reply):
+        said, offer = prose.report(event.text), prose.next_step(event.text)
+        digest.reply = note_of(event, said) if said else digest.reply
+        digest.offer = note_of(event, offer) if offer else None
+
+
+def _edited(digest: Digest, event: Event) -> None:
+    inside = [path for path in event.files if prose.is_project_file(path)]
+    if inside and not event.failed:
+        digest.files = [*(f for f in digest.files if f not in inside), *inside][-_MOST_FILES:]
+        if _is_latest(event, digest.last_edit):
+            digest.last_edit = note_of(event, inside[0])
+        _move(digest, event, Phase.BUILDING)
+
+
+def _ran(digest: Digest, event: Event) -> None:
+    command = parse_command(event.command)
+    steps = [step for step in command.steps if step.purpose in CHECKS]
+    if event.type is EventType.TEST_RUN and not steps and command.main:
+        steps = [command.main]
+    if not steps:
+        if command.purpose is Purpose.INSPECT:
+            _move(digest, event, Phase.EXPLORING)
+        return
+    if event.failed:
+        # Which step of a chain failed is unknown, so the chain stands for all of them.
+        chain = " && ".join(step.text for step in steps)
+        family = " ".join(step.family for step in steps)
+        error = headline(event.output)
+        _checked(digest, Check(event.ref, event.at, family, one_line(chain, 100), False, error))
+    else:
+        for step in steps:
+            _checked(digest, _passed(event, step))
+    _move(digest, event, Phase.VERIFYING)
+
+
+def _passed(event: Event, step: Step) -> Check:
+    text = one_line(step.text, 100)
+    return Check(event.ref, event.at, step.family, text, True, partial=bool(step.targets))
+
+
+def settles(later: Check, earlier: Check) -> bool:
+    """Whether a run is the newer word on what an earlier one checked."""
+    if later.at < earlier.at:
+        return False
+    if later.command == earlier.command:
+        return True
+    return later.family in earlier.family or (later.passed and _is_umbrella(later, earlier))
+
+
+def _is_umbrella(later: Check, earlier: Check) -> bool:
+    """A full test run speaks for any test command, and `make check` for everything."""
+    purpose = parse_command(later.command).purpose
+    covers = purpose is Purpose.VERIFY or purpose is parse_command(earlier.command).purpose
+    return covers and not later.partial
+
+
+def _checked(digest: Digest, check: Check) -> None:
+    if not any(settles(known, check) and known.at > check.at for known in digest.checks):
+        kept = [known for known in digest.checks if not settles(check, known)]
+        digest.checks = [*kept, check][-_MOST_NOTES:]
+
+
+def _keep(notes: list[Note], note: Note) -> None:
+    notes[:] = sorted([*notes, note], key=lambda kept: kept.at)[-_MOST_NOTES:]
+
+
+def _planned(digest: Digest, event: Event) -> None:
+    if (todos := event.details.get("todos")) is not None:
+        left = list(filter(None, todos))[:_MOST_NOTES]
+        digest.todos = {f"todo {n}": note_of(event, one_line(t, 120)) for n, t in enumerate(left)}
+    elif task := event.details.get("task"):
+        if task["done"]:
+            digest.todos.pop(task["id"], None)
+        elif task["text"]:
+            digest.todos[task["id"]] = note_of(event, one_line(task["text"], 120))
+
+
+_BY_TYPE: dict[EventType, Callable[[Digest, Event], None]] = {
+    **dict.fromkeys(TYPED, _asked),
+    EventType.ASSISTANT_MESSAGE: _replied,
+    EventType.COMMIT: lambda digest, e: _keep(digest.commits, note_of(e, one_line(e.summary, 100))),
+    EventType.DECISION: lambda digest, event: _keep(digest.decisions, note_of(event)),
+    EventType.FILE_READ: lambda digest, event: _move(digest, event, Phase.EXPLORING),
+    EventType.MILESTONE: lambda digest, event: _keep(digest.milestones, note_of(event)),
+    EventType.TOOL_CALL: _planned,
+}

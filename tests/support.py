@@ -1,0 +1,103 @@
+"""Builders for what tests feed to Waypost: repositories, recorded sessions and transcripts."""
+
+import json
+import subprocess
+import uuid
+from datetime import UTC, datetime, timedelta
+from itertools import count
+
+START = datetime(2031, 4, 1, 9, 0, tzinfo=UTC)
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    command = ["git", "-C", str(folder), *identity, *map(str, arguments)]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def make_repo(folder):
+    folder.mkdir(parents=True)
+    git(folder, "init", "-b", "main")
+    (folder / "README.md").write_text(f"# {folder.name}\n")
+    git(folder, "add", ".")
+    git(folder, "commit", "-m", "Start", f"--date={START.isoformat()}")
+    return folder
+
+
+def said(text):
+    return {"type": "user_message", "text": text}
+
+
+def replied(text):
+    return {"type": "assistant_message", "text": text}
+
+
+def ran(command, output="", exit_code=0):
+    return {"type": "command_result", "command": command, "output": output, "exit_code": exit_code}
+
+
+def edited(*files):
+    return {"type": "file_modified", "files": list(files)}
+
+
+def session(name, *steps, day=0):
+    """Events for `Waypost.record`, a minute apart."""
+    start = START + timedelta(days=day)
+    return [
+        {"session": name, "id": f"{day}.{n}", "at": (start + timedelta(minutes=n)).isoformat()}
+        | step
+        for n, step in enumerate(steps)
+    ]
+
+
+def bytes_under(folder):
+    return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+
+class ClaudeSession:
+    """Writes a transcript in Claude Code's format."""
+
+    def __init__(self, folder, name=None, day=0):
+        self.folder, self.name, self.lines = str(folder), name or str(uuid.uuid4()), []
+        self._times = (START + timedelta(days=day, seconds=n) for n in count())
+
+    def line(self, kind, **fields):
+        common = {
+            "type": kind,
+            "uuid": str(uuid.uuid4()),
+            "sessionId": self.name,
+            "cwd": self.folder,
+            "gitBranch": "main",
+            "version": "2.1.40",
+            "timestamp": next(self._times).isoformat(),
+        }
+        self.lines.append(common | fields)
+        return self
+
+    def user(self, content, **fields):
+        return self.line("user", message={"role": "user", "content": content}, **fields)
+
+    def assistant(self, content, **fields):
+        blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        return self.line("assistant", message={"role": "assistant", "content": blocks}, **fields)
+
+    def tool(self, name, arguments, result="", *, error=False, data=None, **fields):
+        call = f"toolu_{uuid.uuid4().hex}"
+        self.assistant(
+            [{"type": "tool_use", "id": call, "name": name, "input": arguments}], **fields
+        )
+        block = {"type": "tool_result", "tool_use_id": call, "content": result, "is_error": error}
+        return self.user([block], toolUseResult=data, **fields)
+
+    def bash(self, command, output="", exit_code=0, **fields):
+        result = f"Exit code {exit_code}\n{output}" if exit_code else output
+        return self.tool("Bash", {"command": command}, result, error=bool(exit_code), **fields)
+
+    def text(self):
+        return "".join(json.dumps(line) + "\n" for line in self.lines)
+
+    def save(self, folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        path = folder / f"{self.name}.jsonl"
+        path.write_text(self.text(), encoding="utf-8")
+        return path
