@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
-from waypost.events.commands import CHECKS, Purpose, Step, parse_command
+from waypost.events.commands import Purpose, parse_command
 from waypost.events.model import Event
-from waypost.events.signatures import headline
 from waypost.events.vocabulary import EDITS, TYPED, Cue, EventType, Outcome
 from waypost.text import one_line
 from waypost.work import prose
+from waypost.work.checks import Check, checks_in, settles
 
 _MOST_NOTES = 6
+_MOST_CHECKS = 12
 _MOST_FILES = 200
 _RECENT_MOVES = 8
 
@@ -31,20 +32,6 @@ class Note:
     ref: str
     at: datetime
     text: str
-
-
-@dataclass(frozen=True, slots=True)
-class Check:
-    """The latest run of one test, lint or build command."""
-
-    ref: str
-    at: datetime
-    family: str
-    command: str
-    passed: bool
-    error: str = ""
-    partial: bool = False
-    """It named some tests or files, so it says nothing of the others."""
 
 
 @dataclass(slots=True)
@@ -121,7 +108,7 @@ def _move(digest: Digest, event: Event, phase: Phase) -> None:
 def _asked(digest: Digest, event: Event) -> None:
     if event.cue is Cue.CHOICE:
         question = one_line(str(event.details.get("question", "")), 100)
-        _keep(digest.decisions, note_of(event, f"{question} {one_line(event.text, 80)}"))
+        _keep(digest.decisions, note_of(event, f"{one_line(event.text, 80)} (asked: {question})"))
         return
     asked = prose.request(event.text)
     if prose.is_assent(event.text):
@@ -153,50 +140,22 @@ def _edited(digest: Digest, event: Event) -> None:
 
 def _ran(digest: Digest, event: Event) -> None:
     command = parse_command(event.command)
-    steps = [step for step in command.steps if step.purpose in CHECKS]
-    if event.type is EventType.TEST_RUN and not steps and command.main:
-        steps = [command.main]
-    if not steps:
-        if command.purpose is Purpose.INSPECT:
-            _move(digest, event, Phase.EXPLORING)
-        return
-    if event.failed:
-        # Which step of a chain failed is unknown, so the chain stands for all of them.
-        chain = " && ".join(step.text for step in steps)
-        family = " ".join(step.family for step in steps)
-        error = headline(event.output)
-        _checked(digest, Check(event.ref, event.at, family, one_line(chain, 100), False, error))
-    else:
-        for step in steps:
-            _checked(digest, _passed(event, step))
-    _move(digest, event, Phase.VERIFYING)
-
-
-def _passed(event: Event, step: Step) -> Check:
-    text = one_line(step.text, 100)
-    return Check(event.ref, event.at, step.family, text, True, partial=bool(step.targets))
-
-
-def settles(later: Check, earlier: Check) -> bool:
-    """Whether a run is the newer word on what an earlier one checked."""
-    if later.at < earlier.at:
-        return False
-    if later.command == earlier.command:
-        return True
-    return later.family in earlier.family or (later.passed and _is_umbrella(later, earlier))
-
-
-def _is_umbrella(later: Check, earlier: Check) -> bool:
-    """A full test run speaks for any test command, and `make check` for everything."""
-    purpose = parse_command(later.command).purpose
-    covers = purpose is Purpose.VERIFY or purpose is parse_command(earlier.command).purpose
-    return covers and not later.partial
+    checks = checks_in(event, command)
+    for check in checks:
+        _checked(digest, check)
+    if checks:
+        _move(digest, event, Phase.VERIFYING)
+    elif command.purpose is Purpose.INSPECT:
+        _move(digest, event, Phase.EXPLORING)
 
 
 def _checked(digest: Digest, check: Check) -> None:
     if not any(settles(known, check) and known.at > check.at for known in digest.checks):
         kept = [known for known in digest.checks if not settles(check, known)]
-        digest.checks = [*kept, check][-_MOST_NOTES:]
+        # When there are too many, the oldest that passed goes first.
+        if len(kept) >= _MOST_CHECKS:
+            kept.remove(next((known for known in kept if known.passed), kept[0]))
+        digest.checks = [*kept, check]
 
 
 def _keep(notes: list[Note], note: Note) -> None:

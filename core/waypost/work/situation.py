@@ -11,7 +11,8 @@ from waypost.events.model import Event
 from waypost.events.queries import EVENT, EVENTS
 from waypost.events.vocabulary import EventType
 from waypost.text import one_line
-from waypost.work.digest import Check, Digest, Note, note_of, settles
+from waypost.work.checks import Check, settles
+from waypost.work.digest import Digest, Note, note_of
 from waypost.work.projector import digest_of, recent_digests
 
 _SESSIONS_READ = 20
@@ -77,7 +78,10 @@ class Situation:
         if asked and all(at < asked.at for at in (*acted, *(c.at for c in digest.checks))):
             return replace(asked, text="Take up the last request; no answer to it is recorded.")
         if digest.last_edit and digest.checks and not checks_passed(digest):
-            again = f"Run `{digest.checks[-1].command}` again; files changed after it ran."
+            whole = [check for check in digest.checks if not check.targets]
+            again = "Check the last edits; nothing was run after them."
+            if whole:
+                again = f"Run `{whole[-1].command}` again; files changed after it ran."
             return replace(digest.last_edit, text=again)
         return None
 

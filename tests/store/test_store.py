@@ -1,0 +1,122 @@
+import os
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import create_engine
+
+from tests.support import said, session
+from waypost import Health, StoreError, Waypost, diagnose, restore_backup
+from waypost.store import schema
+from waypost.store.tables import metadata
+
+
+def test_the_migrations_build_exactly_the_tables_that_the_code_declares(wp):
+    engine = create_engine(f"sqlite:///{wp.home.store}")
+    with engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+    engine.dispose()
+
+
+def test_the_listed_revisions_are_the_migrations_on_disk():
+    revisions = ScriptDirectory(str(schema.MIGRATIONS)).walk_revisions()
+    assert [script.revision for script in revisions][::-1] == list(schema.REVISIONS)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has access lists, not modes")
+def test_every_file_is_private_whatever_the_umask(repo, home, tmp_path):
+    before = os.umask(0)
+    try:
+        with Waypost.open(project=repo) as wp:
+            wp.record(session("a", said("Add a cart")))
+            wp.configure("brief.budget", 900)
+            restore_backup(wp.backup(tmp_path / "copy.db"))
+            paths = [home, *home.rglob("*"), tmp_path / "copy.db"]
+            modes = {path.name: oct(path.stat().st_mode & 0o777) for path in paths}
+    finally:
+        os.umask(before)
+    assert "waypost.db-wal" in modes
+    assert modes == {path.name: "0o700" if path.is_dir() else "0o600" for path in paths}
+
+
+def test_a_store_from_a_newer_release_is_refused_and_left_alone(repo, home):
+    Waypost.open(project=repo).close()
+    with closing(sqlite3.connect(home / "waypost.db")) as db, db:
+        db.execute("UPDATE alembic_version SET version_num = '9999'")
+    before = (home / "waypost.db").read_bytes()
+
+    with pytest.raises(StoreError, match=r"newer Waypost.*Upgrade"):
+        Waypost.open(project=repo)
+    assert (home / "waypost.db").read_bytes() == before
+
+
+def test_a_damaged_store_is_named_by_doctor_and_kept_when_a_backup_replaces_it(
+    repo, home, tmp_path
+):
+    with Waypost.open(project=repo) as wp:
+        wp.record(session("a", said("Add a cart")))
+        wp.backup(tmp_path / "good.db")
+    (home / "waypost.db").write_bytes(b"not a database" * 500)
+
+    (store,) = (check for check in diagnose() if check.name == "store")
+    assert store.health is Health.FAILED
+    assert "backup --restore" in store.detail
+
+    kept = restore_backup(tmp_path / "good.db")
+    assert kept.read_bytes() == b"not a database" * 500
+    with Waypost.open(project=repo) as wp:
+        assert [event.summary for event in wp.events.list()] == ["Add a cart"]
+    assert {check.health for check in diagnose()} == {Health.OK}
+
+
+def test_a_restored_backup_is_seen_by_a_process_that_has_the_store_open(wp, tmp_path):
+    wp.rules.add("Keep commits small.")
+    wp.backup(tmp_path / "one.db")
+    wp.rules.add("Write the test first.")
+    restore_backup(tmp_path / "one.db")
+    assert [rule.text for rule in wp.rules.list()] == ["Keep commits small."]
+
+
+@pytest.mark.parametrize("content", [b"", b"plain text " * 100])
+def test_a_file_that_is_no_backup_replaces_nothing(wp, tmp_path, content):
+    wp.rules.add("Keep commits small.")
+    (tmp_path / "odd.db").write_bytes(content)
+    with pytest.raises(StoreError, match="Nothing was changed"):
+        restore_backup(tmp_path / "odd.db")
+    assert len(wp.rules.list()) == 1
+
+
+def test_a_store_path_that_is_a_folder_is_a_clear_error(repo, home):
+    (home / "waypost.db").mkdir(parents=True)
+    with pytest.raises(StoreError, match="WAYPOST_HOME"):
+        Waypost.open(project=repo)
+
+
+WRITER = """
+import sys
+from waypost import Waypost
+with Waypost.open(project=sys.argv[1]) as wp:
+    for n in range(25):
+        if sys.argv[2] == "rebuild":
+            wp.rebuild()
+            continue
+        run = {"type": "test_run", "command": "make test", "exit_code": 0, "id": str(n)}
+        wp.record([run | {"session": sys.argv[2]}, run | {"session": "shared"}])
+"""
+
+
+def test_four_writers_and_a_rebuild_on_a_new_store_leave_every_event_once(repo):
+    names = ["a", "b", "c", "d", "rebuild"]
+    writers = [subprocess.Popen([sys.executable, "-c", WRITER, repo, name]) for name in names]
+    assert [writer.wait(timeout=240) for writer in writers] == [0] * 5
+
+    with Waypost.open(project=repo) as wp:
+        assert len(list(wp.events.all())) == 125
+        assert sorted(summary.events for summary in wp.sessions.list()) == [25] * 5
+        assert len(wp.projects.list()) == 1
+    assert {check.health for check in diagnose()} == {Health.OK}

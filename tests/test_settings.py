@@ -1,0 +1,55 @@
+import pytest
+
+from tests.support import said, session
+from waypost import SettingsError, Waypost
+
+
+@pytest.fixture
+def settings_file(home):
+    home.mkdir()
+    return home / "settings.toml"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[brief\nbudget = 3", r"not valid TOML.*line 1"),
+        ("[brief]\nbugdet = 3", r"brief.bugdet is not a setting. Did you mean brief.budget\?"),
+        ('[brief]\nbudget = "lots"', r"brief.budget = 'lots'.*integer"),
+        ("[beliefs]\nmin_confidence = 60", r"min_confidence = 60.*less than or equal to 1"),
+        ('[redaction]\npatterns = ["(open"]', r"redaction.patterns.*not a regular expression"),
+        ('[redaction]\npatterns = ["x*"]', r"matches empty text"),
+    ],
+)
+def test_a_bad_setting_is_named_with_its_file(settings_file, repo, text, message):
+    settings_file.write_text(text)
+    with pytest.raises(SettingsError, match=message) as caught:
+        Waypost.open(project=repo)
+    assert str(settings_file) in str(caught.value)
+
+
+def test_a_file_saved_on_windows_in_other_capitals_reads_the_same(settings_file, repo):
+    settings_file.write_bytes(b"\xef\xbb\xbf\r\n[Brief]\r\n\r\nBUDGET = 321\r\n")
+    with Waypost.open(project=repo) as wp:
+        assert wp.brief().budget == 321
+        wp.configure("brief.budget", 654)
+    with Waypost.open(project=repo) as wp:
+        assert wp.brief().budget == 654
+
+
+def test_changing_a_setting_keeps_the_comments_and_a_bad_value_changes_nothing(settings_file, repo):
+    settings_file.write_text("# mine\n[brief]\nbudget = 400  # tight\n")
+    with Waypost.open(project=repo) as wp:
+        wp.configure("brief.budget", 500)
+        with pytest.raises(SettingsError):
+            wp.configure("brief.budget", -1)
+    assert settings_file.read_text() == "# mine\n[brief]\nbudget = 500  # tight\n"
+
+
+def test_redaction_settings_apply_to_what_is_recorded_next(wp):
+    wp.configure("redaction.patterns", [r"ACME-\d+"])
+    wp.configure("redaction.emails", True)
+    wp.record(session("a", said("Ticket ACME-4417 came from ops@shop.example")))
+    text = wp.events.list()[0].text
+    assert "4417" not in text
+    assert "shop.example" not in text
