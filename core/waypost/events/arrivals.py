@@ -28,7 +28,7 @@ def likeness_of(draft: Draft) -> bytes:
     if draft.call_id:
         return digest(draft.host, draft.session, draft.call_id)
     words = "".join((draft.text + draft.command).split())
-    return digest(draft.host, draft.session, draft.type.value, words)
+    return digest(draft.host, draft.session, draft.tool or draft.type.value, words, *draft.files)
 
 
 def known(db: Session, keys: Iterable[bytes]) -> dict[bytes, int | None]:

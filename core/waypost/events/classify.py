@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from waypost.events.commands import CHECKS, Command, Purpose, is_answer, parse_command
 from waypost.events.model import Draft
 from waypost.events.own_text import STATE_FILE
-from waypost.events.signatures import headline, reports_failure, signatures
+from waypost.events.signatures import read_failure, reports_failure, signatures
 from waypost.events.vocabulary import EDITS, TYPED, Cue, EventType, Outcome
 from waypost.text import one_line
 
@@ -49,6 +49,7 @@ class Reading:
     summary: str
     files: tuple[str, ...]
     signatures: list[str]
+    error: str
 
 
 def is_waypost_speaking(draft: Draft) -> bool:
@@ -70,13 +71,14 @@ def classify(draft: Draft, *, keep_type: bool) -> Reading:
     if kind is EventType.FILE_DELETED and command and command.main:
         files = files or command.main.targets
     summary = _summary(draft, kind, command, files)
+    error = ""
     if outcome is Outcome.FAILED:
-        found = signatures(draft.output or draft.text, failed=True)
-        if cause := headline(draft.output):
-            summary = f"{one_line(summary, 80)} → {cause}"
+        found, error = read_failure(draft.output or ("" if draft.tool else draft.text))
+        if error:
+            summary = f"{one_line(summary, 80)} → {error}"
     else:
         found = signatures(draft.text) if kind in TYPED or kind is EventType.BLOCKER_FOUND else []
-    return Reading(kind, outcome, one_line(summary, LONGEST_SUMMARY), files, found)
+    return Reading(kind, outcome, one_line(summary, LONGEST_SUMMARY), files, found, error)
 
 
 def _outcome(draft: Draft, command: Command | None) -> Outcome:

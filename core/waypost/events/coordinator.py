@@ -61,18 +61,22 @@ class Coordinator:
             end = _end_of_stream(db)
             states = [(consumer, _state(db, consumer)) for consumer in self._consumers]
         behind = [(c, s) for c, s in states if s.mark < end or s.version < c.version]
-        total = sum(end - _start(consumer, state) for consumer, state in behind)
-        done = 0
-        for consumer, state in behind:
-            mark = _start(consumer, state)
-            if not (flush or self._is_due(state)):
-                continue
-            while (moved := self._step(consumer, mark)) is not None:
-                done, mark = done + moved - mark, moved
-                if on_progress:
-                    on_progress(min(done, total), total)
-                if mark >= end:
-                    break
+        marks = {c: _start(c, state) for c, state in behind if flush or self._is_due(state)}
+        total = sum(end - mark for mark in marks.values())
+        while marks:
+            # Consumers that are level read a batch once between them. Reading it before the
+            # write also leaves other writers a gap.
+            mark = min(marks.values())
+            with self._store.read() as db:
+                events = queries.after_mark(db, mark, BATCH)
+            for consumer in [consumer for consumer, at in marks.items() if at == mark]:
+                moved = self._step(consumer, mark, events, end)
+                if moved is None or moved >= end:
+                    del marks[consumer]
+                else:
+                    marks[consumer] = moved
+            if on_progress:
+                on_progress(max(total - sum(end - at for at in marks.values()), 0), total)
         if behind:
             self._workspace.changed()
 
@@ -88,13 +92,9 @@ class Coordinator:
                 for state in (_state(db, consumer) for consumer in self._consumers)
             ]
 
-    def _step(self, consumer: Consumer, mark: int) -> int | None:
-        """Save one batch and return the new mark; None when there is no more to do now."""
+    def _step(self, consumer: Consumer, mark: int, events: Sequence[Event], end: int) -> int | None:
+        """Save one batch and return the new mark; None if the consumer failed."""
         try:
-            # Reading before the write leaves other writers a gap between two batches.
-            with self._store.read() as db:
-                events = queries.after_mark(db, mark, BATCH)
-                end = _end_of_stream(db)
             with self._store.write() as db:
                 state = _state(db, consumer)
                 if state.version < consumer.version:
@@ -111,7 +111,7 @@ class Coordinator:
             logger.exception("The consumer %s failed after event %d", consumer.name, mark)
             self._note_failure(consumer, error)
             return None
-        return state.mark if events else None
+        return state.mark
 
     def _is_due(self, state: ConsumerRow) -> bool:
         if state.failures < PATIENCE:

@@ -37,6 +37,7 @@ class Draft:
     branch: str = ""
     details: dict[str, Any] = field(default_factory=dict)
     source_id: str | None = None
+    transcript_id: int | None = None
     line: int | None = None
 
 
@@ -77,6 +78,11 @@ class Event:
     @property
     def failed(self) -> bool:
         return self.outcome is Outcome.FAILED
+
+    @property
+    def error(self) -> str:
+        """The line of a failure's output that says what went wrong."""
+        return str(self.details.get("error", ""))
 
     @property
     def cue(self) -> Cue:

@@ -65,9 +65,10 @@ def columns(
         "branch": draft.branch,
         "files": [_relative(path, roots) for path in reading.files],
         "signatures": reading.signatures,
-        "details": draft.details,
+        "details": draft.details | {"error": reading.error} if reading.error else draft.details,
         "channel": channel.value,
         "source_id": draft.source_id,
+        "transcript_id": draft.transcript_id,
         "line": draft.line,
     }
 

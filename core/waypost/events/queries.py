@@ -30,6 +30,12 @@ EVENTS: Select[Any] = select(
     .outerjoin(table_of(SessionRow), _SESSION.id == EVENT.session_id)
     .outerjoin(table_of(TranscriptRow), _TRANSCRIPT.id == EVENT.transcript_id)
 )
+# Calling an enum costs more than all the rest of building an event.
+_TYPES = {member.value: member for member in EventType}
+_ACTORS = {member.value: member for member in Actor}
+_OUTCOMES = {member.value: member for member in Outcome}
+_CHANNELS = {member.value: member for member in Channel}
+
 POSITION = tuple_(EVENT.at, EVENT.id)
 
 
@@ -106,9 +112,9 @@ def _event(row: Sequence[Any]) -> Event:
         session=session or "",
         host=host or OPERATOR_HOST,
         thread=thread,
-        type=EventType(kind),
+        type=_TYPES[kind],
         at=at,
-        actor=Actor(actor),
+        actor=_ACTORS[actor],
         summary=summary,
         text=text,
         output=output,
@@ -116,12 +122,12 @@ def _event(row: Sequence[Any]) -> Event:
         tool=tool,
         command=command,
         exit_code=exit_code,
-        outcome=Outcome(outcome),
+        outcome=_OUTCOMES[outcome],
         branch=branch,
         files=tuple(files),
         signatures=tuple(signatures),
         details=details,
-        channel=Channel(channel),
+        channel=_CHANNELS[channel],
         source_id=source_id,
         transcript=transcript,
         line=line,

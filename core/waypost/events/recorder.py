@@ -85,7 +85,7 @@ class Recorder:
         self._placement = Placement(workspace, pinned=pinned)
         self._opened: set[tuple[str, str]] = set()
 
-    def append(self, drafts: Iterable[Draft], transcript_id: int | None = None) -> None:
+    def append(self, drafts: Iterable[Draft]) -> None:
         for batch in _batches(drafts):
             long_texts: dict[bytes, bytes] = {}
             # The slow part happens before the write, so other writers get their turn.
@@ -93,7 +93,7 @@ class Recorder:
             prepared = [ready for draft in fresh if (ready := self._prepare(draft, long_texts))]
             if prepared:
                 with self._workspace.store.write() as db:
-                    self._save(db, prepared, long_texts, transcript_id)
+                    self._save(db, prepared, long_texts)
 
     def _unseen(self, batch: list[Draft]) -> list[Draft]:
         keys = [arrivals.key_of(draft, self._channel) for draft in batch]
@@ -130,7 +130,6 @@ class Recorder:
         db: Session,
         prepared: list[_Prepared],
         long_texts: dict[bytes, bytes],
-        transcript_id: int | None,
     ) -> None:
         if self._revive:
             arrivals.revive(db, (item.key for item in prepared))
@@ -155,12 +154,12 @@ class Recorder:
             )
         insert_all(db, ArrivalRow, reports)
         if new:
-            self._save_events(db, new, transcript_id)
+            self._save_events(db, new)
             used = {item.row[column] for item in new for column in ("whole_text", "whole_output")}
             blobs = [{"digest": key, "content": long_texts[key]} for key in used if key]
             insert_missing(db, BlobRow, blobs)
 
-    def _save_events(self, db: Session, new: list[_Prepared], transcript_id: int | None) -> None:
+    def _save_events(self, db: Session, new: list[_Prepared]) -> None:
         intake = self.intake
         if intake.import_id is None and self._channel is Channel.TRANSCRIPT:
             run = ImportRow(at=self._workspace.clock())
@@ -177,11 +176,11 @@ class Recorder:
                 project_id=item.place.project_id,
                 session_id=sessions.get(item.place),
                 import_id=intake.import_id,
-                transcript_id=transcript_id,
             )
-            intake.by_project[RefKind.PROJECT.ref(item.place.project_id)] += 1
         insert_all(db, EventRow, [item.row for item in new])
         intake.events += len(new)
+        for project_id, count in Counter(item.place.project_id for item in new).items():
+            intake.by_project[RefKind.PROJECT.ref(project_id)] += count
 
 
 def _opening(first: Draft) -> Draft:
@@ -195,6 +194,7 @@ def _opening(first: Draft) -> Draft:
         actor=Actor.HOST,
         folder=first.folder,
         branch=first.branch,
+        transcript_id=first.transcript_id,
         line=first.line,
     )
 

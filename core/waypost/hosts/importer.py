@@ -5,21 +5,25 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sqlmodel import select
+from sqlmodel import col, select
 
 from waypost.errors import NotFoundError
 from waypost.events.coordinator import Coordinator, OnProgress
+from waypost.events.model import Draft
 from waypost.events.placement import checkout_of
 from waypost.events.recorder import Intake, Recorder, Skip
 from waypost.events.vocabulary import Channel
 from waypost.events.workspace import Workspace
 from waypost.hosts.claude_code import transcript as claude_code_transcript
 from waypost.hosts.transcripts import Header, TranscriptFormat
+from waypost.store.bulk import insert_missing
 from waypost.store.tables.evidence import TranscriptRow
 
 FORMATS: tuple[TranscriptFormat, ...] = (claude_code_transcript.TRANSCRIPTS,)
 
 _SEARCHED_SUFFIXES = (".jsonl", ".json")
+_GROUP_BYTES = 8_000_000
+_GROUP_FILES = 200
 _DERIVING_SHARE = 0.4
 """About how long deriving takes, as a share of reading; it only shapes the progress bar."""
 
@@ -84,13 +88,10 @@ class Transcripts:
         report = on_progress or (lambda _done, _total: None)
         reading = sum(transcript.size for transcript in due)
         deriving, done = int(reading * _DERIVING_SHARE) + 1, 0
-        for transcript in due:
+        for group in _groups(due):
             report(done, reading + deriving)
-            try:
-                self._import_file(transcript, recorder)
-            except OSError as error:
-                skipped.append(_unreadable(transcript.path, error))
-            done += transcript.size
+            self._import_group(group, recorder)
+            done += sum(transcript.size for transcript in group)
         self._coordinator.catch_up(
             on_progress=lambda some, of: report(
                 reading + deriving * some // max(of, 1), reading + deriving
@@ -119,19 +120,35 @@ class Transcripts:
                 skipped.append(Skip(str(path), 0, _why_not(path)))
         return sorted(found, key=_in_order)
 
-    def _import_file(self, transcript: Transcript, recorder: Recorder) -> None:
-        path, store = transcript.path, self._workspace.store
+    def _import_group(self, group: Sequence[Transcript], recorder: Recorder) -> None:
+        store, names = self._workspace.store, [self._name(found.path) for found in group]
         with store.write() as db:
-            known = db.exec(select(TranscriptRow).where(TranscriptRow.path == self._name(path)))
-            row = known.first() or TranscriptRow(path=self._name(path))
-            db.add(row)
+            insert_missing(db, TranscriptRow, [{"path": name} for name in names])
+            known = db.exec(select(TranscriptRow).where(col(TranscriptRow.path).in_(names)))
+            rows = {row.path: row for row in known}
+        recorder.append(
+            draft
+            for name, transcript in zip(names, group, strict=True)
+            for draft in self._drafts(transcript, rows[name], recorder.intake.skipped)
+        )
+        with store.write() as db:
+            db.add_all(rows.values())
+
+    def _drafts(
+        self, transcript: Transcript, row: TranscriptRow, skipped: list[Skip]
+    ) -> Iterator[Draft]:
+        """A changed file is read from its start: a late line can finish what an early one began."""
+        path = transcript.path
         skips: list[tuple[int, str]] = []
-        # A changed file is read from its start: a late line can finish what an early one began.
-        drafts = transcript.format.read(path, lambda line, why: skips.append((line, why)))
-        recorder.append(drafts, transcript_id=row.id)
-        recorder.intake.skipped.extend(self._grouped(path, skips))
-        with store.write() as db:
-            db.merge(TranscriptRow(id=row.id, path=row.path, fingerprint=transcript.fingerprint))
+        try:
+            for draft in transcript.format.read(path, lambda *skip: skips.append(skip)):
+                draft.transcript_id = row.id
+                yield draft
+        except OSError as error:
+            skipped.append(_unreadable(path, error))
+        else:
+            row.fingerprint = transcript.fingerprint
+        skipped.extend(self._grouped(path, skips))
 
     def _name(self, path: Path) -> str:
         return self._workspace.redactor.text(os.path.realpath(path))
@@ -158,6 +175,19 @@ def _expand(paths: Iterable[str | os.PathLike[str]]) -> Iterator[tuple[Path, boo
             yield path, True
         else:
             raise NotFoundError(f"There is no file or folder {path}. Check the path.")
+
+
+def _groups(transcripts: Sequence[Transcript]) -> Iterator[list[Transcript]]:
+    """Small files share their transactions; a small import still moves its progress bar."""
+    enough = min(_GROUP_BYTES, sum(transcript.size for transcript in transcripts) // 20)
+    group: list[Transcript] = []
+    for transcript in transcripts:
+        group.append(transcript)
+        if len(group) == _GROUP_FILES or sum(member.size for member in group) >= enough:
+            yield group
+            group = []
+    if group:
+        yield group
 
 
 def _recognise(path: Path) -> tuple[TranscriptFormat, Header] | None:

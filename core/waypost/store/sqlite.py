@@ -22,6 +22,8 @@ _PRAGMAS = (
     "temp_store = MEMORY",
 )
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+
 _RESTORE = "It was left as it is. Restore a backup with `waypost backup --restore FILE`."
 _WAYS_OUT = {
     "SQLITE_BUSY": "Another Waypost process holds it. Try again when that has finished.",
@@ -38,13 +40,23 @@ def make_engine(path: Path) -> Engine:
         URL.create("sqlite", database=str(path)),
         # No isolation level: the driver must not begin transactions on its own, as `_begin` does.
         connect_args={"timeout": LOCK_WAIT_SECONDS, "isolation_level": None},
-        json_serializer=json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode,
+        json_serializer=_to_json,
+        json_deserializer=_from_json,
         hide_parameters=True,
         max_overflow=-1,
     )
     event.listen(engine, "connect", _configure)
     event.listen(engine, "begin", _begin)
     return engine
+
+
+# Most JSON columns of most events are empty, and that is worth a short cut in bulk.
+def _to_json(value: object) -> str:
+    return "[]" if value == [] else "{}" if value == {} else _ENCODER.encode(value)
+
+
+def _from_json(text: str) -> object:
+    return [] if text == "[]" else {} if text == "{}" else json.loads(text)
 
 
 def _configure(connection: sqlite3.Connection, _record: Any) -> None:

@@ -6,7 +6,6 @@ from datetime import datetime
 
 from waypost.events.commands import CHECKS, Command, Purpose, Step
 from waypost.events.model import Event
-from waypost.events.signatures import headline
 from waypost.events.vocabulary import EventType
 from waypost.text import one_line
 
@@ -79,6 +78,6 @@ def _check(event: Event, step: Step, chain: list[Step]) -> Check:
         purpose=step.purpose,
         passed=not event.failed,
         targets=step.targets[:_MOST_CULPRITS],
-        error=headline(event.output) if event.failed else "",
+        error=event.error,
         culprits=tuple(dict.fromkeys(_TEST_OR_FILE.findall(blamed)))[:_MOST_CULPRITS],
     )

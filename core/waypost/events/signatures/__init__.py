@@ -26,8 +26,18 @@ def signatures(text: str, *, failed: bool = False) -> list[str]:
     `failed=True` when the command is known to have failed: output that matches no known
     shape then yields its most telling line instead of nothing.
     """
+    return _signatures(faults(Output(text), failed=failed))
+
+
+def read_failure(output: str) -> tuple[list[str], str]:
+    """A failure's signatures and its headline, from one reading of its output."""
+    lines = faults(Output(output), failed=True)
+    return _signatures(lines), _headline(lines)
+
+
+def _signatures(lines: list[str]) -> list[str]:
     found: list[str] = []
-    for fault in faults(Output(text), failed=failed):
+    for fault in lines:
         signature = masked(fault)[:LONGEST].rstrip()
         if 0 < len(signature) < SHORTEST:
             signature = f"error {signature}"  # EPIPE and E0308 are too short to stand alone.
@@ -40,7 +50,11 @@ def signatures(text: str, *, failed: bool = False) -> list[str]:
 
 def headline(text: str) -> str:
     """The line of a failure's output that a colleague would quote, or "" if there is none."""
-    line = next(filter(None, map(readable, faults(Output(text), failed=True))), "")
+    return _headline(faults(Output(text), failed=True))
+
+
+def _headline(lines: list[str]) -> str:
+    line = next(filter(None, map(readable, lines)), "")
     if len(line) <= LONGEST_HEADLINE:
         return line
     return line[:LONGEST_HEADLINE].rsplit(" ", 1)[0][: LONGEST_HEADLINE - 1].rstrip(" ,:;") + "…"

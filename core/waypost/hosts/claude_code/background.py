@@ -4,7 +4,7 @@ import re
 
 from waypost.events.model import Draft
 from waypost.events.vocabulary import EventType, Outcome
-from waypost.hosts.claude_code.tools import Call, Result
+from waypost.hosts.tools import Call
 
 _STARTED = re.compile(r"running in (?:the )?background with ID: ([\w-]+)")
 _TASK_ID = re.compile(r"<task-id>([\w-]+)</task-id>")
@@ -16,13 +16,13 @@ class BackgroundCommands:
     def __init__(self) -> None:
         self._running: dict[str, str] = {}
 
-    def follow(self, draft: Draft, call: Call, result: Result) -> None:
+    def follow(self, draft: Draft, call: Call, text: str) -> None:
         """Note a start, or turn the poll that saw the end into the command's result."""
-        if draft.command and (started := _STARTED.search(result.text[:200])):
+        if draft.command and (started := _STARTED.search(text[:200])):
             self._running[started[1]] = draft.command
             draft.outcome, draft.exit_code = Outcome.NONE, None
         elif call.name in ("TaskOutput", "BashOutput"):
-            status = result.text[:400].partition("<output>")[0].partition("<stdout>")[0]
+            status = text[:400].partition("<output>")[0].partition("<stdout>")[0]
             if self._finish(draft, call.text("task_id", "bash_id"), status):
                 draft.text, draft.output = "", _FRAME.sub("", draft.output)
 

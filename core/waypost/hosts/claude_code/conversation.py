@@ -7,10 +7,10 @@ from typing import Any
 from waypost.events.jsonl import Json, read_time
 from waypost.events.model import Draft
 from waypost.events.vocabulary import Actor, Cue, EventType, Outcome
-from waypost.hosts.claude_code import HOST, tools
+from waypost.hosts.claude_code import HOST, results
 from waypost.hosts.claude_code.background import BackgroundCommands
 from waypost.hosts.claude_code.prompts import split_user_text
-from waypost.hosts.claude_code.tools import Call, Result
+from waypost.hosts.tools import Call, Result, approve_plan, describe
 
 _UNKNOWN_CALL = Call("", {})
 
@@ -64,7 +64,7 @@ class Conversation:
                 self._warming_up.add(self._thread)
         elif plan := _string(line.get("planContent")):
             draft = self._draft(EventType.DECISION, plan)
-            tools.approve_plan(draft, plan)
+            approve_plan(draft, plan)
             yield draft
         else:
             yield from self._user_text(text, by_person=_is_from_person(line))
@@ -94,7 +94,12 @@ class Conversation:
             details = {"trigger": _string(facts.get("trigger")), "tokens": facts.get("preTokens")}
             text = "The host compacted the conversation"
             yield self._draft(
-                EventType.COMPACTION, "", text=text, actor=Actor.HOST, details=details
+                EventType.COMPACTION,
+                "",
+                call_id="compaction",
+                text=text,
+                actor=Actor.HOST,
+                details=details,
             )
 
     def _user_text(self, text: str, *, by_person: bool) -> Iterator[Draft]:
@@ -131,25 +136,24 @@ class Conversation:
         call_id = _string(block.get("tool_use_id"))
         call = self._take_call(call_id)
         text = _text(_blocks(block.get("content")))
-        result = Result(
-            text, block.get("is_error") is True, _object(self._line.get("toolUseResult"))
-        )
+        data, is_error = _object(self._line.get("toolUseResult")), block.get("is_error") is True
+        version = _string(self._line.get("version"))
+        by_person = is_error and not self._thread
+        reason = results.rejection_reason(call, text, version) if by_person else None
+        result = results.result_of(call, text, is_error=is_error, data=data)
         draft = self._draft(EventType.TOOL_CALL, f"{call_id} {text[:200]}", call_id=call_id)
-        tools.describe(draft, call, result)
-        self._background.follow(draft, call, result)
-        if not self._thread and tools.is_bare_rejection(draft, _string(self._line.get("version"))):
-            draft.outcome, draft.output = Outcome.REFUSED, ""
-            yield draft
-            yield self._typed(text, Cue.REJECTION)
-            return
+        describe(draft, call, result if reason is None else Result("", Outcome.REFUSED))
+        self._background.follow(draft, call, text)
         yield draft
-        if self._thread:
-            return
-        if tools.is_rejection(result):
+        if reason:
+            yield self._typed(reason, Cue.REJECTION)
+        elif reason is not None:
             self._cue = Cue.REJECTION
-            if reason := tools.rejection_reason(result):
-                yield self._typed(reason, Cue.REJECTION)
-        for question, answer, offered in tools.answers(call, result):
+        elif not (is_error or self._thread):
+            yield from self._answers(results.answers(call, text, data))
+
+    def _answers(self, answers: list[tuple[str, str, bool]]) -> Iterator[Draft]:
+        for question, answer, offered in answers:
             typed = self._typed(answer, Cue.CHOICE if offered else Cue.ANSWER)
             typed.key += question
             typed.details["question"] = question

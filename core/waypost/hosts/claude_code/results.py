@@ -1,0 +1,96 @@
+"""What Claude Code's tool results say: an outcome, an exit code, or the person's own words."""
+
+import re
+
+from waypost.events.jsonl import Json
+from waypost.events.signatures import signatures
+from waypost.events.vocabulary import Outcome
+from waypost.hosts.arguments import SHELL, kind_of
+from waypost.hosts.tools import Call, Result, objects_in
+
+_EXIT_CODE = re.compile(r"(?:Error: )?Exit code:? (-?\d{1,10})\b\n?")
+_REMINDER = re.compile(r"(?s)\s*<system-reminder>(?:(?!<system-reminder>).)*</system-reminder>\s*$")
+_REJECTED = re.compile(r"The user doesn't want to (?:proceed with|take) this")
+_REJECTION_REASON = re.compile(
+    r"(?s)(?:the user said|following reason for the rejection):\s*(.*?)(?:\n\nNote: .*)?$"
+)
+_NEVER_RAN = re.compile(
+    r"""(?x)
+      Sibling\ tool\ call\ errored | Cancelled:                  # another call of the batch failed
+    | Claude\ requested\ permissions | Permission\ (?:to\ use|for\ this)
+    | This\ (?:Bash\ )?command\ (?:requires\ approval|contains\ multiple)
+    | [^\n]{0,300}\ was\ blocked\.\ For\ security                # ls in '/etc' was blocked
+    | PreToolUse\b | [^\n]{0,80}\ blocked\ by\ hook | Hook\ \S+\ denied
+    | InputValidationError | Error:\ No\ such\ tool
+    """
+)
+_SPEECH = re.compile(r"(?!Command |Error\b)(?:\S*[^\s:] ){3,200}\S+")  # words, and no `tool: `
+_INTERRUPTED = re.compile(r"\[Request interrupted by user|Interrupted by user")
+
+
+def result_of(call: Call, text: str, *, is_error: bool, data: Json) -> Result:
+    """`data` is the host's structured form of the result, where it has one."""
+    output = _unwrapped(text)
+    if is_error:
+        return _failure(output)
+    if data.get("interrupted") is True:
+        return Result(output, Outcome.INTERRUPTED)
+    if kind_of(call.name) != SHELL:
+        return Result(output, Outcome.OK, created=data.get("type") == "create")
+    if data.get("backgroundTaskId") or call.input.get("run_in_background"):
+        return Result(output, Outcome.NONE)
+    if output.startswith("<persisted-output>") and data.get("stdout"):
+        output = f"{data['stdout']}\n{data.get('stderr') or ''}".rstrip()
+    return Result(output, Outcome.OK, exit_code=0)
+
+
+def rejection_reason(call: Call, text: str, version: str) -> str | None:
+    """For an error result: why the person refused the call, or None if they did not."""
+    if _REJECTED.match(text):
+        reason = _REJECTION_REASON.search(text)
+        return reason[1].strip() if reason else ""
+    # Editor extensions give the reason alone. Since 2.0, a command that failed names its code.
+    if kind_of(call.name) != SHELL or not version or version.startswith(("0.", "1.")):
+        return None
+    failure = _failure(_unwrapped(text))
+    is_bare = failure.outcome is Outcome.FAILED and failure.exit_code is None
+    return text if is_bare and _SPEECH.fullmatch(text.strip()) and not signatures(text) else None
+
+
+def _failure(output: str) -> Result:
+    code = _EXIT_CODE.match(output)
+    rest = output[code.end() :] if code else output
+    if _INTERRUPTED.match(rest):
+        return Result("", Outcome.INTERRUPTED)
+    if code:
+        return Result(rest, Outcome.FAILED, int(code[1]))
+    if _REJECTED.match(output):
+        return Result("", Outcome.REFUSED)
+    return Result(output, Outcome.REFUSED if _NEVER_RAN.match(output) else Outcome.FAILED)
+
+
+def _unwrapped(text: str) -> str:
+    if text.startswith("<tool_use_error>"):
+        text = text.removeprefix("<tool_use_error>").replace("</tool_use_error>", "")
+    if (start := text.rfind("<system-reminder>")) >= 0 and _REMINDER.match(text, start):
+        text = text[:start].rstrip()
+    return text
+
+
+def answers(call: Call, text: str, data: Json) -> list[tuple[str, str, bool]]:
+    """For AskUserQuestion: each question, its answer, and whether that was an offered option."""
+    if call.name != "AskUserQuestion":
+        return []
+    offered = {
+        str(option.get("label"))
+        for question in objects_in(call.input.get("questions"))
+        for option in objects_in(question.get("options"))
+    }
+    given = data.get("answers")
+    if not isinstance(given, dict):
+        given = dict(re.findall(r'(?s)"([^"]{1,1000})"="(.{0,5000}?)"(?=, "|\.|$)', text))
+    return [
+        (question, answer, answer in offered or set(answer.split(", ")) <= offered)
+        for question, answer in given.items()
+        if isinstance(answer, str) and answer
+    ]

@@ -1,0 +1,138 @@
+"""What a finished tool call amounts to, in any host, whether a hook or a transcript reports it."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from waypost.events.jsonl import Json
+from waypost.events.model import Draft
+from waypost.events.vocabulary import EventType, Outcome
+from waypost.hosts import arguments
+
+_FINISHED = ("completed", "cancelled", "deleted")
+_CREATED = re.compile(r"File created|Successfully created")
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    name: str
+    input: Json
+
+    def text(self, *keys: str) -> str:
+        return arguments.first_text(self.input, *keys)
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    output: str
+    """Without the envelope that the host put around it."""
+    outcome: Outcome
+    exit_code: int | None = None
+    created: bool = False
+    """The host says that the written file is new."""
+
+
+def describe(draft: Draft, call: Call, result: Result) -> None:
+    """Fill in a draft of type `TOOL_CALL`."""
+    draft.tool, draft.files = call.name, arguments.files_of(call.name, call.input)
+    draft.output, draft.outcome = result.output, result.outcome
+    _BY_KIND[arguments.kind_of(call.name)](draft, call, result)
+
+
+def approve_plan(draft: Draft, plan: str) -> None:
+    title = next((line.strip("# ") for line in plan.splitlines() if line.strip("# ")), "")
+    title = re.sub(r"(?i)^(?:implementation )?plan\s*[:—-]\s*", "", title)
+    draft.type, draft.text, draft.output = EventType.DECISION, f"Approved plan: {title}", plan
+
+
+def objects_in(value: Any) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def _shell(draft: Draft, call: Call, result: Result) -> None:
+    draft.type, draft.exit_code = EventType.COMMAND_RESULT, result.exit_code
+    draft.command = arguments.command_of(call.name, call.input)
+    draft.text = call.text("description")
+
+
+def _read(draft: Draft, _call: Call, _result: Result) -> None:
+    draft.type = EventType.FILE_READ
+
+
+def _write(draft: Draft, call: Call, result: Result) -> None:
+    created = result.created or _CREATED.match(result.output)
+    draft.type = EventType.FILE_CREATED if created else EventType.FILE_MODIFIED
+    if result.outcome is Outcome.OK:
+        draft.output = call.text("content", "new_source")
+
+
+def _edit(draft: Draft, call: Call, result: Result) -> None:
+    draft.type = EventType.FILE_MODIFIED
+    if result.outcome is Outcome.OK:
+        edits = objects_in(call.input.get("edits")) or [call.input]
+        draft.output = "\n@@\n".join(map(_as_diff, edits))
+
+
+def _as_diff(edit: Json) -> str:
+    old = arguments.first_text(edit, "old_string", "oldString").splitlines()
+    new = arguments.first_text(edit, "new_string", "newString").splitlines()
+    return "\n".join([*(f"-{line}" for line in old), *(f"+{line}" for line in new)])
+
+
+def _patch(draft: Draft, call: Call, result: Result) -> None:
+    patch = arguments.patch_of(call.input)
+    verbs = set(re.findall(r"(?m)^\*\*\* (Add|Update|Delete) File: ", patch))
+    whole_files = {"Add": EventType.FILE_CREATED, "Delete": EventType.FILE_DELETED}
+    draft.type = whole_files.get(verbs.pop() if len(verbs) == 1 else "", EventType.FILE_MODIFIED)
+    if result.outcome is Outcome.OK:
+        draft.output = patch
+
+
+def _todos(draft: Draft, call: Call, result: Result) -> None:
+    todos = objects_in(call.input.get("todos") or call.input.get("plan"))
+    left = [
+        arguments.first_text(todo, "content", "step", "description")
+        for todo in todos
+        if todo.get("status") not in _FINISHED
+    ]
+    draft.text = f"{len(todos) - len(left)} of {len(todos)} done"
+    if result.outcome is Outcome.OK:
+        draft.details["todos"], draft.output = left, ""
+
+
+def _task(draft: Draft, call: Call, result: Result) -> None:
+    created = re.match(r'Task #(\S+) created|\{"task": ?\{"id": ?"(\w+)"', result.output)
+    number = (created[1] or created[2]) if created else str(call.input.get("taskId", ""))
+    draft.text = call.text("subject") or f"#{number} {call.text('status')}"
+    if number and result.outcome is Outcome.OK:
+        done = call.text("status") in _FINISHED
+        draft.details["task"] = {"id": number, "text": call.text("subject"), "done": done}
+
+
+def _plan(draft: Draft, call: Call, result: Result) -> None:
+    plan = call.text("plan") or result.output.partition("## Approved Plan:")[2]
+    if plan and result.outcome is Outcome.OK:
+        approve_plan(draft, plan)
+
+
+def _other(draft: Draft, call: Call, _result: Result) -> None:
+    subject = call.text("description", "pattern", "query", "url", "skill", "path", "dir_path")
+    if subject or not call.input:
+        draft.text = subject
+    else:
+        draft.text = json.dumps(call.input, ensure_ascii=False, sort_keys=True)
+
+
+_BY_KIND: dict[str, Callable[[Draft, Call, Result], None]] = {
+    arguments.SHELL: _shell,
+    arguments.READ: _read,
+    arguments.WRITE: _write,
+    arguments.EDIT: _edit,
+    arguments.PATCH: _patch,
+    arguments.TODOS: _todos,
+    arguments.TASK: _task,
+    arguments.PLAN: _plan,
+    arguments.OTHER: _other,
+}
