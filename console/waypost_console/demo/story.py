@@ -1,0 +1,210 @@
+"""Two weeks of work on Ferryline, an invented service that sells ferry tickets."""
+
+from waypost import Kind
+from waypost_console.demo import outputs
+from waypost_console.demo.script import (
+    AddRule,
+    Promote,
+    Session,
+    agent,
+    creates,
+    decides,
+    edits,
+    fails,
+    reads,
+    runs,
+    user,
+)
+
+PROJECT = "ferryline"
+FILES = {
+    "package.json": '{"name": "ferryline", "packageManager": "pnpm@10.11.0"}\n',
+    "pnpm-lock.yaml": "lockfileVersion: '9.0'\n",
+    "tsconfig.json": '{"compilerOptions": {"strict": true}}\n',
+    "compose.yaml": "services:\n  db:\n    image: postgres:17\n",
+}
+
+SEAT_HOLDS = Session(
+    name="3f9c1a7e-seat-holds",
+    host="claude-code",
+    branch="seat-holds",
+    days_ago=13.1,
+    steps=(
+        user("Hold a passenger's seats for ten minutes while they pay."),
+        reads("src/bookings/create.ts"),
+        reads("prisma/schema.prisma"),
+        fails("npm install date-fns", outputs.WRONG_INSTALLER),
+        user("No, use pnpm in this repo, never npm."),
+        runs("pnpm add date-fns", "+ date-fns 4.1.0"),
+        decides("Holds are rows with an expiry time, so a restart loses none of them."),
+        edits("prisma/schema.prisma"),
+        creates("src/bookings/holds.ts"),
+        creates("test/holds.test.ts"),
+        fails("pnpm test", outputs.stale_client("holds")),
+        runs("pnpm prisma generate", outputs.CLIENT_GENERATED),
+        runs("pnpm test", outputs.tests_pass(42)),
+        runs("pnpm lint", outputs.LINT_CLEAN),
+        runs('git commit -am "Hold seats during payment"', "[seat-holds 4be19d2] Hold seats"),
+        agent("Seats are now held for ten minutes and released if the payment lapses."),
+    ),
+)
+
+REFUNDS = Session(
+    name="0197c2d4-refunds",
+    host="codex",
+    branch="refunds",
+    days_ago=11.2,
+    steps=(
+        user("Add partial refunds for cancelled sailings."),
+        reads("src/payments/charge.ts"),
+        creates("src/payments/refund.ts"),
+        agent("A refund is the fare times the cancelled share, rounded to two decimals."),
+        user("Always store money as integer cents, never as floats."),
+        edits("src/payments/refund.ts"),
+        runs("printenv | grep PAYMENTS", outputs.ENVIRONMENT),
+        creates("test/refund.test.ts"),
+        fails("pnpm test", outputs.no_database("refund")),
+        runs("docker compose up -d db", outputs.DATABASE_STARTED),
+        runs("pnpm test", outputs.tests_pass(49)),
+        fails("pnpm e2e --headed", outputs.NO_DISPLAY),
+        runs("pnpm typecheck"),
+        user("Please add a changelog entry before you commit."),
+        edits("CHANGELOG.md"),
+        runs('git commit -am "Refund cancelled legs"', "[refunds 91c07aa] Refund cancelled legs"),
+        agent("A cancelled leg is now refunded in cents; the operator keeps no remainder."),
+    ),
+    review=(
+        Promote(Kind.PREFERENCE, "cents", reason="A rounding error cost us a day last spring"),
+        AddRule(
+            "Never edit a migration that has been merged; add a new one.",
+            path="prisma/migrations/*",
+            reason="Production has already run them",
+        ),
+    ),
+)
+
+VEHICLE_FARES = Session(
+    name="b82e60d5-vehicle-fares",
+    host="claude-code",
+    branch="vehicle-fares",
+    days_ago=8.0,
+    steps=(
+        user("Price vehicles by length, in bands of half a metre."),
+        reads("src/fares/quote.ts"),
+        edits("prisma/schema.prisma"),
+        edits("src/fares/quote.ts"),
+        fails("pnpm typecheck", outputs.TYPE_ERROR, exit_code=2),
+        edits("src/fares/quote.ts"),
+        runs("pnpm typecheck"),
+        fails("pnpm test", outputs.stale_client("fares")),
+        runs("pnpm prisma generate", outputs.CLIENT_GENERATED),
+        runs("pnpm test", outputs.tests_pass(56)),
+        agent("The fare tests pass, with the database mocked to keep them quick."),
+        user("Don't mock the database in tests. Use the real Postgres from compose."),
+        edits("test/fares.test.ts"),
+        runs("pnpm test", outputs.tests_pass(56)),
+        runs("pnpm lint", outputs.LINT_CLEAN),
+        user("From now on, squash commits when you merge a branch."),
+        runs("pnpm build", outputs.BUILT),
+        agent("Vehicles are priced in half-metre bands, and a trailer counts towards the length."),
+    ),
+    review=(Promote(Kind.PREFERENCE, "squash"),),
+)
+
+BOARDING_PASSES = Session(
+    name="ses_7d41-boarding-passes",
+    host="opencode",
+    branch="boarding-passes",
+    days_ago=5.3,
+    steps=(
+        user("Email a boarding pass with a QR code once a booking is paid."),
+        reads("src/bookings/confirm.ts"),
+        creates("src/passes/render.ts"),
+        edits("src/bookings/confirm.ts"),
+        user("We keep email templates in src/mail/templates, one file per message."),
+        creates("src/mail/templates/boarding-pass.tsx"),
+        fails("pnpm test", outputs.no_database("passes")),
+        runs("docker compose up -d db", outputs.DATABASE_STARTED),
+        runs("pnpm test", outputs.tests_pass(62)),
+        fails("pnpm e2e --headed", outputs.NO_DISPLAY),
+        runs("pnpm lint", outputs.LINT_CLEAN),
+        user("You forgot the changelog. Add an entry to the changelog before committing."),
+        edits("CHANGELOG.md"),
+        runs('git commit -am "Email boarding passes"', "[boarding-passes e5a3f10] Email passes"),
+        agent("A paid booking now sends one pass a passenger, each with a signed QR code."),
+    ),
+)
+
+WAITING_LIST = Session(
+    name="c6a0f3b9-waiting-list",
+    host="gemini",
+    branch="waiting-list",
+    days_ago=2.9,
+    steps=(
+        user("When a sailing is full, offer a place on a waiting list."),
+        reads("src/bookings/holds.ts"),
+        edits("prisma/schema.prisma"),
+        creates("src/bookings/waiting-list.ts"),
+        fails("pnpm test", outputs.stale_client("waiting-list")),
+        runs("pnpm prisma generate", outputs.CLIENT_GENERATED),
+        runs("pnpm test", outputs.tests_pass(68)),
+        fails("pnpm e2e --headed", outputs.NO_DISPLAY),
+        runs("pnpm typecheck"),
+        user("Remember that the staging database is reset every night at 02:00 UTC."),
+        user("Never squash commits when you merge a branch."),
+        agent("A released seat now goes to the first in line, who has an hour to pay."),
+    ),
+)
+
+OVERNIGHT = Session(
+    name="5d17e8c2-overnight",
+    host="claude-code",
+    branch="overnight-sailings",
+    days_ago=0.8,
+    steps=(
+        user("Overnight sailings show the wrong arrival time on the night the clocks change."),
+        reads("src/timetable/arrival.ts"),
+        runs("git log --oneline -3 -- src/timetable", "a17c3e0 Add overnight sailings"),
+        decides("Sailing times are stored in UTC and shown in the time zone of the port."),
+        edits("test/timetable.test.ts"),
+        edits("src/timetable/arrival.ts"),
+        runs("pnpm typecheck"),
+        runs("pnpm lint", outputs.LINT_CLEAN),
+        fails("pnpm test", outputs.CLOCK_CHANGE),
+        agent(
+            "The spring change is fixed, but the autumn one is still an hour out. "
+            "Next, compute the arrival from the departure in UTC instead of local time."
+        ),
+    ),
+)
+
+PAST = (SEAT_HOLDS, REFUNDS, VEHICLE_FARES, BOARDING_PASSES, WAITING_LIST, OVERNIGHT)
+
+LIVE = Session(
+    name="9a44b1f6-clock-change",
+    host="claude-code",
+    branch=OVERNIGHT.branch,
+    steps=(
+        user("Carry on with the arrival time for the night the clocks go back."),
+        reads("test/timetable.test.ts"),
+        fails("pnpm test", outputs.CLOCK_CHANGE),
+        agent("02:30 happens twice that night, and the code takes the first for the second."),
+    ),
+)
+
+# The live session then goes round these, so that the demo never stands still.
+LIVE_ROUND = (
+    reads("src/timetable/arrival.ts"),
+    runs("rg -n toZonedTime src", "src/timetable/arrival.ts:21\nsrc/passes/render.ts:34"),
+    reads("src/ports/zones.ts"),
+    edits("src/timetable/arrival.ts"),
+    runs("pnpm typecheck"),
+    reads("src/passes/render.ts"),
+    edits("src/passes/render.ts"),
+    runs("pnpm lint", outputs.LINT_CLEAN),
+    runs("git diff --stat", " 2 files changed, 14 insertions(+), 9 deletions(-)"),
+    fails("pnpm test", outputs.CLOCK_CHANGE),
+    agent("Still an hour out. Next, check where the timetable import drops the offset."),
+    reads("src/timetable/import.ts"),
+    edits("src/timetable/import.ts"),
+)
