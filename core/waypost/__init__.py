@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from waypost.reentry.front_page import FrontPage, Line
     from waypost.reentry.preview import Effect
     from waypost.refs import RefKind, parse_ref
-    from waypost.settings import Settings
+    from waypost.settings import Settings, load_settings, save_setting
     from waypost.store.operations import Change, Difference, Operation
     from waypost.text import estimate_tokens
     from waypost.work.sessions import SessionSummary
@@ -58,7 +58,7 @@ _PUBLIC = {
     "reentry.front_page": "FrontPage Line",
     "reentry.preview": "Effect",
     "refs": "RefKind parse_ref",
-    "settings": "Settings",
+    "settings": "Settings load_settings save_setting",
     "store.operations": "Change Difference Operation",
     "text": "estimate_tokens",
     "work.sessions": "SessionSummary",
@@ -111,8 +111,10 @@ __all__ = [
     "WaypostError",
     "diagnose",
     "estimate_tokens",
+    "load_settings",
     "parse_ref",
     "restore_backup",
+    "save_setting",
     "signatures",
 ]
 
