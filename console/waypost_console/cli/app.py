@@ -1,0 +1,78 @@
+"""Assembles the areas into the `waypost` command."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from waypost_console.cli import streams
+from waypost_console.cli.areas import (
+    beliefs,
+    capture,
+    config,
+    evidence,
+    history,
+    overview,
+    projects,
+    rules,
+    upkeep,
+)
+from waypost_console.cli.command import Call, DebugOption, ProjectOption
+
+AREAS = (
+    overview.area,
+    capture.area,
+    evidence.area,
+    beliefs.area,
+    rules.area,
+    history.area,
+    projects.area,
+    config.area,
+    upkeep.area,
+)
+
+
+def run(arguments: Sequence[str]) -> None:
+    """Run one command line, and leave by `SystemExit`."""
+    streams.use_utf8()
+    build().main(arguments, prog_name="waypost")
+
+
+def build() -> TyperGroup:
+    app = typer.Typer(
+        cls=_ByArea,
+        add_completion=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
+    )
+    app.callback(invoke_without_command=True)(_waypost)
+    for area in AREAS:
+        app.add_typer(area.commands, name=area.prefix or None)
+    return typer.main.get_group(app)
+
+
+class _ByArea(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """Lists every command in full, under its area's title."""
+        width = max(len(name) for area in AREAS for name in area.summaries)
+        for area in AREAS:
+            with formatter.section(area.title):
+                formatter.write_dl([(n.ljust(width), text) for n, text in area.summaries.items()])
+
+
+def _waypost(
+    ctx: typer.Context,
+    project: ProjectOption = None,
+    debug: DebugOption = False,
+    show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Memory across sessions for coding agents. With no command, open the console."""
+    if show_version:
+        typer.echo(f"waypost {version('waypost')}")
+        raise typer.Exit
+    if ctx.invoked_subcommand is None:
+        Call(project, debug=debug).perform(overview.open_console)
+    elif project or debug:
+        ctx.fail(f"Options come after the command: waypost {ctx.invoked_subcommand} --project DIR")

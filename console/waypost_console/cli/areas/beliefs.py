@@ -1,0 +1,175 @@
+"""Reviewing what Waypost has learned."""
+
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from waypost import Belief, Kind, Operation, Status
+from waypost.text import counted
+from waypost_console.cli import shapes
+from waypost_console.cli.command import Area, Call, Limit, Reason
+from waypost_console.cli.layout import REF, WARN, Cell, Row, cited, columns, hint, joined, warning
+from waypost_console.display import local, plain
+
+area = Area("Beliefs", prefix="beliefs", about="Review what Waypost has learned.")
+
+Refs = Annotated[list[str], typer.Argument(metavar="REF", help="Beliefs, such as b7.")]
+Shown = StrEnum("Shown", [*(status.value for status in Status), "all"])  # type: ignore[misc]
+_CANDIDATES = Shown(Status.CANDIDATE)
+
+
+@area.command("list")
+def list_(
+    call: Call,
+    status: Annotated[
+        Shown, typer.Option(metavar="S", case_sensitive=False, help=f"One of {', '.join(Shown)}.")
+    ] = _CANDIDATES,
+    kind: Annotated[
+        Kind | None,
+        typer.Option(metavar="K", case_sensitive=False, help=f"One of {', '.join(Kind)}."),
+    ] = None,
+    limit: Limit = 0,
+) -> None:
+    """List the candidates that wait for review, the best first."""
+    wanted = Status(status.value) if status.value in list(Status) else None
+    found = [belief for belief in call.wp.beliefs.list(wanted) if kind in (None, belief.kind)]
+    found = found[: limit or None]
+    call.answer([shapes.belief(belief) for belief in found], _queue(found, wanted))
+
+
+@area.command("promote")
+def promote(
+    call: Call,
+    refs: Refs,
+    claim: Annotated[
+        str | None, typer.Option("--as", metavar="TEXT", help="Reword it as you promote it.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Pass failed gates.")] = False,
+    reason: Reason = "",
+) -> None:
+    """Put beliefs in the brief."""
+    operation = call.wp.beliefs.promote(refs, claim=claim, force=force, reason=reason)
+    call.decided(
+        operation, f"Promoted {_some(operation)}", *_claims(operation), *_unfit(call, operation)
+    )
+
+
+@area.command("reject")
+def reject(call: Call, refs: Refs, reason: Reason = "") -> None:
+    """Turn beliefs down. They do not come back."""
+    operation = call.wp.beliefs.reject(refs, reason)
+    call.decided(operation, f"Rejected {_some(operation)}", *_claims(operation))
+
+
+@area.command("snooze")
+def snooze(
+    call: Call,
+    refs: Refs,
+    days: Annotated[
+        int | None, typer.Option(metavar="N", help="In place of the setting beliefs.snooze_days.")
+    ] = None,
+    reason: Reason = "",
+) -> None:
+    """Take candidates out of the queue for a while."""
+    operation = call.wp.beliefs.snooze(refs, days=days, reason=reason)
+    until = call.wp.beliefs.get(operation.refs[0]).snoozed_until
+    headline = joined(f"Snoozed {_some(operation)}", f"until {local(until)}" if until else "")
+    call.decided(operation, headline, *_claims(operation), until=until)
+
+
+@area.command("retire")
+def retire(call: Call, refs: Refs, reason: Reason = "") -> None:
+    """Take out of the brief what is no longer true."""
+    operation = call.wp.beliefs.retire(refs, reason)
+    call.decided(operation, f"Retired {_some(operation)}", *_claims(operation))
+
+
+@area.command("merge")
+def merge(
+    call: Call,
+    refs: Refs,
+    into: Annotated[
+        str | None, typer.Option(metavar="REF", help="The one to keep, if not the first.")
+    ] = None,
+    reason: Reason = "",
+) -> None:
+    """Fold beliefs into one, which gains their evidence."""
+    kept, *others = [into, *refs] if into else refs
+    if not others:
+        raise typer.BadParameter("a merge takes two beliefs or more, the one to keep first.")
+    operation = call.wp.beliefs.merge(kept, others, reason)
+    belief = call.wp.beliefs.get(kept)
+    headline = f"Merged {', '.join(operation.refs)} into {belief.ref}"
+    call.decided(operation, headline, *cited([(belief.ref, belief.claim)]), ref=belief.ref)
+
+
+@area.command("add")
+def add(
+    call: Call,
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="The claim, as one sentence.")],
+    more: Annotated[
+        list[str] | None, typer.Argument(metavar="REF", help="More events, as in --from e4 e9.")
+    ] = None,
+    evidence: Annotated[
+        list[str] | None,
+        typer.Option("--from", metavar="REF", help="An event that bears it out."),
+    ] = None,
+    kind: Annotated[
+        Kind, typer.Option(metavar="K", case_sensitive=False, help=f"One of {', '.join(Kind)}.")
+    ] = Kind.FACT,
+    candidate: Annotated[
+        bool, typer.Option("--candidate", help="Leave it in the queue instead of promoting it.")
+    ] = False,
+    reason: Reason = "",
+) -> None:
+    """Write a belief of your own, and promote it."""
+    # An option takes one value, so the refs after the first in `--from e1 e2` arrive as `more`.
+    if more and not evidence:
+        raise typer.BadParameter("put the claim in quotes, and name events after --from.")
+    cites = [*(evidence or ()), *(more or ())]
+    operation = call.wp.beliefs.write(
+        text, kind=kind, evidence=cites, promote=not candidate, reason=reason
+    )
+    headline = "Added a candidate" if candidate else "Added and promoted a belief"
+    call.decided(operation, headline, *_claims(operation), ref=operation.refs[0])
+
+
+def _queue(beliefs: Sequence[Belief], status: Status | None) -> Iterator[Row | Cell]:
+    if not beliefs:
+        yield "No candidates are waiting." if status is Status.CANDIDATE else "No such beliefs."
+        return
+    cells: list[tuple[Cell, ...]] = []
+    for belief in beliefs:
+        cells.append((plain(belief.ref, REF), belief.kind, belief.claim))
+        cells.append(("", hint("" if status else belief.status), _standing(belief)))
+    yield from columns(cells)
+    if status is Status.CANDIDATE:
+        yield from ("", hint("waypost show REF · waypost beliefs promote|reject|snooze REF"))
+
+
+def _standing(belief: Belief) -> Cell:
+    """Its figures, with the gates that would hold it back marked."""
+    shown = ("confidence", "reinforcements", "sessions")
+    figures = (
+        hint(gate.figure) if gate.passed else plain(f"✗ {gate.figure}", WARN)
+        for gate in belief.gates
+        if gate.name in shown or not gate.passed
+    )
+    return joined(*figures, by=" · ")
+
+
+def _some(operation: Operation) -> str:
+    return counted(len(operation.refs), "belief")
+
+
+def _claims(operation: Operation) -> Iterator[Row]:
+    return cited((change.ref, change.label) for change in operation.changes)
+
+
+def _unfit(call: Call, operation: Operation) -> Iterator[Row]:
+    for layer in call.wp.brief().layers:
+        for item in layer.dropped:
+            if item.ref in operation.refs:
+                yield warning(f"{item.ref} is left out of the brief: {item.reason}")

@@ -1,0 +1,175 @@
+"""Getting events in: from a host's transcripts, or from any agent."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from waypost import InputError, Intake, Project, Skip, Waypost
+from waypost.text import counted
+from waypost_console.cli import shapes, streams
+from waypost_console.cli.command import Area, Call
+from waypost_console.cli.details import size
+from waypost_console.cli.layout import REF, Cell, Row, cited, done, hint, joined, listing, warning
+from waypost_console.display import ago, plain
+
+area = Area("Capture")
+_MOST_REASONS = 8
+
+
+@area.command("import")
+def import_(
+    call: Call,
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="PATH", help="Transcripts, or folders that hold them."),
+    ] = None,
+    everywhere: Annotated[
+        bool, typer.Option("--all", help="With no PATH: every project's transcripts.")
+    ] = False,
+    revive: Annotated[
+        bool, typer.Option("--revive", help="Also bring back events that were forgotten.")
+    ] = False,
+) -> None:
+    """Import what is new in your agents' transcripts.
+
+    With no PATH, it looks for this project's transcripts in each host's usual place. A session
+    goes to the project of its recorded folder, or to --project if that is given.
+    """
+    wp = call.wp
+    with streams.progress("Importing") as on_progress:
+        intake = wp.transcripts.import_(
+            paths or None,
+            everywhere=everywhere,
+            here=call.project is not None,
+            revive=revive,
+            on_progress=on_progress,
+        )
+    gains = _gains(wp, intake)
+    view = (
+        _imported(intake, gains) if intake.events else _nothing_new(wp, intake, paths, everywhere)
+    )
+    call.answer(shapes.intake(intake) | {"projects": gains}, view)
+    if not call.as_json:
+        streams.tell(_left_out(intake))
+
+
+@area.command("imports")
+def imports(call: Call) -> None:
+    """List past imports, of every project."""
+    runs = call.wp.imports.list()
+    cells = ((plain(run.ref, REF), ago(run.at), size(run)) for run in runs)
+    view = listing(("ref", "when", "added"), cells, empty="No imports yet. Run `waypost import`.")
+    call.answer([asdict(run) for run in runs], view)
+
+
+@area.command("record")
+def record(call: Call) -> None:
+    """Record events from stdin, one JSON object a line.
+
+    An event has `session` and `type`, and may have `at`, `id`, `text`, `command`, `exit_code`,
+    `output`, `files`, `host` and `branch`. The same `session` and `id` is recorded once. A bad
+    line is reported, and the rest are kept.
+    """
+    if sys.stdin.isatty():
+        streams.tell([hint("Reading events, one JSON object a line, until the end of input.")])
+    intake = call.wp.record_lines(sys.stdin.buffer)
+    unusable = intake.skipped and not (intake.events or intake.known or intake.forgotten)
+    known = f" {counted(intake.known, 'event')} had been recorded before." if intake.known else ""
+    recorded = done(f"Recorded {counted(intake.events, 'event')}.{known}")
+    call.answer(shapes.intake(intake), [] if unusable else [recorded])
+    streams.tell(warning(f"{_place(skip)}: {skip.reason}") for skip in intake.skipped)
+    if unusable:
+        raise InputError("No line could be used. `waypost record --help` describes an event.")
+
+
+def _gains(wp: Waypost, intake: Intake) -> list[shapes.Json]:
+    """The projects that got events, with how many."""
+    projects = [(wp.projects.get(ref), count) for ref, count in intake.by_project.most_common()]
+    return [
+        {
+            "ref": project.ref,
+            "name": project.name,
+            "folders": project.folders,
+            "current": project.current,
+            "events": count,
+            "candidates": _candidates(wp, project),
+        }
+        for project, count in projects
+    ]
+
+
+def _candidates(wp: Waypost, project: Project) -> int:
+    if project.current:
+        return wp.status().candidates
+    with Waypost.open(project.folders[0]) as other:
+        return other.status().candidates
+
+
+def _imported(intake: Intake, gains: Sequence[shapes.Json]) -> Iterator[Row | Cell]:
+    sessions = f" and {counted(intake.sessions, 'new session')}" if intake.sessions else ""
+    yield done(f"Imported {counted(intake.events, 'event')}{sessions}")
+    yield from cited((gain["ref"], _gain(gain)) for gain in gains)
+    if any(gain["current"] and gain["candidates"] for gain in gains):
+        yield hint("To review them: waypost, or waypost beliefs list")
+    if not any(gain["current"] for gain in gains):
+        yield hint(f"None went to this project. If they belong here: {_merge(gains[0]['ref'])}")
+    yield hint(f"To take it back: waypost forget {intake.ref}")
+
+
+def _gain(gain: shapes.Json) -> Cell:
+    waiting = f"{counted(gain['candidates'], 'candidate')} waiting"
+    where = "this project" if gain["current"] else gain["folders"][0]
+    return joined(
+        f"{gain['name']}: {counted(gain['events'], 'event')}, {waiting}", hint(f"({where})")
+    )
+
+
+def _nothing_new(
+    wp: Waypost, intake: Intake, paths: Sequence[Path] | None, everywhere: bool
+) -> Iterator[Row | Cell]:
+    if not (intake.known or intake.unchanged or intake.forgotten):
+        whose = "" if paths or everywhere else " of this project"
+        yield f"Nothing new: no transcript{whose} with events in it was found."
+        if not paths:
+            wider = "" if everywhere else ", or take every project's with --all"
+            yield hint(f"Name a file or a folder{wider}.")
+        return
+    yield "Nothing new: all of it has been imported before."
+    if everywhere and not paths:
+        return
+    holders = map(wp.projects.get, wp.imports.holders(paths or _usual(wp)))
+    if others := {project.ref: project for project in holders if not project.current}:
+        yield "Already imported into another project:"
+        yield from cited((ref, joined(p.name, hint(p.folders[0]))) for ref, p in others.items())
+        yield hint(f"If that is this project: {_merge(next(iter(others)))}")
+
+
+def _usual(wp: Waypost) -> list[Path]:
+    return [transcript.path for transcript in wp.transcripts.find()]
+
+
+def _merge(ref: str) -> str:
+    return f"waypost projects merge {ref}"
+
+
+def _left_out(intake: Intake) -> Iterator[Row | Cell]:
+    if intake.forgotten:
+        events = counted(intake.forgotten, "event")
+        yield warning(f"Left out {events} forgotten earlier. To bring them back, add --revive.")
+    first = {skip.reason: skip for skip in reversed(intake.skipped)}
+    reasons = list(intake.skipped_by_reason.items())
+    for reason, count in reasons[:_MOST_REASONS]:
+        skip = first[reason]
+        what = counted(count, "line" if skip.line else "file")
+        place = hint(f"({'the first: ' if count > 1 else ''}{_place(skip)})")
+        yield warning(joined(f"Skipped {what}: {reason}", place))
+    if rest := reasons[_MOST_REASONS:]:
+        yield warning(f"Skipped {sum(count for _, count in rest):,} more, for other reasons.")
+
+
+def _place(skip: Skip) -> str:
+    return f"{skip.file}:{skip.line}" if skip.line else skip.file

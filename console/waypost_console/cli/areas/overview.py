@@ -1,0 +1,130 @@
+"""The console, and where a project stands."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from waypost import Brief, FrontPage, RefusedError, Waypost
+from waypost.text import counted
+from waypost_console.cli import shapes, streams
+from waypost_console.cli.command import Area, Call
+from waypost_console.cli.layout import (
+    GOOD,
+    REF,
+    STRONG,
+    WARN,
+    Cell,
+    Row,
+    View,
+    cited,
+    columns,
+    done,
+    hint,
+    joined,
+    section,
+)
+from waypost_console.display import ago, line, plain
+
+area = Area("Overview")
+
+
+def open_console(call: Call) -> None:
+    _need_a_terminal()
+    _run_console(call.wp)
+
+
+@area.command("demo")
+def demo(call: Call) -> None:
+    """Open the console on a throwaway sample project."""
+    _need_a_terminal()
+    from waypost_console.demo import demo
+
+    with demo() as wp:
+        _run_console(wp)
+
+
+@area.command("status")
+def status(call: Call) -> None:
+    """Print one line for a prompt or a status bar."""
+    glance = call.wp.status()
+    waiting = f"{counted(glance.candidates, 'candidate')} waiting"
+    last = glance.last_capture
+    parts = (
+        line(glance.project, STRONG),
+        glance.branch,
+        plain(waiting, WARN if glance.candidates else ""),
+        joined("last capture", ago(last), hint(glance.last_host)) if last else "nothing captured",
+    )
+    call.answer(asdict(glance), [joined(*parts, by=" · ")])
+
+
+@area.command("brief")
+def brief(
+    call: Call,
+    budget: Annotated[
+        int | None,
+        typer.Option(metavar="TOKENS", min=0, help="In place of the setting brief.budget."),
+    ] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Also say why each item is in or out.")
+    ] = False,
+    session: Annotated[
+        str, typer.Option(metavar="NAME", help="Include the rules that are for this session.")
+    ] = "",
+) -> None:
+    """Print exactly what the next session will be told."""
+    composed = call.wp.brief(budget, session=session)
+    if call.as_json or explain:
+        call.answer(shapes.brief(composed), _explanation(composed))
+    else:
+        streams.write_exactly(composed.text)
+
+
+@area.command("state")
+def state(
+    call: Call,
+    write: Annotated[
+        bool, typer.Option("--write", help="Keep it in AGENTBOOK_STATE.md, from now on.")
+    ] = False,
+) -> None:
+    """Print the front page: where the work stands."""
+    page = call.wp.reentry.front_page()
+    path = call.wp.reentry.write_front_page() if write else None
+    written: View = [done(f"Wrote {path}"), hint("It is kept current until you delete it.")]
+    call.answer(asdict(page) | {"text": page.text, "path": path}, written if path else _page(page))
+
+
+def _need_a_terminal() -> None:
+    if not streams.is_interactive():
+        raise RefusedError(
+            "The console needs a terminal. Run it in one, or see `waypost --help` for the "
+            "commands that need none."
+        )
+
+
+def _run_console(wp: Waypost) -> None:
+    from waypost_console.app import WaypostApp
+
+    app = WaypostApp(wp)
+    app.run()
+    raise typer.Exit(app.return_code or 0)
+
+
+def _explanation(brief: Brief) -> Iterator[Row | Cell]:
+    yield from (brief.text, "", plain(f"{brief.tokens:,} of {brief.budget:,} tokens", STRONG))
+    for layer in brief.layers:
+        cells: list[tuple[Cell, ...]] = []
+        for mark, items in ((plain("in", GOOD), layer.items), (plain("out", WARN), layer.dropped)):
+            for item in items:
+                cells.append((mark, plain(item.ref, REF), line(item.text)))
+                cells.append(("", "", hint(f"{item.reason} ({counted(item.tokens, 'token')})")))
+        yield from section(layer.name.capitalize(), columns(cells, indent=2))
+
+
+def _page(page: FrontPage) -> Iterator[Row | Cell]:
+    yield plain(f"Project: {page.project}", STRONG)
+    for title, lines in page.sections.items():
+        body = list(cited((each.ref, each.text) for each in lines))
+        yield from section(title, body or [hint("  None recorded.")])

@@ -1,0 +1,168 @@
+"""What every command shares: its options, its store, its way of answering and of failing."""
+
+import inspect
+import logging
+import re
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Concatenate, ParamSpec
+
+import typer
+
+from waypost import NotFoundError, Operation, RefusedError, Waypost, WaypostError
+from waypost_console.cli import streams
+from waypost_console.cli.layout import BAD, Cell, Row, View, done, hint, joined
+from waypost_console.display import plain
+
+ProjectOption = Annotated[
+    Path | None,
+    typer.Option("--project", metavar="DIR", help="The project's folder, if not the current one."),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+DebugOption = Annotated[bool, typer.Option("--debug", help="Show logs and tracebacks.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Answer yes to any confirmation.")]
+Reason = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why, for the history.")]
+Limit = Annotated[
+    int, typer.Option("--limit", "-n", metavar="N", min=0, max=10**9, help="At most N; 0 is all.")
+]
+
+_SHARED = [
+    inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=option, default=default)
+    for name, option, default in (
+        ("project", ProjectOption, None),
+        ("as_json", JsonOption, False),
+        ("debug", DebugOption, False),
+    )
+]
+_INTERRUPTED = 130
+_NOT_A_BYTE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
+
+Own = ParamSpec("Own")
+
+
+class Call:
+    """One run of one command."""
+
+    def __init__(self, project: Path | None, *, as_json: bool = False, debug: bool = False) -> None:
+        self.project = project
+        self.as_json = as_json
+        self._debug = debug
+        self._opened = ExitStack()
+
+    @cached_property
+    def wp(self) -> Waypost:
+        """Opened at first use, so that a command which needs no store runs on a broken one."""
+        return self._opened.enter_context(Waypost.open(self.project))
+
+    def answer(self, data: object, view: View) -> None:
+        """Print `data` for a script, or `view` for a person."""
+        if self.as_json:
+            streams.write_json(data)
+        else:
+            streams.write(view)
+
+    def decided(self, operation: Operation, headline: Cell, *rest: Row, **more: object) -> None:
+        """Answer for a decision: what was done, and how to take it back."""
+        self.answer(
+            {"op": operation.ref, "refs": operation.refs, **more},
+            [done(headline), *rest, hint(f"To undo: waypost undo {operation.ref}")],
+        )
+
+    def confirm(self, question: str, *, yes: bool) -> None:
+        if yes:
+            return
+        if not streams.can_ask():
+            raise RefusedError(f"{question} There is no terminal to ask on. To agree, add --yes.")
+        if not streams.ask(question):
+            raise RefusedError("Nothing was changed.")
+
+    def perform(self, action: Callable[["Call"], None]) -> None:
+        """The boundary: whatever goes wrong inside becomes a sentence and an exit code."""
+        try:
+            with _logs_shown(self._debug), self._opened:
+                self._check_project()
+                action(self)
+                sys.stdout.flush()
+        except (typer.Exit, typer.TyperException):
+            raise
+        except KeyboardInterrupt:
+            streams.tell(["", "Interrupted. What was already saved is kept."])
+            raise typer.Exit(_INTERRUPTED) from None
+        except Exception as error:  # noqa: BLE001
+            if streams.is_closed_pipe(error):
+                streams.discard_output()
+                return
+            if self._debug:
+                streams.tell([traceback.format_exc()])
+            streams.tell([joined(plain("error:", BAD), _explained(error))])
+            raise typer.Exit(1) from None
+
+    def _check_project(self) -> None:
+        if self.project and not self.project.expanduser().is_dir():
+            raise NotFoundError(
+                f"There is no folder {self.project}. Give --project a folder that exists. If a "
+                "project's folder is gone, `waypost projects merge` joins it to another."
+            )
+
+
+class Area:
+    """Commands that belong together: under one title in the help, and perhaps one prefix."""
+
+    def __init__(self, title: str, *, prefix: str = "", about: str = "") -> None:
+        self.title = title
+        self.prefix = prefix
+        self.summaries: dict[str, str] = {}
+        self.commands = typer.Typer(help=about, no_args_is_help=True)
+
+    def command(self, name: str) -> Callable[[Callable[Concatenate[Call, Own], None]], None]:
+        """Register a function of a `Call` and its own parameters. Its docstring is its help."""
+
+        def register(function: Callable[..., None]) -> None:
+            def entry(project: Path | None, as_json: bool, debug: bool, **own: object) -> None:
+                given = {key: _repaired(value) for key, value in own.items()}
+                Call(project, as_json=as_json, debug=debug).perform(lambda c: function(c, **given))
+
+            _call, *own = inspect.signature(function).parameters.values()
+            # Typer reads the first for names and defaults, and the second for types.
+            vars(entry)["__signature__"] = inspect.Signature([*own, *_SHARED])
+            entry.__annotations__ = {each.name: each.annotation for each in (*own, *_SHARED)}
+            about = inspect.getdoc(function) or ""
+            self.commands.command(name, help=about)(entry)
+            self.summaries[f"{self.prefix} {name}".strip()] = about.partition("\n")[0]
+
+        return register
+
+
+def _repaired(value: object) -> object:
+    """Text as UTF-8, whatever the locale made of its bytes. A path keeps the bytes that it has."""
+    if isinstance(value, list):
+        return [_repaired(each) for each in value]
+    if type(value) is not str:
+        return value
+    typed = _NOT_A_BYTE.sub("\ufffd", value).encode("utf-8", "surrogateescape")
+    return typed.decode("utf-8", "replace")
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, WaypostError):
+        return str(error)
+    cause = f"{type(error).__name__}: {error}".partition("\n")[0]
+    return f"Unexpected {cause}. `waypost doctor` checks the installation; --debug shows more."
+
+
+@contextmanager
+def _logs_shown(shown: bool) -> Iterator[None]:
+    logger, handler = logging.getLogger("waypost"), logging.StreamHandler()
+    level = logger.level
+    if shown:
+        logger.addHandler(handler)
+        logger.setLevel(logging.DEBUG)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)

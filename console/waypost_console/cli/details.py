@@ -1,0 +1,163 @@
+"""Each record in full, with its evidence: what `show` prints."""
+
+from dataclasses import asdict
+from functools import singledispatch
+
+from waypost import (
+    Belief,
+    Event,
+    EventFilter,
+    ImportRun,
+    Operation,
+    Project,
+    Rule,
+    SessionSummary,
+    Waypost,
+)
+from waypost.text import counted
+from waypost_console.cli import rows, shapes
+from waypost_console.cli.layout import (
+    REF,
+    STRONG,
+    Cell,
+    View,
+    columns,
+    fields,
+    hint,
+    joined,
+    section,
+)
+from waypost_console.display import local, plain
+
+Detail = tuple[shapes.Json, View]
+_LATEST_EVENTS = 10
+
+
+@singledispatch
+def detail(record: object, wp: Waypost) -> Detail:
+    """For a script and for a person. The JSON always has `ref` and `text`."""
+    raise TypeError(f"{type(record).__name__} cannot be shown")
+
+
+@detail.register
+def _event(event: Event, wp: Waypost) -> Detail:
+    exit_code = "" if event.exit_code is None else f"exit code {event.exit_code}"
+    facts = (
+        ("when", local(event.at)),
+        ("by", f"{event.actor}, in {event.host}"),
+        ("session", event.session),
+        ("branch", event.branch),
+        ("tool", event.tool),
+        ("outcome", joined(event.outcome, exit_code, by=", ")),
+        ("files", "\n".join(event.files)),
+        ("signatures", "\n".join(event.signatures)),
+        ("origin", event.origin),
+    )
+    parts = {"Text": event.text, "Command": event.command, "Output": event.output}
+    view = [_title(event.ref, event.type), *fields(facts)]
+    for title, text in (parts if any(parts.values()) else {"Text": event.summary}).items():
+        view += section(title, [text.rstrip("\n")] if text else [])
+    return shapes.whole_event(event), view
+
+
+@detail.register
+def _belief(belief: Belief, wp: Waypost) -> Detail:
+    evidence = wp.events.many(belief.evidence)
+    facts = (
+        ("claim", belief.claim),
+        ("status", belief.status),
+        ("merged into", belief.merged_into or ""),
+        ("until", local(belief.snoozed_until) if belief.snoozed_until else ""),
+        ("last seen", local(belief.last_seen) if belief.last_seen else ""),
+        ("signatures", "\n".join(belief.signatures)),
+    )
+    view = [
+        _title(belief.ref, belief.kind),
+        *fields(facts),
+        *section("Gates", columns(([rows.gate(gate)] for gate in belief.gates), indent=2)),
+        *section("Evidence", rows.events(evidence, indent=2)),
+        *_history(wp, belief.ref),
+    ]
+    events = [shapes.event(event) for event in evidence]
+    return shapes.belief(belief) | {"text": belief.claim, "events": events}, view
+
+
+@detail.register
+def _rule(rule: Rule, wp: Waypost) -> Detail:
+    facts = (
+        ("text", rule.text),
+        ("status", "on" if rule.active else "off"),
+        ("scope", joined(rule.scope, rule.session)),
+        ("mode", rule.mode),
+        ("priority", str(rule.priority)),
+        ("applies", f"when {rule.trigger}" if rule.trigger else "always"),
+    )
+    return shapes.rule(rule), [_title(rule.ref, "rule"), *fields(facts), *_history(wp, rule.ref)]
+
+
+@detail.register
+def _operation(operation: Operation, wp: Waypost) -> Detail:
+    facts = (("when", local(operation.at)), ("by", operation.actor), ("reason", operation.reason))
+    view = [
+        _title(operation.ref, f"{operation.action} {operation.target or ''}".strip()),
+        *fields(facts),
+        *section("Changes", rows.changes(operation.changes)),
+    ]
+    return {"ref": operation.ref, "text": operation.summary} | shapes.operation(operation), view
+
+
+@detail.register
+def _project(project: Project, wp: Waypost) -> Detail:
+    facts = (
+        ("name", project.name),
+        ("identity", project.identity),
+        ("folders", "\n".join(project.folders)),
+        ("includes", ", ".join(project.merged)),
+        ("holds", size(project)),
+        ("last capture", local(project.last_capture) if project.last_capture else ""),
+    )
+    view = [_title(project.ref, "project"), *fields(facts), *_history(wp, project.ref)]
+    return asdict(project) | {"text": f"{project.name}\n{project.identity}".strip()}, view
+
+
+@detail.register
+def _session(session: SessionSummary, wp: Waypost) -> Detail:
+    facts = (
+        ("name", session.name),
+        ("host", session.host),
+        ("branch", session.branch),
+        ("from", local(session.started_at)),
+        ("to", local(session.last_at)),
+        ("phase", session.phase or ""),
+        ("summary", session.summary or session.title),
+    )
+    latest = wp.events.list(EventFilter(session=session.ref), limit=_LATEST_EVENTS)
+    view = [
+        _title(session.ref, "session"),
+        *fields(facts),
+        *section("Latest events", rows.events(latest[::-1], indent=2)),
+        hint(f"All {session.events:,}: waypost events --session {session.ref} --limit 0"),
+    ]
+    return asdict(session) | {"text": session.summary or session.title or session.name}, view
+
+
+@detail.register
+def _import(run: ImportRun, wp: Waypost) -> Detail:
+    view = [
+        _title(run.ref, "import"),
+        *fields((("when", local(run.at)), ("added", size(run)))),
+        hint(f"To take it back: waypost forget {run.ref}"),
+    ]
+    return asdict(run) | {"text": f"Imported {size(run)}"}, view
+
+
+def size(record: Project | ImportRun) -> str:
+    return f"{counted(record.events, 'event')} in {counted(record.sessions, 'session')}"
+
+
+def _title(ref: str, kind: str) -> Cell:
+    return joined(plain(ref, f"{STRONG} {REF}"), plain(kind, STRONG))
+
+
+def _history(wp: Waypost, ref: str) -> View:
+    return section("History", rows.operations(wp.history.list(ref), wp.history.undone(), indent=2))

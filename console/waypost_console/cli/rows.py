@@ -1,0 +1,97 @@
+"""Each record in brief, as the commands that list it and those that cite it both print it."""
+
+from collections.abc import Iterable, Iterator
+
+from rich.text import Text
+
+from waypost import Change, Event, Gate, Mode, Operation, Outcome, Rule, Scope
+from waypost_console.cli.layout import BAD, GOOD, REF, WARN, Cell, Row, columns, hint, joined
+from waypost_console.display import ago, line, plain
+
+_OUTCOMES = {
+    Outcome.NONE: (" ", ""),
+    Outcome.OK: ("✓", GOOD),
+    Outcome.FAILED: ("✗", BAD),
+    Outcome.REFUSED: ("⊘", WARN),
+    Outcome.INTERRUPTED: ("⊘", WARN),
+}
+
+
+def events(events: Iterable[Event], *, indent: int = 0) -> Iterator[Row]:
+    """Columns have a least width, so that rows printed at different moments line up."""
+    cells = (
+        (
+            plain(f"{event.ref:6}", REF),
+            hint(f"{ago(event.at):7}"),
+            hint(f"{event.host:11}"),
+            plain(f"{event.type:17}"),
+            plain(*_OUTCOMES[event.outcome]),
+            line(event.summary),
+        )
+        for event in events
+    )
+    return columns(cells, indent=indent)
+
+
+def gate(gate: Gate) -> Text:
+    return joined(plain("✓", GOOD) if gate.passed else plain("✗", WARN), gate.figure)
+
+
+def rule_terms(rule: Rule) -> str:
+    """Whatever sets it apart from a plain rule of this project."""
+    terms = (
+        "" if rule.active else "off",
+        "" if rule.scope is Scope.PROJECT else f"{rule.scope} {rule.session}".strip(),
+        "" if rule.mode is Mode.AUGMENT else rule.mode,
+        f"priority {rule.priority}" if rule.priority else "",
+        f"when {rule.trigger}" if rule.trigger else "",
+    )
+    return " · ".join(term for term in terms if term)
+
+
+def operations(
+    operations: Iterable[Operation], undone: Iterable[str] = (), *, indent: int = 0
+) -> Iterator[Row]:
+    gone = set(undone)
+    cells = (
+        (
+            plain(operation.ref, REF),
+            hint(ago(operation.at)),
+            hint(operation.actor),
+            joined(
+                plain("(undone)", WARN) if operation.ref in gone else "",
+                operation.summary,
+                hint(f"({operation.reason})") if operation.reason else "",
+            ),
+        )
+        for operation in operations
+    )
+    return columns(cells, indent=indent)
+
+
+def changes(changes: Iterable[Change]) -> Iterator[Row]:
+    """Each record's words, and under them what became of it."""
+    cells: list[tuple[Cell, Cell]] = []
+    for change in changes:
+        cells.append((plain(change.ref, REF), change.label))
+        cells += [("", hint(difference)) for difference in _differences(change)]
+    return columns(cells, indent=2)
+
+
+def _differences(change: Change) -> list[str]:
+    if change.before and change.after:
+        return [
+            f"{each.field.replace('_', ' ')}: {_value(each.before)} → {_value(each.after)}"
+            for each in change.differences
+        ]
+    # A belief has a record only from its first decision on.
+    if change.after:
+        return [change.after.get("status", "added")]
+    was_detected = "status" in (change.before or {}) and not (change.before or {}).get("authored")
+    return ["a candidate again" if was_detected else "removed"]
+
+
+def _value(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "none" if value in (None, "") else str(value)
