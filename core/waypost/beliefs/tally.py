@@ -75,13 +75,13 @@ class Tally:
 
     def add(self, event: Event, finding: Finding) -> None:
         if finding.setback:
-            if against := self._with_topic(event.project_id, _topic(finding)):
-                against.setbacks += 1
+            self._set_back(event.project_id, finding)
             return
         keys = _keys(event, finding)
         candidate = self._candidate_for(event, finding, keys)
         _reinforce(candidate, event, finding)
-        if not candidate.listed and len(candidate.sessions) >= finding.listed_from:
+        holds = candidate.reinforcements > candidate.setbacks or finding.explicit
+        if holds and not candidate.listed and len(candidate.sessions) >= finding.listed_from:
             self._list(candidate)
         if candidate.belief_id is None:
             known = candidate.unfiled_keys
@@ -97,6 +97,18 @@ class Tally:
         insert_all(self._db, CandidateRow, [asdict(c) for c in self._open.values()])
         keys = [{"key": key, "belief_id": number} for key, number in self._new_keys.items()]
         insert_missing(self._db, BeliefKeyRow, keys)
+
+    def _set_back(self, project_id: int, finding: Finding) -> None:
+        if finding.topic:
+            against = self._with_topic(project_id, _topic(finding))
+        else:
+            against = self._with_words(project_id, gist(finding.wording or finding.claim))
+        if against:
+            against.setbacks += 1
+            if finding.withdraws:
+                against.listed = False
+                if not against.topic:
+                    self._pool(project_id).listed.discard(against.id)
 
     def _candidate_for(self, event: Event, finding: Finding, keys: list[bytes]) -> _Candidate:
         """The ref that this place or topic once had comes first; only then do words count."""

@@ -1,8 +1,42 @@
-"""Whether two claims say the same, the opposite, or different things."""
+"""Whether two claims say the same, the opposite, or different things.
 
-from enum import Enum, auto
+A gist is a claim's stems in alphabetical order, each with a mark for its role in the sentence:
+"Never use tabs in YAML" is `tab! yaml?`.
+"""
 
-from rapidfuzz import fuzz
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from enum import Enum, StrEnum, auto
+from functools import lru_cache
+from itertools import permutations
+
+from rapidfuzz import fuzz, process
+from rapidfuzz.distance import OSA
+
+from waypost.beliefs import lexicon
+
+_READ_AT_MOST = 600
+_LEAST_LIKENESS = 60
+_MOST_JUDGED = 12
+_SHORTEST_WITH_TYPO = 5
+_SHARED_PER_EXTRA_WORD = 3
+_MOST_EXTRA_IN_OPPOSITES = 2
+
+_CJK = "\u2e80-\u9fff\uac00-\ud7ff"
+_TOKEN = re.compile(
+    rf"[{_CJK}]|[,;:，。；]|\.(?!\S)|[-.@]{{0,2}}[^\W{_CJK}]+(?:[-.:/@+=*]+[^\W{_CJK}]+)*[+#]*"
+)
+_REWRITES = (
+    (re.compile(r"\b(?:do ?n['’]?t|do not|never) forget\b"), ""),
+    (re.compile(r"\b(?:from now on|going forward|in (?:the )?future)\b"), ""),
+    (re.compile(r"n['’]t\b|(?<=\bdo)nt\b|\b(?:instead of|rather than|no longer)\b"), " not"),
+    (re.compile(r"(?<=\bprefer )(.{1,80}?) over\b"), r"\1 not"),
+    (re.compile(r"['’](?:s|re|ve|ll|d|m)\b"), ""),
+    (re.compile(r"\bpull request"), "pr"),
+    (re.compile(r"(?<=不)要"), ""),
+)
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|ies|(?<![su])s)$")
+_NUMBER = re.compile(r"v?\d[\d.]*[a-z]{0,2}")
 
 
 class Relation(Enum):
@@ -11,16 +45,181 @@ class Relation(Enum):
     UNRELATED = auto()
 
 
+class _Role(StrEnum):
+    ASKED = "+"
+    DENIED = "!"
+    LIMIT = "?"
+    BEFORE = "<"
+    AFTER = ">"
+
+
+_Words = Mapping[str, _Role]
+_OPENERS = {
+    **dict.fromkeys([*lexicon.AFFIRMING, *",;:.，。；"], _Role.ASKED),
+    **dict.fromkeys(lexicon.DENYING, _Role.DENIED),
+    **dict.fromkeys(lexicon.LIMITING, _Role.LIMIT),
+    "before": _Role.BEFORE,
+    "prior": _Role.BEFORE,
+    "after": _Role.AFTER,
+}
+
+
+def _stem(word: str) -> str:
+    """Crude, but the same for `commit`, `commits` and `committing`. Names stay as they are."""
+    if not (word.isascii() and word.isalpha()):
+        return word
+    stem = _ENDING.sub("", word)
+    return re.sub(r"(?<=\w{3})[ey]$|(?<=\w\w(\w))\1$", "", stem)
+
+
+_SYNONYMS = {
+    _stem(word): _stem(line.split()[0])
+    for line in lexicon.SYNONYMS.splitlines()
+    for word in line.split()
+}
+_RIVALRIES = {_stem(word): name for name, line in lexicon.RIVALS.items() for word in line.split()}
+
+
 def gist(text: str) -> str:
     """The words that carry a claim, in a form that is cheap to store and compare."""
-    return " ".join(sorted(set(text.lower().split())))
+    text = text[:_READ_AT_MOST].casefold()
+    roles: dict[str, _Role] = {}
+    for word, role in _roles(text):
+        roles.setdefault(word, role)
+    roles = roles or dict.fromkeys(text.split(), _Role.ASKED)
+    return " ".join(word + role for word, role in sorted(roles.items()))
 
 
 def relation(one: str, other: str) -> Relation:
     """Compares two gists."""
-    return Relation.SAME if fuzz.ratio(one, other) >= 95 else Relation.UNRELATED
+    if one == other:
+        return Relation.SAME
+    ours, theirs = _read(one), _read(other)
+    ours = _respelled(ours, theirs)
+    theirs = _respelled(theirs, ours)
+    if _picks_a_rival(ours, theirs) or _reverses(ours, theirs):
+        return Relation.OPPOSED
+    return Relation.SAME if _agree(ours, theirs) else Relation.UNRELATED
 
 
-def related(one: str, others: list[str], kind: Relation) -> list[int]:
+def related(one: str, others: Sequence[str], kind: Relation) -> list[int]:
     """The positions of the gists in `others` that are in this relation to `one`, closest first."""
-    return [index for index, other in enumerate(others) if relation(one, other) is kind]
+    # Opposites may share no letter ("uv", "poetry"), but are sought only among the few in force.
+    cutoff = _LEAST_LIKENESS if kind is Relation.SAME else 0
+    close = process.extract(one, others, scorer=fuzz.ratio, score_cutoff=cutoff, limit=None)
+    if kind is Relation.SAME:
+        close = close[:_MOST_JUDGED]
+    return [index for other, _, index in close if relation(one, other) is kind]
+
+
+def _roles(text: str) -> Iterator[tuple[str, _Role]]:
+    for pattern, replacement in _REWRITES:
+        text = pattern.sub(replacement, text)
+    role, previous = _Role.ASKED, ""
+    for token in _TOKEN.findall(text):
+        word = lexicon.NUMBER_WORDS.get(token, token)
+        if word in _OPENERS:
+            keeps_denial = role is _Role.DENIED and word.startswith("us")  # "never use tabs"
+            role = role if keeps_denial else _OPENERS[word]
+        elif previous in lexicon.NUMBERED and word.isdigit():
+            yield f"{previous}#{word}", role
+        elif word not in lexicon.FILLER:
+            stem = _stem(word)
+            yield _SYNONYMS.get(stem, stem), role
+        previous = word
+
+
+@lru_cache(maxsize=8192)
+def _read(words: str) -> _Words:
+    marks = {role.value: role for role in _Role}
+    return {word[:-1]: marks.get(word[-1], _Role.ASKED) for word in words.split()}
+
+
+def _respelled(ours: _Words, theirs: _Words) -> _Words:
+    """`ours`, with its typos and run-together words spelled as in `theirs`."""
+    spare = [word for word in theirs if word not in ours and word.isalpha()]
+    spelled: dict[str, _Role] = {}
+    for word, role in ours.items():
+        meant = [word] if word in theirs else _meant(word, spare)
+        spelled |= dict.fromkeys(meant, role)
+    return spelled
+
+
+def _meant(word: str, spare: Sequence[str]) -> Sequence[str]:
+    if len(word) >= _SHORTEST_WITH_TYPO and word.isalpha() and word not in _RIVALRIES:
+        for other in spare:
+            if not word.startswith(other[0]):
+                continue
+            if _is_typo(word, other):
+                return [other]
+            if word.startswith(other) and word[len(other) :] in spare:
+                return [other, word[len(other) :]]
+    return [word]
+
+
+def _is_typo(word: str, other: str) -> bool:
+    """A letter dropped, added or swapped. A replaced one too often makes another word."""
+    slipped = len(word) != len(other) or sorted(word) == sorted(other)
+    return slipped and OSA.distance(word, other, score_cutoff=1) <= 1
+
+
+def _rivalry(word: str) -> str:
+    return "numbers" if _NUMBER.fullmatch(word) else _RIVALRIES.get(word, "")
+
+
+def _having(words: _Words, role: _Role) -> set[str]:
+    return {word for word in words if words[word] is role}
+
+
+def _picks_a_rival(ours: _Words, theirs: _Words) -> bool:
+    """As in "Use pnpm" and "Use npm", or port 3000 and port 8080."""
+    picks = [
+        {_rivalry(word): word for word in a if word not in b and a[word] is not _Role.DENIED}
+        for a, b in ((ours, theirs), (theirs, ours))
+    ]
+    contested = picks[0].keys() & picks[1].keys() - {""}
+    if not contested:
+        return False
+    mine, yours = (
+        {word for word in words if _rivalry(word) not in contested} for words in (ours, theirs)
+    )
+    if contested == {"numbers"} and not mine & yours:
+        return False
+    is_choice = all(
+        name == "numbers" or ours[picks[0][name]] is theirs[picks[1][name]] is _Role.ASKED
+        for name in contested
+    )
+    return is_choice and (mine <= yours or yours <= mine)
+
+
+def _reverses(ours: _Words, theirs: _Words) -> bool:
+    """One asks for what the other rules out, or they put the same things in another order."""
+    fewer, more = sorted((len(ours.keys() - theirs), len(theirs.keys() - ours)))
+    for a, b in permutations((ours, theirs)):
+        flipped = _having(a, _Role.DENIED) & _having(b, _Role.ASKED)
+        limits = _having(a, _Role.LIMIT), _having(b, _Role.LIMIT)
+        same_place = limits[0] <= limits[1] or limits[1] <= limits[0]
+        chosen = _having(a, _Role.DENIED) == flipped and any(map(_RIVALRIES.get, flipped))
+        if flipped and same_place and (chosen or (not fewer and more <= _MOST_EXTRA_IN_OPPOSITES)):
+            return True
+        later = _having(a, _Role.BEFORE)
+        if not more and later & _having(b, _Role.AFTER):
+            return True
+        if not more and later & _having(b, _Role.ASKED) and _having(b, _Role.BEFORE) - later:
+            return True
+    return False
+
+
+def _agree(ours: _Words, theirs: _Words) -> bool:
+    """One may add a plain word or two. A word in place of another makes it a different claim."""
+    short, long = sorted((ours, theirs), key=len)
+    if not short.keys() <= long.keys():
+        return False
+    if any((short[word] is _Role.DENIED) != (long[word] is _Role.DENIED) for word in short):
+        return False
+    extra = long.keys() - short.keys()
+    # "Use pnpm, not npm" adds nothing to "Use pnpm".
+    chosen = {_RIVALRIES.get(word) for word in short} - {None}
+    extra -= {word for word in _having(long, _Role.DENIED) if _RIVALRIES.get(word) in chosen}
+    plain = all(word.isalpha() and long[word] is not _Role.DENIED for word in extra)
+    return plain and len(extra) * _SHARED_PER_EXTRA_WORD <= len(short)

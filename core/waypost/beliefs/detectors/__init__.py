@@ -1,8 +1,23 @@
 """The rules that find candidates. To add one, write a `Detector` and list it here."""
 
+from waypost.beliefs.detectors.causes import borne_out_causes
+from waypost.beliefs.detectors.commands import working_commands
+from waypost.beliefs.detectors.commit_style import commit_style
 from waypost.beliefs.detectors.finding import Detector
+from waypost.beliefs.detectors.fixes import fixes
+from waypost.beliefs.detectors.instructions import instructions
+from waypost.beliefs.detectors.notes import notes
+from waypost.beliefs.detectors.pitfalls import pitfalls
 
-DETECTORS: tuple[Detector, ...] = ()
+DETECTORS: tuple[Detector, ...] = (
+    instructions,
+    notes,
+    borne_out_causes,
+    fixes,
+    working_commands,
+    pitfalls,
+    commit_style,
+)
 
-VERSION = 1
+VERSION = 2
 """Raise it with any change to what the detectors find; stores then scan their events again."""

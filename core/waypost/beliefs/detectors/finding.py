@@ -31,7 +31,9 @@ class Finding:
     listed_from: int = 1
     """The number of distinct sessions from which it is worth the operator's time."""
     setback: bool = False
-    """Evidence against the candidate of this kind and topic, if there is one."""
+    """Evidence against the candidate of this topic or wording, if there is one."""
+    withdraws: bool = False
+    """A setback that takes its candidate off the queue until it is seen again."""
     command: str = ""
     signatures: tuple[str, ...] = ()
 

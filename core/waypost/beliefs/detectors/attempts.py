@@ -1,0 +1,67 @@
+"""Reads a command's event as an attempt at something, and words commands for a claim."""
+
+import re
+from collections.abc import Sequence
+
+from waypost.events.commands import Purpose, Step, parse_command
+from waypost.events.model import Event
+from waypost.events.vocabulary import EDITS, Outcome
+
+LONGEST_LINE = 2000
+LONGEST_SHOWN = 100
+
+_IDLE = (Purpose.INSPECT, Purpose.WAYPOST)
+_ASKS_FOR_HELP = frozenset(
+    "--help -h --version --markers --collect-only --co --fixtures --list --dry-run".split()
+)
+_ABSOLUTE = re.compile(r"[/\\~$]|[A-Za-z]:|\.\.")
+_ONE_OFF = re.compile(  # a place on one machine, a secret, a download, or code on the command line
+    r"(?:^|[\s=\"'])(?:/(?:home|Users|tmp|var|private|root|work)\w*/|[A-Za-z]:\\)|REDACTED|[`\n]"
+    r"|\$\(|https?://(?!localhost|127\.)|^(?:curl|wget|eval)\b|^(?:ba|z)?sh$|\b(?:python3?|node) -[ce]? "
+)
+_HIDDEN_VALUE = re.compile(r"=\S*(?:REDACTED|/(?:home|Users|tmp)/).*")
+
+
+def steps_of(event: Event) -> Sequence[Step]:
+    """The steps of a finished command that do more than look."""
+    if not event.command or event.outcome not in (Outcome.OK, Outcome.FAILED):
+        return ()
+    steps = parse_command(event.command[:LONGEST_LINE]).steps
+    return [s for s in steps if s.purpose not in _IDLE and _ASKS_FOR_HELP.isdisjoint(s.words)]
+
+
+def main_step(event: Event) -> Step | None:
+    """The step that the line was run for."""
+    steps = steps_of(event)
+    main = parse_command(event.command[:LONGEST_LINE]).main if steps else None
+    return main if main in steps else None
+
+
+def edited_files(events: Sequence[Event]) -> list[str]:
+    edits = (event for event in events if event.type in EDITS and not event.command)
+    return list(dict.fromkeys(path for event in edits for path in event.files))
+
+
+def is_reusable(command: str) -> bool:
+    """Whether a command is short, and could be typed again on another day and machine."""
+    return 0 < len(command) <= LONGEST_SHOWN and not _ONE_OFF.search(command)
+
+
+def spelled(step: Step, *, whole: bool = False) -> str:
+    """A step with its variables, but without a value that is secret or a local path."""
+    words = step.text if whole else step.canonical
+    for variable in step.env:
+        words = words.removeprefix(f"{variable} ")
+    return " ".join([*(_HIDDEN_VALUE.sub("=…", variable) for variable in step.env), words])
+
+
+def folder_of(step: Step, before: Sequence[Event]) -> str:
+    """Where in the project a step ran. An absolute folder is placed by the files seen in it."""
+    folder = step.folder.rstrip("/").removeprefix("./")
+    if not _ABSOLUTE.match(folder):
+        return "" if folder == "." else folder
+    parts = folder.split("/")
+    endings = ["/".join(parts[start:]) for start in range(max(len(parts) - 3, 2), len(parts))]
+    paths = {path for event in before for path in event.files}
+    inside = (end for end in endings if any(path.startswith(f"{end}/") for path in paths))
+    return next((end for end in inside if "/" in end), "")

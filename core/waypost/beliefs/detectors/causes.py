@@ -1,0 +1,132 @@
+"""What the agent found out about a tool or a service, once what followed has borne it out."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from waypost.beliefs.detectors.attempts import is_reusable, main_step, spelled, steps_of
+from waypost.beliefs.detectors.claims import stands_alone, tidy
+from waypost.beliefs.detectors.finding import Finding
+from waypost.beliefs.detectors.sentences import echoes_a_tool, written_sentences
+from waypost.beliefs.model import Kind
+from waypost.events.commands import CHECKS, Purpose
+from waypost.events.model import Event
+from waypost.events.vocabulary import EDITS, TYPED, EventType, Outcome
+
+LONGEST_CLAIM = 220
+FEWEST_WORDS = 6
+
+_SETTLES = (*CHECKS, Purpose.COMMIT, Purpose.INSTALL)
+_LIMITATION = r"""(?: (?:does|do)(?:n['’]t|\ not)\ (?!exist|have|contain|match|seem|appear|need)\w+
+    | can(?:['’]t|not)\ \w+ | requires | ignores | only\ (?:supports|accepts|works|reads|runs)
+    | needs\ to\ be\ told | (?:is|are)(?:n['’]t|\ not)\ (?:being\ )?(?:honou?red|supported|respected)
+    | is\ (?:eventually\ consistent|case.sensitive|deprecated|not\ thread.safe) | silently\ \w+ )"""
+# A command line, a settings file or a product's name. A function of the code in hand is none.
+_TOOL = r"""(?: `[a-z][\w-]*\ [\w:-]+(?:\ [\w:=-]+){0,2}`
+    | (?:[Tt]he\ )?`?[\w.-]+\.(?:toml|json|ya?ml|ini|cfg|xml)`?(?:\ `[^`]+`)?(?:\ setting)?
+    | (?!(?:The|This|That|These|Those|It|They|We|You|I|If|But|So|And|Tests?|Users?|Claude|Changes
+         |Files?|Lines?|Sessions?|Which|What|Why|Both|Some|Most|Option)\b)
+      [A-Z][A-Za-z]+(?:\.js)?(?:\ [A-Z][A-Za-z]+){0,2} )"""
+_BEHAVIOUR = re.compile(
+    rf"""(?x) (?: ^ | (?:that|because|since|cause:|is|[:—-])\ | uses\ )
+        ({_TOOL}) (?:\ \([^()]*\))? (?:,\ which)? \ ({_LIMITATION}\b.*)"""
+)
+_HINT = re.compile(r"n['’]t |not |requires|ignores|only |needs to|silently|eventually|deprecated")
+_DIAGNOSIS = re.compile(
+    r"(?i)\b(?:issue|problem|cause|because|bug|fail\w*|error|instead|turns out)\b"
+)
+_AFTERTHOUGHT = re.compile(r",? (?:so|but|which|and (?:so|then)) .*| \([^()]*\)| [—-] .*|[:;] .*")
+_PERSONAL = re.compile(r"(?i)\b(?:i|me|my|we|our|you|your|here|still|now)\b|https?://")
+_HANDS_BACK = re.compile(
+    r"(?i)\byou(?:['’]ll| will)? (?:need|have) to run `([^`]+)`.{0,30}(?:yourself|terminal|manually)"
+)
+_OBSTACLE = re.compile(r"(?i)\b(?:tty|interactive|sudo|password|browser|2fa|otp)\b")
+_NEEDS = {"tty": "an interactive terminal (TTY)", "interactive": "an interactive terminal (TTY)"}
+
+
+def borne_out_causes(event: Event, before: Sequence[Event]) -> Iterator[Finding]:
+    if event.thread:
+        return
+    if event.type is EventType.ASSISTANT_MESSAGE:
+        yield from _left_to_the_user(event, before)
+        if _behaviours(event.text) and (proof := _last_proof(before)):
+            yield from _facts(event, proof, before)
+    elif _settles(event) and (statement := _acted_on(before)):
+        yield from _facts(statement, event, before)
+
+
+def _settles(event: Event) -> bool:
+    if not event.command or event.outcome is not Outcome.OK:
+        return False
+    return any(step.purpose in _SETTLES for step in steps_of(event))
+
+
+def _acted_on(before: Sequence[Event]) -> Event | None:
+    """The latest diagnosis that an edit followed, with no verdict since. Earlier ones were wrong."""
+    edited = False
+    for event in reversed(before):
+        if event.command and ((event.failed and steps_of(event)) or _settles(event)):
+            break
+        edited = edited or event.type in EDITS
+        if edited and event.type is EventType.ASSISTANT_MESSAGE and _behaviours(event.text):
+            return event
+    return None
+
+
+def _last_proof(before: Sequence[Event]) -> Event | None:
+    """The check that passed just before a closing report."""
+    for event in reversed(before):
+        if _settles(event):
+            return event
+        if event.failed or event.type in EDITS or event.type in TYPED:
+            break
+    return None
+
+
+def _facts(statement: Event, proof: Event, before: Sequence[Event]) -> Iterator[Finding]:
+    for place, (subject, claim) in enumerate(_behaviours(statement.text)):
+        if not echoes_a_tool(claim, before):
+            yield Finding(
+                kind=Kind.FACT,
+                claim=claim,
+                evidence=(statement, proof),
+                strength=0.5,
+                wording=f"{subject} {' '.join(claim.removeprefix(subject).split()[:4])}",
+                part=f"cause {place}",
+            )
+
+
+@lru_cache(maxsize=256)
+def _behaviours(text: str) -> tuple[tuple[str, str], ...]:
+    """Each tool of which a diagnosis says what it cannot do or insists on, with the claim."""
+    if not (_HINT.search(text) and _DIAGNOSIS.search(text)):
+        return ()
+    found = []
+    for sentence in filter(_HINT.search, written_sentences(text)):
+        if match := _BEHAVIOUR.search(sentence):
+            claim = tidy(f"{match[1]} {_AFTERTHOUGHT.sub('', match[2])}")
+            fits = len(claim.split()) >= FEWEST_WORDS and len(claim) <= LONGEST_CLAIM
+            if fits and stands_alone(claim) and not _PERSONAL.search(claim):
+                found.append((match[1], claim))
+    return tuple(found[:2])
+
+
+def _left_to_the_user(event: Event, before: Sequence[Event]) -> Iterator[Finding]:
+    """A command that the agent tried, and then said that only a person can run."""
+    handed = "to run `" in event.text and _HANDS_BACK.search(event.text)
+    obstacle = handed and _OBSTACLE.search(event.text)
+    if not (handed and obstacle):
+        return
+    for failure in reversed(before):
+        step = main_step(failure) if failure.failed else None
+        if step and step.text == handed[1] and is_reusable(command := spelled(step)):
+            need = _NEEDS.get(obstacle[0].lower(), "a person to sign in")
+            yield Finding(
+                kind=Kind.PITFALL,
+                claim=f"Ask the user to run `{command}`: it needs {need}.",
+                evidence=(failure, event),
+                strength=0.6,
+                topic=f"needs a person {step.family}",
+                command=command,
+            )
+            return

@@ -1,0 +1,68 @@
+"""Words a claim: one tidy sentence that can be read without the conversation around it."""
+
+import re
+
+from waypost.beliefs.lexicon import TOOL_CHOICES
+
+_OPENING = re.compile(
+    r"""(?ix) (?: \W{0,3} (?:
+        ok(?:ay)? | yes | yeah | yep | no(?:pe)?(?=\s*[,.!:;—-]|\ (?:we|i|you|use|don|do\ not)\b)
+      | great | good(?=[,.!]) | nice | perfect | cool | thanks | thank\ you | sorry | oh | ah | hmm+
+      | ugh | hey(?:\ claude)? | wait(?=\s*[,.!—-]) | stop(?=\s*[,.!—-]) | so | and | but | also
+      | actually | please | pls | btw | by\ the\ way | again | just | then | well(?=,)
+      | one\ more\ thing | feel\ free\ to | go\ ahead\ and | important(?=:)
+    ) \b [\s,.!:;—-]* )+"""
+)
+_PADDING = re.compile(
+    r"(?i),? \b(?:please|pls|feel free to|for me|thanks|thank you|fucking|damn)\b(?![-\w])"
+    r"|,? (?:ok(?:ay)?|right)(?=\?)"
+)
+_SPELLING = (
+    (re.compile(r"(?i)\b(do|does|is|are|should)n['’]?t\b"), r"\1 not"),
+    (re.compile(r"(?i)\bcan['’]?t\b"), "cannot"),
+    (re.compile(r"(?i)\b(if|when|once|after) it['’]?s\b"), r"\1 it is"),
+    (re.compile(r"(?<!\S)i(?=[ '’])"), "I"),
+    (re.compile(r"(?<!\S)@(?=[\w./-]+\.\w+)"), ""),  # a host's way to mention a file
+    (re.compile(r"(?:/(?:home|Users)/|[A-Za-z]:\\Users\\)[^/\\\s]+"), "~"),
+)
+_CODE = re.compile(r"`[^`]*`")
+_THE_PROJECT = re.compile(r"(?i)\bthis (?:project|repo(?:sitory)?|code ?base|monorepo|machine)\b")
+_LEANS = re.compile(
+    r"""(?ix)
+        ^ (?:(?:always|never|do\ not|we|i|you)\ ){0,2} (?:\w+\ )? (?:it|its|them|they|that|one)\b
+      | \b (?:this|these|those|above|below|the\ (?:same|other|rest|former|latter)) \b
+      | \b (?:that|there) \W* $ | \b (?:like|do|of|for|with|about|to|on|in)\ that \b
+      | \b (?:option|line|lines|step)\ \d
+    """
+)
+_FOR_NOW = re.compile(
+    r"(?i)\b(?:for now|right now|just now|yet|today|tonight|tomorrow|for the moment|temporarily"
+    r"|currently|never ?mind|maybe|perhaps|probably|likely|might|seems?)\b"
+)
+_UNFIT = re.compile(r"REDACTED|<private|\|\s*(?:sudo )?(?:ba|z)?sh\b|/tmp/|/var/folders/")
+
+
+def without_opening(sentence: str) -> str:
+    """`Okay, and also use tabs` is `use tabs`."""
+    opening = _OPENING.match(sentence)
+    return sentence[opening.end() :] if opening else sentence
+
+
+def tidy(words: str) -> str:
+    words = _PADDING.sub("", words)
+    for pattern, replacement in _SPELLING:
+        words = pattern.sub(replacement, words)
+    words = words.strip().rstrip(" ,;:.!?—-")
+    first = words.partition(" ")[0].rstrip(",")
+    if first.isalpha() and first.islower() and first not in TOOL_CHOICES:
+        words = words[0].upper() + words[1:]
+    return words if words.endswith(("。", "！")) else f"{words}."
+
+
+def stands_alone(claim: str) -> bool:
+    """Whether it names its subject, is meant to last, and is fit to pass on."""
+    prose = _THE_PROJECT.sub("the project", _CODE.sub("CODE", claim))
+    whole = "`" not in prose and prose.count("(") == prose.count(")")
+    enough = " " in claim or not claim.isascii()
+    leans = _LEANS.search(prose) or _FOR_NOW.search(prose) or _UNFIT.search(claim)
+    return whole and enough and not leans

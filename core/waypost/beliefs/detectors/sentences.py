@@ -1,0 +1,82 @@
+"""Takes a message apart into the sentences that its author wrote, leaving out what was pasted."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from waypost.events.model import Event
+from waypost.events.vocabulary import EDITS
+
+READ_AT_MOST = 3000
+LONGEST_SENTENCE = 320
+_ECHO_WORDS = 6
+
+_BLOCK = re.compile(r"(?s)```.*?(?:```|$)|<([A-Za-z][\w-]{1,30})>\\?\n.*?(?:</\1>|$)")
+_MARKUP = re.compile(r"\*\*|^\s*(?:[-*•]|\d{1,2}[.)])\s+|\\$")
+_LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\([^()\s]{1,500}\)")
+_MACHINE_LINE = re.compile(
+    r"""(?x) \s* (?:
+        [$❯➜│{}] | [-=_─]{3} | @@ | diff\ --git | //          # a prompt, a rule, a diff, code
+      | at\ \S+\ ?\( | File\ " | Traceback | \S+:\d+[:\ ]     # a stack frame, app.py:12
+      | \[?\d{2,4}[-/:]\d\d[-/:]\d\d | \[[A-Za-z]+\]          # a timestamp, [INFO]
+      | (?i:(?:npm\ )?(?:error|err!|warn(?:ing)?|fatal|hint|help))(?:\[\w+\])?[:\ ]\s*(?-i:[^a-z]|.*:)
+      | (?i:error|warning|fatal|hint):
+    )"""
+)
+_ASIDE_LINE = re.compile(r"\s*(?:[>|]|#{1,6} )")  # a quotation, a table row, a heading
+_OWN_BRIEF = re.compile(r"\[[a-z]{1,2}\d+(?:, ?[a-z]{1,2}\d+)*\]\W*$")
+_HANDS_OVER = re.compile(  # "the review says:", "here is the log:"
+    r"(?i)\b(?:says?|said|wrote|reads?|got|getting|prints?|shows?|here(?:['’]s| is| are)|this"
+    r"|following|from|output|logs?|errors?|feedback|review|comments?|readme|page|translate"
+    r"|summari[sz]e)\b[^:]{0,60}:(?:\s|$)"
+)
+_OWN_LIST = re.compile(
+    r"(?i)\b(?:rules?|remember|in mind|conventions?|preferences?|from now on|always|never)\b"
+)
+_SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!?])\s+|(?<=[。！？])")
+
+
+def typed_sentences(text: str) -> Iterator[str]:
+    """What a person wrote, up to where a paste begins."""
+    for line in _lines(text):
+        if _MACHINE_LINE.match(line):
+            return
+        for sentence in _split(line):
+            handover = ":" in sentence and _HANDS_OVER.search(sentence)
+            if handover and not _OWN_LIST.search(sentence, 0, handover.end()):
+                return
+            yield sentence
+
+
+def written_sentences(text: str) -> Iterator[str]:
+    """The prose of a reply or a document."""
+    for line in _lines(text):
+        if not _MACHINE_LINE.match(line):
+            yield from _split(line)
+
+
+def echoes_a_tool(sentence: str, before: Sequence[Event]) -> bool:
+    """Whether a run of its words was printed by a tool or read from a page, and so is hearsay."""
+    words = _plain(sentence).split()
+    starts = range(max(len(words) - _ECHO_WORDS, 0) + 1)
+    runs = [" ".join(words[start : start + _ECHO_WORDS]) for start in starts]
+    outputs = (_plain(event.output) for event in before if event.type not in EDITS)
+    return any(run in output for output in outputs if output for run in runs)
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.lower().translate(_PUNCTUATION).split())
+
+
+_PUNCTUATION = str.maketrans(dict.fromkeys("`*\"'.,:;!?()", " "))
+
+
+def _lines(text: str) -> Iterator[str]:
+    for line in _BLOCK.sub("\n", text[:READ_AT_MOST]).splitlines():
+        if line.strip() and not _ASIDE_LINE.match(line) and not _OWN_BRIEF.search(line[-60:]):
+            yield line
+
+
+def _split(line: str) -> Iterator[str]:
+    for part in _SENTENCE_END.split(_MARKUP.sub("", _LINK.sub(r"\1", line))):
+        if 0 < len(sentence := " ".join(part.split())) <= LONGEST_SENTENCE:
+            yield sentence
