@@ -1,0 +1,147 @@
+"""Beliefs and rules."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+from rich.text import Text
+
+from waypost import Belief, Effect, Event, Gate, Mode, Rule, Status, Waypost
+from waypost.text import counted, one_line
+from waypost_console.cards.event import evidence
+from waypost_console.display import ago, line, local
+from waypost_console.themes import Ink
+from waypost_console.widgets.document import (
+    GAP,
+    Paragraph,
+    Phrases,
+    heading,
+    labelled,
+    link,
+    linked,
+    prose,
+    sentence,
+)
+
+_EIGHTHS = " ▏▎▍▌▋▊▉█"
+_METER_CELLS = 4
+_MODES = {
+    Mode.AUGMENT: "holds beside whatever else the agent was told",
+    Mode.OVERRIDE: "holds in place of anything weaker that says otherwise",
+    Mode.BLOCK: "forbids what its trigger matches",
+}
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """What the store knows about a belief, beyond the belief itself."""
+
+    evidence: Sequence[Event] = ()
+    effect: Effect | None = None
+    obstacles: Mapping[str, str] = field(default_factory=dict)
+    """The words of each belief or rule that stands in its way, by ref."""
+
+    @classmethod
+    def read(cls, wp: Waypost, belief: Belief) -> Self:
+        others = (wp.show(ref) for gate in belief.failed_gates for ref in gate.refs)
+        settled = belief.status in (Status.PROMOTED, Status.MERGED)
+        return cls(
+            wp.events.many(belief.evidence),
+            None if settled else wp.reentry.effect_of_promoting(belief.ref),
+            {other.ref: wording(other) for other in others if isinstance(other, Belief | Rule)},
+        )
+
+
+def wording(record: Belief | Rule) -> str:
+    return record.claim if isinstance(record, Belief) else record.text
+
+
+def terms(record: Belief | Rule) -> str:
+    """What a filter looks through."""
+    sort = record.kind if isinstance(record, Belief) else f"{record.scope} {record.mode}"
+    return f"{record.ref} {sort} {wording(record)}"
+
+
+def peek(record: Belief | Rule) -> list[Paragraph]:
+    """Enough to decide on, where there is no room for the detail."""
+    words = Paragraph(sentence(one_line(wording(record), 210)), Text(f"{record.ref} ", Ink.MUTED))
+    if isinstance(record, Rule):
+        return [words]
+    return [words, gates(record.failed_gates or [g for g in record.gates if g.need])]
+
+
+def belief_row(belief: Belief) -> Text:
+    clash = any(gate.refs for gate in belief.failed_gates)
+    flag = ("↔", Ink.BAD) if clash else ("!" if belief.failed_gates else " ", Ink.WARNING)
+    meter = (_meter(belief.confidence), Ink.MUTED)
+    kind = (f"{belief.kind:<11}", Ink.MUTED)
+    return Text.assemble(kind, meter, " ", flag, " ", sentence(belief.claim))
+
+
+def belief_title(belief: Belief) -> str:
+    return f"{belief.ref} · {belief.kind} · {belief.status}"
+
+
+def belief_card(belief: Belief, grounds: Grounds) -> list[Paragraph]:
+    card = [Paragraph(sentence(belief.claim, Ink.STRONG))]
+    if belief.snoozed_until:
+        card.append(prose(f"Snoozed until {local(belief.snoozed_until)[:16]}.", Ink.MUTED))
+    if belief.merged_into:
+        card.append(Paragraph(linked(f"Merged into {belief.merged_into}.", [belief.merged_into])))
+    card += [GAP, gates(belief.gates)]
+    card += [Paragraph(sentence(text), link(ref) + " ") for ref, text in grounds.obstacles.items()]
+    if grounds.effect:
+        card += [GAP, *_effect(grounds.effect)]
+    if grounds.evidence:
+        seen = f", last seen {ago(belief.last_seen)}" if belief.last_seen else ""
+        title = Text.assemble(("Evidence", Ink.HEADING), (seen, Ink.MUTED))
+        card += [GAP, Paragraph(title), *evidence(grounds.evidence)]
+    return card
+
+
+def gates(judged: Sequence[Gate]) -> Paragraph:
+    """Failures first."""
+    figures = (
+        Text.assemble(("✓ ", Ink.GOOD), line(gate.figure, Ink.MUTED))
+        if gate.passed
+        else line(f"✗ {gate.figure}", Ink.BAD)
+        for gate in sorted(judged, key=lambda gate: gate.passed)
+    )
+    return Phrases(Text("  ").join(figures))
+
+
+def rule_row(rule: Rule) -> Text:
+    state = ("on  ", Ink.GOOD) if rule.active else ("off ", Ink.MUTED)
+    text = sentence(rule.text, Ink.PLAIN if rule.active else Ink.MUTED)
+    return Text.assemble(state, (f"{rule.scope:<8}{rule.mode:<9}", Ink.MUTED), text)
+
+
+def rule_title(rule: Rule) -> str:
+    return f"{rule.ref} · rule · {'on' if rule.active else 'off'}"
+
+
+def rule_card(rule: Rule) -> list[Paragraph]:
+    return [
+        Paragraph(sentence(rule.text, Ink.STRONG)),
+        *heading("When it holds"),
+        labelled("scope", f"{rule.scope} {rule.session}"),
+        labelled("trigger", f"when {rule.trigger}" if rule.trigger else "always"),
+        labelled("mode", f"{rule.mode}: {_MODES[rule.mode]}"),
+        labelled("priority", str(rule.priority)),
+    ]
+
+
+def _effect(effect: Effect) -> Iterator[Paragraph]:
+    lead = Text.assemble(("If promoted: ", Ink.MUTED))
+    if not effect.fits:
+        yield prose("left out of the brief; Re-entry would say why", Ink.WARNING, lead)
+        return
+    displaced = counted(len(effect.displaced), "item") if effect.displaced else "nothing"
+    yield prose(f"{effect.tokens:+} tokens in the brief, {displaced} displaced", lead=lead)
+    for item in effect.displaced:
+        yield Paragraph(line(item.text), Text.assemble("− ", link(item.ref), " "), wrap=False)
+
+
+def _meter(share: float) -> str:
+    eighths = round(share * _METER_CELLS * 8)
+    return "".join(_EIGHTHS[max(min(eighths - 8 * cell, 8), 0)] for cell in range(_METER_CELLS))

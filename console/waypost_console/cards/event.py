@@ -1,0 +1,111 @@
+"""Events, in the stream, as evidence and in full."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from rich.text import Text
+
+from waypost import Actor, Event, EventType, Outcome, RefKind
+from waypost_console.display import line, local, plain
+from waypost_console.themes import Ink
+from waypost_console.widgets.document import GAP, Paragraph, heading, labelled, link, prose
+
+# A type that is not named here goes by the first word of its name.
+_WORDS = {
+    EventType.SESSION_START: "start",
+    EventType.SESSION_END: "end",
+    EventType.ASSISTANT_MESSAGE: "agent",
+    EventType.FILE_READ: "read",
+    EventType.FILE_CREATED: "create",
+    EventType.FILE_MODIFIED: "edit",
+    EventType.FILE_DELETED: "delete",
+    EventType.COMMAND_RESULT: "run",
+    EventType.USER_CORRECTION: "correct",
+    EventType.FAILED_APPROACH: "dead end",
+    EventType.VERIFICATION_EVIDENCE: "verify",
+    EventType.COMPACTION: "compact",
+    EventType.INJECTION: "inject",
+    EventType.MILESTONE: "reached",
+}
+_MARKS = {
+    Outcome.NONE: (" ", Ink.PLAIN),
+    Outcome.OK: ("✓", Ink.GOOD),
+    Outcome.FAILED: ("✗", Ink.BAD),
+    Outcome.REFUSED: ("⊘", Ink.WARNING),
+    Outcome.INTERRUPTED: ("■", Ink.WARNING),
+}
+
+
+def type_word(kind: EventType) -> str:
+    return _WORDS.get(kind) or kind.value.split("_")[0]
+
+
+def moment(time: datetime) -> str:
+    """Twelve characters: today's time to the second, or else the day and the minute."""
+    there, now = time.astimezone(), datetime.now().astimezone()
+    if there.date() == now.date():
+        return f"{there:%H:%M:%S}".rjust(12)
+    return f"{there:%b %d %H:%M}" if there.year == now.year else f"{there:%Y %b %d} "
+
+
+def event_row(event: Event) -> Text:
+    return Text.assemble((f"{moment(event.at)} ", Ink.MUTED), _kind(event), _gist(event))
+
+
+def event_title(event: Event) -> str:
+    return f"{event.ref} · {event.type.value.replace('_', ' ')}"
+
+
+def evidence(events: Sequence[Event]) -> Iterator[Paragraph]:
+    """Session by session: the user's words in full, and a line or two for each other step."""
+    width = max((len(event.ref) for event in events), default=0) + 1
+    sessions: dict[int | None, list[Event]] = {}
+    for event in sorted(events, key=lambda event: (event.at, event.id)):
+        sessions.setdefault(event.session_id, []).append(event)
+    for steps in sessions.values():
+        first = steps[0]
+        where = " · ".join(filter(None, (local(first.at)[:16], first.host, first.branch)))
+        yield Paragraph(line(where, Ink.MUTED), wrap=False)
+        for event in steps:
+            lead = Text.assemble(link(event.ref), " " * (width - len(event.ref)), _kind(event))
+            words = event.text if event.actor is Actor.USER else ""
+            yield Paragraph(line(words or event.command or event.summary, limit=320), lead)
+            if event.error:
+                yield Paragraph(line(event.error, Ink.BAD, 200), Text(" " * lead.cell_len))
+
+
+def event_card(event: Event, conversation: Sequence[Event] = ()) -> list[Paragraph]:
+    card = [prose(event.command, Ink.STRONG, "$ ")] if event.command else []
+    if event.text or not card:
+        card.append(prose(event.text or event.summary))
+    card += [GAP, *_facts(event)]
+    if event.output:
+        card += [*heading("Output"), prose(event.output.rstrip())]
+    if len(conversation) > 1:
+        card += heading("In its conversation")
+        for other in conversation:
+            name = plain(other.ref, Ink.HEADING) if other.id == event.id else link(other.ref)
+            card.append(Paragraph(Text.assemble(name, " ", _kind(other), _gist(other)), wrap=False))
+    return [*card, GAP, labelled("source", plain(event.origin, Ink.MUTED))]
+
+
+def _facts(event: Event) -> Iterator[Paragraph]:
+    if event.outcome is not Outcome.NONE:
+        mark, ink = _MARKS[event.outcome]
+        code = f", exit code {event.exit_code}" if event.exit_code else ""
+        yield labelled("outcome", plain(f"{mark} {event.outcome}{code}", ink))
+    yield labelled("when", f"{local(event.at)}, by the {event.actor}")
+    if event.session_id:
+        where = "".join(f" · {part}" for part in (event.host, event.branch) if part)
+        yield labelled("session", link(RefKind.SESSION.ref(event.session_id)) + plain(where))
+    lists = {"tool": [event.tool], "files": event.files, "signature": event.signatures}
+    yield from (labelled(name, "\n".join(values)) for name, values in lists.items() if any(values))
+
+
+def _kind(event: Event) -> Text:
+    ink = Ink.ACCENT if event.actor is Actor.USER else Ink.MUTED
+    return Text.assemble((f"{type_word(event.type):<8}", ink), _MARKS[event.outcome], " ")
+
+
+def _gist(event: Event) -> Text:
+    return line(event.summary, Ink.STRONG if event.actor is Actor.USER else Ink.PLAIN, limit=300)

@@ -1,0 +1,128 @@
+"""Operations, and what each one changed."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from difflib import SequenceMatcher
+
+from rich.text import Text
+
+from waypost import Change, Difference, Operation, RefKind, Status, parse_ref
+from waypost.text import one_line
+from waypost_console.cards.event import moment
+from waypost_console.display import line, local, plain
+from waypost_console.themes import Ink
+from waypost_console.widgets.document import GAP, Paragraph, labelled, link, linked, sentence
+
+_WORDED = ("claim", "text", "name", "identity")
+_LABELS = {"snoozed_until": "until", "merged_into": "into", "active": "state"}
+_DONE = {
+    "promote": "Promoted",
+    "reject": "Rejected",
+    "snooze": "Snoozed",
+    "retire": "Retired",
+    "merge": "Merged",
+    "edit": "Reworded",
+    "write": "Wrote",
+    "add rule": "Added",
+    "rule on": "Turned on",
+    "rule off": "Turned off",
+    "undo": "Undid {target} on",
+    "restore": "Restored to {target}:",
+}
+
+
+def operation_row(operation: Operation, *, undone: bool) -> Text:
+    action = f"{operation.action} {operation.target or ''}"
+    more = f" +{len(operation.changes) - 1}" if len(operation.changes) > 1 else ""
+    return Text.assemble(
+        (f"{moment(operation.at)} {operation.ref:<5} ", Ink.MUTED),
+        plain(f"{one_line(operation.actor, 10)} ", Ink.MUTED),
+        plain(f"{action:<11} ", Ink.MUTED if undone else Ink.ACCENT),
+        ("(undone) " if undone else "", Ink.WARNING),
+        (f"{operation.refs[0]}{more} ", Ink.MUTED),
+        line(operation.changes[0].label, Ink.MUTED if undone else Ink.PLAIN),
+    )
+
+
+def operation_title(operation: Operation, *, undone: bool) -> str:
+    return f"{operation.ref} · {operation.action}{' · undone' if undone else ''}"
+
+
+def operation_card(operation: Operation) -> list[Paragraph]:
+    card = [labelled("by", operation.actor), labelled("when", local(operation.at))]
+    if operation.target:
+        verb = "undoes" if operation.action == "undo" else "back to"
+        card.append(labelled(verb, link(operation.target)))
+    notes = {"session": operation.session, "reason": operation.reason}
+    card += [labelled(name, value) for name, value in notes.items() if value]
+    return [*card, *changes_card(operation.changes)]
+
+
+def changes_card(changes: Sequence[Change]) -> Iterator[Paragraph]:
+    for change in changes:
+        yield GAP
+        yield Paragraph(sentence(change.label, Ink.STRONG), link(change.ref) + " ")
+        yield from (_difference(change, difference) for difference in _differences(change))
+
+
+def outcome(operation: Operation) -> str:
+    """What to tell the operator who has just done this."""
+    verb = _DONE.get(operation.action, operation.action.capitalize())
+    refs = operation.refs
+    named = ", ".join(refs) if len(refs) <= 4 else f"{len(refs)} records"
+    words = f" “{one_line(operation.changes[0].label, 36)}”" if len(refs) == 1 else ""
+    way_back = "" if operation.action == "undo" else " · u to undo"
+    return f"{verb.format(target=operation.target)} {named}{words}{way_back}"
+
+
+def word_diff(before: str, after: str) -> Text:
+    """As git writes it, `[-old-] {+new+}`, so that it reads without colour."""
+    old, new = one_line(before).split(), one_line(after).split()
+    parts = []
+    for verb, a, b, c, d in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        removed, added = " ".join(old[a:b]), " ".join(new[c:d])
+        if verb == "equal":
+            parts.append(plain(removed))
+            continue
+        parts += [plain(f"[-{removed}-]", Ink.BAD)] if removed else []
+        parts += [plain(f"{{+{added}+}}", Ink.GOOD)] if added else []
+    return Text(" ").join(parts)
+
+
+def _differences(change: Change) -> list[Difference]:
+    """A record that appears or goes is told by its status, not by every field that it has."""
+    if change.before and change.after:
+        return change.differences
+    record = change.before or change.after or {}
+    # A candidate has no record until the first decision about it.
+    detected = parse_ref(change.ref)[0] is RefKind.BELIEF and not record.get("authored")
+    absent = Status.CANDIDATE.value if detected else "absent"
+    present = record.get("status", "present")
+    status = Difference("status", *((present, absent) if change.before else (absent, present)))
+    if status.before == status.after:
+        worded = (change.label, "") if change.before else ("", change.label)
+        return [Difference("claim", *worded)]
+    return [status, *(d for d in change.differences if d.field in ("snoozed_until", "merged_into"))]
+
+
+def _difference(change: Change, difference: Difference) -> Paragraph:
+    name = difference.field
+    if name in _WORDED:
+        return labelled(name, word_diff(difference.before or "", difference.after or ""))
+    before, after = (_value(change, name, side) for side in (difference.before, difference.after))
+    refs = [side for side in (before, after) if name == "merged_into" and side != "none"]
+    return labelled(_LABELS.get(name, name), linked(f"{before} → {after}", refs))
+
+
+def _value(change: Change, field: str, value: object) -> str:
+    if field == "active":
+        return "on" if value else "off"
+    if value in (None, "", []):
+        return "none"
+    if field == "merged_into":
+        return f"{parse_ref(change.ref)[0]}{value}"
+    if field == "snoozed_until":
+        return local(datetime.fromisoformat(str(value)))[:16]
+    if isinstance(value, list):
+        return ", ".join(map(RefKind.EVENT.ref, value))
+    return str(value)

@@ -1,0 +1,72 @@
+"""Reading the store away from the thread that paints."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import TypeVar
+
+from textual.dom import DOMNode
+
+from waypost import WaypostError
+
+Result = TypeVar("Result")
+OnFailure = Callable[[str], None]
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def reported(on_failure: OnFailure) -> Iterator[None]:
+    """The console's boundary: whatever goes wrong inside becomes a message."""
+    try:
+        yield
+    except WaypostError as error:
+        on_failure(str(error))
+    except Exception as error:
+        logger.exception("A console action failed")
+        on_failure(f"That failed: {type(error).__name__}: {error}. `waypost doctor` may say why.")
+
+
+class Loader:
+    """Runs one query at a time, and skips those that a newer one overtook while they waited.
+
+    A result is shown only if its `subject` is still the one wanted. It is not dropped merely for
+    being old, or a view would show nothing while the store changes faster than it can be read.
+    """
+
+    def __init__(self, owner: DOMNode, on_failure: OnFailure) -> None:
+        self._owner = owner
+        self._on_failure = on_failure
+        self._turn = asyncio.Lock()
+        self._requests = 0
+        self._subject: object = None
+
+    def request(
+        self, query: Callable[[], Result], show: Callable[[Result], None], subject: object = None
+    ) -> None:
+        self._requests += 1
+        self._subject = subject
+        self._owner.run_worker(partial(self._run, query, show, subject, self._requests))
+
+    async def fetch(
+        self, query: Callable[[], Result], show: Callable[[Result], None], subject: object = None
+    ) -> None:
+        """The same, never skipped, and shown by the time that it returns."""
+        self._subject = subject
+        await self._run(query, show, subject, None)
+
+    async def _run(
+        self,
+        query: Callable[[], Result],
+        show: Callable[[Result], None],
+        subject: object,
+        request: int | None,
+    ) -> None:
+        async with self._turn:
+            if request in (None, self._requests):
+                with reported(self._on_failure):
+                    result = await asyncio.to_thread(query)
+                    if subject == self._subject and self._owner.is_attached:
+                        show(result)

@@ -1,0 +1,1 @@
+"""The views and dialogs, each beside its stylesheet."""

@@ -1,0 +1,73 @@
+"""The forms in which the operator writes a belief or a rule."""
+
+from typing import Any
+
+from waypost import Actor, Event, InputError, Kind, Mode, Scope, Trigger
+from waypost.text import one_line
+from waypost_console.screens.dialog import Answers, Field, Form, Outcome
+from waypost_console.screens.page import Page
+
+_LONGEST_DRAFT = 240
+
+
+def belief_form(page: Page[Any], event: Event | None = None) -> Form:
+    """From an `event`, it starts with that event's words and cites it."""
+
+    async def write(answers: Answers) -> None:
+        claim, kind = answers["claim"], Kind(answers["kind"])
+        cited = [event.ref] if event else []
+        await page.carry_out(lambda: page.wp.beliefs.write(claim, kind=kind, evidence=cited))
+
+    draft, kind = _draft(event) if event else ("", Kind.FACT)
+    return Form(
+        f"Write a belief from {event.ref}" if event else "Write a belief",
+        [
+            Field("claim", draft, "One sentence that stands on its own", sentence=True),
+            Field("kind", kind.value, options=[option.value for option in Kind]),
+        ],
+        Outcome("put it in the brief", write),
+    )
+
+
+def rule_form(page: Page[Any]) -> Form:
+    async def add(answers: Answers) -> None:
+        await page.carry_out(
+            lambda: page.wp.rules.add(
+                answers["rule"],
+                scope=Scope(answers["scope"]),
+                session=answers["session"],
+                priority=whole_number(answers["priority"] or "0", "priority"),
+                mode=Mode(answers["mode"]),
+                trigger=Trigger(answers["tool"], answers["path"], answers["command"]),
+            )
+        )
+
+    fields = [
+        Field("rule", hint="What every session must do, or must not", sentence=True),
+        Field("scope", options=[Scope.PROJECT.value, Scope.GLOBAL.value]),
+        Field("mode", options=[mode.value for mode in Mode]),
+        Field("priority", hint="0; the higher one wins"),
+        Field("tool", hint="only when using this tool, such as Bash"),
+        Field("path", hint="only when touching these files, such as migrations/*.py"),
+        Field("command", hint="only when a command matches this regular expression"),
+        Field("session", hint="only in this session, such as s12"),
+    ]
+    return Form("Write a rule", fields, Outcome("put it in force", add))
+
+
+def whole_number(text: str, what: str) -> int:
+    try:
+        return int(text.replace(",", ""))
+    except ValueError as error:
+        raise InputError(f"The {what} must be a whole number, and {text!r} is not.") from error
+
+
+def _draft(event: Event) -> tuple[str, Kind]:
+    command = one_line(event.command, _LONGEST_DRAFT // 2)
+    if command and event.failed:
+        cause = f" with {one_line(event.error, _LONGEST_DRAFT // 2)}" if event.error else ""
+        return f"`{command}` fails{cause}", Kind.PITFALL
+    if command:
+        return f"Run `{command}` to", Kind.COMMAND
+    kind = Kind.PREFERENCE if event.actor is Actor.USER else Kind.FACT
+    return one_line(event.text or event.summary, _LONGEST_DRAFT), kind

@@ -1,0 +1,35 @@
+"""The help for a page, made from the keys that work on it."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from rich.text import Text
+from textual.binding import Binding
+
+from waypost_console.keys import key_name
+from waypost_console.screens.dialog import Sheet
+from waypost_console.screens.page import Page
+from waypost_console.themes import Ink
+from waypost_console.widgets.document import Paragraph, heading, prose
+
+
+def help_sheet(page: Page[Any]) -> Sheet:
+    here, moving, anywhere = [], [], []
+    for node, binding, *_ in page.active_bindings.values():
+        group: list[Binding] = here if node is page else anywhere if node is page.app else moving
+        group.append(binding)
+    own = {binding.action for binding in vars(type(page)).get("BINDINGS", ())}
+    here.sort(key=lambda binding: binding.action not in own)
+    document = [prose(page.ABOUT)]
+    for title, bindings in (("Here", here), ("Moving", moving), ("Anywhere", anywhere)):
+        document += [*heading(title), *_explained(bindings)]
+    return Sheet(f"Help · {page.LABEL}", document)
+
+
+def _explained(bindings: Iterable[Binding]) -> Iterator[Paragraph]:
+    keys: dict[str, list[str]] = {}
+    for binding in bindings:
+        if binding.id:
+            keys.setdefault(binding.tooltip, []).append(key_name(binding.key))
+    for explanation, names in keys.items():
+        yield prose(explanation, lead=Text(f"{' '.join(names):<17}", Ink.STRONG))

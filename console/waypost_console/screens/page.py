@@ -1,0 +1,179 @@
+"""What every full screen has: its frame, its loading, and the way in which it decides."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar, cast
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.events import DescendantFocus
+from textual.screen import Screen
+
+from waypost import Operation, Waypost
+from waypost_console.cards.operation import outcome
+from waypost_console.keys import DECIDING, bind, key_name
+from waypost_console.loading import Loader, reported
+from waypost_console.themes import Ink
+from waypost_console.widgets.bars import ButtonBar, StatusBar, hint
+from waypost_console.widgets.document import prose
+from waypost_console.widgets.note import Note
+from waypost_console.widgets.pane import Pane
+
+if TYPE_CHECKING:
+    from waypost_console.app import WaypostApp
+
+Data = TypeVar("Data")
+
+_LONGEST_MESSAGE = 600
+_WIDE = 100
+
+
+class Page(Screen[None], Generic[Data]):
+    """A subclass says how to `read` its data in a worker, and how to `present` it."""
+
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (_WIDE, "-wide")]  # noqa: RUF012
+    AUTO_FOCUS = "Pane"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("tab,shift+tab", "other_pane", "other pane", "Go to the other pane"),
+        bind("escape", "back", "back", "Back out"),
+        bind("y", "copy", "copy", "Copy to the clipboard"),
+        bind("u", "undo", "undo", "Undo the latest change that still stands"),
+    ]
+    LABEL: ClassVar[str]
+    ABOUT: ClassVar[str]
+    """The opening of its help."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._loader = Loader(self, self.complain)
+        self.message = Note(classes="message")
+        self._keys = ButtonBar(classes="keys")
+
+    @property
+    def shell(self) -> "WaypostApp":
+        return cast("WaypostApp", self.app)
+
+    @property
+    def wp(self) -> Waypost:
+        return self.shell.wp
+
+    @property
+    def is_wide(self) -> bool:
+        return self.app.size.width >= _WIDE
+
+    @property
+    def subject(self) -> object:
+        """Whatever `read` depends on, besides the store."""
+        return None
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def read(self) -> Data:
+        raise NotImplementedError
+
+    def present(self, data: Data) -> None:
+        raise NotImplementedError
+
+    def hints(self) -> Sequence[str]:
+        """The actions for the key bar, the most useful first."""
+        raise NotImplementedError
+
+    def words(self) -> str:
+        """What `y` copies."""
+        raise NotImplementedError
+
+    def decided(self, operation: Operation) -> None:
+        """Called when the page shows the effect of the operator's own operation."""
+
+    async def arrive(self) -> None:
+        """The operator turns to this view, and the next key must not find it out of date."""
+        await self.reloaded()
+
+    def compose(self) -> ComposeResult:
+        yield StatusBar()
+        yield ButtonBar(classes="views")
+        yield from self.body()
+        yield self.message
+        yield self._keys
+
+    def on_screen_resume(self) -> None:
+        self.show_frame()
+        self.reload()
+
+    def on_descendant_focus(self, event: DescendantFocus) -> None:
+        self.set_class(event.widget.has_class("second"), "-on-second")
+        self.show_hints()
+
+    def show_frame(self) -> None:
+        if self.shell.glance:
+            self.query_one(StatusBar).show(self.shell.glance)
+        self.query_one(".views", ButtonBar).show(self.shell.tabs())
+
+    def show_hints(self) -> None:
+        known: dict[str, Binding] = {}
+        for binding in self.bindings_here():
+            known.setdefault(binding.action, binding)
+        shown = (known[action] for action in (*self.hints(), "help") if action in known)
+        self._keys.show([hint(key_name(b.key), b.description, self._path(b)) for b in shown])
+
+    def bindings_here(self) -> Iterable[Binding]:
+        """Waypost's own keys that would work now, from the focused widget outwards."""
+        return [active.binding for active in self.active_bindings.values() if active.binding.id]
+
+    def say(self, text: str, ink: Ink = Ink.PLAIN, mark: str = "") -> None:
+        """It stays until the next key."""
+        self.message.show([prose(mark + text[:_LONGEST_MESSAGE], ink)] if text else [])
+
+    def complain(self, text: str) -> None:
+        self.say(text, Ink.BAD, "✗ ")
+
+    def reload(self) -> None:
+        self._loader.request(self.read, self.present, self.subject)
+
+    def decide(self, work: Callable[[], Operation]) -> None:
+        self.before_next_key(lambda: self.carry_out(work))
+
+    def before_next_key(self, step: Callable[[], Awaitable[object]]) -> None:
+        async def guarded() -> None:
+            with reported(self.complain):
+                await step()
+
+        self.app.run_worker(guarded, group=DECIDING)
+
+    async def carry_out(self, work: Callable[[], Operation]) -> Operation:
+        """Change the store, and return when the page shows the change. Refusals are raised."""
+        try:
+            operation = await asyncio.to_thread(work)
+        finally:
+            await self.reloaded()
+        self.say(outcome(operation), Ink.GOOD, "✓ ")
+        self.decided(operation)
+        self.shell.watch_store.look()
+        return operation
+
+    async def reloaded(self) -> None:
+        await self._loader.fetch(self.read, self.present, self.subject)
+
+    def go_to(self, pane: Pane) -> None:
+        self.set_class(pane.has_class("second"), "-on-second")
+        self.set_focus(pane)
+
+    def action_other_pane(self) -> None:
+        if others := [pane for pane in self.query(Pane) if pane is not self.focused]:
+            self.go_to(others[0])
+
+    def action_back(self) -> None:
+        self.go_to(self.query(Pane).first())
+
+    def action_undo(self) -> None:
+        self.decide(self.wp.history.undo)
+
+    def action_copy(self) -> None:
+        self.shell.copy(self.words())
+
+    def _path(self, binding: Binding) -> str:
+        owner = self.active_bindings[binding.key].node
+        if "." in binding.action or owner is self:
+            return binding.action
+        return f"{'app' if owner is self.app else 'focused'}.{binding.action}"
