@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import make_repo
+from tests.support import make_repo, wait_for_worker
 from waypost import Waypost
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -31,7 +31,8 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(user))
     monkeypatch.setenv("USERPROFILE", str(user))
     monkeypatch.setenv("WAYPOST_HOME", str(tmp_path / "waypost"))
-    return tmp_path / "waypost"
+    yield tmp_path / "waypost"
+    wait_for_worker(tmp_path / "waypost")
 
 
 @pytest.fixture(scope="session")

@@ -2,9 +2,14 @@
 
 import json
 import subprocess
+import sysconfig
+import time
 import uuid
 from datetime import UTC, datetime, timedelta
 from itertools import count
+from pathlib import Path
+
+from waypost.hosts.hook import waking
 
 START = datetime(2031, 4, 1, 9, 0, tzinfo=UTC)
 
@@ -101,3 +106,16 @@ class ClaudeSession:
         path = folder / f"{self.name}.jsonl"
         path.write_text(self.text(), encoding="utf-8")
         return path
+
+
+def waypost_command():
+    """The installed program, as a host would run it."""
+    return str(Path(sysconfig.get_path("scripts"), "waypost"))
+
+
+def wait_for_worker(home, seconds=120):
+    """Returns once the spool's worker has left."""
+    deadline = time.monotonic() + seconds
+    while (home / "spool").is_dir() and waking.is_running(str(home)):
+        assert time.monotonic() < deadline, "the worker is still running"
+        time.sleep(0.05)

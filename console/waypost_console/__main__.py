@@ -4,6 +4,11 @@
 def main() -> None:
     import sys
 
+    if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
+        # Before Typer: a hook must be quick, and exit 0 even on bad usage.
+        from waypost.hook import main as hook
+
+        hook(sys.argv[2:])
     try:
         from waypost_console.cli import run
 

@@ -7,7 +7,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from waypost.api import Glance, Waypost, diagnose, restore_backup
     from waypost.beliefs.model import Belief, Gate, Kind, Status
-    from waypost.beliefs.rules import Mode, Rule, Scope, Trigger
+    from waypost.beliefs.rules import Mode, Rule, Scope
+    from waypost.beliefs.triggers import Trigger
     from waypost.errors import (
         InputError,
         NotFoundError,
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     )
     from waypost.events.coordinator import ConsumerHealth
     from waypost.events.model import Event
+    from waypost.events.pauses import Pause
     from waypost.events.queries import EventFilter
     from waypost.events.recorder import Intake, Skip
     from waypost.events.signatures import signatures
@@ -27,12 +29,13 @@ if TYPE_CHECKING:
     from waypost.governance.imports import ImportRun
     from waypost.governance.projects import Project
     from waypost.home import Home
+    from waypost.hosts.capture import HostActivity
     from waypost.hosts.importer import Transcript
     from waypost.reentry.compose import Brief, Item, Layer
     from waypost.reentry.front_page import FrontPage, Line
     from waypost.reentry.preview import Effect
     from waypost.refs import RefKind, parse_ref
-    from waypost.settings import Settings, load_settings, save_setting
+    from waypost.settings import Injection, Settings, load_settings, save_setting
     from waypost.store.operations import Change, Difference, Operation
     from waypost.text import estimate_tokens
     from waypost.work.sessions import SessionSummary
@@ -40,10 +43,12 @@ if TYPE_CHECKING:
 _PUBLIC = {
     "api": "Glance Waypost diagnose restore_backup",
     "beliefs.model": "Belief Gate Kind Status",
-    "beliefs.rules": "Mode Rule Scope Trigger",
+    "beliefs.rules": "Mode Rule Scope",
+    "beliefs.triggers": "Trigger",
     "errors": "InputError NotFoundError RefusedError SettingsError StoreError WaypostError",
     "events.coordinator": "ConsumerHealth",
     "events.model": "Event",
+    "events.pauses": "Pause",
     "events.queries": "EventFilter",
     "events.recorder": "Intake Skip",
     "events.signatures": "signatures",
@@ -53,12 +58,13 @@ _PUBLIC = {
     "governance.imports": "ImportRun",
     "governance.projects": "Project",
     "home": "Home",
+    "hosts.capture": "HostActivity",
     "hosts.importer": "Transcript",
     "reentry.compose": "Brief Item Layer",
     "reentry.front_page": "FrontPage Line",
     "reentry.preview": "Effect",
     "refs": "RefKind parse_ref",
-    "settings": "Settings load_settings save_setting",
+    "settings": "Injection Settings load_settings save_setting",
     "store.operations": "Change Difference Operation",
     "text": "estimate_tokens",
     "work.sessions": "SessionSummary",
@@ -83,7 +89,9 @@ __all__ = [
     "Glance",
     "Health",
     "Home",
+    "HostActivity",
     "ImportRun",
+    "Injection",
     "InputError",
     "Intake",
     "Item",
@@ -94,6 +102,7 @@ __all__ = [
     "NotFoundError",
     "Operation",
     "Outcome",
+    "Pause",
     "Project",
     "RefKind",
     "RefusedError",

@@ -22,6 +22,7 @@ from waypost.events import records
 from waypost.events.coordinator import ConsumerHealth, Coordinator, OnProgress
 from waypost.events.model import Event
 from waypost.events.recorder import Intake
+from waypost.events.spool import Spool, remove
 from waypost.events.stream import Events
 from waypost.events.workspace import Workspace
 from waypost.governance import doctor
@@ -30,7 +31,10 @@ from waypost.governance.history import History
 from waypost.governance.imports import ImportRun, Imports
 from waypost.governance.projects import Project, Projects
 from waypost.home import Home
+from waypost.hosts.caches import Caches, clear_caches
+from waypost.hosts.capture import Capture
 from waypost.hosts.importer import Transcripts
+from waypost.reentry import state_file
 from waypost.reentry.compose import Brief, Tokenizer
 from waypost.reentry.preview import Reentry
 from waypost.refs import RefKind, parse_ref
@@ -79,30 +83,36 @@ class Waypost:
         self.projects = Projects(workspace)
         self.imports = Imports(workspace)
         self.transcripts = Transcripts(workspace, self._coordinator)
-        self.forgetting = Forgetting(workspace, self._coordinator)
-        workspace.on_change(self.reentry.keep_front_page)
+        self._caches = Caches(workspace)
+        self.capture = Capture(workspace, self._coordinator, self._caches)
+        self.forgetting = Forgetting(workspace, self._coordinator, self._drop_copies)
+        workspace.on_change(self._caches.refresh)
+        workspace.on_change(lambda: state_file.keep(workspace))
 
     @classmethod
     def open(
         cls,
         project: Folder | None = None,
         *,
-        home: Folder | None = None,
+        home: Home | Folder | None = None,
         actor: str | None = None,
         clock: Clock = now,
         tokenizer: Tokenizer = estimate_tokens,
+        catch_up: bool = True,
     ) -> Self:
         """Open the store for the project of a folder, by default the current one.
 
         `home` stands in for `WAYPOST_HOME`, and `actor` is who the history will name.
+        With `catch_up`, all that hooks have captured so far is stored and derived first.
         """
         place = Home.locate(home)
         settings = load_settings(place.settings)
         workspace = Workspace(place, settings, _checkout(project), actor or _user(), clock)
         waypost = cls(workspace, tokenizer)
-        # A store that cannot be written just now can still be read; `doctor` shows the lag.
-        with suppress(StoreError):
-            waypost._coordinator.catch_up()
+        if catch_up:
+            # A store that cannot be written just now can still be read; `doctor` shows the lag.
+            with suppress(StoreError):
+                waypost.capture.drain()
         return waypost
 
     def close(self) -> None:
@@ -180,10 +190,12 @@ class Waypost:
         raise InputError(f"{ref} is {kind.noun}, which cannot be edited. Name a belief or a rule.")
 
     def forget(self, refs: Iterable[str] = (), *, matching: str | None = None) -> Erasure:
+        self.capture.drain()
         return self.forgetting.forget(refs, matching=matching)
 
     def sync(self) -> Sequence[ConsumerHealth]:
         """Finish all derivation, trying again whatever has failed."""
+        self.capture.drain()
         self._coordinator.catch_up(flush=True)
         return self._coordinator.health()
 
@@ -191,6 +203,7 @@ class Waypost:
         """Derive everything afresh, in every project. Refs and decisions stay as they are."""
         with self._workspace.store.write() as db:
             self._coordinator.reset(db)
+        self._caches.clear()
         self._coordinator.catch_up(flush=True, on_progress=on_progress)
         return self._coordinator.health()
 
@@ -204,6 +217,11 @@ class Waypost:
             decided = db.exec(select(func.count(), func.max(OperationRow.id))).one()
             derived = db.exec(select(func.sum(ConsumerRow.mark))).one()
         return (self.events.latest_number(), decided[0], decided[1] or 0, derived or 0)
+
+    def _drop_copies(self) -> None:
+        self._caches.clear()
+        for path in Spool(str(self.home.data)).unreadable():
+            remove(path)
 
     def _derived(self, intake: Intake) -> Intake:
         self._coordinator.catch_up()
@@ -222,12 +240,20 @@ def diagnose(home: Folder | None = None) -> list[doctor.Check]:
         pass  # the first check has said so
     except StoreError as error:
         checks.append(doctor.Check("store", doctor.Health.FAILED, str(error)))
-    return [*checks, doctor.check_privacy(place), doctor.check_git()]
+    return [
+        *checks,
+        *doctor.check_spool(place, now()),
+        doctor.check_privacy(place),
+        doctor.check_git(),
+    ]
 
 
 def restore_backup(file: Folder, home: Folder | None = None) -> Path | None:
     """Replace the store, even a damaged one, and return where the replaced one is kept."""
-    return backup.restore_backup(Home.locate(home), Path(file).expanduser())
+    place = Home.locate(home)
+    kept = backup.restore_backup(place, Path(file).expanduser())
+    clear_caches(str(place.data))
+    return kept
 
 
 def _checkout(project: Folder | None) -> Checkout:

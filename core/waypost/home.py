@@ -19,7 +19,9 @@ class Home:
     config: Path
 
     @classmethod
-    def locate(cls, folder: str | os.PathLike[str] | None = None) -> Home:
+    def locate(cls, folder: Home | str | os.PathLike[str] | None = None) -> Home:
+        if isinstance(folder, Home):
+            return folder
         if chosen := folder or os.environ.get("WAYPOST_HOME"):
             path = Path(chosen).expanduser().absolute()
             return cls(path, path)

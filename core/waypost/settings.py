@@ -2,14 +2,25 @@
 
 import re
 import tomllib
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
+from waypost import defaults
 from waypost.errors import SettingsError
 from waypost.home import make_private_folder, write_atomically
+
+
+class Injection(StrEnum):
+    """What becomes of briefs and hints."""
+
+    ON = "on"
+    PREVIEW = "preview"
+    """Recorded, but not sent."""
+    OFF = "off"
 
 
 def _compiles(pattern: str) -> str:
@@ -27,7 +38,9 @@ class _Section(BaseModel):
 
 
 class BriefSettings(_Section):
-    budget: int = Field(default=1500, ge=0, description="The most tokens that a brief may take.")
+    budget: int = Field(
+        default=defaults.BUDGET, ge=0, description="The most tokens that a brief may take."
+    )
 
 
 class BeliefSettings(_Section):
@@ -49,6 +62,18 @@ class RedactionSettings(_Section):
     ip_addresses: bool = Field(default=False, description="Redact IP addresses.")
 
 
+class HookSettings(_Section):
+    injection: Annotated[Injection, BeforeValidator(lambda mode: str(mode).lower())] = Field(
+        default=Injection(defaults.INJECTION), description="on, preview or off."
+    )
+    guard_phrases: tuple[Annotated[str, Field(min_length=4)], ...] = Field(
+        default=defaults.GUARD_PHRASES, description="A prompt with one of these turns tools off."
+    )
+    guard_seconds: int = Field(
+        default=defaults.GUARD_SECONDS, ge=1, description="When the guard lifts by itself."
+    )
+
+
 class ConsoleSettings(_Section):
     theme: str = Field(default="waypost-dark", description="The console's theme.")
 
@@ -57,6 +82,7 @@ class Settings(_Section):
     brief: BriefSettings = BriefSettings()
     beliefs: BeliefSettings = BeliefSettings()
     redaction: RedactionSettings = RedactionSettings()
+    hooks: HookSettings = HookSettings()
     console: ConsoleSettings = ConsoleSettings()
 
     def flat(self) -> dict[str, Any]:

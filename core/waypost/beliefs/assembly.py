@@ -14,6 +14,7 @@ from sqlmodel import Session, col, select
 from waypost.beliefs import ranking
 from waypost.beliefs.gates import gates_for
 from waypost.beliefs.model import Belief, Kind, Status
+from waypost.beliefs.triggers import NO_TRIGGER, Trigger
 from waypost.beliefs.wording import Relation, gist, related
 from waypost.refs import RefKind
 from waypost.settings import BeliefSettings
@@ -111,6 +112,7 @@ def _belief(
         score=ranking.score(kind, sureness, sessions=sessions, explicit=explicit),
         command=next((tally.command for tally in tallies if tally.command), ""),
         signatures=tuple(dict.fromkeys(s for tally in tallies for s in tally.signatures)),
+        trigger=Trigger(verdict.tool, verdict.path, verdict.command) if verdict else NO_TRIGGER,
         last_seen=max((tally.last_seen for tally in tallies), default=None),
         snoozed_until=until,
     )

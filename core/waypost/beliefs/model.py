@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from waypost.beliefs.triggers import NO_TRIGGER, Trigger
+
 
 class Kind(StrEnum):
     PREFERENCE = "preference"
@@ -53,6 +55,7 @@ class Belief:
     """What knowing it would save; the order of the queue."""
     command: str = ""
     signatures: tuple[str, ...] = ()
+    trigger: Trigger = NO_TRIGGER
     last_seen: datetime | None = None
     snoozed_until: datetime | None = None
     merged_into: str | None = None

@@ -8,6 +8,7 @@ from sqlmodel import Session
 from waypost.beliefs.assembly import assemble, with_gates
 from waypost.beliefs.model import Belief, Kind, Status
 from waypost.beliefs.rules import rules_in_force
+from waypost.beliefs.triggers import Trigger
 from waypost.errors import InputError, NotFoundError, RefusedError
 from waypost.events import queries
 from waypost.events.workspace import Workspace
@@ -109,6 +110,15 @@ class Beliefs:
             _refuse_merged(belief)
             if wording != belief.claim:
                 _verdict(op, belief).claim = wording
+        return op.result
+
+    def set_trigger(self, ref: str, trigger: Trigger, reason: str = "") -> Operation:
+        """Once promoted, the belief is also brought up at the tool calls that fire the trigger."""
+        family, columns = self._workspace.family, trigger.stored(self._workspace.redactor)
+        with self._workspace.operation("set trigger", reason) as op:
+            (belief,) = self._named(op.db, family, ref)
+            _refuse_merged(belief)
+            _verdict(op, belief).sqlmodel_update(columns)
         return op.result
 
     def write(

@@ -1,17 +1,17 @@
 """`wp.rules`: instructions that the operator wrote, which need no evidence."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 from sqlmodel import Session, col, or_, select
 
+from waypost.beliefs.triggers import NO_TRIGGER, Trigger
 from waypost.errors import InputError, NotFoundError, RefusedError
 from waypost.events.model import Draft
 from waypost.events.queries import OPERATOR_HOST
 from waypost.events.recorder import Recorder
-from waypost.events.stream import sessions_named
+from waypost.events.stream import session_name
 from waypost.events.vocabulary import Actor, Channel, EventType
 from waypost.events.workspace import Workspace
 from waypost.refs import RefKind
@@ -37,24 +37,6 @@ class Mode(StrEnum):
 
 
 @dataclass(frozen=True)
-class Trigger:
-    """When a rule applies: every part given must match. With none, it always does."""
-
-    tool: str = ""
-    path: str = ""
-    """A glob, such as `migrations/*.py`."""
-    command: str = ""
-    """A regular expression that is searched for in a shell command."""
-
-    def __bool__(self) -> bool:
-        return bool(self.tool or self.path or self.command)
-
-    def __str__(self) -> str:
-        parts = (("using", self.tool), ("touching", self.path), ("running", self.command))
-        return " and ".join(f"{verb} `{value}`" for verb, value in parts if value)
-
-
-@dataclass(frozen=True)
 class Rule:
     ref: str
     text: str
@@ -64,9 +46,6 @@ class Rule:
     mode: Mode
     trigger: Trigger
     active: bool
-
-
-ALWAYS = Trigger()
 
 
 class Rules:
@@ -96,26 +75,21 @@ class Rules:
         session: str = "",
         priority: int = 0,
         mode: Mode = Mode.AUGMENT,
-        trigger: Trigger = ALWAYS,
+        trigger: Trigger = NO_TRIGGER,
         reason: str = "",
     ) -> Operation:
         """The new rule's ref is the operation's first. Naming a `session` makes that its scope."""
         workspace, family = self._workspace, self._workspace.family
-        _check(scope, session, priority, trigger)
-        redact = workspace.redactor.text
+        _check(scope, session, priority)
         row = RuleRow(
             project_id=workspace.project_id,
             text=workspace.statement(text, "rule"),
             scope=(Scope.SESSION if session else scope).value,
             priority=priority,
             mode=mode.value,
-            tool=redact(trigger.tool),
-            path=redact(trigger.path),
-            command=redact(trigger.command),
-        )
+        ).sqlmodel_update(trigger.stored(workspace.redactor))
         with workspace.operation("add rule", reason) as op:
-            known = sessions_named(op.db, session, family) if session else ()
-            row.session = known[0].name if len(known) == 1 else redact(session)
+            row.session = session and session_name(op.db, workspace.redactor.text(session), family)
             _refuse_repeat(op, row, family)
             op.add(row)
         return self._announce(op.result, EventType.RULE_ON)
@@ -181,20 +155,13 @@ def _rule(row: RuleRow) -> Rule:
     return Rule(row.ref, row.text, scope, row.session, row.priority, mode, trigger, row.active)
 
 
-def _check(scope: Scope, session: str, priority: int, trigger: Trigger) -> None:
+def _check(scope: Scope, session: str, priority: int) -> None:
     if scope is Scope.SESSION and not session:
         raise InputError("A rule for one session needs that session. Name it with --session.")
     if scope is Scope.GLOBAL and session:
         raise InputError("A rule is either global or for one session. Choose one of the two.")
     if abs(priority) > MOST_PRIORITY:
         raise InputError(f"A priority lies between -{MOST_PRIORITY} and {MOST_PRIORITY}.")
-    try:
-        re.compile(trigger.command)
-    except re.error as error:
-        raise InputError(
-            f"The command trigger is not a regular expression: {error}. "
-            "Put a backslash before characters that are meant literally."
-        ) from error
 
 
 def _refuse_repeat(op: OpenOperation, row: RuleRow, family: Sequence[int]) -> None:

@@ -8,7 +8,7 @@ from waypost.events.model import Draft
 from waypost.events.own_text import STATE_FILE
 from waypost.events.signatures import read_failure, reports_failure, signatures
 from waypost.events.vocabulary import EDITS, TYPED, Cue, EventType, Outcome
-from waypost.text import one_line
+from waypost.text import counted, estimate_tokens, one_line
 
 LONGEST_SUMMARY = 200
 
@@ -124,7 +124,19 @@ def _summary(draft: Draft, kind: EventType, command: Command | None, files: tupl
         return command.commit_message
     if command:
         return draft.command
+    if kind is EventType.INJECTION and "kind" in draft.details:
+        return _injection_summary(draft)
     subject = ", ".join(files) if files and (draft.tool or not draft.text) else draft.text
     if kind is EventType.TOOL_CALL:
         return f"{draft.tool} {draft.text or subject}".strip() or "tool call"
     return subject or draft.output or kind.replace("_", " ")
+
+
+def _injection_summary(draft: Draft) -> str:
+    details = draft.details
+    is_brief = details["kind"] == "brief"
+    about = (
+        counted(estimate_tokens(draft.text), "token") if is_brief else ", ".join(details["refs"])
+    )
+    unsent = "" if details["sent"] else " (not sent)"
+    return f"{details['kind']}: {about or 'source-only guard'}{unsent}"

@@ -7,6 +7,7 @@ import re
 
 STATE_FILE = "AGENTBOOK_STATE.md"
 QUOTE_TAG = "recorded"
+DENIAL = "denial"
 
 # Gemini CLI escapes the angle brackets of injected text, and JSON encoders may do so too.
 _OWN_TAG = r"(?:<|&lt;|\\u003c)(/?)waypost-[a-z]{1,20}(?:>|&gt;|\\u003e)"

@@ -8,8 +8,10 @@ from sqlmodel import Session, col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from waypost.checkout import Checkout
+from waypost.events import pauses
 from waypost.events.model import Draft
 from waypost.events.workspace import Workspace
+from waypost.store import identity
 from waypost.store.tables.evidence import SessionRow
 
 # Claude Code makes these for its subagents and deletes them afterwards.
@@ -37,6 +39,7 @@ class Placement:
         self._workspace = workspace
         self._pinned = pinned
         self._places: dict[tuple[str, str], Place] = {}
+        self._pauses: dict[int, list[pauses.Pause]] = {}
         self._roots: dict[tuple[str, str], tuple[str, ...]] = {}
 
     def place(self, draft: Draft) -> Place:
@@ -45,6 +48,13 @@ class Placement:
         if name not in self._places:
             self._places[name] = self._find(draft)
         return self._places[name]
+
+    def is_paused(self, draft: Draft, place: Place) -> bool:
+        if place.project_id not in self._pauses:
+            with self._workspace.store.read() as db:
+                family = identity.family(db, place.project_id)
+                self._pauses[place.project_id] = pauses.of_family(db, family)
+        return any(p.covers(draft.session, draft.at) for p in self._pauses[place.project_id])
 
     def roots(self, draft: Draft, place: Place) -> tuple[str, ...]:
         """The folders that the draft's file names are relative to, the nearest first."""

@@ -6,7 +6,7 @@ from typing import Any, cast
 from waypost.events import blobs
 from waypost.events.classify import classify, is_waypost_speaking
 from waypost.events.model import Draft
-from waypost.events.own_text import strip_own_text
+from waypost.events.own_text import DENIAL, strip_own_text
 from waypost.events.redaction import Redactor
 from waypost.events.vocabulary import Channel, EventType, Outcome
 
@@ -17,6 +17,7 @@ _MESSAGES = (EventType.USER_MESSAGE, EventType.ASSISTANT_MESSAGE)
 def redacted(draft: Draft, redactor: Redactor) -> Draft | None:
     """The draft without secrets or Waypost's own words; None if it held nothing else."""
     text, output = draft.text, draft.output
+    denied = draft.outcome is Outcome.FAILED and f"<waypost-{DENIAL}>" in output[:500]
     if draft.type not in _OWN_TYPES:
         text, output = strip_own_text(text).strip(), strip_own_text(output)
         if draft.type in _MESSAGES and not text:
@@ -25,6 +26,7 @@ def redacted(draft: Draft, redactor: Redactor) -> Draft | None:
     about_files = () if draft.type in _MESSAGES or draft.tool else draft.files
     return replace(
         draft,
+        outcome=Outcome.REFUSED if denied else draft.outcome,
         session=redactor.text(draft.session),
         text=text and redactor.body(text, files=about_files),
         output=output and redactor.body(output, files=draft.files, command=draft.command),

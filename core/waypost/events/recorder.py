@@ -40,6 +40,8 @@ class Intake:
     """Events that were stored already."""
     forgotten: int = 0
     """Events that were left out because they had been forgotten."""
+    paused: int = 0
+    """Events that were left out because capture was paused when they happened."""
     unchanged: int = 0
     """Files that were not read, because they are as they were at their last import."""
     skipped: list[Skip] = field(default_factory=list)
@@ -122,6 +124,9 @@ class Recorder:
         has_twins = self._channel in (Channel.TRANSCRIPT, Channel.HOOK) and not draft.echo
         likeness = arrivals.likeness_of(clean) if has_twins else key
         place = self._placement.place(clean)
+        if has_twins and not self._revive and self._placement.is_paused(clean, place):
+            self.intake.paused += 1
+            return None
         row = columns(clean, self._channel, self._placement.roots(clean, place), long_texts)
         return _Prepared(key, likeness, place, row, draft.echo)
 

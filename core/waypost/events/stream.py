@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, func
 from sqlmodel import Session, col, select
 
-from waypost.errors import NotFoundError
+from waypost.errors import InputError, NotFoundError
 from waypost.events import blobs, queries
 from waypost.events.model import Event
 from waypost.events.queries import EVENT, EVENTS, POSITION, EventFilter
@@ -130,6 +130,14 @@ def sessions_named(db: Session, name: str, family: Sequence[int]) -> Sequence[Se
         col(SessionRow.name).startswith(name, autoescape=True),
     )
     return next((rows for way in ways if (rows := db.exec(query.where(way)).all())), ())
+
+
+def session_name(db: Session, name: str, family: Sequence[int]) -> str:
+    """The host's own name for a session. One that is not recorded yet is taken as given."""
+    names = {row.name for row in sessions_named(db, name, family)}
+    if len(names) > 1:
+        raise InputError(f"{len(names)} sessions start with {name}. Give more of it, or its ref.")
+    return names.pop() if names else name
 
 
 def _conditions(

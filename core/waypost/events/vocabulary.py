@@ -37,6 +37,11 @@ class EventType(StrEnum):
 TYPED = frozenset({EventType.USER_MESSAGE, EventType.USER_CORRECTION})
 """What a person wrote."""
 
+BOOKKEEPING = frozenset(
+    {EventType.SESSION_START, EventType.SESSION_END, EventType.INJECTION, EventType.RECALL}
+)
+"""What says nothing about the work, and so never changes a brief."""
+
 EDITS = frozenset({EventType.FILE_CREATED, EventType.FILE_MODIFIED, EventType.FILE_DELETED})
 
 

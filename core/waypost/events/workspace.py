@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import copy
 
 from waypost.checkout import Checkout
 from waypost.errors import InputError
@@ -34,6 +35,12 @@ class Workspace:
     def use(self, settings: Settings) -> None:
         self.settings = settings
         self.redactor = Redactor(**settings.redaction.model_dump())
+
+    def at(self, checkout: Checkout) -> "Workspace":
+        """The same store, seen from another folder."""
+        other = copy(self)
+        other.checkout = checkout
+        return other
 
     def on_change(self, listener: Callable[[], None]) -> None:
         """Call `listener` after this process has derived or decided anything."""

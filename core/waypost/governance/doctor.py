@@ -3,15 +3,21 @@
 import os
 import shutil
 import stat
+import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from waypost.errors import SettingsError
 from waypost.events.coordinator import ConsumerHealth
+from waypost.events.spool import Spool
 from waypost.home import Home
 from waypost.settings import load_settings
 from waypost.text import counted
+
+_FAULTS_SHOWN_FOR = timedelta(days=1)
 
 
 class Health(StrEnum):
@@ -53,6 +59,38 @@ def check_consumers(consumers: Iterable[ConsumerHealth]) -> Iterator[Check]:
             yield Check(name, Health.FAILED, f"{behind}: {consumer.last_error}", remedy)
         else:
             yield Check(name, Health.OK, behind if consumer.lag else "up to date")
+
+
+def check_spool(home: Home, now: datetime) -> Iterator[Check]:
+    """The hook stays silent whatever goes wrong, so this is where its troubles show."""
+    spool = Spool(str(home.data))
+    if problem := _cannot_write(home):
+        remedy = "Until that is mended, hooks record nothing; `waypost import` then catches up."
+        yield Check("spool", Health.FAILED, f"cannot write in {home.data}: {problem}", remedy)
+    elif unreadable := spool.unreadable():
+        detail = f"{counted(len(unreadable), 'record')} in {spool.folder} could not be read"
+        remedy = "`waypost import` gets those events from the transcripts. Delete the .bad files."
+        yield Check("spool", Health.WARNING, detail, remedy)
+    else:
+        waiting = len(spool.pending())
+        yield Check(
+            "spool", Health.OK, f"{counted(waiting, 'event')} waiting" if waiting else "empty"
+        )
+    since = (now - _FAULTS_SHOWN_FOR).timestamp()
+    recent = [fault for fault in spool.faults() if fault["at"] > since]
+    causes = Counter((fault["where"], fault["cause"]) for fault in recent)
+    for (where, cause), times in causes.most_common(5):
+        detail = f"{cause} ({counted(times, 'time')} in the last day)"
+        yield Check(where, Health.WARNING, detail, "`waypost import` adds whatever was missed.")
+
+
+def _cannot_write(home: Home) -> str:
+    try:
+        with tempfile.TemporaryFile(dir=home.data, buffering=0) as probe:
+            probe.write(b"\0" * 4096)
+    except OSError as error:
+        return error.strerror or str(error)
+    return ""
 
 
 def check_privacy(home: Home) -> Check:

@@ -132,7 +132,9 @@ def _add_decided(db: Session, doomed: Doomed, holds: Callable[..., bool]) -> Non
     for change in db.exec(select(ChangeRow)):
         if holds(*(change.before or {}).values(), *(change.after or {}).values()):
             doomed.changes.add(change.id)
-    doomed.beliefs.update(row.id for row in db.exec(select(VerdictRow)) if holds(row.claim))
+    doomed.beliefs.update(
+        row.id for row in db.exec(select(VerdictRow)) if holds(row.claim, row.path, row.command)
+    )
     # A claim that a detector worded holds the text only while the events behind it do.
     for candidate in db.exec(select(CandidateRow).where(col(CandidateRow.belief_id).is_not(None))):
         if holds(candidate.claim) and not doomed.events.intersection(candidate.evidence):

@@ -1,6 +1,6 @@
 """`wp.forgetting`: the one way to remove anything. It cannot be undone."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -48,9 +48,13 @@ class Erasure:
 
 
 class Forgetting:
-    def __init__(self, workspace: Workspace, coordinator: Coordinator) -> None:
+    def __init__(
+        self, workspace: Workspace, coordinator: Coordinator, drop_copies: Callable[[], None]
+    ) -> None:
+        """`drop_copies` removes what is kept outside the store."""
         self._workspace = workspace
         self._coordinator = coordinator
+        self._drop_copies = drop_copies
 
     def preview(self, refs: Iterable[str] = (), *, matching: str | None = None) -> Erasure:
         with self._workspace.store.read() as db:
@@ -69,6 +73,7 @@ class Forgetting:
             if doomed:
                 self._coordinator.reset(db)
         self._workspace.forget_projects()
+        self._drop_copies()
         self._coordinator.catch_up(flush=True)
         self._workspace.changed()
         return replace(self._erasure(doomed), scrubbed=store.scrub())

@@ -8,8 +8,10 @@ from typing import Any
 
 from waypost.events.jsonl import Json
 from waypost.events.model import Draft
-from waypost.events.vocabulary import EventType, Outcome
+from waypost.events.vocabulary import Cue, EventType, Outcome
 from waypost.hosts import arguments
+
+COMPACTED = "The host compacted the conversation"
 
 _FINISHED = ("completed", "cancelled", "deleted")
 _CREATED = re.compile(r"File created|Successfully created")
@@ -45,6 +47,26 @@ def approve_plan(draft: Draft, plan: str) -> None:
     title = next((line.strip("# ") for line in plan.splitlines() if line.strip("# ")), "")
     title = re.sub(r"(?i)^(?:implementation )?plan\s*[:—-]\s*", "", title)
     draft.type, draft.text, draft.output = EventType.DECISION, f"Approved plan: {title}", plan
+
+
+def answers_in(call: Call, given: object) -> list[tuple[str, str, Cue]]:
+    """For a call that asked the person: each question, its answer, and how that was given."""
+    if not isinstance(given, dict):
+        return []
+    offered = {
+        str(option.get("label"))
+        for question in objects_in(call.input.get("questions"))
+        for option in objects_in(question.get("options"))
+    }
+    return [
+        (
+            question,
+            answer,
+            Cue.CHOICE if {answer} <= offered or {*answer.split(", ")} <= offered else Cue.ANSWER,
+        )
+        for question, answer in given.items()
+        if isinstance(answer, str) and answer
+    ]
 
 
 def objects_in(value: Any) -> list[Json]:

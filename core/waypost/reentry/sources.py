@@ -29,18 +29,19 @@ class Sources:
     last_capture: datetime | None
 
 
-def read_sources(workspace: Workspace) -> Sources:
-    family = workspace.family
+def read_sources(workspace: Workspace, family: Sequence[int] = (), folder: str = "") -> Sources:
+    """Of the current project, or of another `family` whose repository is in `folder`."""
+    family, folder = family or workspace.family, folder or workspace.checkout.repository
     with workspace.store.read() as db:
         project = db.get_one(ProjectRow, family[0])
         work = situation(db, family)
-        tally = select(func.count(), func.max(DigestRow.last_at))
+        tally = select(func.count(), func.max(DigestRow.worked_at)).where(DigestRow.work > 0)
         sessions, last_capture = db.exec(tally.where(col(DigestRow.project_id).in_(family))).one()
         return Sources(
             project_ref=project.ref,
             project_name=project.name,
             identity=project.identity,
-            toolchain=toolchain(workspace.checkout.root, work.sessions),
+            toolchain=toolchain(folder, work.sessions),
             rules=rules_in_force(db, family),
             beliefs=assemble(db, family, workspace.clock()),
             work=work,

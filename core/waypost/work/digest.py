@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from waypost.events.commands import Purpose, parse_command
 from waypost.events.model import Event
-from waypost.events.vocabulary import EDITS, TYPED, Cue, EventType, Outcome
+from waypost.events.vocabulary import BOOKKEEPING, EDITS, TYPED, Cue, EventType, Outcome
 from waypost.text import one_line
 from waypost.work import prose
 from waypost.work.checks import Check, checks_in, settles
@@ -72,8 +72,10 @@ class Digest:
 def advance(digest: Digest, event: Event) -> None:
     """Take in one more event. It may be older than those before it: imports come late."""
     digest.started_at = min(digest.started_at, event.at)
+    if event.type in BOOKKEEPING:
+        return
     if event.at >= digest.last_at or not digest.last_ref:
-        digest.last_at, digest.last_ref = max(digest.last_at, event.at), event.ref
+        digest.last_at, digest.last_ref = event.at, event.ref
         if event.branch and not event.thread:
             digest.branch = event.branch
     if event.command and event.outcome in (Outcome.OK, Outcome.FAILED):

@@ -1,12 +1,13 @@
 """The consumer that keeps every session's digest current."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 
 from pydantic import TypeAdapter
 from sqlmodel import Session, col, delete, select
 
 from waypost.events.model import Event
+from waypost.events.vocabulary import BOOKKEEPING
 from waypost.store.bulk import chunks
 from waypost.store.tables.derived import DigestRow
 from waypost.work.digest import Digest, advance
@@ -19,26 +20,16 @@ class Projector:
     version = 1
 
     def consume(self, db: Session, events: Sequence[Event]) -> None:
-        counts = Counter(event.session_id for event in events if event.session_id)
+        by_session = defaultdict(list)
+        for event in events:
+            if event.session_id is not None:
+                by_session[event.session_id].append(event)
         rows = {
             row.session_id: row
-            for some in chunks(counts)
+            for some in chunks(by_session)
             for row in db.exec(select(DigestRow).where(col(DigestRow.session_id).in_(some)))
         }
-        digests = {number: digest_of(row) for number, row in rows.items()}
-        for event in events:
-            if (number := event.session_id) is None:
-                continue
-            if number not in digests:
-                digests[number] = Digest(event.host, event.session, event.at, event.at)
-                rows[number] = DigestRow(
-                    session_id=number, project_id=event.project_id, last_at=event.at
-                )
-            advance(digests[number], event)
-        for number, row in rows.items():
-            row.last_at, row.events = digests[number].last_at, row.events + counts[number]
-            row.content = _DIGEST.dump_python(digests[number], mode="json", exclude_defaults=True)
-            db.add(row)
+        db.add_all(_advanced(rows.get(number), own) for number, own in by_session.items())
 
     def reset(self, db: Session) -> None:
         db.exec(delete(DigestRow))
@@ -53,3 +44,26 @@ def recent_digests(db: Session, family: Sequence[int], limit: int | None) -> Seq
     query = select(DigestRow).where(col(DigestRow.project_id).in_(family)).limit(limit)
     latest_first = (col(DigestRow.last_at).desc(), col(DigestRow.session_id).desc())
     return db.exec(query.order_by(*latest_first)).all()
+
+
+def recent_work(db: Session, family: Sequence[int], limit: int) -> list[Digest]:
+    """The sessions in which anything happened, by when it last did."""
+    query = select(DigestRow).where(col(DigestRow.project_id).in_(family), DigestRow.work > 0)
+    latest_first = (col(DigestRow.worked_at).desc(), col(DigestRow.session_id).desc())
+    return [digest_of(row) for row in db.exec(query.order_by(*latest_first).limit(limit))]
+
+
+def _advanced(row: DigestRow | None, events: Sequence[Event]) -> DigestRow:
+    first = events[0]
+    digest = digest_of(row) if row else Digest(first.host, first.session, first.at, first.at)
+    for event in events:
+        advance(digest, event)
+    row = row or DigestRow(
+        session_id=first.session_id or 0, project_id=first.project_id, last_at=first.at
+    )
+    row.last_at = max(row.last_at, *(event.at for event in events))
+    row.events += len(events)
+    row.work += sum(event.type not in BOOKKEEPING for event in events)
+    row.worked_at = digest.last_at if row.work else None
+    row.content = _DIGEST.dump_python(digest, mode="json", exclude_defaults=True)
+    return row

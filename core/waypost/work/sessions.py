@@ -55,7 +55,7 @@ def _summary(row: DigestRow) -> SessionSummary:
         host=digest.host,
         branch=digest.branch,
         started_at=digest.started_at,
-        last_at=digest.last_at,
+        last_at=row.last_at,
         events=row.events,
         phase=digest.phase,
         title=digest.first_ask.text if digest.first_ask else "",

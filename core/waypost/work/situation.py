@@ -13,7 +13,7 @@ from waypost.events.vocabulary import EventType
 from waypost.text import one_line
 from waypost.work.checks import Check, settles
 from waypost.work.digest import Digest, Note, note_of
-from waypost.work.projector import digest_of, recent_digests
+from waypost.work.projector import recent_work
 
 _SESSIONS_READ = 20
 _STILL_CURRENT = timedelta(days=14)
@@ -94,7 +94,7 @@ class Situation:
 
 
 def situation(db: Session, family: Sequence[int]) -> Situation:
-    digests = map(digest_of, recent_digests(db, family, _SESSIONS_READ))
+    digests = recent_work(db, family, _SESSIONS_READ)
     goals = _latest(db, family, EventType.GOAL_SET, EventType.GOAL_ACHIEVED)
     return Situation(
         sessions=[digest for digest in digests if digest.has_work or digest.decisions],

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 
+from waypost.events.spool import names_in
 from waypost.work.digest import Digest
 
 _MARKERS = {
@@ -57,8 +58,12 @@ _MOST = 5
 
 
 def toolchain(root: str, sessions: Sequence[Digest]) -> list[str]:
-    marked = [name for file, name in _MARKERS.items() if os.path.exists(os.path.join(root, file))]
-    return list(dict.fromkeys(marked))[:_MOST] or _seen_in(sessions)
+    return marked_toolchain(root) or _seen_in(sessions)
+
+
+def marked_toolchain(root: str) -> list[str]:
+    present = set(names_in(root))
+    return list(dict.fromkeys(name for file, name in _MARKERS.items() if file in present))[:_MOST]
 
 
 def _seen_in(sessions: Sequence[Digest]) -> list[str]:

@@ -9,8 +9,8 @@ from waypost.events.model import Draft
 from waypost.events.vocabulary import Actor, Cue, EventType, Outcome
 from waypost.hosts.claude_code import HOST, results
 from waypost.hosts.claude_code.background import BackgroundCommands
-from waypost.hosts.claude_code.prompts import split_user_text
-from waypost.hosts.tools import Call, Result, approve_plan, describe
+from waypost.hosts.prompts import split_user_text
+from waypost.hosts.tools import COMPACTED, Call, Result, answers_in, approve_plan, describe
 
 _UNKNOWN_CALL = Call("", {})
 
@@ -92,12 +92,11 @@ class Conversation:
         if self._line.get("subtype") == "compact_boundary":
             facts = _object(self._line.get("compactMetadata"))
             details = {"trigger": _string(facts.get("trigger")), "tokens": facts.get("preTokens")}
-            text = "The host compacted the conversation"
             yield self._draft(
                 EventType.COMPACTION,
                 "",
                 call_id="compaction",
-                text=text,
+                text=COMPACTED,
                 actor=Actor.HOST,
                 details=details,
             )
@@ -149,12 +148,12 @@ class Conversation:
             yield self._typed(reason, Cue.REJECTION)
         elif reason is not None:
             self._cue = Cue.REJECTION
-        elif not (is_error or self._thread):
-            yield from self._answers(results.answers(call, text, data))
+        elif call.name == "AskUserQuestion" and not (is_error or self._thread):
+            yield from self._answers(call, results.answers(text, data))
 
-    def _answers(self, answers: list[tuple[str, str, bool]]) -> Iterator[Draft]:
-        for question, answer, offered in answers:
-            typed = self._typed(answer, Cue.CHOICE if offered else Cue.ANSWER)
+    def _answers(self, call: Call, given: object) -> Iterator[Draft]:
+        for question, answer, cue in answers_in(call, given):
+            typed = self._typed(answer, cue)
             typed.key += question
             typed.details["question"] = question
             yield typed

@@ -6,7 +6,7 @@ from waypost.events.jsonl import Json
 from waypost.events.signatures import signatures
 from waypost.events.vocabulary import Outcome
 from waypost.hosts.arguments import SHELL, kind_of
-from waypost.hosts.tools import Call, Result, objects_in
+from waypost.hosts.tools import Call, Result
 
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code:? (-?\d{1,10})\b\n?")
 _REMINDER = re.compile(r"(?s)\s*<system-reminder>(?:(?!<system-reminder>).)*</system-reminder>\s*$")
@@ -77,20 +77,7 @@ def _unwrapped(text: str) -> str:
     return text
 
 
-def answers(call: Call, text: str, data: Json) -> list[tuple[str, str, bool]]:
-    """For AskUserQuestion: each question, its answer, and whether that was an offered option."""
-    if call.name != "AskUserQuestion":
-        return []
-    offered = {
-        str(option.get("label"))
-        for question in objects_in(call.input.get("questions"))
-        for option in objects_in(question.get("options"))
-    }
-    given = data.get("answers")
-    if not isinstance(given, dict):
-        given = dict(re.findall(r'(?s)"([^"]{1,1000})"="(.{0,5000}?)"(?=, "|\.|$)', text))
-    return [
-        (question, answer, answer in offered or set(answer.split(", ")) <= offered)
-        for question, answer in given.items()
-        if isinstance(answer, str) and answer
-    ]
+def answers(text: str, data: Json) -> object:
+    """What the person replied to AskUserQuestion, by question."""
+    quoted = r'(?s)"([^"]{1,1000})"="(.{0,5000}?)"(?=, "|\.|$)'
+    return data.get("answers") or dict(re.findall(quoted, text))

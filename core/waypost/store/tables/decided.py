@@ -29,6 +29,8 @@ class ProjectRow(Decided, table=True):
 
     name: str
     identity: str = ""
+    injection: str = ""
+    pauses: list[list[str]] = json_list()
     merged_into: int | None = big(None)
 
 
@@ -47,6 +49,9 @@ class VerdictRow(Decided, table=True):
     claim: str
     evidence: list[int] = json_list()
     authored: bool = False
+    tool: str = ""
+    path: str = ""
+    command: str = ""
     snoozed_until: datetime | None = moment(default=None)
     merged_into: int | None = big(None)
 

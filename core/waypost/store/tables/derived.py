@@ -26,12 +26,18 @@ class DigestRow(SQLModel, table=True):
     """The rolling summary of one session."""
 
     __tablename__ = "digest"
-    __table_args__ = (Index("ix_digest_recent", "project_id", "last_at"),)
+    __table_args__ = (
+        Index("ix_digest_recent", "project_id", "last_at"),
+        Index("ix_digest_worked", "project_id", "worked_at"),
+    )
 
     session_id: int = big(primary_key=True, sa_column_kwargs={"autoincrement": False})
     project_id: int = big()
     last_at: datetime = moment()
     events: int = big()
+    worked_at: datetime | None = moment(default=None)
+    work: int = big()
+    """These two leave out bookkeeping, such as the session's start and its brief."""
     content: dict[str, Any] = json_object()
 
 

@@ -104,10 +104,13 @@ def upgrade() -> None:
         sa.Column("project_id", sa.BigInteger(), nullable=False),
         sa.Column("last_at", sa.BigInteger(), nullable=False),
         sa.Column("events", sa.BigInteger(), nullable=False),
+        sa.Column("worked_at", sa.BigInteger(), nullable=True),
+        sa.Column("work", sa.BigInteger(), nullable=False),
         sa.Column("content", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("session_id"),
     )
     op.create_index("ix_digest_recent", "digest", ["project_id", "last_at"])
+    op.create_index("ix_digest_worked", "digest", ["project_id", "worked_at"])
     op.create_table(
         "event",
         sa.Column("id", SERIAL, nullable=False),
@@ -167,6 +170,8 @@ def upgrade() -> None:
         sa.Column("id", SERIAL, nullable=False),
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("identity", sa.String(), nullable=False),
+        sa.Column("injection", sa.String(), nullable=False),
+        sa.Column("pauses", sa.JSON(), nullable=False),
         sa.Column("merged_into", sa.BigInteger(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
@@ -216,6 +221,9 @@ def upgrade() -> None:
         sa.Column("claim", sa.String(), nullable=False),
         sa.Column("evidence", sa.JSON(), nullable=False),
         sa.Column("authored", sa.Boolean(), nullable=False),
+        sa.Column("tool", sa.String(), nullable=False),
+        sa.Column("path", sa.String(), nullable=False),
+        sa.Column("command", sa.String(), nullable=False),
         sa.Column("snoozed_until", sa.BigInteger(), nullable=True),
         sa.Column("merged_into", sa.BigInteger(), nullable=True),
         sa.PrimaryKeyConstraint("id"),

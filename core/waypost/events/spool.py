@@ -1,0 +1,123 @@
+"""Where hooks leave what they saw, and why they failed. The hook imports this: only `os`, `json`.
+
+One file a record, renamed into place: no lock is needed, and a crash leaves no half of one.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from zlib import crc32
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_RECORD, _DRAFT, _UNREADABLE = ".json", ".tmp", ".bad"
+_LONGEST_FAULT_LOG = 64_000
+
+
+def short_key(text: str) -> str:
+    """Stands for a path or an id in a file's name."""
+    data = text.encode("utf-8", "replace")
+    return f"{crc32(data):08x}{crc32(data[::-1]):08x}"
+
+
+def open_private(path: str, flags: int) -> int:
+    """Open a file for writing, creating it and its folders for their owner alone."""
+    flags |= os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
+    try:
+        return os.open(path, flags, 0o600)
+    except FileNotFoundError:
+        folder = os.path.dirname(path)
+        # `makedirs` gives its mode to the last folder only.
+        for each in (os.path.dirname(folder), folder):
+            os.makedirs(each, 0o700, exist_ok=True)
+        return os.open(path, flags, 0o600)
+
+
+def write_json(path: str, value: object) -> None:
+    draft = f"{path}.{os.getpid()}{_DRAFT}"
+    try:
+        with open(open_private(draft, os.O_TRUNC), "wb") as stream:
+            stream.write(json.dumps(value).encode())
+        os.replace(draft, path)
+    except OSError:
+        remove(draft)
+        raise
+
+
+def read_json(path: str) -> Any:
+    """None if the file is absent or is not JSON."""
+    try:
+        with open(path, "rb") as stream:
+            return json.loads(stream.read())
+    except (OSError, ValueError):
+        return None
+
+
+def remove(path: str) -> None:
+    try:
+        os.unlink(path)
+    except OSError:
+        return  # another process was quicker
+
+
+def names_in(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []
+
+
+class Spool:
+    def __init__(self, data: str) -> None:
+        self.folder = os.path.join(data, "spool")
+        self._faults = os.path.join(data, "logs", "faults.jsonl")
+
+    def append(self, record: dict[str, Any], project: str, *, is_work: bool) -> None:
+        """`is_work` marks what could change the next brief of the project with this key."""
+        name = f"{time.time_ns():020d}-{os.getpid()}-{os.urandom(3).hex()}"
+        name += f"-{project}" if is_work else ""
+        write_json(os.path.join(self.folder, name + _RECORD), record)
+
+    def pending(self, work_of: str = "") -> list[str]:
+        """Paths, oldest first: of all records, or of one project's work."""
+        return self._ending(f"-{work_of}{_RECORD}" if work_of else _RECORD)
+
+    def set_aside(self, path: str) -> None:
+        os.replace(path, path + _UNREADABLE)
+
+    def unreadable(self) -> list[str]:
+        return self._ending(_UNREADABLE)
+
+    def abandoned(self, older_than: float) -> list[str]:
+        """Drafts of hooks that were killed before they had finished writing."""
+        cutoff = f"{int((time.time() - older_than) * 1e9):020d}"
+        return [path for path in self._ending(_DRAFT) if os.path.basename(path) < cutoff]
+
+    def note_fault(self, where: str, cause: str) -> None:
+        """For `doctor`. Where even this cannot be written, `doctor` finds that out by itself."""
+        line = json.dumps({"at": time.time(), "where": where, "cause": cause[:500]}) + "\n"
+        try:
+            with open(open_private(self._faults, os.O_APPEND), "wb") as log:
+                if os.fstat(log.fileno()).st_size > _LONGEST_FAULT_LOG:
+                    log.truncate(0)
+                log.write(line.encode())
+        except OSError:
+            return
+
+    def faults(self) -> list[dict[str, Any]]:
+        try:
+            with open(self._faults, "rb") as log:
+                return [json.loads(line) for line in log if line.endswith(b"}\n")]
+        except (OSError, ValueError):
+            return []
+
+    def clear_faults(self) -> None:
+        remove(self._faults)
+
+    def _ending(self, suffix: str) -> list[str]:
+        names = names_in(self.folder)
+        return [os.path.join(self.folder, name) for name in names if name.endswith(suffix)]

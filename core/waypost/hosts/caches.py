@@ -1,0 +1,155 @@
+"""Keeps the hook's cache files equal to what the store says."""
+
+import logging
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from sqlmodel import Session, col, func, select
+
+from waypost.beliefs.model import Belief, Status
+from waypost.beliefs.rules import Mode, Rule, rules_in_force
+from waypost.beliefs.triggers import Trigger
+from waypost.events import pauses
+from waypost.events.jsonl import Json
+from waypost.events.spool import names_in, read_json, remove, short_key, write_json
+from waypost.events.workspace import Workspace
+from waypost.home import PRIVATE_FILE, make_private_folder
+from waypost.hosts.hook.cache import BRIEF, EVERYWHERE, WATCH, cache_file, cache_folder
+from waypost.reentry.layers import gather
+from waypost.reentry.sources import read_sources
+from waypost.refs import RefKind
+from waypost.store import identity
+from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow
+from waypost.store.tables.derived import ConsumerRow, DigestRow
+from waypost.store.tables.evidence import CheckoutRow
+from waypost.work.toolchain import marked_toolchain
+
+_MASK_OR_GAP = re.compile(r"<[^<>]*>|\W+")
+logger = logging.getLogger(__name__)
+
+
+class Caches:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._data = str(workspace.home.data)
+        self._index = cache_file(self._data, EVERYWHERE, "index")
+
+    def refresh(self) -> None:
+        """Rewrite the files of every project that has changed. Failing costs only their age."""
+        try:
+            if self._stale():
+                from filelock import FileLock
+
+                make_private_folder(folder := Path(cache_folder(self._data)))
+                # One writer at a time, or an older state could be written over a newer one.
+                with FileLock(folder / "cache.lock", mode=PRIVATE_FILE):
+                    self._rewrite()
+        except OSError as error:
+            logger.warning("The hook's cache was not refreshed: %s", error)
+
+    def clear(self) -> None:
+        """After a change that the stamps do not see: a forget, a rebuild or a restored backup."""
+        clear_caches(self._data)
+
+    def _stale(self) -> dict[str, tuple[str, Sequence[int]]]:
+        """The stamp and the family of each place whose files are out of date, by its path."""
+        written = read_json(self._index) or {}
+        with self._workspace.store.read() as db:
+            current = _stamps(db)
+        return {
+            path: (stamp, family)
+            for path, (stamp, family) in current.items()
+            if written.get(_key(path)) != stamp
+            or not Path(cache_file(self._data, _key(path), WATCH)).exists()
+        }
+
+    def _rewrite(self) -> None:
+        written = read_json(self._index) or {}
+        for path, (stamp, family) in self._stale().items():
+            key = _key(path)
+            beliefs: Sequence[Belief] = ()
+            items = None
+            if family:
+                sources = read_sources(self._workspace, family, path)
+                beliefs, items = sources.beliefs, gather(sources)
+            silenced = {item.ref for item in items or () if item.withheld}
+            with self._workspace.store.read() as db:
+                watch = _watch(db, family, beliefs, silenced)
+            write_json(cache_file(self._data, key, WATCH), watch)
+            if items is not None:
+                write_json(cache_file(self._data, key, BRIEF), items)
+            written[key] = stamp
+        write_json(self._index, written)
+
+
+def clear_caches(data: str) -> None:
+    folder = cache_folder(data)
+    for name in names_in(folder):
+        if not name.endswith(".lock"):
+            remove(str(Path(folder, name)))
+
+
+def _key(path: str) -> str:
+    return short_key(path) if path else EVERYWHERE
+
+
+def _stamps(db: Session) -> dict[str, tuple[str, Sequence[int]]]:
+    """For each place, a text that changes whenever its files should."""
+    decided = select(OperationRow.project_id, func.max(OperationRow.id))
+    operations = dict(db.exec(decided.group_by(col(OperationRow.project_id))).all())
+    worked = select(DigestRow.project_id, func.sum(DigestRow.work))
+    work = dict(db.exec(worked.group_by(col(DigestRow.project_id))).all())
+    # Any rule may be global, and a project may be changed from within another.
+    shared = col(ChangeRow.ref).startswith(RefKind.RULE) | col(ChangeRow.ref).startswith(
+        RefKind.PROJECT
+    )
+    last_shared = db.exec(select(func.max(ChangeRow.operation_id)).where(shared)).one()
+    consumers = db.exec(
+        select(ConsumerRow.version, ConsumerRow.mark).order_by(ConsumerRow.name)
+    ).all()
+    # While one consumer is ahead of another, the work that it counted is not yet everywhere.
+    derived = [(version, mark - min(m for _, m in consumers)) for version, mark in consumers]
+    stamps: dict[str, tuple[str, Sequence[int]]] = {"": (repr(last_shared), ())}
+    for place in db.exec(select(CheckoutRow)).all():
+        family = identity.family(db, place.project_id)
+        own = [(member, operations.get(member), work.get(member)) for member in family]
+        stamps[place.path] = (
+            repr((own, last_shared, derived, marked_toolchain(place.path))),
+            family,
+        )
+    return stamps
+
+
+def _watch(
+    db: Session, family: Sequence[int], beliefs: Sequence[Belief], silenced: set[str]
+) -> Json:
+    promoted = [b for b in beliefs if b.status is Status.PROMOTED and b.ref not in silenced]
+    rules = [rule for rule in rules_in_force(db, family) if rule.ref not in silenced]
+    return {
+        "injection": db.get_one(ProjectRow, family[0]).injection if family else "",
+        "paused": [pause.session for pause in pauses.of_family(db, family) if pause.until is None],
+        "triggers": [
+            *(_trigger(rule.ref, rule.text, rule.trigger, rule) for rule in rules if rule.trigger),
+            *(_trigger(b.ref, b.claim, b.trigger) for b in promoted if b.trigger),
+        ],
+        "hints": [_hint(belief) for belief in promoted if belief.signatures],
+    }
+
+
+def _trigger(ref: str, text: str, trigger: Trigger, rule: Rule | None = None) -> Json:
+    blocks, session = (rule.mode is Mode.BLOCK, rule.session) if rule else (False, "")
+    return {"ref": ref, "text": text, "blocks": blocks, "session": session, **vars(trigger)}
+
+
+def _hint(belief: Belief) -> Json:
+    """A cue is a word that any output with the signature holds as it stands."""
+    cues = {
+        max(_MASK_OR_GAP.split(signature)[1:] or [""], key=len) for signature in belief.signatures
+    }
+    return {
+        "ref": belief.ref,
+        "text": belief.claim,
+        "signatures": belief.signatures,
+        "cues": sorted(cues),
+    }

@@ -1,0 +1,3 @@
+"""Codex CLI."""
+
+HOST = "codex"

@@ -1,0 +1,72 @@
+"""What Codex CLI sends to a hook."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from waypost.hosts.arguments import SHELL, first_text, kind_of
+from waypost.hosts.codex import HOST
+from waypost.hosts.hook import dialect
+from waypost.hosts.hook.dialect import Dialect, Report, as_object, as_text, number_after
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from waypost.hosts.hook.dialect import Json
+
+_TAIL = 65_536
+_HEADERS = ("Exit code:", "Chunk ID:", "Wall time:")
+_EXIT_LABELS = ("Exit code", "Process exited with code")
+
+
+class Codex(Dialect):
+    host = HOST
+    # It allows about 2,500 tokens of four bytes, and a CJK character takes three.
+    most_characters = 9_000
+    most_tokens = 2_250
+
+    def read_result(self, report: Report, payload: Json) -> None:
+        response = payload.get("tool_response")
+        code, report.output = unwrap(as_text(response))
+        if kind_of(report.tool) != SHELL:
+            report.outcome = dialect.FAILED if as_object(response).get("isError") else dialect.OK
+        elif code is None:
+            code = _logged_exit_code(first_text(payload, "transcript_path"), report)
+        report.exited(code)
+
+
+def unwrap(output: str) -> tuple[int | None, str]:
+    """The exit code in the header that Codex puts above some output, and the output itself."""
+    header, separator, body = output.partition("\nOutput:\n")
+    if not (separator and header.startswith(_HEADERS)):
+        return None, output
+    codes = (number_after(label, line)[0] for line in header.split("\n") for label in _EXIT_LABELS)
+    return next((code for code in codes if code is not None), None), body
+
+
+def _logged_exit_code(transcript: str, report: Report) -> int | None:
+    """The payload has no exit code, but the transcript has it by the time the hook runs."""
+    if not (report.call_id and os.path.isfile(transcript)):
+        return None
+    try:
+        with open(transcript, "rb") as stream:
+            reach = _TAIL + 6 * len(report.output)  # the line holds the output, escaped, in copies
+            stream.seek(max(os.fstat(stream.fileno()).st_size - reach, 0))
+            lines = stream.read().split(b"\n")
+    except OSError:
+        return None
+    call_id = json.dumps(report.call_id).encode()
+    codes = (_exit_code_in(line) for line in reversed(lines) if call_id in line)
+    return next((code for code in codes if code is not None), None)
+
+
+def _exit_code_in(line: bytes) -> int | None:
+    try:
+        payload = as_object(as_object(json.loads(line)).get("payload"))
+    except ValueError:
+        return None  # cut off by the start of the tail, or still being written
+    code = (as_object(payload.get("item")) or payload).get("exit_code")
+    return code if isinstance(code, int) else unwrap(first_text(payload, "output"))[0]
+
+
+DIALECT = Codex()

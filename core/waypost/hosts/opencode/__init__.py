@@ -1,0 +1,3 @@
+"""OpenCode, in both its generations."""
+
+HOST = "opencode"

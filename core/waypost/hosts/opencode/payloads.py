@@ -1,0 +1,29 @@
+"""What Waypost's OpenCode plugin sends to the hook: the shared shape, with OpenCode's results."""
+
+from __future__ import annotations
+
+from waypost.hosts.arguments import first_text
+from waypost.hosts.hook import dialect
+from waypost.hosts.hook.dialect import Dialect, Report, as_object, as_text
+from waypost.hosts.opencode import HOST
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from waypost.hosts.hook.dialect import Json
+
+
+class OpenCode(Dialect):
+    host = HOST
+    listens_before_tools = False
+
+    def read_result(self, report: Report, payload: Json) -> None:
+        if error := first_text(payload, "error"):
+            report.output, report.outcome = error, dialect.FAILED
+            return
+        metadata = as_object(as_object(payload.get("tool_response")).get("metadata"))
+        report.output, report.outcome = as_text(payload.get("tool_response")), dialect.OK
+        report.created = metadata.get("exists") is False
+        report.exited(metadata.get("exit"))
+
+
+DIALECT = OpenCode()

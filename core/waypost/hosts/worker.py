@@ -1,0 +1,61 @@
+"""The short-lived process that drains the spool: `python -m waypost.hosts.worker DATA CONFIG`."""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+from waypost.events.spool import Spool, remove
+from waypost.hosts.hook import marks, waking
+
+IDLE_SECONDS = 1.0
+"""It stays this long for the next event, which would otherwise pay for a new process."""
+_POLL_SECONDS = 0.02
+_ABANDONED_SECONDS = 3600
+
+
+def main(data: str, config: str, inherited_lock: str = "") -> None:
+    lock = _detach(int(inherited_lock)) if inherited_lock else waking.take_lock(data)
+    os.chdir(os.path.abspath(os.sep))  # so that it keeps no folder from being deleted
+    spool = Spool(data)
+    try:
+        while lock is not None:
+            _drain_until_idle(spool, Path(data), Path(config))
+            os.close(lock)
+            # A hook that wrote just now saw the lock held, and started no other worker.
+            lock = waking.take_lock(data) if spool.pending() else None
+    except Exception as error:  # noqa: BLE001 - logged for `doctor`; the events stay in the spool
+        if os.path.isdir(spool.folder):
+            spool.note_fault("worker", f"{type(error).__name__}: {error}")
+
+
+def _detach(lock: int) -> int:
+    """Let go of every descriptor that came down from the host."""
+    if sys.platform != "win32":
+        os.closerange(3, lock)
+        os.closerange(lock + 1, min(os.sysconf("SC_OPEN_MAX"), 65_536))
+        os.set_inheritable(lock, False)
+    return lock
+
+
+def _drain_until_idle(spool: Spool, data: Path, config: Path) -> None:
+    from waypost import Home, Waypost
+
+    while True:
+        if not os.path.isdir(spool.folder):
+            return  # the home was removed; opening the store would bring it back
+        # Opened for each round, so that it reads the settings afresh and holds nothing while idle.
+        with Waypost.open(data, home=Home(data, config), catch_up=False) as wp:
+            wp.capture.drain()
+        idle_until = time.monotonic() + IDLE_SECONDS
+        while not spool.pending():
+            if time.monotonic() > idle_until:
+                marks.prune(str(data))
+                for path in spool.abandoned(_ABANDONED_SECONDS):
+                    remove(path)
+                return
+            time.sleep(_POLL_SECONDS)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

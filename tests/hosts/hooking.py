@@ -1,0 +1,95 @@
+"""Calls `waypost hook` as each host does."""
+
+import json
+import os
+import subprocess
+import uuid
+from datetime import UTC, datetime
+
+from tests.support import waypost_command
+
+GEMINI_EVENTS = {
+    "UserPromptSubmit": "BeforeAgent",
+    "PreToolUse": "BeforeTool",
+    "PostToolUse": "AfterTool",
+    "Stop": "AfterAgent",
+    "PreCompact": "PreCompress",
+}
+SHELLS = {"claude-code": "Bash", "codex": "Bash", "gemini": "run_shell_command", "opencode": "bash"}
+
+
+def run_hook(stdin, *arguments, env=None):
+    """The hook's answer, which must be one JSON object, with exit 0 and nothing on stderr."""
+    result = subprocess.run(
+        [waypost_command(), "hook", *arguments],
+        input=stdin if isinstance(stdin, bytes) else json.dumps(stdin).encode(),
+        capture_output=True,
+        env=os.environ | (env or {}),
+        timeout=60,
+    )
+    assert (result.returncode, result.stderr) == (0, b"")
+    return json.loads(result.stdout)
+
+
+def told(answer):
+    return answer.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
+def denial(answer):
+    specific = answer.get("hookSpecificOutput", {})
+    if "deny" in (answer.get("decision"), specific.get("permissionDecision")):
+        return answer.get("reason") or specific["permissionDecisionReason"]
+    return ""
+
+
+class LiveSession:
+    def __init__(self, folder, host="claude-code", name=None):
+        self.folder, self.host, self.name = folder, host, name or str(uuid.uuid4())
+
+    def payload(self, event, **fields):
+        common = {"session_id": self.name, "cwd": str(self.folder), "hook_event_name": event}
+        if self.host == "gemini":
+            common["hook_event_name"] = GEMINI_EVENTS.get(event, event)
+            common["timestamp"] = datetime.now(UTC).isoformat()
+            fields.pop("tool_use_id", None)
+            fields.pop("prompt_id", None)
+        return common | fields
+
+    def send(self, event, **fields):
+        return run_hook(self.payload(event, **fields), self.host)
+
+    def start(self, source="startup"):
+        return told(self.send("SessionStart", source=source))
+
+    def prompt(self, text):
+        return self.send("UserPromptSubmit", prompt=text, prompt_id=str(uuid.uuid4()))
+
+    def before(self, tool, **arguments):
+        call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": uuid.uuid4().hex}
+        return self.send("PreToolUse", **call)
+
+    def before_shell(self, command):
+        return self.before(SHELLS[self.host], command=command)
+
+    def shell(self, command, output="", exit_code=0, call_id=None):
+        call = {
+            "tool_name": SHELLS[self.host],
+            "tool_input": {"command": command},
+            "tool_use_id": call_id or uuid.uuid4().hex,
+        }
+        if self.host == "claude-code" and exit_code:
+            return self.send("PostToolUseFailure", **call, error=f"Exit code {exit_code}\n{output}")
+        if self.host == "codex":
+            item = {"type": "CommandExecution", "id": call["tool_use_id"], "exit_code": exit_code}
+            rollout = self.folder.parent / f"rollout-{self.name}.jsonl"
+            rollout.write_text(json.dumps({"payload": {"item": item}}) + "\n")
+            call["transcript_path"] = str(rollout)
+        exit_line = f"\nExit Code: {exit_code}" if exit_code else ""
+        wrapped = f"Output: {output}{exit_line}\nProcess Group PGID: 7"
+        response = {
+            "claude-code": {"stdout": output, "stderr": "", "interrupted": False},
+            "codex": output,
+            "gemini": {"llmContent": f"<untrusted_context>\n{wrapped}\n</untrusted_context>"},
+            "opencode": {"output": output, "metadata": {"exit": exit_code}},
+        }
+        return self.send("PostToolUse", **call, tool_response=response[self.host])
