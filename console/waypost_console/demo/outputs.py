@@ -35,12 +35,6 @@ Error: connect ECONNREFUSED 127.0.0.1:5432
 CLIENT_GENERATED = "✔ Generated Prisma Client (v6.8.2) to ./node_modules/@prisma/client in 91ms"
 DATABASE_STARTED = " Container ferryline-db-1  Started"
 LINT_CLEAN = "Checked 64 files in 38ms. No fixes applied."
-BUILT = "dist/server.js  212.4kb\n\nDone in 148ms"
-
-WRONG_INSTALLER = """\
-npm error code EUNSUPPORTEDPROTOCOL
-npm error Unsupported URL Type "workspace:": workspace:*
-"""
 
 NO_DISPLAY = """\
 Error: browserType.launch: Target page, context or browser has been closed

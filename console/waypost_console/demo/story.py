@@ -33,10 +33,9 @@ SEAT_HOLDS = Session(
         user("Hold a passenger's seats for ten minutes while they pay."),
         reads("src/bookings/create.ts"),
         reads("prisma/schema.prisma"),
-        fails("npm install date-fns", outputs.WRONG_INSTALLER),
+        runs("npm install date-fns", "added 1 package in 2s"),
         user("No, use pnpm in this repo, never npm."),
         runs("pnpm add date-fns", "+ date-fns 4.1.0"),
-        decides("Holds are rows with an expiry time, so a restart loses none of them."),
         edits("prisma/schema.prisma"),
         creates("src/bookings/holds.ts"),
         creates("test/holds.test.ts"),
@@ -105,10 +104,9 @@ VEHICLE_FARES = Session(
         runs("pnpm test", outputs.tests_pass(56)),
         runs("pnpm lint", outputs.LINT_CLEAN),
         user("From now on, squash commits when you merge a branch."),
-        runs("pnpm build", outputs.BUILT),
         agent("Vehicles are priced in half-metre bands, and a trailer counts towards the length."),
     ),
-    review=(Promote(Kind.PREFERENCE, "squash"),),
+    review=(Promote(Kind.PREFERENCE, "squash"), Promote(Kind.COMMAND, "pnpm test")),
 )
 
 BOARDING_PASSES = Session(
@@ -121,7 +119,7 @@ BOARDING_PASSES = Session(
         reads("src/bookings/confirm.ts"),
         creates("src/passes/render.ts"),
         edits("src/bookings/confirm.ts"),
-        user("We keep email templates in src/mail/templates, one file per message."),
+        user("Our convention is that email templates live in src/mail/templates."),
         creates("src/mail/templates/boarding-pass.tsx"),
         fails("pnpm test", outputs.no_database("passes")),
         runs("docker compose up -d db", outputs.DATABASE_STARTED),
@@ -133,6 +131,7 @@ BOARDING_PASSES = Session(
         runs('git commit -am "Email boarding passes"', "[boarding-passes e5a3f10] Email passes"),
         agent("A paid booking now sends one pass a passenger, each with a signed QR code."),
     ),
+    review=(Promote(Kind.COMMAND, "pnpm lint"),),
 )
 
 WAITING_LIST = Session(
@@ -150,6 +149,9 @@ WAITING_LIST = Session(
         runs("pnpm test", outputs.tests_pass(68)),
         fails("pnpm e2e --headed", outputs.NO_DISPLAY),
         runs("pnpm typecheck"),
+        user("You mocked the database again. Don't mock the database in tests."),
+        edits("test/waiting-list.test.ts"),
+        runs("pnpm test", outputs.tests_pass(68)),
         user("Remember that the staging database is reset every night at 02:00 UTC."),
         user("Never squash commits when you merge a branch."),
         agent("A released seat now goes to the first in line, who has an hour to pay."),

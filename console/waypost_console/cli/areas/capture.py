@@ -138,7 +138,8 @@ def _nothing_new(
             wider = "" if everywhere else ", or take every project's with --all"
             yield hint(f"Name a file or a folder{wider}.")
         return
-    yield "Nothing new: all of it has been imported before."
+    fate = "imported before, or forgotten" if intake.forgotten else "imported before"
+    yield f"Nothing new: all of it was {fate}."
     if everywhere and not paths:
         return
     holders = map(wp.projects.get, wp.imports.holders(paths or _usual(wp)))

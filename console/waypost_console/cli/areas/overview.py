@@ -116,10 +116,12 @@ def _explanation(brief: Brief) -> Iterator[Row | Cell]:
     yield from (brief.text, "", plain(f"{brief.tokens:,} of {brief.budget:,} tokens", STRONG))
     for layer in brief.layers:
         cells: list[tuple[Cell, ...]] = []
-        for mark, items in ((plain("in", GOOD), layer.items), (plain("out", WARN), layer.dropped)):
-            for item in items:
-                cells.append((mark, plain(item.ref, REF), line(item.text)))
-                cells.append(("", "", hint(f"{item.reason} ({counted(item.tokens, 'token')})")))
+        for item in layer.items:
+            cells.append((plain("in ", GOOD), plain(item.ref, REF), line(item.text)))
+            cells.append(("", "", hint(f"{item.reason} ({counted(item.tokens, 'token')})")))
+        for item in layer.dropped:
+            cells.append((plain("out", WARN), plain(item.ref, REF), line(item.text)))
+            cells.append(("", "", hint(item.reason)))
         yield from section(layer.name.capitalize(), columns(cells, indent=2))
 
 
