@@ -59,6 +59,12 @@ def test_a_session_from_a_folder_that_is_gone_can_be_merged_in(cli, tmp_path):
     assert cli.json("status")["sessions"] == 1
 
 
+def test_a_foreign_folder_is_not_credited_with_this_projects_candidates(cli, candidate, tmp_path):
+    talk = ClaudeSession("elsewhere/blog").user("Add a feed")
+    (gain,) = cli.json("import", talk.save(tmp_path / "transcripts"))["projects"]
+    assert (gain["current"], gain["candidates"]) == (False, None)
+
+
 def test_what_was_forgotten_stays_out_until_it_is_revived(cli, transcript):
     cli.text("forget", cli.json("import", transcript)["ref"], "--yes")
     assert "forgotten earlier" in cli("import", transcript).err

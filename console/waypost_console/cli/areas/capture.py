@@ -102,9 +102,12 @@ def _gains(wp: Waypost, intake: Intake) -> list[shapes.Json]:
     ]
 
 
-def _candidates(wp: Waypost, project: Project) -> int:
+def _candidates(wp: Waypost, project: Project) -> int | None:
+    """None where the recorded folder cannot be named here, as one from another system."""
     if project.current:
         return wp.status().candidates
+    if not Path(project.folders[0]).is_absolute():
+        return None
     with Waypost.open(project.folders[0]) as other:
         return other.status().candidates
 
@@ -116,16 +119,16 @@ def _imported(intake: Intake, gains: Sequence[shapes.Json]) -> Iterator[Row | Ce
     if any(gain["current"] and gain["candidates"] for gain in gains):
         yield hint("To review them: waypost, or waypost beliefs list")
     if not any(gain["current"] for gain in gains):
-        yield hint(f"None went to this project. If they belong here: {_merge(gains[0]['ref'])}")
+        merge = _merge(gains[0]["ref"] if len(gains) == 1 else "REF")
+        yield hint(f"None went to this project. If they belong here: {merge}")
     yield hint(f"To take it back: waypost forget {intake.ref}")
 
 
 def _gain(gain: shapes.Json) -> Cell:
-    waiting = f"{counted(gain['candidates'], 'candidate')} waiting"
+    events = f"{gain['name']}: {counted(gain['events'], 'event')}"
+    waiting = f", {counted(gain['candidates'], 'candidate')} waiting" if gain["candidates"] else ""
     where = "this project" if gain["current"] else gain["folders"][0]
-    return joined(
-        f"{gain['name']}: {counted(gain['events'], 'event')}, {waiting}", hint(f"({where})")
-    )
+    return joined(events + waiting, hint(f"({where})"))
 
 
 def _nothing_new(
