@@ -44,7 +44,7 @@ SYNONYMS = """
 """
 
 # A project picks one word from each line, so two claims that pick differently disagree.
-RIVALS = {
+_RIVAL_TOOLS = {
     "js-packages": "npm pnpm yarn bun",
     "py-packages": "pip uv poetry pipenv pdm conda",
     "jvm-builds": "maven gradle sbt",
@@ -60,6 +60,8 @@ RIVALS = {
     "py-logs": "structlog loguru",
     "containers": "docker podman",
     "databases": "postgres mysql sqlite mongodb mariadb",
+}
+RIVALS = _RIVAL_TOOLS | {
     "indents": "tab space",
     "cases": "snake_case camelcase pascalcase kebab-case",
     "quotes": "single double",
@@ -70,8 +72,7 @@ RIVALS = {
     "switches": "enable disable",
     "truths": "true false",
 }
-TOOL_CHOICES = words(" ".join(list(RIVALS.values())[:15]))
-"""The rivals that are programs or libraries."""
+TOOL_CHOICES = words(" ".join(_RIVAL_TOOLS.values()))
 
 # A number after one of these is a name ("step 2"), where others are values ("port 8080").
 NUMBERED = words("""module step rule issue ticket service file package case item task phase part

@@ -11,7 +11,7 @@ _WORTH = {
     Kind.CONVENTION: 0.95,
     Kind.PITFALL: 0.9,
     Kind.FACT: 0.85,
-    Kind.COMMAND: 0.75,
+    Kind.COMMAND: 0.55,
 }
 _REPEAT_IN_A_SESSION = 0.2
 _MOST_CONFIDENCE = 0.99

@@ -152,8 +152,9 @@ def _meant(word: str, spare: Sequence[str]) -> Sequence[str]:
                 continue
             if _is_typo(word, other):
                 return [other]
-            if word.startswith(other) and word[len(other) :] in spare:
-                return [other, word[len(other) :]]
+            rest = word.removeprefix(other)
+            if rest != word and (second := {rest, rest.removeprefix("e")} & set(spare)):
+                return [other, min(second)]
     return [word]
 
 

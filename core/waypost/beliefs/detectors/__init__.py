@@ -1,6 +1,7 @@
 """The rules that find candidates. To add one, write a `Detector` and list it here."""
 
 from waypost.beliefs.detectors.causes import borne_out_causes
+from waypost.beliefs.detectors.changes import renames, versions_kept_in_step
 from waypost.beliefs.detectors.commands import working_commands
 from waypost.beliefs.detectors.commit_style import commit_style
 from waypost.beliefs.detectors.finding import Detector
@@ -17,7 +18,9 @@ DETECTORS: tuple[Detector, ...] = (
     working_commands,
     pitfalls,
     commit_style,
+    renames,
+    versions_kept_in_step,
 )
 
-VERSION = 2
+VERSION = 3
 """Raise it with any change to what the detectors find; stores then scan their events again."""

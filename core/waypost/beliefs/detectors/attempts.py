@@ -16,10 +16,18 @@ _ASKS_FOR_HELP = frozenset(
 )
 _ABSOLUTE = re.compile(r"[/\\~$]|[A-Za-z]:|\.\.")
 _ONE_OFF = re.compile(  # a place on one machine, a secret, a download, or code on the command line
-    r"(?:^|[\s=\"'])(?:/(?:home|Users|tmp|var|private|root|work)\w*/|[A-Za-z]:\\)|REDACTED|[`\n]"
-    r"|\$\(|https?://(?!localhost|127\.)|^(?:curl|wget|eval)\b|^(?:ba|z)?sh$|\b(?:python3?|node) -[ce]? "
+    r"(?:^|[\s=\"'])(?:/(?:home|Users|tmp|var|private|root|work)\w*/|[A-Za-z]:\\)|[`\n]"
+    r"|(?i:redacted)"
+    r"|\$\(|https?://(?!localhost|127\.)|^(?:curl|wget|eval)\b|^(?:ba|z)?sh$"
+    r"|\b(?:python3?|node) -[ce]? "
 )
-_HIDDEN_VALUE = re.compile(r"=\S*(?:REDACTED|/(?:home|Users|tmp)/).*")
+_SETTINGS_FILE = re.compile(
+    r"""(?ix) (?:^|/) (?: \.env[\w.]* | \.\w+rc(?:\.\w+)? | \.[\w-]+-versions?
+      | [\w.-]*config[\w.-]*\.json | [\w.-]+\.config\.\w+ | package\.json | go\.mod | pom\.xml
+      | [\w.-]+\.gradle(?:\.kts)? | requirements[\w-]*\.txt | Makefile | Dockerfile | Gemfile
+      | CMakeLists\.txt | [\w.-]+\.(?:toml|ini|cfg|ya?ml|properties|csproj) ) $"""
+)
+_HIDDEN_VALUE = re.compile(r"=\S*(?:(?i:redacted)|/(?:home|Users|tmp)/).*")
 
 
 def steps_of(event: Event) -> Sequence[Step]:
@@ -40,6 +48,10 @@ def main_step(event: Event) -> Step | None:
 def edited_files(events: Sequence[Event]) -> list[str]:
     edits = (event for event in events if event.type in EDITS and not event.command)
     return list(dict.fromkeys(path for event in edits for path in event.files))
+
+
+def is_settings_file(path: str) -> bool:
+    return bool(_SETTINGS_FILE.search(path)) and not _ABSOLUTE.match(path)
 
 
 def is_reusable(command: str) -> bool:

@@ -18,8 +18,8 @@ FEWEST_WORDS = 6
 
 _SETTLES = (*CHECKS, Purpose.COMMIT, Purpose.INSTALL)
 _LIMITATION = r"""(?: (?:does|do)(?:n['’]t|\ not)\ (?!exist|have|contain|match|seem|appear|need)\w+
-    | can(?:['’]t|not)\ \w+ | requires | ignores | only\ (?:supports|accepts|works|reads|runs)
-    | needs\ to\ be\ told | (?:is|are)(?:n['’]t|\ not)\ (?:being\ )?(?:honou?red|supported|respected)
+    | can(?:['’]t|not)\ (?!find)\w+ | requires | ignores | only\ (?:supports|accepts|works|reads)
+    | (?:is|are)(?:n['’]t|\ not)\ (?:being\ )?(?:honou?red|supported|respected)
     | is\ (?:eventually\ consistent|case.sensitive|deprecated|not\ thread.safe) | silently\ \w+ )"""
 # A command line, a settings file or a product's name. A function of the code in hand is none.
 _TOOL = r"""(?: `[a-z][\w-]*\ [\w:-]+(?:\ [\w:=-]+){0,2}`
@@ -31,14 +31,19 @@ _BEHAVIOUR = re.compile(
     rf"""(?x) (?: ^ | (?:that|because|since|cause:|is|[:—-])\ | uses\ )
         ({_TOOL}) (?:\ \([^()]*\))? (?:,\ which)? \ ({_LIMITATION}\b.*)"""
 )
-_HINT = re.compile(r"n['’]t |not |requires|ignores|only |needs to|silently|eventually|deprecated")
+_HINT = re.compile(r"n['’]t |not\b|requires|ignores|only |silently|eventually|deprecated|case")
 _DIAGNOSIS = re.compile(
     r"(?i)\b(?:issue|problem|cause|because|bug|fail\w*|error|instead|turns out)\b"
 )
 _AFTERTHOUGHT = re.compile(r",? (?:so|but|which|and (?:so|then)) .*| \([^()]*\)| [—-] .*|[:;] .*")
-_PERSONAL = re.compile(r"(?i)\b(?:i|me|my|we|our|you|your|here|still|now)\b|https?://")
+_PERSONAL = re.compile(r"(?i)\b(?:i|me|my|we|our|you|your|here|still|now|run(?:ning)?)\b|https?://")
+_REPLACED = re.compile(
+    r"(?:I(?:['’]ve| have)? f|F)ixed (.{8,80}) by replacing (.{3,60}?) with (.{3,60}?)"
+    r"(?: in .*|[,.:]\s.*|[.:]?)$"
+)
 _HANDS_BACK = re.compile(
-    r"(?i)\byou(?:['’]ll| will)? (?:need|have) to run `([^`]+)`.{0,30}(?:yourself|terminal|manually)"
+    r"(?i)\byou(?:['’]ll| will)? (?:need|have) to run `([^`]+)`"
+    r".{0,30}(?:yourself|terminal|manually)"
 )
 _OBSTACLE = re.compile(r"(?i)\b(?:tty|interactive|sudo|password|browser|2fa|otp)\b")
 _NEEDS = {"tty": "an interactive terminal (TTY)", "interactive": "an interactive terminal (TTY)"}
@@ -49,6 +54,7 @@ def borne_out_causes(event: Event, before: Sequence[Event]) -> Iterator[Finding]
         return
     if event.type is EventType.ASSISTANT_MESSAGE:
         yield from _left_to_the_user(event, before)
+        yield from _replacement(event, before)
         if _behaviours(event.text) and (proof := _last_proof(before)):
             yield from _facts(event, proof, before)
     elif _settles(event) and (statement := _acted_on(before)):
@@ -61,11 +67,15 @@ def _settles(event: Event) -> bool:
     return any(step.purpose in _SETTLES for step in steps_of(event))
 
 
+def _is_failed_check(event: Event) -> bool:
+    return event.failed and any(step.purpose in CHECKS for step in steps_of(event))
+
+
 def _acted_on(before: Sequence[Event]) -> Event | None:
-    """The latest diagnosis that an edit followed, with no verdict since. Earlier ones were wrong."""
+    """The latest diagnosis that an edit followed, unless a check has judged it already."""
     edited = False
     for event in reversed(before):
-        if event.command and ((event.failed and steps_of(event)) or _settles(event)):
+        if event.command and (_settles(event) or _is_failed_check(event)):
             break
         edited = edited or event.type in EDITS
         if edited and event.type is EventType.ASSISTANT_MESSAGE and _behaviours(event.text):
@@ -105,10 +115,24 @@ def _behaviours(text: str) -> tuple[tuple[str, str], ...]:
     for sentence in filter(_HINT.search, written_sentences(text)):
         if match := _BEHAVIOUR.search(sentence):
             claim = tidy(f"{match[1]} {_AFTERTHOUGHT.sub('', match[2])}")
-            fits = len(claim.split()) >= FEWEST_WORDS and len(claim) <= LONGEST_CLAIM
-            if fits and stands_alone(claim) and not _PERSONAL.search(claim):
+            if _is_fit(claim):
                 found.append((match[1], claim))
     return tuple(found[:2])
+
+
+def _is_fit(claim: str) -> bool:
+    fits = len(claim.split()) >= FEWEST_WORDS and len(claim) <= LONGEST_CLAIM
+    return fits and stands_alone(claim) and not _PERSONAL.search(claim)
+
+
+def _replacement(report: Event, before: Sequence[Event]) -> Iterator[Finding]:
+    """A closing report that names what was at fault, and what took its place."""
+    if "by replacing" not in report.text or not (proof := _last_proof(before)):
+        return
+    for match in filter(None, map(_REPLACED.match, written_sentences(report.text))):
+        claim = tidy(match.expand(r"Use \3 rather than \2, which caused \1"))
+        if _is_fit(claim) and not echoes_a_tool(match[0], before):
+            yield Finding(kind=Kind.CONVENTION, claim=claim, evidence=(report, proof), strength=0.5)
 
 
 def _left_to_the_user(event: Event, before: Sequence[Event]) -> Iterator[Finding]:

@@ -32,14 +32,14 @@ _LEANS = re.compile(
         ^ (?:(?:always|never|do\ not|we|i|you)\ ){0,2} (?:\w+\ )? (?:it|its|them|they|that|one)\b
       | \b (?:this|these|those|above|below|the\ (?:same|other|rest|former|latter)) \b
       | \b (?:that|there) \W* $ | \b (?:like|do|of|for|with|about|to|on|in)\ that \b
-      | \b (?:option|line|lines|step)\ \d
+      | \b (?:can|could)\ you \b | \b (?:option|line|lines|step)\ \d
     """
 )
 _FOR_NOW = re.compile(
     r"(?i)\b(?:for now|right now|just now|yet|today|tonight|tomorrow|for the moment|temporarily"
     r"|currently|never ?mind|maybe|perhaps|probably|likely|might|seems?)\b"
 )
-_UNFIT = re.compile(r"REDACTED|<private|\|\s*(?:sudo )?(?:ba|z)?sh\b|/tmp/|/var/folders/")
+_UNFIT = re.compile(r"(?i:redacted)|<private|\|\s*(?:sudo )?(?:ba|z)?sh\b|/tmp/|/var/folders/")
 
 
 def without_opening(sentence: str) -> str:

@@ -18,7 +18,8 @@ from waypost.events.commands import Purpose, Step
 from waypost.events.model import Event
 
 STRENGTH = 0.5
-MOST_WORDS = 10
+MOST_OPTIONS = 4
+"""With more, a command was put together for one occasion."""
 
 _DOES = {
     Purpose.TEST: "Run the tests",
@@ -28,7 +29,7 @@ _DOES = {
     Purpose.BUILD: "Build the project",
     Purpose.VERIFY: "Run the checks",
 }
-_SUITE = re.compile(r"tests?[:_-]([\w:-]+)")  # test:integration
+_SUITE = re.compile(r"\b(?:unit|integration|e2e|smoke|browser|ci)\b")  # test:integration
 _ONE_PART = re.compile(r" (?:--filter|--package|-pl?|-m)[ =](?!pytest|unittest|mypy|ruff|build)")
 _ONE_FILE = frozenset("gcc g++ cc c++ clang clang++ rustc javac kotlinc py_compile".split())
 
@@ -36,23 +37,25 @@ _ONE_FILE = frozenset("gcc g++ cc c++ clang clang++ rustc javac kotlinc py_compi
 def working_commands(event: Event, before: Sequence[Event]) -> Iterator[Finding]:
     if not event.command:
         return
+    activation = ""
     for step in steps_of(event):
+        if step.text.endswith("bin/activate"):
+            activation = f"{step.text} && "
         if step.purpose not in _DOES or step.family in _ONE_FILE:
             continue
-        command = spelled(step)
-        if not is_reusable(command) or (event.failed and not _counts_against(step, event, before)):
+        command = activation + spelled(step)
+        if not is_reusable(command) or command.count(" -") > MOST_OPTIONS:
+            continue
+        if event.failed and not _counts_against(step, event, before):
             continue
         folder = folder_of(step, before)
-        words = len(command.split())
-        is_partial = bool(_ONE_PART.search(command)) or words > MOST_WORDS
+        is_partial = bool(_ONE_PART.search(command))
         place = f" in `{folder}`" if folder else ""
-        # The variants of one command are one candidate, and the plainest of them words it.
-        frills = min(words, MOST_WORDS) + MOST_WORDS * (is_partial + bool(folder))
         yield Finding(
             kind=Kind.COMMAND,
             claim=f"{_job(step)} with `{command}`{place}.",
             evidence=(event,),
-            strength=STRENGTH - frills / 1000,
+            strength=_strength(command, is_narrow=is_partial or bool(folder)),
             topic=step.family,
             part=step.family,
             listed_from=2 if is_partial else 1,
@@ -61,9 +64,16 @@ def working_commands(event: Event, before: Sequence[Event]) -> Iterator[Finding]
         )
 
 
+def _strength(command: str, *, is_narrow: bool) -> float:
+    """The variants of a command are one candidate, worded by the plainest that covers most."""
+    words = command.split()
+    frills = len(words) - 2 * words.count("./...") + sum("/" in word for word in words) / 2
+    return STRENGTH - frills / 1000 - (0.02 if is_narrow else 0)
+
+
 def _job(step: Step) -> str:
-    suite = step.purpose is Purpose.TEST and _SUITE.fullmatch(step.family)
-    return f"Run the {suite[1]} tests" if suite else _DOES[step.purpose]
+    suite = step.purpose is Purpose.TEST and _SUITE.search(step.family)
+    return f"Run the {suite[0].replace('ci', 'CI')} tests" if suite else _DOES[step.purpose]
 
 
 def _counts_against(step: Step, failure: Event, before: Sequence[Event]) -> bool:

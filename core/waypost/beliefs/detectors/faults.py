@@ -27,7 +27,7 @@ _SETUP = re.compile(
 _WRONG_PLACE = re.compile(
     r"(?i)no such file|file or directory not found|pathspec|did not match|no \w+ files in"
 )
-_LABEL = re.compile(r"(?i)^\W*(?:(?:npm )?(?:error|err!|fatal|panic)\b[: ]*)+")
+_LABEL = re.compile(r"(?i)^\W*(?:(?:npm )?(?:error:|err!|fatal:|panic:|(?-i:ERROR)) *|npm error )+")
 _SENTENCE_END = re.compile(r"(?<=\w\w)[.!;](?:\s|$)| [-—] | \[")
 # From here on, output addresses its reader; a claim must not pass that on.
 _ADDRESSES_READER = re.compile(
@@ -63,8 +63,9 @@ def with_error(failure: Event) -> str:
     line = _SENTENCE_END.split(_LABEL.sub("", _HOME.sub("~", line)))[0].replace('"', "'")
     if len(line) > LONGEST_QUOTE:
         line = line.rpartition(": ")[2]
-    if _ADDRESSES_READER.search(line) or "REDACTED" in line or not line:
+    if _ADDRESSES_READER.search(line) or "redacted" in line.lower() or not line:
         return ""
     if len(line) > LONGEST_QUOTE:
-        line = line[:LONGEST_QUOTE].rpartition(" ")[0] + "…"
+        start = line[:LONGEST_QUOTE]
+        line = (start.rpartition(" ")[0] or start).rstrip(",:") + "…"
     return f' with "{line.strip(" :,")}"'

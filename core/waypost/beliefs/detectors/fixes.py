@@ -14,6 +14,8 @@ from waypost.events.vocabulary import TYPED, Outcome
 SUBSTITUTE_WITHIN = 4
 """Another tool stands in for one that failed only if it is tried within so many events."""
 
+_WRITES = frozenset({"PATCH", "POST", "PUT"})
+
 
 def fixes(event: Event, before: Sequence[Event]) -> Iterator[Finding]:
     if not event.command:
@@ -71,9 +73,6 @@ def _acting_step(event: Event) -> Step | None:
     step = parse_command(event.command).main
     changes_things = step and (step.purpose is not Purpose.INSPECT or _WRITES & set(step.words))
     return step if changes_things else None
-
-
-_WRITES = frozenset({"PATCH", "POST", "PUT"})
 
 
 def _other_tool(step: Step) -> Remedy:

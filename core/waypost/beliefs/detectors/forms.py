@@ -29,15 +29,18 @@ class Form:
     kind: Kind
 
 
-VERBS = """(?:add|amend|annotate|answer|apply|ask|assume|avoid|branch|build|bump|call|catch|change
-    |check|clean|close|comment|commit|confirm|create|declare|define|delete|deploy|disable|document
-    |drop|edit|enable|explain|export|fix|follow|force|format|generate|give|go|guess|handle|hard-?code
-    |ignore|import|include|indent|install|introduce|keep|leave|lint|log|look|make|mark|mention|merge
-    |mock|modify|move|name|open|pass|pin|prefer|prefix|print|publish|pull|push|put|raise|read|rebase
-    |rebuild|refactor|regenerate|release|remove|rename|reply|respond|restart|return|reuse|review
-    |rewrite|run|save|send|set|show|sign|skip|sort|split|squash|start|stick|stop|store|suppress
-    |swallow|tag|talk|tell|test|throw|touch|treat|type|update|use|validate|verify|wait|work|wrap
-    |write)\\b"""
+_IMPERATIVES = """
+    add amend annotate answer apply ask assume avoid branch build bump call catch change check clean
+    close comment commit confirm create declare define delete deploy disable document drop edit
+    enable explain export fix follow force format generate give go guess handle hard-?code ignore
+    import include indent install introduce keep leave lint log look make mark mention merge mock
+    modify move name open pass pin prefer prefix print publish pull push put raise read rebase
+    rebuild refactor regenerate release remove rename reply respond restart return reuse review
+    rewrite run save send set show sign skip sort split squash start stick stop store suppress
+    swallow tag talk tell test throw touch treat type update use validate verify wait work wrap
+    write
+"""
+VERBS = rf"(?:{'|'.join(_IMPERATIVES.split())})\b"
 _TOOL = f"`?(?:{'|'.join(sorted(TOOL_CHOICES))})\\b`?"
 _DONT = r"(?:do\ ?n['’]?t|do\ not)"
 _HENCEFORTH = r"""(?:from\ now\ on|from\ here\ on|going\ forward|in\ (?:the\ )?future|next\ time
@@ -47,7 +50,7 @@ _YOU_MUST = r"""(?:(?:you|we)\ (?:should|must|need\ to|have\ to)\ |i\ (?:want|ne
     |let['’]?s\ )(?:please\ |also\ )?"""
 _HERE = r"(?:this|the|our)\ (?:project|repo(?:sitory)?|code\ ?base|monorepo|team)"
 # "Always fails on CI" and "Never seen that" report; they do not instruct.
-_NOT_A_REPORT = r"(?!mind|seen|been|heard|got|had|was|the\b|an?\b|\w+[^e]ed\b|\w+[^su]s\b)"
+_NOT_A_REPORT = r"(?!mind|seen|been|heard|got|had|was|the\b|an?\b|(?!embed)\w+[^e]ed\b|\w+[^su]s\b)"
 _EACH_TIME = r"(?:whenever|(?:every|each|any)\ ?time|(?:before|after)\ (?:every|each|any))\b"
 
 
@@ -57,8 +60,19 @@ def _form(
     return Form(example, re.compile(pattern, re.IGNORECASE | re.VERBOSE), claim, force, kind)
 
 
+REUSE = _form(
+    Force.STATED,
+    "It should use the existing parse_date() helper instead of a regex",
+    r"""(?:.{0,60}\ )?(?:re)?use\ (?:the|our)\ existing\ `?([\w.]+\(\)|\w+[_.]\w+|(?<=`)\w+)`?
+        (\ \w+)?\ (instead\ of|rather\ than)\ (?!its|this)(.+)""",
+    r"Use the existing `\1`\2 \3 \4",
+    Kind.CONVENTION,
+)
+"""The one form that counts in a pasted review too: it points at code that will outlast the task."""
+
 # The first form that matches a whole sentence decides.
 FORMS = (
+    REUSE,
     _form(
         Force.STANDING,
         "Remember to bump the version",
@@ -68,8 +82,8 @@ FORMS = (
         Force.STANDING,
         "Keep in mind, for releases you need to bump the version",
         rf"""(?:remember|(?:keep|bear)\ in\ mind)(?:\ that|[,:])?\ (?:for\ )?
-            (\w+)\ you\ (?:need\ to|have\ to|must)\ ({VERBS}.+)""",
-        r"For \1, \2",
+            (\w+?)s?,?\ you\ (?:need\ to|have\ to|must)\ ({VERBS}.+)""",
+        r"For \1s, \2",
     ),
     _form(
         Force.STANDING,
@@ -87,7 +101,8 @@ FORMS = (
     _form(
         Force.STANDING,
         "From now on use pnpm, not npm",
-        rf"{_HENCEFORTH}[,:]?\ (?:please\ )?(?:{_YOU_MUST})?((?:always|never|only|no|we|{_DONT}|{VERBS}).+)",
+        rf"""{_HENCEFORTH}[,:]?\ (?:please\ )?(?:{_YOU_MUST})?
+            ((?:(?:always|never|only|no|we|{_DONT})\b|{VERBS}).+)""",
     ),
     _form(
         Force.STANDING,
@@ -107,9 +122,23 @@ FORMS = (
     _form(
         Force.STANDING,
         "In migrations, never drop a column",
-        rf"((?:in|for|on|when|before|after|if)\ [^,]{{3,60}}?,?\ (?<!\bi\ )(?:always|never)\ {VERBS}.+)",
+        rf"""((?:in|for|on|when|before|after|if)\ [^,]{{3,60}}?,?
+            \ (?<!\bi\ )(?<!they\ )(?:always|never)\ {VERBS}.+)""",
     ),
     _form(Force.STANDING, "Don't ever force-push", rf"{_DONT}\ ever\ (.+)", r"Never \1"),
+    _form(Force.STANDING, "Don't force-push, ever", rf"{_DONT}\ (.+?),?\ ever\W*", r"Never \1"),
+    _form(
+        Force.STANDING,
+        "I always want a test with a bug fix",
+        r"i\ (always|never)\ want\ (?!you\b|to\b)(.+)",
+        r"The user \1 wants \2",
+    ),
+    _form(
+        Force.STANDING,
+        "I never want you to force-push",
+        r"i\ (always|never)\ want\ you\ to\ (.+)",
+        r"\1 \2",
+    ),
     _form(
         Force.STANDING,
         "Whenever you change the schema, regenerate the client",
@@ -138,7 +167,7 @@ FORMS = (
         Force.STANDING,
         "We use snake_case for table names",
         rf"""((?:in\ {_HERE},?\ |here,?\ )?we\ (?:(?:always|never)\ {VERBS}
-            |(?:only\ |{_DONT}\ )?(?:use|prefer|follow|allow)\b)[^?]+
+            |(?:only\ |{_DONT}\ )?(?:use|prefer|follow|allow)\b(?!\ the\ \w+\ to\ ))[^?]+
             |{_HERE}\ (?:only\ )?(?:uses|follows)\ [^?]+
             |(?:our|the)\ (?:convention|policy)\ (?:here\ )?is\ [^?]+)""",
         kind=Kind.CONVENTION,
@@ -161,12 +190,13 @@ FORMS = (
         Force.STATED,
         "Use uv instead of pip",
         rf"""(?:{_YOU_MUST})?((?:{_DONT}\ )?(?:use|prefer)\ (?:{_TOOL}|tabs|spaces)
-            (?:,?\ (?:not|instead|rather|over|for|here|in|to|everywhere)\b[^?]*|[;,]\ use\ [^?]+)?)\W*""",
+            (?:,?\ (?:not|instead|rather|over|for|here|in|to|everywhere)\b[^?]*
+              |[;,]\ use\ [^?]+)?)\W*""",
     ),
     _form(
-        Force.STATED,
+        Force.STANDING,
         "始终使用中文写提交信息",
-        r"(?:请|記住|记住)?[，,：:]?((?:以后|今后|始终|总是|永远|一律)[^？?]{4,})",
+        r"(?:请|記住|记住)?[，,：:]?((?:以后|今后|始终|一律|永远不要)(?!再说)[^？?]{4,})",
     ),
     _form(
         Force.CORRECTING,
@@ -177,7 +207,8 @@ FORMS = (
     _form(
         Force.CORRECTING,
         "Can you not add comments to every line?",
-        rf"(?:(?:can|could)\ (?:you|we)\ (?:please\ )?not|(?:you|we)\ should(?:n['’]?t|\ not)|{_DONT})\ (.+)",
+        rf"""(?:(?:can|could)\ (?:you|we)\ (?:please\ )?not|(?:you|we)\ should(?:n['’]?t|\ not)
+            |{_DONT})\ ({VERBS}.+)""",
         r"Do not \1",
     ),
     _form(
@@ -188,6 +219,12 @@ FORMS = (
     ),
     _form(
         Force.CORRECTING,
+        "Fixtures belong in conftest.py",
+        r"((?:\S+\ ){0,2}\w+s\ (?:should\ )?(?:go|belong|live)\ (?:in|under|next\ to)\ [^?]+)",
+        kind=Kind.CONVENTION,
+    ),
+    _form(
+        Force.CORRECTING,
         "Use the logger rather than print",
         rf"(?:{_YOU_MUST})?((?:use|prefer)\ .+(?:,\ not|\ instead\ of|\ rather\ than)\ .+)",
     ),
@@ -195,13 +232,14 @@ FORMS = (
         Force.REQUEST,
         "Once it is merged, delete the branch",
         rf"""(?:if|when|once)\ (it['’]?s|it\ is)\ ([\w\ ]{{3,40}}?),?
-            \ (?:feel\ free\ to\ |please\ |you\ can\ )?({VERBS}.+?)\W*""",
+            \ (?:feel\ free\ to\ |please\ |you\ can\ )?({VERBS}.+?)[\s.!?]*""",
         r"\3 once it is \2",
     ),
     _form(
         Force.REQUEST,
         "Could you update the changelog too?",
-        rf"(?:{_YOU_MUST}|you\ forgot\ to\ |you\ can\ )?({VERBS}.+?)(?:,?\ (?:too|as\ well|again))?\W*",
+        rf"""(?:{_YOU_MUST}|you\ forgot\ to\ |you\ can\ )?({VERBS}.+?)
+            (?:,?\ (?:too|as\ well|again))?[\s.!?]*""",
     ),
     _form(
         Force.REQUEST,

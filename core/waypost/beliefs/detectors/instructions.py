@@ -7,21 +7,25 @@ from itertools import islice
 
 from waypost.beliefs.detectors.claims import stands_alone, tidy, without_opening
 from waypost.beliefs.detectors.finding import Finding
-from waypost.beliefs.detectors.forms import FORMS, Force, Form
+from waypost.beliefs.detectors.forms import FORMS, REUSE, Force, Form
 from waypost.beliefs.detectors.sentences import echoes_a_tool, typed_sentences
+from waypost.beliefs.model import Kind
 from waypost.beliefs.wording import Relation, gist, relation
 from waypost.events.model import Event
 from waypost.events.vocabulary import TYPED, Cue, EventType
 
 MOST_SENTENCES = 20
 LONGEST_CLAIM = 220
+LONGEST_FACT = 140
 LONGEST_REQUEST = 120
 LONGEST_REMARK = 500
 """A longer message is the description of a task: its "don't" and "use" belong to that task."""
 
 _STRENGTH = {Force.STANDING: 0.85, Force.STATED: 0.7, Force.CORRECTING: 0.6, Force.REQUEST: 0.45}
 _PUTS_RIGHT = (Cue.INTERRUPT, Cue.REJECTION, Cue.QUEUED)
-_OBJECTS = re.compile(r"(?i)\W*(?:no+(?:pe)?|stop|wait|wrong|why|ugh|again|shouldn)")
+_OBJECTS = re.compile(
+    r"(?i)\W*(?:no+(?:pe)?|stop|wait|wrong|why|ugh|again|shouldn|(?:please )?do ?n['’o]*t)\b"
+)
 _REVIEW = re.compile(  # what review bots and reviewers write
     r"(?im)^\W*(?:(?:low|medium|high|critical) severity|severity:|nit(?:pick)?:|potential issue)"
     r"|(?:^|[.,] )consider \w+ing\b|\blines? \d+-\d+"
@@ -34,14 +38,19 @@ _WAY_OF_WORKING = re.compile(
       | migrations? | generated | secrets? | lock\ ?file | naming | indent\w* | semicolons?
       | quotes | sudo | production | unwrap | plan | version | co-authored\S* | any\ type ) \b"""
 )
-_OCCASION = re.compile(r"(?i)\b(?:before|after|when|once|without|instead of|rather than|not)\b")
-_ROUTINE = re.compile(  # asked for in every project, and nothing to learn from
-    r"""(?ix) (?: fix | commit | push | merge | go | look | check | explain | show | tell | give
-      | read | start | wait | review | work
-      | (?:create|open|make)\ (?:an?\ |the\ )?(?:new\ )?(?:pr|pull|commit|branch|plan)
-      | (?:run|add|write|update)\ (?:the\ |all\ |some\ )*\w+\W*$(?<!changelog\.) ) (?!\w)"""
+_UPKEEP = re.compile(  # a chore or a manner, as against a feature
+    r"(?i)^(?:update|bump|regenerate|keep|use|sign|sort|reply|respond|answer|ask)\b"
+    r"|\b(?:before|after|when|once|without|instead of|rather than|not)\b"
 )
-_HABIT = re.compile(r"(?i)\b(?:before|after|without|instead of|rather than)\b")
+_ROUTINE = re.compile(  # asked for in every project, and nothing to learn from
+    r"""(?ix) (?: fix | commit | push | pull | merge | rebase | deploy | release | go | look | check
+      | explain | show | tell | give | read | start | wait | review | work | run | test | build
+      | (?:create|open|make)\ (?:an?\ |the\ )?(?:new\ )?(?:pr|pull|commit|branch|plan)
+      | (?:add|write|update)\ (?:\w+\ ){0,2}tests? ) \b"""
+)
+_MANNER = re.compile(r"(?i)^(?:run|test|build|lint|format|install)\b.* (?:with|via|using) `")
+_HABIT = re.compile(r"(?i)\b(?:before|after|without|instead of|rather than)\b|with `")
+_WONDERING = re.compile(r"(?i)(?!can|could|would|did|how)")  # a question that is not a request
 _TAKES_BACK = re.compile(
     r"(?i)\W*(?:actually\W+)?(?:never ?mind|(?:scratch|forget|ignore|disregard) (?:that|what i))"
 )
@@ -63,15 +72,13 @@ def _is_typed(event: Event) -> bool:
 
 def _laid_down(event: Event) -> Iterator[Finding]:
     text = event.text
-    if _REVIEW.search(text, 0, LONGEST_REMARK * 4):
-        return
-    corrects = (
-        event.type is EventType.USER_CORRECTION
-        or event.cue in _PUTS_RIGHT
-        or bool(_OBJECTS.match(text))
-    )
+    is_review = _REVIEW.search(text, 0, LONGEST_REMARK * 4)
+    is_objection = event.type is EventType.USER_CORRECTION or bool(_OBJECTS.match(text))
+    corrects = is_objection or event.cue in _PUTS_RIGHT
     for place, sentence in enumerate(islice(typed_sentences(text), MOST_SENTENCES)):
         form, claim = _read(without_opening(sentence))
+        if is_review and form is not REUSE:
+            continue
         if form is None or (force := _force(form, claim, text, corrects=corrects)) is None:
             continue
         yield Finding(
@@ -96,13 +103,11 @@ def _read(sentence: str) -> tuple[Form | None, str]:
     return None, ""
 
 
-_WONDERING = re.compile(r"(?i)(?!can|could|would|did|how)")
-
-
 def _force(form: Form, claim: str, message: str, *, corrects: bool) -> Force | None:
     """How much the sentence counts for, given what it is about and when it was said."""
     if form.force is Force.STANDING:
-        return form.force
+        # At such length, "keep in mind" explains the task in hand.
+        return None if form.kind is Kind.FACT and len(claim) > LONGEST_FACT else form.force
     if len(message) > LONGEST_REMARK:
         return None
     if form.force is Force.STATED:
@@ -110,10 +115,12 @@ def _force(form: Form, claim: str, message: str, *, corrects: bool) -> Force | N
     about_work = bool(_WAY_OF_WORKING.search(claim))
     if form.force is Force.CORRECTING and about_work and corrects:
         return form.force
+    if form.force is Force.REQUEST and about_work and corrects and _MANNER.search(claim):
+        return Force.CORRECTING
     routine = _ROUTINE.match(claim) and not _HABIT.search(claim)
     if routine or len(claim) > LONGEST_REQUEST:
         return None
-    may_recur = about_work or form.force is Force.CORRECTING or _OCCASION.search(claim)
+    may_recur = about_work or form.force is Force.CORRECTING or _UPKEEP.search(claim)
     return Force.REQUEST if may_recur else None
 
 

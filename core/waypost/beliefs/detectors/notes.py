@@ -12,6 +12,8 @@ from waypost.events.model import Event
 from waypost.events.vocabulary import EventType
 
 MOST_PER_EVENT = 3
+MOST_LINES = 20
+"""More than this at once is a survey of the code, not something learned."""
 FEWEST_WORDS = 4
 STRENGTH = 0.55
 
@@ -59,7 +61,10 @@ def _added_to_memory(event: Event) -> Iterator[str]:
     is_memory = _MEMORY_FILE.search(event.files[0])
     if not (is_memory or _INSTRUCTION_FILE.search(event.files[0])):
         return
-    for sentence in written_sentences(_added(event.output)):
+    added = _added(event.output)
+    if not is_memory and added.count("\n") > MOST_LINES:
+        return
+    for sentence in written_sentences(added):
         words = _LABEL.sub("", sentence)
         if len(words.split()) >= FEWEST_WORDS and not _NOT_A_SENTENCE.search(words):
             claim = tidy(words)

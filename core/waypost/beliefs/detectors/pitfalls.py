@@ -1,4 +1,4 @@
-"""What keeps going wrong: a command that stays broken, a flaky check, a rule that new code trips."""
+"""What keeps going wrong: a broken command, a flaky check, a rule that new code trips."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -21,6 +21,7 @@ from waypost.events.vocabulary import TYPED
 
 LOOP = 3
 """So many equal failures in one conversation are worth listing without a second session."""
+SESSIONS_FOR_A_RULE = 3
 
 _LINT_RULE = re.compile(  # F401 unused import; message (errcheck); clippy::unwrap_used
     r"^([A-Z]{1,4}\d{3,4})\b|\((?!typecheck)([a-z][\w/@-]{3,})\)$|(clippy::\w+)"
@@ -36,47 +37,50 @@ def pitfalls(event: Event, before: Sequence[Event]) -> Iterator[Finding]:
         return
     for retry in retries(event, before):
         yield from _no_longer_failing(retry, before)
-        if _is_unchanged(retry) and is_reusable(command := spelled(retry.step)):
-            yield Finding(
-                kind=Kind.PITFALL,
-                claim=f"`{command}` is flaky: it can fail{with_error(retry.failure)}"
-                " and then pass unchanged.",
-                evidence=(retry.failure, event),
-                strength=0.5,
-                topic=f"flaky {fault(retry.failure)}",
-                part="flaky",
-                command=command,
-                signatures=retry.failure.signatures,
-            )
+        yield from _flaky(retry)
 
 
 def _failed_again(event: Event, before: Sequence[Event]) -> Iterator[Finding]:
     step = main_step(event)
     if not (step and event.signatures) or is_slip(event) or _COMES_AND_GOES.match(step.family):
         return
-    command, error = spelled(step), with_error(event)
-    if not is_reusable(command):
-        return
-    rule = step.purpose is Purpose.LINT and _LINT_RULE.search(event.signatures[0])
-    if rule:
-        name = next(filter(None, rule.groups()))
-        claim = f"New code keeps breaking the `{name}` rule, so that `{command}` fails{error}."
-        topic, listed_from = f"rule {name}", 3
+    error = with_error(event)
+    linter = next((s for s in steps_of(event) if s.purpose is Purpose.LINT), None)
+    if linter and (rule := _LINT_RULE.search(event.signatures[0])):
+        step, name = linter, next(filter(None, rule.groups()))
+        claim = f"New code keeps breaking the `{name}` rule of `{spelled(step)}`, failing{error}."
+        topic, listed_from = f"rule {name}", SESSIONS_FOR_A_RULE
     else:
-        claim = f"`{command}` keeps failing{error}."
+        claim = f"`{spelled(step)}` keeps failing{error}."
         repeats = sum(e.failed and e.signatures == event.signatures for e in before) + 1
         stuck = repeats >= LOOP and (setup_fault(event) or not edited_files(before))
         topic, listed_from = _topic(step, event), 1 if stuck else 2
-    yield Finding(
-        kind=Kind.PITFALL,
-        claim=claim,
-        evidence=(event,),
-        strength=0.4,
-        topic=topic,
-        listed_from=listed_from,
-        command=command,
-        signatures=event.signatures,
-    )
+    if error and is_reusable(spelled(step)):
+        yield Finding(
+            kind=Kind.PITFALL,
+            claim=claim,
+            evidence=(event,),
+            strength=0.45,
+            topic=topic,
+            listed_from=listed_from,
+            command=spelled(step),
+            signatures=event.signatures,
+        )
+
+
+def _flaky(retry: Retry) -> Iterator[Finding]:
+    command, error = spelled(retry.step), with_error(retry.failure)
+    if _is_unchanged(retry) and is_reusable(command):
+        yield Finding(
+            kind=Kind.PITFALL,
+            claim=f"`{command}` is flaky: it can fail{error} and then pass unchanged.",
+            evidence=(retry.failure, retry.event),
+            strength=0.5,
+            topic=f"flaky {fault(retry.failure)}",
+            part="flaky",
+            command=command,
+            signatures=retry.failure.signatures,
+        )
 
 
 def _no_longer_failing(retry: Retry, before: Sequence[Event]) -> Iterator[Finding]:

@@ -8,23 +8,23 @@ from waypost.beliefs.detectors.attempts import (
     edited_files,
     folder_of,
     is_reusable,
+    is_settings_file,
     spelled,
     steps_of,
 )
-from waypost.beliefs.detectors.faults import is_slip, setup_fault
+from waypost.beliefs.detectors.faults import fault, is_slip, setup_fault
 from waypost.events.commands import CHECKS, Purpose, Step
 from waypost.events.model import Event
+from waypost.events.vocabulary import TYPED
 
 MOST_STEPS = 2
 MOST_FILES = 2
 
-_CONFIG_FILE = re.compile(
-    r"""(?ix) (?:^|/) (?: \.env[\w.]* | \.\w+rc(?:\.\w+)? | \.[\w-]+-versions? | [\w.-]*config[\w.-]*\.json
-      | [\w.-]+\.config\.\w+ | package\.json | go\.mod | pom\.xml | [\w.-]+\.gradle(?:\.kts)?
-      | requirements[\w-]*\.txt | Makefile | Dockerfile | Gemfile | CMakeLists\.txt
-      | [\w.-]+\.(?:toml|ini|cfg|ya?ml|properties|csproj) ) $"""
+_HOUSEKEEPING = re.compile(
+    r"(?:git (?!submodule|lfs|config)|gh |kill|pkill|mkdir|touch|mv|cd|sed|perl|patch|echo|cat|tee)"
 )
-_HOUSEKEEPING = re.compile(r"(?:git (?!submodule|lfs|config)|gh |kill|pkill|mkdir|touch|mv|cd)")
+_SILENCES = re.compile(r"(?im)^\+.*(?:continue-on-error|allow_failure|\|\| true|skip_?tests)")
+_CAUSE = re.compile(r"(?i)^(?!\W*fail).*(?:error|exception|not found)")
 _PREPARES = (Purpose.INSTALL, Purpose.BUILD)
 _NARROWS = re.compile(
     r"--?(?:k|m|t|p|run|filter|ignore|deselect|exclude|skip\w*|no-verify|D\w*skip.*)"
@@ -87,6 +87,8 @@ def missing_step(retry: Retry) -> Remedy | None:
     """An install, a build or some other preparation."""
     if retry.may_be_the_code or (retry.event.failed and setup_fault(retry.event)):
         return None
+    if not setup_fault(retry.failure) and any(event.type in TYPED for event in retry.between):
+        return None  # the person may have mended it unseen
     done = {
         spelled(step, whole=True): (step, event)
         for event in retry.between
@@ -102,8 +104,12 @@ def missing_step(retry: Retry) -> Remedy | None:
     evidence = tuple(done[text][1] for text in chosen)
     folder = folder_of(done[chosen[0]][0], retry.between)
     place = f" in `{folder}`" if folder else ""
-    strength = 0.65 if setup_fault(retry.failure) else 0.5
-    return Remedy(f"run `{command}`{place} first", strength, evidence, command)
+    advice = f"run `{command}`{place} first"
+    if setup_fault(retry.failure):
+        return Remedy(advice, 0.65, evidence, command)
+    # A test that went green after some step may owe it nothing.
+    doubtful = retry.failed.purpose is Purpose.TEST and not _CAUSE.search(fault(retry.failure))
+    return Remedy(advice, 0.5, evidence, command, only_with=command if doubtful else "")
 
 
 def other_folder(retry: Retry) -> Remedy | None:
@@ -123,8 +129,10 @@ def edited_file(retry: Retry) -> Remedy | None:
     if any(path.startswith(("/", "~")) or ":" in path for path in files):
         return None
     edits = tuple(event for event in retry.between if edited_files([event]))[-MOST_FILES:]
-    if all(map(_CONFIG_FILE.search, files)):
+    if all(map(is_settings_file, files)):
         setting = _setting(edits[-1]) if len(files) == len(edits) == 1 else ""
+        if _SILENCES.search(edits[-1].output):
+            return None
         advice = f"set `{setting}` in {names}" if setting else f"correct the settings in {names}"
         return Remedy(advice, 0.55, edits)
     return Remedy(f"look first at {names}, where it was fixed before", 0.45, edits, only_with=names)

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from waypost.events.model import Event
-from waypost.events.vocabulary import EDITS
+from waypost.events.vocabulary import EDITS, EventType
 
 READ_AT_MOST = 3000
 LONGEST_SENTENCE = 320
 _ECHO_WORDS = 6
+_TOOL_RESULTS = (EventType.FILE_READ, EventType.TOOL_CALL, EventType.COMMAND_RESULT)
 
 _BLOCK = re.compile(r"(?s)```.*?(?:```|$)|<([A-Za-z][\w-]{1,30})>\\?\n.*?(?:</\1>|$)")
 _MARKUP = re.compile(r"\*\*|^\s*(?:[-*•]|\d{1,2}[.)])\s+|\\$")
@@ -18,8 +19,8 @@ _MACHINE_LINE = re.compile(
         [$❯➜│{}] | [-=_─]{3} | @@ | diff\ --git | //          # a prompt, a rule, a diff, code
       | at\ \S+\ ?\( | File\ " | Traceback | \S+:\d+[:\ ]     # a stack frame, app.py:12
       | \[?\d{2,4}[-/:]\d\d[-/:]\d\d | \[[A-Za-z]+\]          # a timestamp, [INFO]
-      | (?i:(?:npm\ )?(?:error|err!|warn(?:ing)?|fatal|hint|help))(?:\[\w+\])?[:\ ]\s*(?-i:[^a-z]|.*:)
-      | (?i:error|warning|fatal|hint):
+      | (?i:error|warning|fatal|hint)(?:\[\w+\])?: | npm\ (?:ERR!|WARN|error|warn)
+      | \w+(?:Error|Exception): | (?:FAIL(?:ED)?|ERROR|WARN|INFO)\b
     )"""
 )
 _ASIDE_LINE = re.compile(r"\s*(?:[>|]|#{1,6} )")  # a quotation, a table row, a heading
@@ -32,6 +33,10 @@ _HANDS_OVER = re.compile(  # "the review says:", "here is the log:"
 _OWN_LIST = re.compile(
     r"(?i)\b(?:rules?|remember|in mind|conventions?|preferences?|from now on|always|never)\b"
 )
+_AND_A_RULE = re.compile(  # "fix the bug, and from now on add a test"
+    r"(?i)(?:,| -| —) (?:and|but) (?=(?:please )?(?:always|never|from now on|remember)\b)"
+)
+_PUNCTUATION = str.maketrans(dict.fromkeys("`*\"'.,:;!?()", " "))
 _SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!?])\s+|(?<=[。！？])")
 
 
@@ -40,7 +45,7 @@ def typed_sentences(text: str) -> Iterator[str]:
     for line in _lines(text):
         if _MACHINE_LINE.match(line):
             return
-        for sentence in _split(line):
+        for sentence in _split(_AND_A_RULE.sub(". ", line)):
             handover = ":" in sentence and _HANDS_OVER.search(sentence)
             if handover and not _OWN_LIST.search(sentence, 0, handover.end()):
                 return
@@ -59,15 +64,19 @@ def echoes_a_tool(sentence: str, before: Sequence[Event]) -> bool:
     words = _plain(sentence).split()
     starts = range(max(len(words) - _ECHO_WORDS, 0) + 1)
     runs = [" ".join(words[start : start + _ECHO_WORDS]) for start in starts]
-    outputs = (_plain(event.output) for event in before if event.type not in EDITS)
+    outputs = (_plain(_printed(event)) for event in before)
     return any(run in output for output in outputs if output for run in runs)
+
+
+def _printed(event: Event) -> str:
+    """An edit and a commit only show the agent its own words."""
+    if event.type in EDITS or "git commit" in event.command:
+        return ""
+    return event.output or (event.text if event.type in _TOOL_RESULTS else "")
 
 
 def _plain(text: str) -> str:
     return " ".join(text.lower().translate(_PUNCTUATION).split())
-
-
-_PUNCTUATION = str.maketrans(dict.fromkeys("`*\"'.,:;!?()", " "))
 
 
 def _lines(text: str) -> Iterator[str]:
