@@ -94,7 +94,7 @@ class WaypostApp(App[None]):
 
     def on_mount(self) -> None:
         self.watch(self, "theme", self._theme_chosen, init=False)
-        self.watch_store.start(on_tick=lambda: self.page.show_frame())
+        self.watch_store.start()
         self._errands.request(self._first_run_finds, self._offer_at_first_run)
         if self._theme_problems:
             self.complain(" ".join(self._theme_problems))
@@ -143,7 +143,8 @@ class WaypostApp(App[None]):
         ]
 
     def complain(self, text: str) -> None:
-        self.page.complain(text)
+        if self.is_running:
+            self.page.complain(text)
 
     def copy(self, text: str) -> None:
         if not text:

@@ -79,4 +79,5 @@ async def _caught_up(node: MessagePump) -> None:
     """Wait until `node` has handled its messages so far, or has been removed."""
     reached = asyncio.get_running_loop().create_future()
     if node.is_running and node.call_later(reached.set_result, None):
-        await asyncio.wait([reached, node.task], return_when=asyncio.FIRST_COMPLETED)
+        removed = [] if isinstance(node, App) else [node.task]
+        await asyncio.wait([reached, *removed], return_when=asyncio.FIRST_COMPLETED)

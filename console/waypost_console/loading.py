@@ -68,5 +68,9 @@ class Loader:
             if request in (None, self._requests):
                 with reported(self._on_failure):
                     result = await asyncio.to_thread(query)
-                    if subject == self._subject and self._owner.is_attached:
+                    if (
+                        subject == self._subject
+                        and self._owner.is_attached
+                        and self._owner.app.is_running
+                    ):
                         show(result)

@@ -24,10 +24,9 @@ class StoreWatch:
         self._deriving = Loader(owner, on_failure)
         self._revision: object = None
 
-    def start(self, on_tick: Callable[[], None]) -> None:
+    def start(self) -> None:
         self.look()
         self._owner.set_interval(POLL_SECONDS, self.look)
-        self._owner.set_interval(1, on_tick)
 
     def look(self) -> None:
         self._looking.request(self._read, self._tell)

@@ -23,7 +23,6 @@ from waypost_console.widgets.document import (
     sentence,
 )
 
-_EIGHTHS = " ▏▎▍▌▋▊▉█"
 _METER_CELLS = 4
 _MODES = {
     Mode.AUGMENT: "holds beside whatever else the agent was told",
@@ -89,6 +88,8 @@ def belief_card(belief: Belief, grounds: Grounds) -> list[Paragraph]:
     if belief.merged_into:
         card.append(Paragraph(linked(f"Merged into {belief.merged_into}.", [belief.merged_into])))
     card += [GAP, gates(belief.gates)]
+    if belief.explicit:
+        card.append(prose("A person laid this down, so once is enough.", Ink.MUTED))
     card += [Paragraph(sentence(text), link(ref) + " ") for ref, text in grounds.obstacles.items()]
     if grounds.effect:
         card += [GAP, *_effect(grounds.effect)]
@@ -143,5 +144,5 @@ def _effect(effect: Effect) -> Iterator[Paragraph]:
 
 
 def _meter(share: float) -> str:
-    eighths = round(share * _METER_CELLS * 8)
-    return "".join(_EIGHTHS[max(min(eighths - 8 * cell, 8), 0)] for cell in range(_METER_CELLS))
+    cells, half = divmod(round(share * _METER_CELLS * 2), 2)
+    return ("━" * cells + "╸" * half).ljust(_METER_CELLS)

@@ -6,20 +6,12 @@ from itertools import cycle
 from rich.text import Text
 
 from waypost import Brief, Item
+from waypost.text import counted
 from waypost_console.display import line, plain
 from waypost_console.themes import Ink
 from waypost_console.widgets.document import GAP, Paragraph, Phrases, heading, link, prose
 
-# Neighbours differ in texture as well as in colour.
-_FILLS = (
-    ("█", Ink.ACCENT),
-    ("▒", Ink.GOOD),
-    ("▓", Ink.MUTED),
-    ("▄", Ink.WARNING),
-    ("▚", Ink.ACCENT),
-    ("▀", Ink.GOOD),
-    ("▞", Ink.WARNING),
-)
+_LAYER_INKS = (Ink.ACCENT, Ink.GOOD, Ink.PLAIN, Ink.WARNING, Ink.MUTED)
 
 
 def exact_text(brief: Brief) -> list[Paragraph]:
@@ -30,15 +22,16 @@ def exact_text(brief: Brief) -> list[Paragraph]:
 
 
 def budget_bar(brief: Brief, width: int) -> list[Paragraph]:
-    """The bar, and its legend."""
+    """The bar and its legend. Gaps and order tell the layers apart, where colour cannot."""
     shares = {layer.name: layer.tokens for layer in brief.layers if layer.items}
-    shares["headings"] = max(brief.tokens - sum(shares.values()), 0)
+    if (markup := brief.tokens - sum(shares.values())) > 0:
+        shares["headings"] = markup
     bar, legend, spent = Text(), [], 0
-    for (name, tokens), (fill, ink) in zip(shares.items(), cycle(_FILLS)):
+    for (name, tokens), ink in zip(shares.items(), cycle(_LAYER_INKS)):
         spent += tokens
-        if tokens:
-            bar.append(fill * max(width * spent // max(brief.budget, 1) - len(bar), 1), ink)
-            legend.append(Text.assemble((fill, ink), (f" {name} {tokens:,}", Ink.MUTED)))
+        cells = width * spent // max(brief.budget, 1) - len(bar)
+        bar.append("━" * (cells - 1) + "╸", ink)
+        legend.append(Text.assemble(("■", ink), (f" {name} {tokens:,}", Ink.MUTED)))
     bar.append("·" * (width - len(bar)), Ink.MUTED)
     return [Paragraph(bar[:width], wrap=False), Phrases(Text("  ").join(legend))]
 
@@ -56,8 +49,9 @@ def reasons(brief: Brief) -> list[Paragraph]:
 
 
 def _reason(item: Item, mark: tuple[str, Ink]) -> Iterator[Paragraph]:
+    cost = "" if "token" in item.reason else f" · {counted(item.tokens, 'token')}"
     yield Paragraph(line(item.text), Text.assemble(mark, link(item.ref), " "), wrap=False)
-    yield prose(f"{item.reason} ({item.tokens})", Ink.MUTED, "  ")
+    yield prose(f"{item.reason}{cost}", Ink.MUTED, "  ")
 
 
 def _text_line(text: str, refs: set[str]) -> Paragraph:

@@ -41,10 +41,10 @@ def type_word(kind: EventType) -> str:
 
 
 def moment(time: datetime) -> str:
-    """Twelve characters: today's time to the second, or else the day and the minute."""
+    """Twelve characters: this week's times to the second, and older ones more roughly."""
     there, now = time.astimezone(), datetime.now().astimezone()
-    if there.date() == now.date():
-        return f"{there:%H:%M:%S}".rjust(12)
+    if 0 <= (now.date() - there.date()).days < 6:
+        return f"{there:%a %H:%M:%S}"
     return f"{there:%b %d %H:%M}" if there.year == now.year else f"{there:%Y %b %d} "
 
 
@@ -62,8 +62,10 @@ def evidence(events: Sequence[Event]) -> Iterator[Paragraph]:
     sessions: dict[int | None, list[Event]] = {}
     for event in sorted(events, key=lambda event: (event.at, event.id)):
         sessions.setdefault(event.session_id, []).append(event)
-    for steps in sessions.values():
+    for number, steps in enumerate(sessions.values()):
         first = steps[0]
+        if number:
+            yield GAP
         where = " · ".join(filter(None, (local(first.at)[:16], first.host, first.branch)))
         yield Paragraph(line(where, Ink.MUTED), wrap=False)
         for event in steps:
@@ -71,7 +73,7 @@ def evidence(events: Sequence[Event]) -> Iterator[Paragraph]:
             words = event.text if event.actor is Actor.USER else ""
             yield Paragraph(line(words or event.command or event.summary, limit=320), lead)
             if event.error:
-                yield Paragraph(line(event.error, Ink.BAD, 200), Text(" " * lead.cell_len))
+                yield Paragraph(line(event.error, Ink.BAD), Text(" " * lead.cell_len), wrap=False)
 
 
 def event_card(event: Event, conversation: Sequence[Event] = ()) -> list[Paragraph]:

@@ -37,7 +37,7 @@ def operation_row(operation: Operation, *, undone: bool) -> Text:
     return Text.assemble(
         (f"{moment(operation.at)} {operation.ref:<5} ", Ink.MUTED),
         plain(f"{one_line(operation.actor, 10)} ", Ink.MUTED),
-        plain(f"{action:<11} ", Ink.MUTED if undone else Ink.ACCENT),
+        plain(f"{action:<9} ", Ink.MUTED if undone else Ink.ACCENT),
         ("(undone) " if undone else "", Ink.WARNING),
         (f"{operation.refs[0]}{more} ", Ink.MUTED),
         line(operation.changes[0].label, Ink.MUTED if undone else Ink.PLAIN),

@@ -16,7 +16,7 @@ from waypost_console.screens.dialog import Answers, Field, Form, Outcome
 from waypost_console.screens.forms import belief_form, rule_form
 from waypost_console.screens.shelves import RULES, SHELVES, Shelf, Stock, read_stock
 from waypost_console.themes import Ink
-from waypost_console.widgets.bars import ButtonBar, tab
+from waypost_console.widgets.bars import Button, ButtonBar, tab
 from waypost_console.widgets.document import prose
 from waypost_console.widgets.note import Note
 
@@ -25,9 +25,9 @@ class BeliefsView(Browser[Stock, Belief | Rule]):
     LABEL = "Beliefs"
     ABOUT = (
         "What Waypost learned, best first. Only what you promote reaches an agent. A decision "
-        "applies to the marked rows, or else to the row under the cursor.\n"
-        "███▍ confidence   ! fails a gate   ↔ contradicts or repeats another   ● marked"
+        "applies to the marked rows, or else to the row under the cursor."
     )
+    LEGEND = "━━━╸ confidence  ! fails a gate  ↔ contradicts or repeats another  ● marked"
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("p", "promote", "promote", "Promote: put it in the brief"),
         bind("P", "force", "promote anyway", "Promote although a gate fails"),
@@ -179,12 +179,11 @@ class BeliefsView(Browser[Stock, Belief | Rule]):
 
     def _show_shelf(self) -> None:
         counts = {shelf: len(self._stock.get(shelf, ())) for shelf in SHELVES}
-        self._tabs.show(
-            [
-                tab(shelf.title, f"shelf({n})", chosen=shelf is self.shelf, count=counts[shelf])
-                for n, shelf in enumerate(SHELVES)
-            ]
-        )
+        tabs = [
+            tab(shelf.title, f"shelf({n})", chosen=shelf is self.shelf, count=counts[shelf])
+            for n, shelf in enumerate(SHELVES)
+        ]
+        self._tabs.show([*tabs, Button(Text("←→", Ink.MUTED), "turn(1)")])
         self.listing.entitle(self.shelf.title)
         rows = [row for row in self._stock.get(self.shelf, ()) if self.matches(cards.terms(row))]
         self.show_rows(rows, [prose(self.shelf.when_empty, Ink.MUTED)])

@@ -25,7 +25,9 @@ NO_MATCH = (prose("Nothing matches the filter. Esc clears it.", Ink.MUTED),)
 
 class FilterInput(Input):
     BINDINGS: ClassVar[list[BindingType]] = [
-        bind("enter,down,up", "screen.keep_filter", "keep the filter", "Go back to the list"),
+        bind("enter", "screen.keep_filter", "keep the filter", "Go back to the list"),
+        bind("down", "screen.neighbour(1)", "down", "Down"),
+        bind("up", "screen.neighbour(-1)", "up", "Up"),
         bind("escape", "screen.clear_filter", "clear it", "Clear the filter"),
     ]
 

@@ -151,7 +151,7 @@ class Sheet(Dialog):
     def __init__(self, title: str, document: Document, outcome: Outcome | None = None) -> None:
         super().__init__(title)
         self._document, self._outcome = document, outcome
-        self.reader = Reader()
+        self.reader = Reader(opens_refs=False)
 
     def body(self) -> ComposeResult:
         yield self.reader

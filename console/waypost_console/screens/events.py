@@ -38,9 +38,9 @@ class EventsView(Browser[Window, Event]):
     LABEL = "Events"
     ABOUT = (
         "Everything that was recorded, the newest last. Moving up pauses the stream. A filter is "
-        "any mix of words, failed, type:run,test, host:claude-code, session:s3 and file:api.py.\n"
-        "✓ passed   ✗ failed   ⊘ refused   ■ interrupted"
+        "any mix of words, failed, type:run,test, host:claude-code, session:s3 and file:api.py."
     )
+    LEGEND = "✓ passed  ✗ failed  ⊘ refused  ■ interrupted"
     FILTER_HINT = "words   failed   type:run,test   host:…   session:…   file:…"
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("f", "follow", "follow/pause", "Follow the stream, or pause it"),

@@ -10,7 +10,7 @@ from waypost_console.keys import key_name
 from waypost_console.screens.dialog import Sheet
 from waypost_console.screens.page import Page
 from waypost_console.themes import Ink
-from waypost_console.widgets.document import Paragraph, heading, prose
+from waypost_console.widgets.document import GAP, Paragraph, Phrases, heading, prose
 
 
 def help_sheet(page: Page[Any]) -> Sheet:
@@ -21,6 +21,8 @@ def help_sheet(page: Page[Any]) -> Sheet:
     own = {binding.action for binding in vars(type(page)).get("BINDINGS", ())}
     here.sort(key=lambda binding: binding.action not in own)
     document = [prose(page.ABOUT)]
+    if page.LEGEND:
+        document += [GAP, Phrases(Text(page.LEGEND, Ink.MUTED))]
     for title, bindings in (("Here", here), ("Moving", moving), ("Anywhere", anywhere)):
         document += [*heading(title), *_explained(bindings)]
     return Sheet(f"Help · {page.LABEL}", document)

@@ -42,12 +42,14 @@ class Page(Screen[None], Generic[Data]):
     LABEL: ClassVar[str]
     ABOUT: ClassVar[str]
     """The opening of its help."""
+    LEGEND: ClassVar[str] = ""
+    """Its symbols, with two spaces between one and the next."""
 
     def __init__(self) -> None:
         super().__init__()
         self._loader = Loader(self, self.complain)
         self.message = Note(classes="message")
-        self._keys = ButtonBar(classes="keys")
+        self._status, self._views, self._keys = StatusBar(), ButtonBar(), ButtonBar(classes="keys")
 
     @property
     def shell(self) -> "WaypostApp":
@@ -91,11 +93,14 @@ class Page(Screen[None], Generic[Data]):
         await self.reloaded()
 
     def compose(self) -> ComposeResult:
-        yield StatusBar()
-        yield ButtonBar(classes="views")
+        yield self._status
+        yield self._views
         yield from self.body()
         yield self.message
         yield self._keys
+
+    def on_mount(self) -> None:
+        self.set_interval(1, self.show_frame)  # "4s ago" does not stay true
 
     def on_screen_resume(self) -> None:
         self.show_frame()
@@ -107,8 +112,8 @@ class Page(Screen[None], Generic[Data]):
 
     def show_frame(self) -> None:
         if self.shell.glance:
-            self.query_one(StatusBar).show(self.shell.glance)
-        self.query_one(".views", ButtonBar).show(self.shell.tabs())
+            self._status.show(self.shell.glance)
+        self._views.show(self.shell.tabs())
 
     def show_hints(self) -> None:
         known: dict[str, Binding] = {}

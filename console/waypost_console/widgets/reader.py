@@ -40,8 +40,9 @@ class Reader(Pane):
     _width = 0
     _link: Link | None = None
 
-    def __init__(self, classes: str = "") -> None:
+    def __init__(self, classes: str = "", *, opens_refs: bool = True) -> None:
         super().__init__(classes=classes)
+        self._opens_refs = opens_refs
         self._lines: list[Text | str] = []
         self._links: list[Link] = []
 
@@ -126,7 +127,7 @@ class Reader(Pane):
         self._links = [
             Link(line.plain[span.start : span.end], number, span.start, span.end)
             for number, line in enumerate(self._lines)
-            if isinstance(line, Text)
+            if self._opens_refs and isinstance(line, Text)
             for span in sorted(line.spans, key=lambda span: span.start)
             if span.style == Ink.REF
         ]
