@@ -94,6 +94,8 @@ def relation(one: str, other: str) -> Relation:
     """Compares two gists."""
     if one == other:
         return Relation.SAME
+    if _subjects(one).isdisjoint(_subjects(other)):
+        return Relation.UNRELATED
     ours, theirs = _read(one), _read(other)
     ours = _respelled(ours, theirs)
     theirs = _respelled(theirs, ours)
@@ -133,6 +135,11 @@ def _roles(text: str) -> Iterator[tuple[str, _Role]]:
 def _read(words: str) -> _Words:
     marks = {role.value: role for role in _Role}
     return {word[:-1]: marks.get(word[-1], _Role.ASKED) for word in words.split()}
+
+
+@lru_cache(maxsize=8192)
+def _subjects(words: str) -> frozenset[str]:
+    return frozenset(_RIVALRIES.get(word, word) for word in _read(words))
 
 
 def _respelled(ours: _Words, theirs: _Words) -> _Words:

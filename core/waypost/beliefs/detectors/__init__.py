@@ -22,5 +22,5 @@ DETECTORS: tuple[Detector, ...] = (
     versions_kept_in_step,
 )
 
-VERSION = 3
+VERSION = 4
 """Raise it with any change to what the detectors find; stores then scan their events again."""

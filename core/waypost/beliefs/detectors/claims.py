@@ -15,7 +15,7 @@ _OPENING = re.compile(
 )
 _PADDING = re.compile(
     r"(?i),? \b(?:please|pls|feel free to|for me|thanks|thank you|fucking|damn)\b(?![-\w])"
-    r"|,? (?:ok(?:ay)?|right)(?=\?)"
+    r"|,? (?:ok(?:ay)?|right)(?=\?)| instead(?=[.!]*$)"
 )
 _SPELLING = (
     (re.compile(r"(?i)\b(do|does|is|are|should)n['’]?t\b"), r"\1 not"),
@@ -30,6 +30,7 @@ _THE_PROJECT = re.compile(r"(?i)\bthis (?:project|repo(?:sitory)?|code ?base|mon
 _LEANS = re.compile(
     r"""(?ix)
         ^ (?:(?:always|never|do\ not|we|i|you)\ ){0,2} (?:\w+\ )? (?:it|its|them|they|that|one)\b
+        (?!\ (?:simple|short|brief))
       | \b (?:this|these|those|above|below|the\ (?:same|other|rest|former|latter)) \b
       | \b (?:that|there) \W* $ | \b (?:like|do|of|for|with|about|to|on|in)\ that \b
       | \b (?:can|could)\ you \b | \b (?:option|line|lines|step)\ \d

@@ -146,6 +146,17 @@ FORMS = (
         rf"|{VERBS}.+\ {_EACH_TIME}\ (?:you|we|commit|push|change|edit|release).*)",
     ),
     _form(
+        Force.STATED,
+        "I'd prefer you use early returns",
+        rf"i(?:['’]d|\ would)?\ prefer\ (?:that\ |(?:it\ )?if\ )?you\ (?:to\ )?({VERBS}.+)",
+    ),
+    _form(Force.STATED, "Only use named exports", r"(only\ (?:ever\ )?use\ (?!the\ )[^?]+)"),
+    _form(
+        Force.STATED,
+        "Make sure to run the tests before committing",
+        rf"(?:{_YOU_MUST})?({VERBS}.+\ before\ (?:committing|pushing|merging|releasing))[.!]*",
+    ),
+    _form(
         Force.STANDING,
         "I prefer small commits",
         r"i\ (?:\w+ly\ |always\ |much\ )?prefer\ (?!the\ |option|(?:it\ )?if|that|when|you)(.+)",

@@ -27,7 +27,7 @@ _OBJECTS = re.compile(
     r"(?i)\W*(?:no+(?:pe)?|stop|wait|wrong|why|ugh|again|shouldn|(?:please )?do ?n['’o]*t)\b"
 )
 _REVIEW = re.compile(  # what review bots and reviewers write
-    r"(?im)^\W*(?:(?:low|medium|high|critical) severity|severity:|nit(?:pick)?:|potential issue)"
+    r"(?im)^\W{0,6}(?:(?:low|medium|high|critical) severity|severity:|nit(?:pick)?:|potential issue)"
     r"|(?:^|[.,] )consider \w+ing\b|\blines? \d+-\d+"
 )
 _WAY_OF_WORKING = re.compile(
@@ -36,6 +36,7 @@ _WAY_OF_WORKING = re.compile(
       | changelog | changesets? | readme | lint\w* | format\w* | type\ (?:hints?|annotations?)
       | dependenc\w+ | imports? | logg\w+ | print\w* | console\.log | emojis? | exceptions?
       | migrations? | generated | secrets? | lock\ ?file | naming | indent\w* | semicolons?
+      | patterns? | librar\w+ | helpers? | conventions?
       | quotes | sudo | production | unwrap | plan | version | co-authored\S* | any\ type ) \b"""
 )
 _UPKEEP = re.compile(  # a chore or a manner, as against a feature
@@ -48,7 +49,7 @@ _ROUTINE = re.compile(  # asked for in every project, and nothing to learn from
       | (?:create|open|make)\ (?:an?\ |the\ )?(?:new\ )?(?:pr|pull|commit|branch|plan)
       | (?:add|write|update)\ (?:\w+\ ){0,2}tests? ) \b"""
 )
-_MANNER = re.compile(r"(?i)^(?:run|test|build|lint|format|install)\b.* (?:with|via|using) `")
+_MANNER = re.compile(r"(?i)^use |^(?:run|test|build|lint|format|install)\b.* (?:with|via|using) `")
 _HABIT = re.compile(r"(?i)\b(?:before|after|without|instead of|rather than)\b|with `")
 _WONDERING = re.compile(r"(?i)(?!can|could|would|did|how)")  # a question that is not a request
 _TAKES_BACK = re.compile(
