@@ -27,7 +27,8 @@ _OBJECTS = re.compile(
     r"(?i)\W*(?:no+(?:pe)?|stop|wait|wrong|why|ugh|again|shouldn|(?:please )?do ?n['’o]*t)\b"
 )
 _REVIEW = re.compile(  # what review bots and reviewers write
-    r"(?im)^\W{0,6}(?:(?:low|medium|high|critical) severity|severity:|nit(?:pick)?:|potential issue)"
+    r"(?im)^\W{0,6}(?:(?:low|medium|high|critical) severity|severity:"
+    r"|nit(?:pick)?:|potential issue)"
     r"|(?:^|[.,] )consider \w+ing\b|\blines? \d+-\d+"
 )
 _WAY_OF_WORKING = re.compile(
