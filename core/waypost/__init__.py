@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from waypost.home import Home
     from waypost.hosts.capture import HostActivity
     from waypost.hosts.importer import Transcript
+    from waypost.hosts.install.files import Edit
+    from waypost.hosts.install.installation import HostPlan, Installation, Plan
     from waypost.reentry.compose import Brief, Item, Layer
     from waypost.reentry.front_page import FrontPage, Line
     from waypost.reentry.preview import Effect
@@ -60,6 +62,8 @@ _PUBLIC = {
     "home": "Home",
     "hosts.capture": "HostActivity",
     "hosts.importer": "Transcript",
+    "hosts.install.files": "Edit",
+    "hosts.install.installation": "HostPlan Installation Plan",
     "reentry.compose": "Brief Item Layer",
     "reentry.front_page": "FrontPage Line",
     "reentry.preview": "Effect",
@@ -79,6 +83,7 @@ __all__ = [
     "Check",
     "ConsumerHealth",
     "Difference",
+    "Edit",
     "Effect",
     "Erasure",
     "Event",
@@ -90,9 +95,11 @@ __all__ = [
     "Health",
     "Home",
     "HostActivity",
+    "HostPlan",
     "ImportRun",
     "Injection",
     "InputError",
+    "Installation",
     "Intake",
     "Item",
     "Kind",
@@ -103,6 +110,7 @@ __all__ = [
     "Operation",
     "Outcome",
     "Pause",
+    "Plan",
     "Project",
     "RefKind",
     "RefusedError",

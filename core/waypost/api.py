@@ -132,6 +132,11 @@ class Waypost:
     def settings(self) -> Settings:
         return self._workspace.settings
 
+    @property
+    def is_project(self) -> bool:
+        """Whether the folder is a project already. Asking does not make it one."""
+        return self._workspace.known_project(self._workspace.checkout) is not None
+
     def configure(self, key: str, value: object) -> None:
         """Change one setting, here and in the settings file."""
         self._workspace.use(save_setting(self.home.settings, key, value))
@@ -150,7 +155,7 @@ class Waypost:
     def status(self) -> Glance:
         """Looking does not make the folder a project."""
         checkout = self._workspace.checkout
-        if self._workspace.known_project(checkout) is None:
+        if not self.is_project:
             return Glance(Path(checkout.repository).name, checkout.branch)
         project, counts = self.projects.current(), self.beliefs.counts()
         return Glance(
@@ -228,12 +233,14 @@ class Waypost:
         return intake
 
 
-def diagnose(home: Folder | None = None) -> list[doctor.Check]:
+def diagnose(home: Folder | None = None, project: Folder | None = None) -> list[doctor.Check]:
     """Check the installation. It works where `Waypost.open` does not."""
+    from waypost.hosts.install.checks import check_hosts
+
     place = Home.locate(home)
     checks = [doctor.check_settings(place)]
     try:
-        with Waypost.open(home=home) as wp:
+        with Waypost.open(project, home=home) as wp:
             checks.append(doctor.check_store(place, wp._workspace.store.damage()))
             checks += doctor.check_consumers(wp._coordinator.health())
     except SettingsError:
@@ -245,6 +252,7 @@ def diagnose(home: Folder | None = None) -> list[doctor.Check]:
         *doctor.check_spool(place, now()),
         doctor.check_privacy(place),
         doctor.check_git(),
+        *check_hosts(place, Path(_checkout(project).root)),
     ]
 
 

@@ -1,5 +1,6 @@
 """`waypost hook HOST`, for the command line. It loads the standard library alone."""
 
 from waypost.hosts.hook.process import NESTED, main
+from waypost.hosts.registry import HOSTS
 
-__all__ = ["NESTED", "main"]
+__all__ = ["HOSTS", "NESTED", "main"]

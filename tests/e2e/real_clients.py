@@ -11,7 +11,7 @@ import subprocess
 import sys
 import uuid
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
@@ -123,6 +123,12 @@ wire_api = "responses"
         },
     ),
 }
+CLIENTS["opencode-2"] = replace(
+    CLIENTS["opencode"],
+    program="@opencode/cli-linux-*/bin/opencode",
+    arguments=["run", "--standalone", "-m", "mock/m"],
+    shell=("shell", "command"),
+)
 
 
 def unavailable(reason):

@@ -73,7 +73,7 @@ def test_tool_calls_become_specific_events_with_their_place(claude, imported, re
         ("<local-command-stdout>Usage: 40%</local-command-stdout>", {}),
         ("<system-reminder>Never mention this</system-reminder>", {}),
         (
-            "<task-notification>x</task-notification>\nRead the output file to retrieve the result: /t",
+            "<task-notification></task-notification>\nRead the output file to retrieve the result:",
             {},
         ),
         ("Tool loaded.", {}),

@@ -17,6 +17,7 @@ from tests.support import (
     wait_for_worker,
 )
 from waypost import EventType, Injection, Kind, Mode, RefusedError, Scope, Trigger, Waypost
+from waypost.hosts.hook import waking
 from waypost.hosts.registry import HOSTS
 
 MISSING = "sh: 1: vitest: not found"
@@ -99,17 +100,19 @@ def test_gemini_gets_the_brief_with_the_prompt_after_a_compression_that_was_aske
     assert live.prompt("three") == {}
 
 
-def test_a_session_that_starts_at_once_in_another_host_gets_the_handoff(repo, home):
-    Waypost.open(project=repo).close()
-    first = LiveSession(repo)
-    first.prompt("Add VAT to invoices")
-    first.shell("pytest", "E   KeyError: 'vat'\n1 failed in 0.1s", 1)
-    given = LiveSession(repo, "codex").start()
-    if "KeyError" not in given:  # a busy machine may miss the deadline, but only this once
-        wait_for_worker(home)
-        given = LiveSession(repo, "codex").start()
-    assert "Add VAT to invoices" in given
-    assert "KeyError: 'vat'" in given
+def test_a_start_waits_for_the_last_moments_of_the_session_before_it(wp, repo, home):
+    wp.rules.add("Keep commits small.")
+    lock = waking.take_lock(str(home))  # this test plays the worker, so it decides who is first
+    try:
+        LiveSession(repo).shell("pytest", "E   KeyError: 'vat'\n1 failed in 0.1s", 1)
+        with ThreadPoolExecutor() as pool:
+            given = pool.submit(LiveSession(repo, "codex").start)
+            while wp.capture.waiting() < 2 and not given.done():
+                time.sleep(0.01)
+            wp.capture.drain()
+    finally:
+        os.close(lock)
+    assert "KeyError: 'vat'" in given.result()
 
 
 def test_a_global_rule_holds_in_a_folder_that_is_no_project_yet(wp, tmp_path):
@@ -285,9 +288,11 @@ def test_hooks_that_are_installed_twice_give_one_brief_and_one_event(wp, repo, h
     live = LiveSession(repo, host)
     start, prompt = live.payload("SessionStart"), live.payload("UserPromptSubmit", prompt="hi")
     with ThreadPoolExecutor() as pool:
-        answers = list(
-            pool.map(lambda payload: run_hook(payload, host), [start, start, prompt, prompt])
-        )
+        answers = [
+            answer
+            for payload in (start, prompt)
+            for answer in pool.map(run_hook, [payload] * 2, [host] * 2)
+        ]
 
     assert sum(bool(told(answer)) for answer in answers) == 1
     assert sorted(e.type.value for e in captured(wp)) == [

@@ -14,6 +14,7 @@ from waypost_console.cli.areas import (
     config,
     evidence,
     history,
+    live,
     overview,
     projects,
     rules,
@@ -24,6 +25,7 @@ from waypost_console.cli.command import Call, DebugOption, ProjectOption
 AREAS = (
     overview.area,
     capture.area,
+    live.area,
     evidence.area,
     beliefs.area,
     rules.area,

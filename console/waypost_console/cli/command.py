@@ -102,10 +102,10 @@ class Call:
             raise typer.Exit(1) from None
 
     def _check_project(self) -> None:
-        if self.project and not self.project.expanduser().is_dir():
+        if self.project and not self.project.expanduser().is_dir() and not self.wp.is_project:
             raise NotFoundError(
-                f"There is no folder {self.project}. Give --project a folder that exists. If a "
-                "project's folder is gone, `waypost projects merge` joins it to another."
+                f"There is no folder {self.project}. Give --project a folder that exists, or one "
+                "that `waypost projects list` shows."
             )
 
 

@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
-from waypost import Belief, Kind, Operation, Status
+from waypost import Belief, Kind, Operation, Status, Trigger
 from waypost.text import counted
 from waypost_console.cli import shapes
+from waypost_console.cli.areas.rules import CommandOption, PathOption, ToolOption
 from waypost_console.cli.command import Area, Call, Limit, Reason
 from waypost_console.cli.layout import REF, WARN, Cell, Row, cited, columns, hint, joined, warning
 from waypost_console.display import local, plain
@@ -84,6 +85,24 @@ def retire(call: Call, refs: Refs, reason: Reason = "") -> None:
     """Take out of the brief what is no longer true."""
     operation = call.wp.beliefs.retire(refs, reason)
     call.decided(operation, f"Retired {_some(operation)}", *_claims(operation))
+
+
+@area.command("trigger")
+def trigger(
+    call: Call,
+    ref: Annotated[str, typer.Argument(metavar="REF", help="A belief, such as b7.")],
+    tool: ToolOption = "",
+    path: PathOption = "",
+    command: CommandOption = "",
+    reason: Reason = "",
+) -> None:
+    """Also bring a promoted belief up at certain tool calls.
+
+    With no option, its trigger is removed.
+    """
+    when = Trigger(tool=tool, path=path, command=command)
+    operation = call.wp.beliefs.set_trigger(ref, when, reason)
+    call.decided(operation, f"It is brought up when {when}" if when else "It has no trigger now")
 
 
 @area.command("merge")

@@ -13,6 +13,11 @@ from waypost_console.display import plain
 area = Area("Rules", prefix="rules", about="Write instructions that need no evidence.")
 
 Ref = Annotated[str, typer.Argument(metavar="REF", help="A rule, such as r2.")]
+ToolOption = Annotated[str, typer.Option(metavar="NAME", help="Only when using this tool.")]
+PathOption = Annotated[str, typer.Option(metavar="GLOB", help="Only when touching such a path.")]
+CommandOption = Annotated[
+    str, typer.Option(metavar="REGEX", help="Only when running such a command.")
+]
 
 
 @area.command("add")
@@ -27,11 +32,9 @@ def add(
     mode: Annotated[
         Mode, typer.Option(metavar="M", case_sensitive=False, help=f"One of {', '.join(Mode)}.")
     ] = Mode.AUGMENT,
-    tool: Annotated[str, typer.Option(metavar="NAME", help="Only when using this tool.")] = "",
-    path: Annotated[str, typer.Option(metavar="GLOB", help="Only when touching such a path.")] = "",
-    command: Annotated[
-        str, typer.Option(metavar="REGEX", help="Only when running such a command.")
-    ] = "",
+    tool: ToolOption = "",
+    path: PathOption = "",
+    command: CommandOption = "",
     reason: Reason = "",
 ) -> None:
     """Add a rule. Rules are the last thing to leave a brief."""

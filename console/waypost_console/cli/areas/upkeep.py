@@ -48,7 +48,7 @@ _NOT_SCRUBBED = (
 @area.command("doctor")
 def doctor(call: Call) -> None:
     """Check the installation, and say how to mend it."""
-    checks = diagnose()
+    checks = diagnose(project=call.project)
     view = columns(
         (
             joined(plain(*_MARKS[check.health]), check.name),

@@ -22,7 +22,7 @@ class OpenCode(Dialect):
             return
         metadata = as_object(as_object(payload.get("tool_response")).get("metadata"))
         report.output, report.outcome = as_text(payload.get("tool_response")), dialect.OK
-        report.created = metadata.get("exists") is False
+        report.created = False in (metadata.get("exists"), metadata.get("existed"))
         report.exited(metadata.get("exit"))
 
 

@@ -1,0 +1,43 @@
+"""Where Claude Code reads hooks and MCP servers."""
+
+from pathlib import Path
+
+from waypost.hosts.claude_code import HOST
+from waypost.hosts.claude_code.payloads import DIALECT
+from waypost.hosts.install.launcher import Launcher
+from waypost.hosts.install.parts import STRICT, Hooks, JsonServer, setting
+from waypost.hosts.install.setup import HOOK_SECONDS, Installer, Setup, folder_from
+
+
+def _folder() -> Path:
+    return folder_from("CLAUDE_CONFIG_DIR", "~/.claude")
+
+
+def _setup(launcher: Launcher, project: Path | None) -> Setup:
+    handler = {
+        "type": "command",
+        "command": launcher.shell_line("hook", HOST),
+        "timeout": HOOK_SECONDS,
+    }
+    program, *arguments = launcher.words("mcp")
+    if project:
+        # The local file, because the command holds a path of this machine.
+        settings, servers = project / ".claude" / "settings.local.json", project / ".mcp.json"
+    else:
+        settings = _folder() / "settings.json"
+        servers = folder_from("CLAUDE_CONFIG_DIR", "~") / ".claude.json"
+    return Setup(
+        parts=(
+            Hooks(settings, dict.fromkeys(DIALECT.moments, handler)),
+            JsonServer(
+                servers, "mcpServers", {"type": "stdio", "command": program, "args": arguments}
+            ),
+        ),
+        steps=("Approve the waypost MCP server when Claude Code asks.",) if project else (),
+        switched_off=lambda text: (
+            "disableAllHooks" * bool(setting(text, STRICT, "disableAllHooks"))
+        ),
+    )
+
+
+INSTALLER = Installer("Claude Code", "claude", _folder, _setup)

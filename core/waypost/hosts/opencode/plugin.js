@@ -1,0 +1,155 @@
+// Waypost's plugin for OpenCode 1 and 2. Written by `waypost install`; edits are overwritten.
+// It only passes events to `waypost hook opencode` and applies the answers.
+import { spawn } from "node:child_process"
+
+const COMMAND = ["waypost", "hook", "opencode"]
+const TIMEOUT_MS = 10_000
+
+/** The hook's answer; an empty one whatever goes wrong. */
+function hook(payload) {
+  return new Promise((resolve) => {
+    const child = spawn(COMMAND[0], COMMAND.slice(1), {
+      stdio: ["pipe", "pipe", "ignore"],
+      timeout: TIMEOUT_MS,
+      killSignal: "SIGKILL",
+      windowsHide: true,
+    })
+    let printed = ""
+    child.stdout.on("data", (chunk) => (printed += chunk))
+    child.on("error", () => resolve(""))
+    child.on("close", () => resolve(printed))
+    child.stdin.on("error", () => {})
+    child.stdin.end(JSON.stringify(payload))
+  })
+    .then((printed) => JSON.parse(printed).hookSpecificOutput ?? {})
+    .catch(() => ({}))
+}
+
+/** `describe(id)` gives a session's `{parentID, directory}`. */
+function bridge(describe, directory) {
+  const sessions = new Map()
+  let queue = Promise.resolve()
+
+  // One call at a time, so that events are recorded in the order in which they happened.
+  const inTurn = (task) => (queue = queue.then(task).catch(() => ({})))
+  const call = (session, hook_event_name, fields) => hook({ ...session.ids, hook_event_name, ...fields })
+  const start = async (session, source) => {
+    session.brief = (await call(session, "SessionStart", { source })).additionalContext
+  }
+
+  // OpenCode has no event for a resume, so a session starts when it is first seen.
+  async function open(id) {
+    if (!sessions.has(id)) {
+      const info = await describe(id).catch(() => undefined)
+      const parent = info?.parentID && (await open(info.parentID))
+      const own = { session_id: id, cwd: info?.directory ?? directory }
+      const session = { ids: parent ? { ...parent.ids, agent_id: id } : own }
+      sessions.set(id, session)
+      if (!parent) await start(session, "startup")
+    }
+    return sessions.get(id)
+  }
+
+  const send = (id, name, fields) => inTurn(async () => call(await open(id), name, fields))
+  const tool = (tool_name, tool_input, tool_use_id) => ({ tool_name, tool_input, tool_use_id })
+
+  return {
+    brief: (id) => inTurn(() => open(id)).then((session) => session.brief),
+    prompt: (id, prompt, prompt_id) => send(id, "UserPromptSubmit", { prompt, prompt_id }),
+    reply: (id, text, turn_id) => send(id, "Stop", { last_assistant_message: text, turn_id }),
+    async before(id, ...named) {
+      const answer = await send(id, "PreToolUse", tool(...named))
+      if (answer.permissionDecision === "deny") throw new Error(answer.permissionDecisionReason)
+    },
+    after: (id, result, ...named) =>
+      send(id, "PostToolUse", { ...tool(...named), ...result }).then((a) => a.additionalContext),
+    compacted: (id) =>
+      inTurn(async () => {
+        const session = await open(id)
+        await call(session, "PreCompact")
+        if (!session.ids.agent_id) await start(session, "compact")
+      }),
+    close: () =>
+      inTurn(async () => {
+        for (const session of sessions.values()) {
+          if (!session.ids.agent_id) await call(session, "SessionEnd")
+        }
+        sessions.clear()
+      }),
+  }
+}
+
+/** OpenCode 1. */
+async function server({ client, directory }) {
+  const waypost = bridge(async (id) => (await client.session.get({ path: { id } })).data, directory)
+  return {
+    "chat.message": async ({ sessionID }, { message, parts }) => {
+      const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
+      await waypost.prompt(sessionID, typed.map((part) => part.text).join("\n"), message.id)
+    },
+    "experimental.chat.system.transform": async ({ sessionID }, { system }) => {
+      const brief = sessionID && (await waypost.brief(sessionID))
+      if (brief) system.push(brief)
+    },
+    "tool.execute.before": ({ sessionID, tool, callID }, { args }) =>
+      waypost.before(sessionID, tool, args, callID),
+    "tool.execute.after": async ({ sessionID, tool, args, callID }, result) => {
+      const hint = await waypost.after(sessionID, { tool_response: result }, tool, args, callID)
+      if (hint && typeof result?.output === "string") result.output += `\n\n${hint}`
+      else if (hint) result?.content?.push({ type: "text", text: hint })
+    },
+    "experimental.text.complete": async ({ sessionID, partID }, { text }) => {
+      await waypost.reply(sessionID, text, partID)
+    },
+    event: async ({ event: { type, properties } }) => {
+      const part = type === "message.part.updated" && properties.part
+      if (type === "session.compacted") await waypost.compacted(properties.sessionID)
+      // A tool that throws skips the hook after it.
+      if (part?.type === "tool" && part.state.status === "error") {
+        const { error, input } = part.state
+        await waypost.after(part.sessionID, { error }, part.tool, input, part.callID)
+      }
+    },
+    dispose: waypost.close,
+  }
+}
+
+/** OpenCode 2. */
+async function setup({ session, tool, event, location }) {
+  if (!session?.hook) return
+  const describe = async (sessionID) => {
+    const info = await session.get({ sessionID })
+    return { parentID: info.parentID, directory: info.location?.directory }
+  }
+  const waypost = bridge(describe, location.directory)
+  await session.hook("prompt", async ({ sessionID, prompt, messageID }) => {
+    await waypost.prompt(sessionID, prompt.text, messageID)
+  })
+  await session.hook("context", async ({ sessionID, system }) => {
+    const brief = await waypost.brief(sessionID)
+    if (brief) system.push({ type: "text", text: brief })
+  })
+  await tool.hook("execute.before", (c) => waypost.before(c.sessionID, c.tool, c.input, c.id))
+  await tool.hook("execute.after", async (c) => {
+    const { output, content } = c.result ?? {}
+    const tool_response = { output: output?.output ?? content, metadata: output }
+    const result = c.status === "error" ? { error: c.error.message } : { tool_response }
+    const hint = await waypost.after(c.sessionID, result, c.tool, c.input, c.id)
+    if (hint && c.result) {
+      const parts = typeof content === "string" ? [{ type: "text", text: content }] : content
+      c.result = { ...c.result, content: [...(parts ?? []), { type: "text", text: hint }] }
+    }
+  })
+  const follow = async () => {
+    for await (const { type, data, id, location: where } of event.subscribe()) {
+      // One server streams the events of every folder that it has open.
+      if (where && where.directory !== location.directory) continue
+      if (type === "session.text.ended") waypost.reply(data.sessionID, data.text, id)
+      if (type === "session.compaction.ended") waypost.compacted(data.sessionID)
+    }
+  }
+  follow().catch(() => {})
+  return waypost.close
+}
+
+export default { id: "waypost", server, setup }

@@ -1,0 +1,100 @@
+"""The whole loop in the real clients, after a real `waypost install`."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.e2e.real_clients import CLIENTS, Host
+from tests.support import git, wait_for_worker, waypost_command
+
+FAILING = "sh ./check.sh"
+MENDING = "sh ./setup.sh"
+CHECK = """\
+if [ -e .ready ]; then echo '4 passed'; exit 0; fi
+echo "Error: Cannot find module 'left-pad'" >&2
+exit 1
+"""
+
+
+@pytest.fixture
+def waypost(repo):
+    def run(*arguments):
+        command = [waypost_command(), *arguments, "--project", repo, "--json"]
+        return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+    return run
+
+
+@pytest.fixture
+def installed(repo, waypost):
+    (repo / "check.sh").write_text(CHECK)
+    (repo / "setup.sh").write_text("touch .ready\n")
+    (repo / ".gitignore").write_text(".ready\n")
+    git(repo, "add", ".")
+    git(repo, "commit", "-m", "Add the scripts")
+
+    def install(name):
+        host = Host(name, Path.home(), repo)
+        waypost("install", name.removesuffix("-2"), "--yes")
+        return host
+
+    return install
+
+
+@pytest.mark.parametrize("name", CLIENTS)
+def test_a_fix_from_one_session_briefs_the_next_and_is_hinted_when_the_error_returns(
+    name, installed, waypost, repo, home
+):
+    host = installed(name)
+    attempts = [host.shell(command) for command in (FAILING, MENDING, FAILING)]
+    host.run("Get the checks to pass", *attempts, "The checks pass now.")
+
+    (fix,) = (belief for belief in waypost("beliefs", "list") if belief["kind"] == "fix")
+    assert "setup.sh" in fix["claim"]
+    waypost("beliefs", "promote", fix["ref"], "--force")
+    (repo / ".ready").unlink()
+
+    opening, after_failure = host.run("Add a cart", host.shell(FAILING), "I will set it up.")
+
+    assert f"[{fix['ref']}]" in opening
+    assert "Get the checks to pass" in opening
+    assert "known fix" not in opening
+    assert after_failure.count("This error has a known fix") == 1
+    assert git(repo, "status", "--porcelain") == ""
+
+    wait_for_worker(home)
+    live = waypost("events", "--limit", "0")
+    assert [e["summary"].split(":")[0] for e in live if e["type"] == "injection"] == [
+        "hint",
+        "brief",
+        "brief",
+    ]
+    assert waypost("import")["events"] == 0
+    assert {check["health"] for check in waypost("doctor")} == {"ok"}
+
+
+@pytest.mark.parametrize("name", CLIENTS)
+def test_a_block_rule_and_the_guard_keep_a_call_from_running(name, installed, waypost, repo):
+    host = installed(name)
+    waypost("rules", "add", "Ask first.", "--mode", "block", "--command", "touch forbidden")
+
+    script = host.shell("touch forbidden"), host.shell("touch allowed"), "Done."
+    *_, last = host.run("Make two files", *script)
+    assert "The user has a rule against this call" in last
+
+    *_, last = host.run("Answer from the re-entry context alone", host.shell("touch more"), "No.")
+    assert "tools are off for this turn" in last
+    assert [file for file in ("forbidden", "allowed", "more") if (repo / file).exists()] == [
+        "allowed"
+    ]
+
+
+def test_work_is_handed_from_one_host_to_the_next(installed):
+    hosts = [installed(name) for name in ("claude-code", "codex", "gemini", "opencode")]
+    hosts[0].run("Step 0: add VAT", hosts[0].shell(FAILING), "Next: mend step 0.")
+    for step, host in enumerate(hosts[1:], 1):
+        (opening,) = host.run(f"Step {step}: carry on", f"Next: mend step {step}.")
+        assert f"Next: mend step {step - 1}." in opening
+        assert "left-pad" in opening
