@@ -123,6 +123,7 @@ class WaypostApp(App[None]):
             active.binding.action: active
             for active in screen.active_bindings.values()
             if active.binding.id and active.node in (screen, self)
+            if active.binding.action != "command_palette"
         }
         for action, (node, binding, *_) in actions.items():
             run = partial(self.run_action, action, node)
@@ -220,6 +221,7 @@ class WaypostApp(App[None]):
             self.push_screen(ImportDialog(self.wp, found, self._imported))
 
     async def _imported(self, intake: Intake | None) -> None:
+        self.watch_store.look()
         if intake is None:
             self.page.say("The import was stopped. What it saved stays, and i carries on.")
         else:

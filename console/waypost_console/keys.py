@@ -11,6 +11,8 @@ from textual.events import Event
 from textual.message_pump import MessagePump
 from textual.worker import WorkerCancelled
 
+from waypost_console.loading import start
+
 DECIDING = "deciding"
 """The group of the workers that must finish before the next key counts."""
 
@@ -53,7 +55,7 @@ class TypeAhead:
     def add(self, event: Event) -> None:
         self._waiting.append(event)
         if len(self._waiting) == 1:
-            self._app.run_worker(self._drain, group="keys")
+            start(self._app, self._drain)
 
     async def _drain(self) -> None:
         while self._waiting and self._app.screen_stack:

@@ -2,10 +2,10 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from textual.dom import DOMNode
 
@@ -29,6 +29,12 @@ def reported(on_failure: OnFailure) -> Iterator[None]:
         on_failure(f"That failed: {type(error).__name__}: {error}. `waypost doctor` may say why.")
 
 
+def start(owner: DOMNode, work: Callable[[], Awaitable[None]], group: str = "default") -> None:
+    """Start a worker from a function: a coroutine that is cancelled before it began would warn."""
+    untyped: Any = work  # Textual's signature cannot infer the result of an async function
+    owner.run_worker(untyped, group=group)
+
+
 class Loader:
     """Runs one query at a time, and skips those that a newer one overtook while they waited.
 
@@ -48,7 +54,7 @@ class Loader:
     ) -> None:
         self._requests += 1
         self._subject = subject
-        self._owner.run_worker(partial(self._run, query, show, subject, self._requests))
+        start(self._owner, partial(self._run, query, show, subject, self._requests))
 
     async def fetch(
         self, query: Callable[[], Result], show: Callable[[Result], None], subject: object = None
@@ -56,6 +62,11 @@ class Loader:
         """The same, never skipped, and shown by the time that it returns."""
         self._subject = subject
         await self._run(query, show, subject, None)
+
+    async def finished(self) -> None:
+        """Wait for the requests made so far."""
+        async with self._turn:
+            pass
 
     async def _run(
         self,

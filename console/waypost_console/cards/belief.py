@@ -24,6 +24,7 @@ from waypost_console.widgets.document import (
 )
 
 _METER_CELLS = 4
+_CLASHES = ("contradiction", "duplicate")
 _MODES = {
     Mode.AUGMENT: "holds beside whatever else the agent was told",
     Mode.OVERRIDE: "holds in place of anything weaker that says otherwise",
@@ -101,12 +102,13 @@ def belief_card(belief: Belief, grounds: Grounds) -> list[Paragraph]:
 
 
 def gates(judged: Sequence[Gate]) -> Paragraph:
-    """Failures first."""
+    """Failures first. A count that is neither had nor needed says nothing, and is left out."""
     figures = (
         Text.assemble(("✓ ", Ink.GOOD), line(gate.figure, Ink.MUTED))
         if gate.passed
         else line(f"✗ {gate.figure}", Ink.BAD)
         for gate in sorted(judged, key=lambda gate: gate.passed)
+        if gate.have or gate.need or gate.name in _CLASHES
     )
     return Phrases(Text("  ").join(figures))
 

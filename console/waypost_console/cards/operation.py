@@ -1,12 +1,13 @@
 """Operations, and what each one changed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from difflib import SequenceMatcher
 
 from rich.text import Text
 
-from waypost import Change, Difference, Operation, RefKind, Status, parse_ref
+from waypost import Change, Difference, Operation, RefKind, Status, Waypost, parse_ref
 from waypost.text import one_line
 from waypost_console.cards.event import moment
 from waypost_console.display import line, local, plain
@@ -14,6 +15,7 @@ from waypost_console.themes import Ink
 from waypost_console.widgets.document import GAP, Paragraph, labelled, link, linked, sentence
 
 _WORDED = ("claim", "text", "name", "identity")
+_UNDECIDED = {"status": Status.CANDIDATE.value}
 _LABELS = {"snoozed_until": "until", "merged_into": "into", "active": "state"}
 _DONE = {
     "promote": "Promoted",
@@ -48,14 +50,28 @@ def operation_title(operation: Operation, *, undone: bool) -> str:
     return f"{operation.ref} · {operation.action}{' · undone' if undone else ''}"
 
 
-def operation_card(operation: Operation) -> list[Paragraph]:
+def detected_claims(wp: Waypost, operation: Operation) -> dict[str, str]:
+    """The log has no "before" for the first decision about a candidate: its detector has."""
+    first = {change.ref for change in operation.changes if change.before is None}
+    if not first or operation.action not in ("edit", "promote"):
+        return {}
+    return {b.ref: b.detected for b in wp.beliefs.list(None) if b.ref in first and b.detected}
+
+
+def operation_card(operation: Operation, detected: Mapping[str, str]) -> list[Paragraph]:
     card = [labelled("by", operation.actor), labelled("when", local(operation.at))]
     if operation.target:
         verb = "undoes" if operation.action == "undo" else "back to"
         card.append(labelled(verb, link(operation.target)))
     notes = {"session": operation.session, "reason": operation.reason}
     card += [labelled(name, value) for name, value in notes.items() if value]
-    return [*card, *changes_card(operation.changes)]
+    changes = [
+        replace(change, before={**change.after, **_UNDECIDED, "claim": detected[change.ref]})
+        if change.after and change.ref in detected
+        else change
+        for change in operation.changes
+    ]
+    return [*card, *changes_card(changes)]
 
 
 def changes_card(changes: Sequence[Change]) -> Iterator[Paragraph]:

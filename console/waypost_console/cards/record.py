@@ -32,7 +32,8 @@ def read_card(wp: Waypost, record: object) -> Card:
             return Card(belief.rule_title(record), belief.rule_card(record), record.text)
         case Operation():
             title = operation.operation_title(record, undone=record.ref in wp.history.undone())
-            return Card(title, operation.operation_card(record), record.summary)
+            document = operation.operation_card(record, operation.detected_claims(wp, record))
+            return Card(title, document, record.summary)
         case SessionSummary():
             return Card(f"{record.ref} · session", project.session_card(record), record.name)
         case Project():

@@ -50,7 +50,7 @@ class BeliefsView(Browser[Stock, Belief | Rule]):
         self._stock: Stock = {}
         self._tabs, self._peek = ButtonBar(), Note(classes="peek first")
         self._vanished: str | None = None
-        """The row that an outside change took from under the cursor."""
+        """A row, marked or under the cursor, that an outside change took away."""
 
     def body(self) -> ComposeResult:
         panes, filter_line = super().body()
@@ -71,11 +71,12 @@ class BeliefsView(Browser[Stock, Belief | Rule]):
         return read_stock(self.wp)
 
     def present(self, data: Stock) -> None:
-        was, before = self.listing.current, self._stock.get(self.shelf, ())
+        current = self.listing.current
+        aimed_at = self.listing.marked | ({current.ref} if current else set())
         self._stock = data
         self._show_shelf()
-        if was in before and was and was.ref not in (row.ref for row in data[self.shelf]):
-            self._vanished = was.ref
+        if gone := aimed_at - {row.ref for row in data[self.shelf]}:
+            self._vanished = min(gone)
 
     async def arrive(self) -> None:
         await super().arrive()

@@ -145,6 +145,7 @@ class Browser(Page[Data], Generic[Data, Row]):
     def action_open_detail(self) -> None:
         if self.listing.current:
             self.go_to(self.detail)
+            self.before_next_key(self._details.finished)
 
     def action_neighbour(self, step: int) -> None:
         self.listing.move(step)

@@ -13,7 +13,7 @@ from textual.widgets import Input, Label, TextArea
 
 from waypost.text import one_line
 from waypost_console.keys import DECIDING, bind
-from waypost_console.loading import reported
+from waypost_console.loading import reported, start
 from waypost_console.themes import Ink
 from waypost_console.widgets.bars import Button, ButtonBar, hint
 from waypost_console.widgets.choice import Choice
@@ -82,7 +82,7 @@ class Dialog(ModalScreen[None]):
                 if outcome.then:
                     await outcome.then(answers)
 
-        self.app.run_worker(run, group=DECIDING)
+        start(self.app, run, DECIDING)
 
     def action_accept(self) -> None:
         self.dismiss()

@@ -14,10 +14,11 @@ from waypost_console.widgets.document import GAP, Paragraph, Phrases, heading, p
 
 
 def help_sheet(page: Page[Any]) -> Sheet:
-    here, moving, anywhere = [], [], []
-    for node, binding, *_ in page.active_bindings.values():
-        group: list[Binding] = here if node is page else anywhere if node is page.app else moving
-        group.append(binding)
+    active = page.active_bindings.values()
+    here, moving, anywhere = (
+        [key.binding for key in active if key.node is node]
+        for node in (page, page.focused, page.app)
+    )
     own = {binding.action for binding in vars(type(page)).get("BINDINGS", ())}
     here.sort(key=lambda binding: binding.action not in own)
     document = [prose(page.ABOUT)]

@@ -49,7 +49,7 @@ class HistoryView(Browser[Log, Operation]):
 
     def sketch(self, row: Operation) -> Card:
         title = cards.operation_title(row, undone=row.ref in self._undone)
-        return Card(title, cards.operation_card(row))
+        return Card(title, cards.operation_card(row, detected={}))
 
     def actions(self) -> Sequence[str]:
         return ("undo", "revert", "restore", "restore_record")

@@ -12,7 +12,7 @@ from textual.widgets import ProgressBar
 
 from waypost import Intake, Transcript, Waypost
 from waypost.text import counted
-from waypost_console.loading import reported
+from waypost_console.loading import reported, start
 from waypost_console.screens.dialog import Dialog
 from waypost_console.themes import Ink
 from waypost_console.widgets.bars import Button, hint
@@ -55,7 +55,7 @@ class ImportDialog(Dialog):
     def action_accept(self) -> None:
         if not self.importing:
             self._set_importing(True)
-            self.app.run_worker(self._import)
+            start(self.app, self._import)
 
     def action_cancel(self) -> None:
         if self.importing:

@@ -9,6 +9,7 @@ from textual.containers import Horizontal
 from waypost import Belief, FrontPage, SessionSummary
 from waypost_console.cards.project import NOTHING_RECORDED, front_page, sessions_by_host, waiting
 from waypost_console.screens.page import Page
+from waypost_console.widgets.document import GAP
 from waypost_console.widgets.reader import Reader
 
 
@@ -39,10 +40,12 @@ class OverviewView(Page[Standing]):
     def present(self, data: Standing) -> None:
         self._standing = data
         page = list(front_page(data.page))
-        if page and data.candidates and not self.is_wide:
+        if not data.sessions:
+            page += [GAP, *NOTHING_RECORDED]
+        if data.candidates and not self.is_wide:
             page = [*waiting(data.candidates, most=0), *page]
         # Each section opens with a gap, which the first does not need.
-        self.front.show(data.page.project, page[1:] or NOTHING_RECORDED)
+        self.front.show(data.page.project, page[1:])
         activity = [*waiting(data.candidates), *sessions_by_host(data.sessions)]
         self.activity.show("Review and sessions", activity[1:])
 

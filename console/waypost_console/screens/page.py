@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar, cast
 
 from textual.app import ComposeResult
@@ -12,7 +13,7 @@ from textual.screen import Screen
 from waypost import Operation, Waypost
 from waypost_console.cards.operation import outcome
 from waypost_console.keys import DECIDING, bind, key_name
-from waypost_console.loading import Loader, reported
+from waypost_console.loading import Loader, reported, start
 from waypost_console.themes import Ink
 from waypost_console.widgets.bars import ButtonBar, StatusBar, hint
 from waypost_console.widgets.document import prose
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 Data = TypeVar("Data")
 
 _LONGEST_MESSAGE = 600
+_PATIENCE_SECONDS = 2
 _WIDE = 100
 
 
@@ -91,8 +93,11 @@ class Page(Screen[None], Generic[Data]):
     async def arrive(self) -> None:
         """The operator turns to this view, and the next key must not find it out of date."""
         await self.reloaded()
+        await self._painted()
 
     def compose(self) -> ComposeResult:
+        # The breakpoints apply only after the first paint.
+        self.add_class("-wide" if self.is_wide else "-narrow")
         yield self._status
         yield self._views
         yield from self.body()
@@ -144,7 +149,7 @@ class Page(Screen[None], Generic[Data]):
             with reported(self.complain):
                 await step()
 
-        self.app.run_worker(guarded, group=DECIDING)
+        start(self.app, guarded, DECIDING)
 
     async def carry_out(self, work: Callable[[], Operation]) -> Operation:
         """Change the store, and return when the page shows the change. Refusals are raised."""
@@ -163,6 +168,8 @@ class Page(Screen[None], Generic[Data]):
     def go_to(self, pane: Pane) -> None:
         self.set_class(pane.has_class("second"), "-on-second")
         self.set_focus(pane)
+        if not pane.size:
+            self.before_next_key(self._painted)
 
     def action_other_pane(self) -> None:
         if others := [pane for pane in self.query(Pane) if pane is not self.focused]:
@@ -176,6 +183,11 @@ class Page(Screen[None], Generic[Data]):
 
     def action_copy(self) -> None:
         self.shell.copy(self.words())
+
+    async def _painted(self) -> None:
+        # A page that was covered meanwhile is not painted, and must not keep the keys waiting.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.wait_for_refresh(), _PATIENCE_SECONDS)
 
     def _path(self, binding: Binding) -> str:
         owner = self.active_bindings[binding.key].node

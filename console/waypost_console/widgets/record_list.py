@@ -98,6 +98,7 @@ class RecordList(Pane, Generic[Row]):
             return self.strip()
         row, here = self.rows[place], place == self.cursor
         gutter = ("▸" if here else " ") + ("●" if row.ref in self.marked else " ")
+        gutter += " " if self.marked else ""
         text = Text.assemble((gutter, Ink.ACCENT), self._draw(row))
         return self.strip(cut(text, self.size.width - 1), cursor=here)
 

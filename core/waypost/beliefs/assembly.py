@@ -115,6 +115,7 @@ def _belief(
         trigger=Trigger(verdict.tool, verdict.path, verdict.command) if verdict else NO_TRIGGER,
         last_seen=max((tally.last_seen for tally in tallies), default=None),
         snoozed_until=until,
+        detected=tallies[0].claim if tallies and not authored else "",
     )
 
 

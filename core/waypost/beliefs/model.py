@@ -60,6 +60,8 @@ class Belief:
     snoozed_until: datetime | None = None
     merged_into: str | None = None
     gates: tuple[Gate, ...] = ()
+    detected: str = ""
+    """The claim as its detector words it, whatever the operator has made of it since."""
 
     @property
     def failed_gates(self) -> tuple[Gate, ...]:
