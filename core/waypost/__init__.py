@@ -7,6 +7,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from waypost.api import Glance, Waypost, diagnose, restore_backup
     from waypost.beliefs.model import Belief, Gate, Kind, Status
+    from waypost.beliefs.proposing import Proposal
     from waypost.beliefs.rules import Mode, Rule, Scope
     from waypost.beliefs.triggers import Trigger
     from waypost.errors import (
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
         WaypostError,
     )
     from waypost.events.coordinator import ConsumerHealth
+    from waypost.events.journal import Author
     from waypost.events.model import Event
     from waypost.events.pauses import Pause
     from waypost.events.queries import EventFilter
@@ -45,10 +47,12 @@ if TYPE_CHECKING:
 _PUBLIC = {
     "api": "Glance Waypost diagnose restore_backup",
     "beliefs.model": "Belief Gate Kind Status",
+    "beliefs.proposing": "Proposal",
     "beliefs.rules": "Mode Rule Scope",
     "beliefs.triggers": "Trigger",
     "errors": "InputError NotFoundError RefusedError SettingsError StoreError WaypostError",
     "events.coordinator": "ConsumerHealth",
+    "events.journal": "Author",
     "events.model": "Event",
     "events.pauses": "Pause",
     "events.queries": "EventFilter",
@@ -77,6 +81,7 @@ _MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in name
 
 __all__ = [
     "Actor",
+    "Author",
     "Belief",
     "Brief",
     "Change",
@@ -112,6 +117,7 @@ __all__ = [
     "Pause",
     "Plan",
     "Project",
+    "Proposal",
     "RefKind",
     "RefusedError",
     "Rule",

@@ -13,6 +13,7 @@ from typing import IO, Any, Self
 from sqlmodel import func, select
 
 from waypost.beliefs.model import Belief, Status
+from waypost.beliefs.proposing import Proposals
 from waypost.beliefs.review import Beliefs
 from waypost.beliefs.rules import Rule, Rules
 from waypost.beliefs.scan import BeliefScan
@@ -20,6 +21,7 @@ from waypost.checkout import Checkout
 from waypost.errors import InputError, NotFoundError, SettingsError, StoreError
 from waypost.events import records
 from waypost.events.coordinator import ConsumerHealth, Coordinator, OnProgress
+from waypost.events.journal import Journal
 from waypost.events.model import Event
 from waypost.events.recorder import Intake
 from waypost.events.spool import Spool, remove
@@ -77,6 +79,8 @@ class Waypost:
         self.events = Events(workspace)
         self.sessions = Sessions(workspace)
         self.beliefs = Beliefs(workspace)
+        self.journal = Journal(workspace, self._coordinator)
+        self.proposals = Proposals(workspace, self.journal)
         self.rules = Rules(workspace)
         self.reentry = Reentry(workspace, tokenizer)
         self.history = History(workspace)

@@ -80,11 +80,12 @@ class Call:
         if not streams.ask(question):
             raise RefusedError("Nothing was changed.")
 
-    def perform(self, action: Callable[["Call"], None]) -> None:
+    def perform(self, action: Callable[["Call"], None], *, checked: bool = True) -> None:
         """The boundary: whatever goes wrong inside becomes a sentence and an exit code."""
         try:
             with _logs_shown(self._debug), self._opened:
-                self._check_project()
+                if checked:
+                    self._check_project()
                 action(self)
                 sys.stdout.flush()
         except (typer.Exit, typer.TyperException):
@@ -118,13 +119,19 @@ class Area:
         self.summaries: dict[str, str] = {}
         self.commands = typer.Typer(help=about, no_args_is_help=True)
 
-    def command(self, name: str) -> Callable[[Callable[Concatenate[Call, Own], None]], None]:
-        """Register a function of a `Call` and its own parameters. Its docstring is its help."""
+    def command(
+        self, name: str, *, checked: bool = True
+    ) -> Callable[[Callable[Concatenate[Call, Own], None]], None]:
+        """Register a function of a `Call` and its own parameters. Its docstring is its help.
+
+        Checking --project may open the usual store, so a command with a --home is not `checked`.
+        """
 
         def register(function: Callable[..., None]) -> None:
             def entry(project: Path | None, as_json: bool, debug: bool, **own: object) -> None:
                 given = {key: _repaired(value) for key, value in own.items()}
-                Call(project, as_json=as_json, debug=debug).perform(lambda c: function(c, **given))
+                call = Call(project, as_json=as_json, debug=debug)
+                call.perform(lambda c: function(c, **given), checked=checked)
 
             _call, *own = inspect.signature(function).parameters.values()
             # Typer reads the first for names and defaults, and the second for types.

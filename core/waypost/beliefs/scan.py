@@ -7,13 +7,14 @@ from sqlmodel import Session, delete
 
 from waypost.beliefs import detectors
 from waypost.beliefs.detectors.finding import LOOKBACK, Finding
+from waypost.beliefs.detectors.proposals import cited_by, proposed
 from waypost.beliefs.tally import Tally
 from waypost.events import queries
 from waypost.events.model import Event
 from waypost.events.vocabulary import EventType
 from waypost.store.tables.derived import CandidateRow
 
-_NOT_EVIDENCE = (EventType.INJECTION, EventType.RECALL)
+_NOT_EVIDENCE = (EventType.INJECTION, EventType.RECALL, EventType.PROPOSAL)
 
 
 class BeliefScan:
@@ -34,6 +35,9 @@ class BeliefScan:
 def _findings(db: Session, events: Sequence[Event]) -> Iterator[tuple[Event, Finding]]:
     threads: dict[tuple[int, str], deque[Event]] = {}
     for event in events:
+        # A proposal is a sighting where its evidence is, not in the session that made it.
+        for cited in queries.by_number(db, cited_by(event)).values():
+            yield cited, proposed(event, cited)
         if event.session_id is None:
             continue
         thread = (event.session_id, event.thread)

@@ -79,7 +79,8 @@ class Tally:
             return
         keys = _keys(event, finding)
         candidate = self._candidate_for(event, finding, keys)
-        _reinforce(candidate, event, finding)
+        if not (finding.secondhand and event.session_id in candidate.sessions):
+            _reinforce(candidate, event, finding)
         holds = candidate.reinforcements > candidate.setbacks or finding.explicit
         if holds and not candidate.listed and len(candidate.sessions) >= finding.listed_from:
             self._list(candidate)
@@ -198,6 +199,12 @@ class Tally:
         for key in keys:
             if key not in self._filed:
                 self._filed[key] = self._new_keys[key] = belief_id
+
+
+def belief_of(db: Session, event: Event, finding: Finding) -> int | None:
+    """The number of the belief that a tallied finding went to; None while it is unlisted."""
+    filed = db.get(BeliefKeyRow, _keys(event, finding)[0])
+    return filed.belief_id if filed else None
 
 
 def _reinforce(candidate: _Candidate, event: Event, finding: Finding) -> None:

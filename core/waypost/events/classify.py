@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from waypost.events.commands import CHECKS, Command, Purpose, is_answer, parse_command
 from waypost.events.model import Draft
-from waypost.events.own_text import STATE_FILE
+from waypost.events.own_text import STATE_FILE, own_tool
 from waypost.events.signatures import read_failure, reports_failure, signatures
 from waypost.events.vocabulary import EDITS, TYPED, Cue, EventType, Outcome
 from waypost.text import counted, estimate_tokens, one_line
@@ -59,7 +59,7 @@ def is_waypost_speaking(draft: Draft) -> bool:
         return asks or STATE_FILE in draft.command
     if draft.type is EventType.FILE_READ:
         return any(path.endswith(STATE_FILE) for path in draft.files)
-    return draft.tool.lower().removeprefix("mcp").lstrip("_").startswith("waypost_")
+    return bool(own_tool(draft.tool))
 
 
 def classify(draft: Draft, *, keep_type: bool) -> Reading:

@@ -8,6 +8,8 @@ import re
 STATE_FILE = "AGENTBOOK_STATE.md"
 QUOTE_TAG = "recorded"
 DENIAL = "denial"
+WRITING_TOOLS = ("note", "decision", "propose_belief")
+"""The MCP tools whose arguments become an event of their own."""
 
 # Gemini CLI escapes the angle brackets of injected text, and JSON encoders may do so too.
 _OWN_TAG = r"(?:<|&lt;|\\u003c)(/?)waypost-[a-z]{1,20}(?:>|&gt;|\\u003e)"
@@ -16,6 +18,12 @@ _CLOSABLE = rf"(?i)(?:<|&lt;|\\u003c)(?=\s*/?\s*(?:waypost-|{QUOTE_TAG}))"
 
 def wrap(name: str, body: str) -> str:
     return f"<waypost-{name}>\n{body}\n</waypost-{name}>"
+
+
+def own_tool(name: str) -> str:
+    """`note` for any host's name of that MCP tool, such as `mcp__waypost__note`; else empty."""
+    server, _, tool = name.lower().removeprefix("mcp").lstrip("_").partition("_")
+    return tool.lstrip("_") if server == "waypost" else ""
 
 
 def defuse(text: str) -> str:

@@ -47,6 +47,13 @@ class Events:
             output = blobs.fetch(db, row.whole_output, event.output)
         return replace(event, text=text, output=output, shortened=False)
 
+    def of_project(self, ref: str) -> Event:
+        """As `whole`, for a reader that may not see into other projects."""
+        family = self._workspace.family
+        if not any(event.project_id in family for event in self.many([ref])):
+            raise NotFoundError(f"This project has no event {ref}. Find its ref with `events`.")
+        return self.whole(ref)
+
     def list(
         self, where: EventFilter = EVERYTHING, *, limit: int = 50, before: Event | None = None
     ) -> Sequence[Event]:

@@ -32,13 +32,20 @@ class EventType(StrEnum):
     COMPACTION = "compaction"
     MILESTONE = "milestone"
     NOTE = "note"
+    PROPOSAL = "proposal"
 
 
 TYPED = frozenset({EventType.USER_MESSAGE, EventType.USER_CORRECTION})
 """What a person wrote."""
 
 BOOKKEEPING = frozenset(
-    {EventType.SESSION_START, EventType.SESSION_END, EventType.INJECTION, EventType.RECALL}
+    {
+        EventType.SESSION_START,
+        EventType.SESSION_END,
+        EventType.INJECTION,
+        EventType.RECALL,
+        EventType.PROPOSAL,
+    }
 )
 """What says nothing about the work, and so never changes a brief."""
 
@@ -69,6 +76,7 @@ class Channel(StrEnum):
     TRANSCRIPT = "transcript"
     HOOK = "hook"
     RECORD = "record"
+    JOURNAL = "journal"
     OPERATOR = "operator"
 
 

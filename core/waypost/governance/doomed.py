@@ -9,6 +9,7 @@ from sqlmodel import Session, SQLModel, col, select
 from waypost.errors import InputError, NotFoundError
 from waypost.events import blobs
 from waypost.events.queries import EVENT
+from waypost.events.vocabulary import EventType
 from waypost.refs import RefKind, parse_ref
 from waypost.store import identity
 from waypost.store.bulk import chunks
@@ -116,6 +117,13 @@ def add_announcements(db: Session, doomed: Doomed) -> None:
     for some in chunks(RefKind.RULE.ref(number) for number in doomed.rules):
         announced = (EVENT.session_id.is_(None), EVENT.source_id.in_(some))
         doomed.events.update(db.exec(select(EventRow.id).where(*announced)))
+
+
+def add_proposals(db: Session, doomed: Doomed) -> None:
+    """A proposal quotes the event that it cites."""
+    proposals = select(EventRow.id, EventRow.source_id).where(EVENT.type == EventType.PROPOSAL)
+    gone = {RefKind.EVENT.ref(number) for number in doomed.events}
+    doomed.events.update(number for number, cited in db.exec(proposals) if cited in gone)
 
 
 def _add_projects(db: Session, doomed: Doomed, numbers: tuple[int, ...]) -> None:

@@ -11,7 +11,13 @@ from sqlmodel import Session, SQLModel, col, delete, select, update
 from waypost.errors import InputError
 from waypost.events.coordinator import Coordinator
 from waypost.events.workspace import Workspace
-from waypost.governance.doomed import Doomed, add_announcements, add_matching, add_refs
+from waypost.governance.doomed import (
+    Doomed,
+    add_announcements,
+    add_matching,
+    add_proposals,
+    add_refs,
+)
 from waypost.refs import RefKind
 from waypost.store.bulk import chunks, table_of
 from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow, RuleRow, VerdictRow
@@ -100,6 +106,7 @@ def _doom(db: Session, refs: Iterable[str], matching: str | None) -> Doomed:
     if matching is not None:
         add_matching(db, doomed, matching)
     add_announcements(db, doomed)
+    add_proposals(db, doomed)
     return doomed
 
 

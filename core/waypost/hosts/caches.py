@@ -22,7 +22,7 @@ from waypost.refs import RefKind
 from waypost.store import identity
 from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow
 from waypost.store.tables.derived import ConsumerRow, DigestRow
-from waypost.store.tables.evidence import CheckoutRow
+from waypost.store.tables.evidence import CheckoutRow, EventRow
 from waypost.work.toolchain import marked_toolchain
 
 _MASK_OR_GAP = re.compile(r"<[^<>]*>|\W+")
@@ -100,6 +100,8 @@ def _stamps(db: Session) -> dict[str, tuple[str, Sequence[int]]]:
     operations = dict(db.exec(decided.group_by(col(OperationRow.project_id))).all())
     worked = select(DigestRow.project_id, func.sum(DigestRow.work))
     work = dict(db.exec(worked.group_by(col(DigestRow.project_id))).all())
+    loose = select(EventRow.project_id, EventRow.id).where(col(EventRow.session_id).is_(None))
+    outside_sessions = dict(sorted(db.exec(loose).all()))
     # Any rule may be global, and a project may be changed from within another.
     shared = col(ChangeRow.ref).startswith(RefKind.RULE) | col(ChangeRow.ref).startswith(
         RefKind.PROJECT
@@ -113,7 +115,7 @@ def _stamps(db: Session) -> dict[str, tuple[str, Sequence[int]]]:
     stamps: dict[str, tuple[str, Sequence[int]]] = {"": (repr(last_shared), ())}
     for place in db.exec(select(CheckoutRow)).all():
         family = identity.family(db, place.project_id)
-        own = [(member, operations.get(member), work.get(member)) for member in family]
+        own = [(m, operations.get(m), work.get(m), outside_sessions.get(m)) for m in family]
         stamps[place.path] = (
             repr((own, last_shared, derived, marked_toolchain(place.path))),
             family,

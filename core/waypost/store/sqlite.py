@@ -35,6 +35,12 @@ _WAYS_OUT = {
 }
 
 
+def limit_lock_wait(seconds: int) -> None:
+    """For a whole process whose caller would give up long before `LOCK_WAIT_SECONDS`."""
+    global LOCK_WAIT_SECONDS
+    LOCK_WAIT_SECONDS = seconds
+
+
 def make_engine(path: Path) -> Engine:
     engine = create_engine(
         URL.create("sqlite", database=str(path)),

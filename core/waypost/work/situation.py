@@ -27,6 +27,8 @@ class Situation:
     """Recent sessions in which something happened, the latest first."""
     goal: Note | None
     blockers: Sequence[Note]
+    loose_decisions: Sequence[Note]
+    """Recorded by an agent whose session could not be told."""
 
     @property
     def latest(self) -> Digest | None:
@@ -58,6 +60,11 @@ class Situation:
     @property
     def decisions(self) -> list[Note]:
         notes = [note for digest in self.current for note in digest.decisions]
+        notes += [
+            note
+            for note in self.loose_decisions
+            if not self.latest or self.latest.last_at - note.at <= _STILL_CURRENT
+        ]
         return sorted(notes, key=lambda note: note.at, reverse=True)
 
     @property
@@ -100,6 +107,11 @@ def situation(db: Session, family: Sequence[int]) -> Situation:
         sessions=[digest for digest in digests if digest.has_work or digest.decisions],
         goal=note_of(goals[-1]) if goals and goals[-1].type is EventType.GOAL_SET else None,
         blockers=_open(_latest(db, family, EventType.BLOCKER_FOUND, EventType.BLOCKER_RESOLVED)),
+        loose_decisions=[
+            note_of(event)
+            for event in _latest(db, family, EventType.DECISION)
+            if event.session_id is None
+        ],
     )
 
 

@@ -7,7 +7,7 @@ import time
 from zlib import crc32
 
 from waypost.checkout import Checkout
-from waypost.events.own_text import DENIAL, defuse, strip_own_text, wrap
+from waypost.events.own_text import DENIAL, defuse, own_tool, strip_own_text, wrap
 from waypost.events.spool import Spool, read_json, short_key
 from waypost.hosts.hook import cache, dialect, waking
 from waypost.hosts.hook.marks import Marks
@@ -125,6 +125,10 @@ class Turn:
         if blocking := [rule for rule in fired if rule["blocks"]][:MOST_ADVICE]:
             reason = f"The user has a rule against this call:\n{_cited(blocking)}"
             return self._deny(reason, [rule["ref"] for rule in blocking])
+        if own_tool(self._report.tool):
+            from waypost.hosts.hook.callers import announce
+
+            announce(self._data, self._project, self._dialect.host, self._report)
         return self._advise([], fired) if self._dialect.listens_before_tools else {}
 
     def _after_tool(self) -> Json:

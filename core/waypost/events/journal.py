@@ -1,0 +1,95 @@
+"""`wp.journal`: what an agent puts on record in its own words."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from uuid import uuid4
+
+from sqlmodel import Session, col, select
+
+from waypost.errors import InputError, RefusedError, StoreError
+from waypost.events import arrivals, pauses
+from waypost.events.coordinator import Coordinator
+from waypost.events.model import Draft, Event
+from waypost.events.own_text import strip_own_text
+from waypost.events.queries import OPERATOR_HOST
+from waypost.events.recorder import Recorder
+from waypost.events.stream import Events
+from waypost.events.vocabulary import BOOKKEEPING, Actor, Channel, EventType
+from waypost.events.workspace import Workspace
+from waypost.refs import RefKind
+from waypost.store.tables.evidence import EventRow, SessionRow
+
+
+@dataclass(frozen=True)
+class Author:
+    """The session of the agent that is writing, as its host names it."""
+
+    host: str = OPERATOR_HOST
+    session: str = ""
+    thread: str = ""
+
+
+UNKNOWN = Author()
+
+
+class Journal:
+    """An entry joins its author's session, or stands outside any. It never starts one."""
+
+    def __init__(self, workspace: Workspace, coordinator: Coordinator) -> None:
+        self._workspace = workspace
+        self._coordinator = coordinator
+
+    def note(self, text: str, author: Author = UNKNOWN) -> Event:
+        return self.append(self.draft(EventType.NOTE, text, "note"), author)
+
+    def decision(self, text: str, author: Author = UNKNOWN) -> Event:
+        return self.append(self.draft(EventType.DECISION, text, "decision"), author)
+
+    def draft(self, kind: EventType, text: str, what: str) -> Draft:
+        """An entry for `append`, redacted and on one line. `what` names the text in an error."""
+        workspace = self._workspace
+        return Draft(
+            host=OPERATOR_HOST,
+            session="",
+            type=kind,
+            at=workspace.clock(),
+            key=uuid4().hex,
+            text=workspace.statement(strip_own_text(text), what),
+            branch=workspace.checkout.branch,
+        )
+
+    def append(self, draft: Draft, author: Author) -> Event:
+        """Store and derive an entry. For a key that came before, returns the earlier event."""
+        workspace, family = self._workspace, self._workspace.family
+        author = replace(author, session=workspace.redactor.text(author.session))
+        with workspace.store.read() as db:
+            if any(p.covers(author.session, draft.at) for p in pauses.of_family(db, family)):
+                raise RefusedError(
+                    "The user has paused capture, so nothing was recorded. "
+                    "They can restart it with `waypost resume`."
+                )
+            if _is_at_work(db, author, family):
+                draft = replace(draft, host=author.host, session=author.session)
+        if author.thread:
+            draft = replace(draft, thread=author.thread, actor=Actor.SUBAGENT)
+        Recorder(workspace, Channel.JOURNAL, pinned=True).append([draft])
+        with suppress(StoreError):  # it is saved, and the next command derives it
+            self._coordinator.catch_up()
+        with workspace.store.read() as db:
+            stored = arrivals.known(db, [arrivals.key_of(draft, Channel.JOURNAL)])
+        if not (number := next(iter(stored.values()), None)):
+            raise InputError("The user had this erased, so it was not recorded again. Leave it.")
+        return Events(workspace).get(RefKind.EVENT.ref(number))
+
+
+def _is_at_work(db: Session, author: Author, family: tuple[int, ...]) -> bool:
+    """A session whose only work was an entry would take the handoff from the one before it."""
+    sessions = select(SessionRow.id).where(
+        SessionRow.host == author.host,
+        SessionRow.name == author.session,
+        col(SessionRow.project_id).in_(family),
+    )
+    work = select(EventRow.id).where(
+        col(EventRow.session_id).in_(sessions), col(EventRow.type).not_in(BOOKKEEPING)
+    )
+    return db.exec(work.limit(1)).first() is not None

@@ -1,0 +1,104 @@
+"""Each kind of record in words: a line for a list, and in full for `show`."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+from waypost.api import Waypost
+from waypost.beliefs.model import Belief
+from waypost.errors import NotFoundError
+from waypost.events.model import Event
+from waypost.events.vocabulary import Outcome
+from waypost.reentry.layers.instructions import rule_in_words
+from waypost.refs import RefKind
+from waypost.text import one_line
+
+LONGEST_LINE = 280
+
+
+def event_line(event: Event) -> str:
+    outcome = "" if event.outcome in (Outcome.NONE, Outcome.OK) else f" ({event.outcome})"
+    return f"[{event.ref}] {_time(event.at)} {event.type}{outcome}: {event.summary}"
+
+
+def belief_line(belief: Belief) -> str:
+    return f"[{belief.ref}] {belief.status} {belief.kind}: {one_line(belief.claim, LONGEST_LINE)}"
+
+
+def _event(wp: Waypost, ref: str) -> str:
+    event = wp.events.of_project(ref)
+    return _fields(
+        f"[{ref}] {event.type} by {event.actor}, {_time(event.at)}",
+        session=event.session_id and f"{RefKind.SESSION.ref(event.session_id)} ({event.host})",
+        branch=event.branch,
+        tool=event.tool,
+        files=", ".join(event.files),
+        command=event.command,
+        outcome=event.outcome,
+        exit_code=event.exit_code,
+        text=event.text,
+        output=event.output and f"\n{event.output}",
+    )
+
+
+def _belief(wp: Waypost, ref: str) -> str:
+    belief, project = wp.beliefs.get(ref), wp.projects.current()
+    ours = (project.ref, *project.merged)
+    evidence = [
+        event
+        for event in wp.events.many(belief.evidence)
+        if RefKind.PROJECT.ref(event.project_id) in ours
+    ]
+    return _fields(
+        f"[{ref}] {belief.status} {belief.kind}: {belief.claim}",
+        merged_into=belief.merged_into,
+        confidence=f"{belief.confidence:.2f}",
+        evidence="".join(f"\n{event_line(event)}" for event in evidence),
+    )
+
+
+def _rule(wp: Waypost, ref: str) -> str:
+    rule = wp.rules.get(ref)
+    return f"[{ref}] {rule.scope} rule, {'on' if rule.active else 'off'}: {rule_in_words(rule)}"
+
+
+def _session(wp: Waypost, ref: str) -> str:
+    session = next((session for session in wp.sessions.list() if session.ref == ref), None)
+    if session is None:
+        raise NotFoundError(f"This project has no session {ref}. `show` names an event's session.")
+    return _fields(
+        f"[{ref}] {session.host} session, {_time(session.started_at)} to {_time(session.last_at)}",
+        branch=session.branch,
+        events=session.events,
+        summary=session.summary,
+    )
+
+
+def _project(wp: Waypost, ref: str) -> str:
+    project = wp.projects.current()
+    if ref not in (project.ref, *project.merged):
+        raise NotFoundError(f"Only this project, {project.ref}, can be shown.")
+    return _fields(
+        f"[{project.ref}] project {project.name}",
+        identity=project.identity,
+        sessions=project.sessions,
+        events=project.events,
+    )
+
+
+IN_FULL: dict[RefKind, Callable[[Waypost, str], str]] = {
+    RefKind.EVENT: _event,
+    RefKind.BELIEF: _belief,
+    RefKind.RULE: _rule,
+    RefKind.SESSION: _session,
+    RefKind.PROJECT: _project,
+}
+"""Unlike `Waypost.show`, each of these keeps to the current project."""
+
+
+def _fields(heading: str, **fields: object) -> str:
+    given = (f"{name.replace('_', ' ')}: {value}" for name, value in fields.items() if value)
+    return "\n".join((heading, *given))
+
+
+def _time(at: datetime) -> str:
+    return f"{at:%Y-%m-%dT%H:%MZ}"
