@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from rich.style import Style
 from rich.text import Text
 
+from waypost import Event
 from waypost.text import one_line, printable
 
 _SPANS = ((60, 1, "s"), (3600, 60, "m"), (86400, 3600, "h"), (14 * 86400, 86400, "d"))
@@ -31,3 +32,9 @@ def ago(time: datetime, now: datetime | None = None) -> str:
 
 def local(time: datetime) -> str:
     return f"{time.astimezone():%Y-%m-%d %H:%M:%S}"
+
+
+def delivery(injection: Event) -> str:
+    """`brief`, or `hint, previewed and not sent`."""
+    kind = injection.details.get("kind", "text")
+    return f"{kind}" if injection.details.get("sent", True) else f"{kind}, previewed and not sent"

@@ -68,6 +68,8 @@ class Glance:
     events: int = 0
     last_capture: datetime | None = None
     last_host: str = ""
+    paused: bool = False
+    """Whether capture is paused for the whole project."""
 
 
 class Waypost:
@@ -171,6 +173,7 @@ class Waypost:
             events=project.events,
             last_capture=project.last_capture,
             last_host=next((session.host for session in self.sessions.list(1)), ""),
+            paused=any(not pause.session for pause in self.capture.paused()),
         )
 
     def show(self, ref: str) -> Record:

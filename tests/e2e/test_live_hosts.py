@@ -66,11 +66,8 @@ def test_a_fix_from_one_session_briefs_the_next_and_is_hinted_when_the_error_ret
 
     wait_for_worker(home)
     live = waypost("events", "--limit", "0")
-    assert [e["summary"].split(":")[0] for e in live if e["type"] == "injection"] == [
-        "hint",
-        "brief",
-        "brief",
-    ]
+    given = [event["summary"].split(":")[0] for event in live if event["type"] == "injection"]
+    assert given == ["hint", "brief"]  # the first session had nothing to be told
     assert waypost("import")["events"] == 0
     assert {check["health"] for check in waypost("doctor")} == {"ok"}
 

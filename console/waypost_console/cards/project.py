@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from waypost import Belief, FrontPage, Project, SessionSummary
+from waypost import Belief, Event, FrontPage, Project, SessionSummary
 from waypost.text import counted
-from waypost_console.display import ago, line, local, plain
+from waypost_console.display import ago, delivery, line, local, plain
 from waypost_console.themes import Ink
 from waypost_console.widgets.document import (
     GAP,
@@ -26,6 +26,7 @@ NOTHING_RECORDED = (
     prose("Nothing is recorded for this project yet.", Ink.STRONG),
     GAP,
     prose("Press i to import the sessions that your agents have kept on this machine."),
+    prose("To record sessions as they happen, and brief them, run `waypost install`."),
     prose("Any other agent can send its events to `waypost record`."),
     prose("To look around first, quit and run `waypost demo`."),
 )
@@ -63,7 +64,8 @@ def sessions_by_host(sessions: Sequence[SessionSummary]) -> Iterator[Paragraph]:
             yield Paragraph(line(session.title or session.summary or "—"), lead, wrap=False)
 
 
-def session_card(session: SessionSummary) -> list[Paragraph]:
+def session_card(session: SessionSummary, given: Sequence[Event]) -> list[Paragraph]:
+    """`given` is what Waypost told it, newest first."""
     facts = {
         "host": session.host,
         "name": session.name,
@@ -75,7 +77,13 @@ def session_card(session: SessionSummary) -> list[Paragraph]:
     }
     card = [prose(session.title or "Nothing was asked in this session.", Ink.STRONG), GAP]
     card += [labelled(name, value) for name, value in facts.items() if value]
-    return [*card, *heading("Summary"), prose(session.summary)] if session.summary else card
+    if session.summary:
+        card += [*heading("Summary"), prose(session.summary)]
+    card += heading("What it was given")
+    for event in reversed(given):
+        about = plain(f"{delivery(event)}, {local(event.at)}", Ink.MUTED)
+        card += [Paragraph(about, _column(event.ref)), prose(event.text), GAP]
+    return card[:-1] if given else [*card, prose("Nothing.", Ink.MUTED)]
 
 
 def project_card(project: Project) -> list[Paragraph]:

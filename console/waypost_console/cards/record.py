@@ -35,7 +35,8 @@ def read_card(wp: Waypost, record: object) -> Card:
             document = operation.operation_card(record, operation.detected_claims(wp, record))
             return Card(title, document, record.summary)
         case SessionSummary():
-            return Card(f"{record.ref} · session", project.session_card(record), record.name)
+            document = project.session_card(record, wp.capture.given(record.ref))
+            return Card(f"{record.ref} · session", document, record.name)
         case Project():
             return Card(f"{record.ref} · project", project.project_card(record), record.name)
         case ImportRun():

@@ -27,7 +27,7 @@ from waypost_console.cli.layout import (
     joined,
     section,
 )
-from waypost_console.display import local, plain
+from waypost_console.display import delivery, local, plain
 
 Detail = tuple[shapes.Json, View]
 _LATEST_EVENTS = 10
@@ -132,13 +132,17 @@ def _session(session: SessionSummary, wp: Waypost) -> Detail:
         ("summary", session.summary or session.title),
     )
     latest = wp.events.list(EventFilter(session=session.ref), limit=_LATEST_EVENTS)
+    given = wp.capture.given(session.ref)[::-1]
+    told = [(plain(event.ref, REF), local(event.at), delivery(event)) for event in given]
     view = [
         _title(session.ref, "session"),
         *fields(facts),
+        *section("What it was given", columns(told, indent=2)),
         *section("Latest events", rows.events(latest[::-1], indent=2)),
         hint(f"All {session.events:,}: waypost events --session {session.ref} --limit 0"),
     ]
-    return asdict(session) | {"text": session.summary or session.title or session.name}, view
+    text = session.summary or session.title or session.name
+    return asdict(session) | {"text": text, "given": list(map(shapes.whole_event, given))}, view
 
 
 @detail.register

@@ -24,6 +24,7 @@ class StatusBar(Widget):
         place = "".join(f" · {name}" for name in (glance.project, glance.branch) if name)
         last = glance.last_capture
         capture = f"{glance.last_host} {ago(last)}" if last else "nothing captured yet"
+        capture = "capture paused: waypost resume" if glance.paused else capture
         if (place, capture) != (self._place, self._capture):
             self._place, self._capture = place, capture
             self.refresh()

@@ -56,6 +56,7 @@ def status(call: Call) -> None:
         glance.branch,
         plain(waiting, WARN if glance.candidates else ""),
         joined("last capture", ago(last), hint(glance.last_host)) if last else "nothing captured",
+        plain("capture paused" if glance.paused else "", WARN),
     )
     call.answer(asdict(glance), [joined(*parts, by=" · ")])
 
