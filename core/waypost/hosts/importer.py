@@ -2,26 +2,23 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sqlmodel import col, select
 
-from waypost.errors import NotFoundError
 from waypost.events.coordinator import Coordinator, OnProgress
 from waypost.events.model import Draft
 from waypost.events.placement import checkout_of
 from waypost.events.recorder import Intake, Recorder, Skip
 from waypost.events.vocabulary import Channel
 from waypost.events.workspace import Workspace
-from waypost.hosts.claude_code import transcript as claude_code_transcript
-from waypost.hosts.transcripts import Header, TranscriptFormat
+from waypost.hosts import discovery
+from waypost.hosts.discovery import Found, unreadable
+from waypost.hosts.transcripts import Header, Log
 from waypost.store.bulk import insert_missing
 from waypost.store.tables.evidence import TranscriptRow
 
-FORMATS: tuple[TranscriptFormat, ...] = (claude_code_transcript.TRANSCRIPTS,)
-
-_SEARCHED_SUFFIXES = (".jsonl", ".json")
 _GROUP_BYTES = 8_000_000
 _GROUP_FILES = 200
 _DERIVING_SHARE = 0.4
@@ -30,17 +27,19 @@ _DERIVING_SHARE = 0.4
 
 @dataclass(frozen=True)
 class Transcript:
+    """One conversation: a file, or a session of a database."""
+
     path: Path
-    format: TranscriptFormat
-    header: Header
+    host: str
+    log: Log = field(repr=False, compare=False)
     size: int
     fingerprint: str
     is_new: bool
     """Never imported, or changed since."""
 
     @property
-    def host(self) -> str:
-        return self.format.host
+    def header(self) -> Header:
+        return self.log.header
 
 
 class Transcripts:
@@ -50,16 +49,7 @@ class Transcripts:
 
     def find(self, *, everywhere: bool = False) -> list[Transcript]:
         """This project's transcripts in each host's usual place, or every project's."""
-        found = self._survey(((path, True) for form in FORMATS for path in form.usual_place()), [])
-        if everywhere:
-            return found
-        family = self._workspace.family
-        ours = {
-            folder
-            for folder in {transcript.header.folder for transcript in found}
-            if folder and self._workspace.known_project(checkout_of(folder)) in family
-        }
-        return [transcript for transcript in found if transcript.header.folder in ours]
+        return self._survey(self._usual(everywhere, []), [])
 
     def import_(
         self,
@@ -80,9 +70,10 @@ class Transcripts:
         recorder = Recorder(self._workspace, Channel.TRANSCRIPT, pinned=pinned, revive=revive)
         skipped = recorder.intake.skipped
         if paths is None:
-            found = self.find(everywhere=everywhere)
+            logs = self._usual(everywhere, skipped)
         else:
-            found = self._survey(dict(_expand(paths)).items(), skipped)
+            logs = discovery.at(paths, self._workspace.checkout.root, skipped)
+        found = self._survey(logs, skipped)
         due = [transcript for transcript in found if transcript.is_new or revive]
         recorder.intake.unchanged = len(found) - len(due)
         report = on_progress or (lambda _done, _total: None)
@@ -100,28 +91,35 @@ class Transcripts:
         report(reading + deriving, reading + deriving)
         return recorder.intake
 
-    def _survey(self, files: Iterable[tuple[Path, bool]], skipped: list[Skip]) -> list[Transcript]:
-        """The transcripts among `files`, in the order in which they are best imported."""
+    def _usual(self, everywhere: bool, skipped: list[Skip]) -> list[Found]:
+        found = discovery.in_usual_places(self._workspace.checkout.root, skipped)
+        if everywhere:
+            return found
+        family = self._workspace.family
+        ours = {
+            folder
+            for folder in {one.log.header.folder for one in found}
+            if self._workspace.known_project(checkout_of(folder)) in family
+        }
+        return [one for one in found if one.log.header.folder in ours]
+
+    def _survey(self, found: Iterable[Found], skipped: list[Skip]) -> list[Transcript]:
+        """How each stands against its last import, in the order in which they are best imported."""
         with self._workspace.store.read() as db:
             imported = dict(db.exec(select(TranscriptRow.path, TranscriptRow.fingerprint)).all())
-        found = []
-        for path, worth_opening in files:
+        transcripts = []
+        for path, host, log in found:
             try:
-                status = path.stat()
-                known = _recognise(path) if worth_opening and status.st_size else None
+                size, mark = log.measure()
             except OSError as error:
-                skipped.append(_unreadable(path, error))
+                skipped.append(unreadable(path / log.member, error))
                 continue
-            if known:
-                mark = f"{status.st_size} {status.st_mtime_ns}"
-                is_new = imported.get(self._name(path)) != mark
-                found.append(Transcript(path, *known, status.st_size, mark, is_new))
-            elif status.st_size:
-                skipped.append(Skip(str(path), 0, _why_not(path)))
-        return sorted(found, key=_in_order)
+            is_new = imported.get(self._name(path, log)) != mark
+            transcripts.append(Transcript(path, host, log, size, mark, is_new))
+        return sorted(transcripts, key=_in_order)
 
     def _import_group(self, group: Sequence[Transcript], recorder: Recorder) -> None:
-        store, names = self._workspace.store, [self._name(found.path) for found in group]
+        store, names = self._workspace.store, [self._name(one.path, one.log) for one in group]
         with store.write() as db:
             insert_missing(db, TranscriptRow, [{"path": name} for name in names])
             known = db.exec(select(TranscriptRow).where(col(TranscriptRow.path).in_(names)))
@@ -138,20 +136,20 @@ class Transcripts:
         self, transcript: Transcript, row: TranscriptRow, skipped: list[Skip]
     ) -> Iterator[Draft]:
         """A changed file is read from its start: a late line can finish what an early one began."""
-        path = transcript.path
+        path, folder = transcript.path / transcript.log.member, transcript.header.folder
         skips: list[tuple[int, str]] = []
         try:
-            for draft in transcript.format.read(path, lambda *skip: skips.append(skip)):
-                draft.transcript_id = row.id
+            for draft in transcript.log.read(lambda *skip: skips.append(skip)):
+                draft.transcript_id, draft.folder = row.id, draft.folder or folder
                 yield draft
         except OSError as error:
-            skipped.append(_unreadable(path, error))
+            skipped.append(unreadable(path, error))
         else:
             row.fingerprint = transcript.fingerprint
         skipped.extend(self._grouped(path, skips))
 
-    def _name(self, path: Path) -> str:
-        return self._workspace.redactor.text(os.path.realpath(path))
+    def _name(self, path: Path, log: Log) -> str:
+        return self._workspace.redactor.text(str(Path(os.path.realpath(path), log.member)))
 
     def _grouped(self, path: Path, skips: Sequence[tuple[int, str]]) -> Iterable[Skip]:
         """A broken line is reported with its place; lines of one unknown type are counted."""
@@ -165,18 +163,6 @@ class Transcripts:
         return groups.values()
 
 
-def _expand(paths: Iterable[str | os.PathLike[str]]) -> Iterator[tuple[Path, bool]]:
-    """Each file, and whether it is worth opening: named itself, or with a likely suffix."""
-    for path in (Path(given).expanduser() for given in paths):
-        if path.is_dir():
-            inside = sorted(found for found in path.rglob("*") if found.is_file())
-            yield from ((found, found.suffix.lower() in _SEARCHED_SUFFIXES) for found in inside)
-        elif path.is_file():
-            yield path, True
-        else:
-            raise NotFoundError(f"There is no file or folder {path}. Check the path.")
-
-
 def _groups(transcripts: Sequence[Transcript]) -> Iterator[list[Transcript]]:
     """Small files share their transactions; a small import still moves its progress bar."""
     enough = min(_GROUP_BYTES, sum(transcript.size for transcript in transcripts) // 20)
@@ -188,20 +174,6 @@ def _groups(transcripts: Sequence[Transcript]) -> Iterator[list[Transcript]]:
             group = []
     if group:
         yield group
-
-
-def _recognise(path: Path) -> tuple[TranscriptFormat, Header] | None:
-    return next(((form, header) for form in FORMATS if (header := form.header(path))), None)
-
-
-def _why_not(path: Path) -> str:
-    if path.suffix.lower() == ".jsonl":
-        return f"not a transcript of a known host ({', '.join(form.host for form in FORMATS)})"
-    return "not a transcript"
-
-
-def _unreadable(path: Path, error: OSError) -> Skip:
-    return Skip(str(path), 0, f"unreadable: {error.strerror}")
 
 
 def _in_order(transcript: Transcript) -> tuple[float, bool, int, Path]:

@@ -1,4 +1,4 @@
-"""Separates what a person typed from what Claude Code, an IDE or a wrapper put beside it."""
+"""Separates what a person typed from what a host, an IDE or a wrapper put beside it."""
 
 import json
 import re
@@ -18,6 +18,11 @@ _ADDED_TAGS = (
     "[a-z-]+-hook",
     "hook[-_]context",
     "persisted-output",
+    "(?:session|environment)_context",
+    "user_instructions",
+    "turn_aborted",
+    "subagent_notification",
+    "hook_prompt",
 )
 _OPENING = re.compile(rf"<({'|'.join(_ADDED_TAGS)})(?:\s[^<>]{{0,300}})?>")
 
@@ -31,6 +36,9 @@ _UNTAGGED = re.compile(
     | (?:Read\ the\ output\ file\ to\ retrieve\ the\ result | Full\ transcript\ available\ at):
     """
 )
+# Codex's editor extension writes above the first; Gemini CLI pastes @files below the second.
+_REQUEST_FOLLOWS = "\n## My request for Codex:"
+_FILES_FOLLOW = "\n--- Content from referenced files ---"
 _IMAGE = re.compile(r"\[Image(?: #\d+|: [^\]\n]{0,500})\]")
 _INTERRUPT = re.compile(r"\[Request interrupted by user( for tool use)?\]")
 
@@ -44,6 +52,7 @@ class UserLine:
 
 
 def split_user_text(text: str) -> UserLine:
+    text = text.partition(_FILES_FOLLOW)[0].rpartition(_REQUEST_FOLLOWS)[2]
     typed, added = _take_blocks(text)
     cue = Cue.NONE
     if stop := _INTERRUPT.match(typed):

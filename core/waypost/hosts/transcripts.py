@@ -1,8 +1,9 @@
 """What the importer needs to know about a host."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from waypost.events.jsonl import OnSkip
@@ -17,6 +18,23 @@ class Header:
     """Where the session was started; empty if the file does not say."""
     started: datetime | None
     is_subagent: bool = False
+    folder_hash: str = ""
+    """The SHA-256 of the folder's path, from a host that may give nothing else."""
+
+
+@dataclass(frozen=True)
+class Log:
+    """One conversation that a host keeps. Its functions raise `OSError` if it cannot be read."""
+
+    header: Header
+    measure: Callable[[], tuple[int, str]]
+    """Its size in bytes, and a fingerprint that changes when it does."""
+    read: Callable[[OnSkip], Iterator[Draft]]
+    member: str = ""
+    """Its name within a file that holds many."""
+
+
+LogsIn = Callable[[Path], Sequence[Log] | None]
 
 
 @dataclass(frozen=True)
@@ -24,6 +42,23 @@ class TranscriptFormat:
     host: str
     usual_place: Callable[[], Iterable[Path]]
     """Every transcript that the host keeps on this machine."""
-    header: Callable[[Path], Header | None]
-    """None for a file that is not in this format."""
-    read: Callable[[Path, OnSkip], Iterator[Draft]]
+    logs_in: LogsIn
+    """None for a file that is not in this format; empty for one that is a piece of another."""
+
+
+def one_a_file(
+    header: Callable[[Path], Header | None], read: Callable[[Path, OnSkip], Iterator[Draft]]
+) -> LogsIn:
+    """For a host that gives each conversation a file. `header` is None for any other file."""
+
+    def logs_in(path: Path) -> Sequence[Log] | None:
+        found = header(path)
+        return [Log(found, partial(measure, path), partial(read, path))] if found else None
+
+    return logs_in
+
+
+def measure(*paths: Path) -> tuple[int, str]:
+    statuses = [path.stat() for path in paths]
+    size = sum(status.st_size for status in statuses)
+    return size, f"{size} {max(status.st_mtime_ns for status in statuses)}"

@@ -10,7 +10,7 @@ from waypost.events.jsonl import Json, OnSkip, as_text, objects, read_time
 from waypost.events.model import Draft
 from waypost.hosts.claude_code import HOST
 from waypost.hosts.claude_code.conversation import Conversation
-from waypost.hosts.transcripts import Header, TranscriptFormat
+from waypost.hosts.transcripts import Header, TranscriptFormat, one_a_file
 from waypost.text import one_line
 
 _READERS: dict[str, Callable[[Conversation], Iterator[Draft]]] = {
@@ -67,4 +67,4 @@ def _is_claude_codes(line: Json) -> bool:
     return has_marks and kind in _BOOKKEEPING
 
 
-TRANSCRIPTS = TranscriptFormat(HOST, usual_place, header, read)
+TRANSCRIPTS = TranscriptFormat(HOST, usual_place, one_a_file(header, read))

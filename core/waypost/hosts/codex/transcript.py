@@ -1,0 +1,83 @@
+"""Codex's rollouts: where they are, how to know one, and how to read it."""
+
+import io
+import os
+import re
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+import zstandard
+
+from waypost.events.jsonl import Json, OnSkip, as_text, objects, read_time
+from waypost.events.model import Draft
+from waypost.hosts.arguments import first_text
+from waypost.hosts.codex import HOST
+from waypost.hosts.codex.conversation import Conversation, is_bare_header, is_subagent, text_in
+from waypost.hosts.hook.dialect import as_object
+from waypost.hosts.narrator import Narrator, last_written
+from waypost.hosts.transcripts import Header, TranscriptFormat, one_a_file
+
+_ENVELOPES = ("session_meta", "turn_context", "response_item", "event_msg")
+_ZSTANDARD = b"\x28\xb5\x2f\xfd"
+_LINES_TO_SNIFF = 20
+# The earliest rollouts name their folder only to the model.
+_FOLDER = re.compile(r"<environment_context>\s*(?:<cwd>|Current working directory: )([^<\n]+)")
+_SESSION_IN_NAME = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+def usual_place() -> Iterator[Path]:
+    home = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
+    for folder in ("sessions", "archived_sessions"):
+        files = (home / folder).rglob("rollout-*")
+        yield from (path for path in files if path.name.endswith((".jsonl", ".jsonl.zst")))
+
+
+def header(path: Path) -> Header | None:
+    is_ours, started, subagent = False, None, False
+    with closing(_lines(path)) as lines:
+        for _, line in objects(islice(lines, _LINES_TO_SNIFF), skip=lambda *_: None):
+            payload = as_object(line.get("payload"))
+            is_ours = is_ours or is_bare_header(line) or _is_enveloped(line)
+            times = (payload.get("timestamp"), line.get("timestamp"))
+            started = started or next(filter(None, map(read_time, times)), None)
+            subagent = subagent or is_subagent(payload)
+            if is_ours and (folder := _folder_in(payload or line)):
+                return Header(folder, started, subagent)
+    return Header("", started, subagent) if is_ours else None
+
+
+def read(path: Path, skip: OnSkip) -> Iterator[Draft]:
+    start = header(path) or Header("", None)
+    named = _SESSION_IN_NAME.search(path.name)
+    session = named[0] if named else path.name.partition(".")[0]
+    at = start.started or last_written(path)
+    conversation = Conversation(Narrator(HOST, session, at, skip, folder=start.folder))
+    for number, line in objects(_lines(path), skip):
+        yield from conversation.read(number, line)
+
+
+def _lines(path: Path) -> Generator[str, None, None]:
+    with path.open("rb") as file:
+        stream: IO[bytes] = file
+        if file.peek(4).startswith(_ZSTANDARD):
+            unpacking = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+            stream = io.BufferedReader(unpacking)
+        try:
+            yield from as_text(stream)
+        except zstandard.ZstdError as error:
+            raise OSError(f"damaged compressed data ({error})") from error
+
+
+def _is_enveloped(line: Json) -> bool:
+    return line.get("type") in _ENVELOPES and isinstance(line.get("payload"), dict)
+
+
+def _folder_in(record: Json) -> str:
+    told = _FOLDER.search(text_in(record.get("content")))
+    return first_text(record, "cwd") or (told[1].strip() if told else "")
+
+
+TRANSCRIPTS = TranscriptFormat(HOST, usual_place, one_a_file(header, read))

@@ -1,0 +1,91 @@
+"""Reads a conversation that is one JSON object with a list of `messages`, even a damaged one."""
+
+import json
+import re
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import Any
+
+from waypost.events.jsonl import Json, OnSkip
+
+_DECODER = json.JSONDecoder(strict=False)
+_NAME = re.compile(r'[\s,]*"([^"\\\n]{0,200})"\s*:\s*')
+_GAP = re.compile(r"[\s,]*")
+# `opencode export` used to print a line of its own first.
+_OPENING = re.compile(r"\s*(?:Exporting session:[^{]{0,200})?\{")
+
+
+def text_of(path: Path, most_bytes: int = -1) -> str:
+    """In UTF-8, or in the UTF-16 that Windows PowerShell gives redirected output."""
+    with path.open("rb") as stream:
+        content = stream.read(most_bytes)
+    return content.decode(json.detect_encoding(content), "replace")
+
+
+class Document:
+    """Decodes one message at a time, so that a broken one costs only itself."""
+
+    def __init__(self, text: str) -> None:
+        self.fields: Json = {}
+        """All but the messages. Those that follow the list are here once it has been read."""
+        self._text = text
+        self._counted, self._line = 0, 1
+        opening = _OPENING.match(text)
+        self._list = self._read_fields(opening.end()) if opening else None
+
+    @property
+    def has_messages(self) -> bool:
+        return self._list is not None
+
+    def messages(self, skip: OnSkip) -> Iterator[tuple[int, Json]]:
+        """Each message with the number of its first line."""
+        if self._list is not None:
+            self._counted, self._line = 0, 1
+            self._read_fields((yield from self._items(self._list, skip)))
+
+    def read_to_end(self) -> None:
+        for _ in self.messages(lambda *_: None):
+            pass
+
+    def _read_fields(self, position: int) -> int | None:
+        """Read up to the list of messages, and give the position inside it."""
+        while name := _NAME.match(self._text, position):
+            if name[1] == "messages" and self._text.startswith("[", name.end()):
+                return name.end() + 1
+            if (decoded := self._decode(name.end())) is None:
+                break
+            self.fields[name[1]], position = decoded
+        return None
+
+    def _items(self, position: int, skip: OnSkip) -> Generator[tuple[int, Json], None, int]:
+        text = self._text
+        while True:
+            gap = _GAP.match(text, position)
+            start = gap.end() if gap else position
+            if text.startswith("]", start):
+                return start + 1
+            line = self._line_of(start)
+            if decoded := self._decode(start):
+                value, position = decoded
+                if isinstance(value, dict):
+                    yield line, value
+                else:
+                    skip(line, "not a JSON object")
+                continue
+            # The hosts indent these files, so the next message opens a line as this one did.
+            indent = text[text.rfind("\n", 0, start) + 1 : start]
+            position = text.find(f"\n{indent}{{", start) if indent.isspace() else -1
+            skip(line, "not valid JSON" if position >= 0 else "cut off or damaged from here on")
+            if position < 0:
+                return len(text)
+
+    def _decode(self, position: int) -> tuple[Any, int] | None:
+        try:
+            return _DECODER.raw_decode(self._text, position)
+        except (ValueError, RecursionError):
+            return None
+
+    def _line_of(self, position: int) -> int:
+        self._line += self._text.count("\n", self._counted, position)
+        self._counted = position
+        return self._line

@@ -1,0 +1,163 @@
+"""Turns the records of one Gemini CLI chat into drafts, in order.
+
+Gemini rewrites its history to suit the model: it rewinds, masks old output and compresses. What
+happened has still happened, so a rewrite can add to the drafts but never changes one.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from waypost.events.jsonl import Json
+from waypost.events.model import Draft
+from waypost.events.vocabulary import Actor, Cue, Outcome
+from waypost.hosts.arguments import first_text
+from waypost.hosts.gemini import results
+from waypost.hosts.hook.dialect import as_object
+from waypost.hosts.narrator import Narrator
+from waypost.hosts.tools import Call, Result, objects_in
+from waypost.store.columns import digest
+
+_NOTICES = ("info", "warning", "error")
+_CANCELLED = ("Request cancelled.", "User cancelled the request.")
+_FINISHED = ("success", "error", "cancelled")
+# What Gemini CLI says in the person's name, or in the model's.
+_ITS_OWN = re.compile(
+    r"""(?x)
+      (?:System:\ )? Please\ continue\. \s* $ | \[System:\  | System:\ Potential\ loop
+    | Here\ is\ (?:a\ summary\ of\ changes\ in\ )?the\ user's\ editor\ context
+    | This\ is\ the\ Gemini\ CLI\.\ We\ are\ setting\ up
+    | Got\ it\.\ Thanks\ for\ the\ (?:additional\ )?context! \s* $
+    | \[The\ previous\ response\ was\ interrupted
+    """
+)
+_SNAPSHOT = re.compile(r"(?s)\s*(?:<(session_context|scratchpad)>.*?</\1>\s*){0,2}<state_snapshot>")
+_STEERING = re.compile(r"(?s)User steering update:\n<user_input>\n(.*?)\n</user_input>")
+_TYPED_COMMAND = re.compile(
+    r"(?s)I ran the following shell command:\n```sh\n(.*?)\n```\n\n"
+    r"This produced the following result:\n```\n(.*)\n```\s*$"
+)
+
+
+class Conversation:
+    def __init__(self, narrator: Narrator) -> None:
+        self._narrator = narrator
+        self._name = narrator.thread or narrator.session
+        self._roles: dict[str, str] = {}
+        self._told: set[str] = set()
+        """The keys that have a draft."""
+        self._heard: set[bytes] = set()
+        """Texts and call ids, by which history is known when it comes back under new ids."""
+        self._is_restating = False
+        self._unfinished: dict[str, Json] = {}
+
+    def read(self, records: Iterable[tuple[int, Json]]) -> Iterator[Draft]:
+        for number, record in _latest_versions(records):
+            self._narrator.line = number
+            if "$patch" in record:
+                yield from self._patch(as_object(record["$patch"]))
+            elif "$set" in record or "sessionId" in record:
+                yield from self._set(as_object(record.get("$set", record)))
+            elif "$rewindTo" not in record:
+                yield from self._message(record)
+
+    def _set(self, fields: Json) -> Iterator[Draft]:
+        if not self._narrator.thread:
+            self._narrator.session = first_text(fields, "sessionId") or self._narrator.session
+        self._is_restating = bool(self._told)
+        for message in objects_in(fields.get("messages")):
+            yield from self._message(message)
+        self._is_restating = False
+
+    def _patch(self, patch: Json) -> Iterator[Draft]:
+        self._is_restating = False
+        for update in [patch, *objects_in(patch.get("updates"))]:
+            name = first_text(update, "id")
+            finished = [
+                self._unfinished[call_id] | {"status": "success", "result": call["result"]}
+                for call in objects_in(update.get("toolCalls"))
+                if (call_id := first_text(call, "id")) in self._unfinished and call.get("result")
+            ]
+            if self._roles.get(name) == "gemini":
+                yield from self._message(update | {"type": "gemini", "toolCalls": finished})
+
+    def _message(self, message: Json) -> Iterator[Draft]:
+        narrator, kind = self._narrator, message.get("type")
+        name = first_text(message, "id") or f"{message.get('timestamp')} {len(self._roles)}"
+        key, text = f"{self._name} {name}", _text(message.get("content"))
+        is_repeated, self._roles[name] = name in self._roles, str(kind)
+        narrator.move_to(narrator.line, message.get("timestamp"))
+        if kind == "user":
+            if self._is_news(key, text):
+                yield from self._user(key, text, message)
+        elif kind in ("gemini", "model"):
+            if self._is_news(key, text):
+                yield from narrator.reply(key, text)
+            yield from self._calls(key, objects_in(message.get("toolCalls")))
+        elif kind not in _NOTICES:
+            narrator.unknown("message", kind)
+        elif text.strip() in _CANCELLED and not is_repeated:
+            narrator.cue = narrator.cue or Cue.INTERRUPT
+
+    def _user(self, key: str, text: str, message: Json) -> Iterator[Draft]:
+        narrator, shown = self._narrator, _text(message.get("displayContent"))
+        if _SNAPSHOT.match(text):
+            self._is_restating = True  # the turns that it keeps are written again below it
+            yield narrator.compaction(key)
+        elif ran := _TYPED_COMMAND.match(text):
+            call = Call("run_shell_command", {"command": ran[1]})
+            draft = narrator.tool(key, call, Result(ran[2], Outcome.NONE))
+            draft.actor = Actor.USER
+            yield draft
+        elif steering := _STEERING.match(text):
+            yield from narrator.prompt(key, steering[1], queued=True)
+        elif not any("functionResponse" in part for part in objects_in(message.get("content"))):
+            # A custom command is sent as its whole template.
+            yield from narrator.prompt(key, shown if shown.startswith("/") else text)
+
+    def _calls(self, message_key: str, calls: list[Json]) -> Iterator[Draft]:
+        narrator, occurrences = self._narrator, Counter[str]()
+        for record in calls:
+            call_id = first_text(record, "id")
+            occurrences[call_id] += 1  # exports that scrub ids leave several with the same one
+            key = f"{message_key} {call_id} {occurrences[call_id]}"
+            if record.get("status") not in _FINISHED and not record.get("result"):
+                self._unfinished[call_id] = record
+            elif self._is_news(key, f"call {call_id}"):
+                self._unfinished.pop(call_id, None)
+                narrator.move_to(narrator.line, record.get("timestamp"))
+                call = Call(first_text(record, "name"), as_object(record.get("args")))
+                result = results.result_of(call, record)
+                yield narrator.tool(key, call, result)
+                if (reason := results.rejection_reason(record)) is not None:
+                    yield from narrator.rejection(key, reason)
+                yield from narrator.answers(key, call, results.answers(call, result))
+
+    def _is_news(self, key: str, content: str) -> bool:
+        if key in self._told or not content.strip() or _ITS_OWN.match(content):
+            return False
+        mark = digest("".join(content.split()))
+        is_restated = self._is_restating and mark in self._heard
+        self._told.add(key)
+        self._heard.add(mark)
+        return not is_restated
+
+
+def _latest_versions(records: Iterable[tuple[int, Json]]) -> Iterator[tuple[int, Json]]:
+    """A message is written again each time it grows, with only bookkeeping in between."""
+    held: list[tuple[int, Json]] = []
+    for number, record in records:
+        if held and "id" in record and record["id"] == held[0][1].get("id"):
+            held[0] = (number, record)
+        elif held and as_object(record.get("$set")).keys() == {"lastUpdated"}:
+            held[1:] = [(number, record)]
+        else:
+            yield from held
+            held = [(number, record)]
+    yield from held
+
+
+def _text(content: object) -> str:
+    parts = content if isinstance(content, list) else [content]
+    spoken = (part for part in parts if not as_object(part).get("thought"))
+    return "".join(p if isinstance(p, str) else first_text(as_object(p), "text") for p in spoken)

@@ -1,0 +1,102 @@
+"""Makes the drafts of one conversation, for a reader that walks through a host's record of it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from waypost.events.jsonl import OnSkip, read_time
+from waypost.events.model import Draft
+from waypost.events.vocabulary import Actor, Cue, EventType, Outcome
+from waypost.hosts.prompts import split_user_text
+from waypost.hosts.tools import COMPACTED, Call, Result, answers_in, describe
+from waypost.text import one_line
+
+
+@dataclass
+class Narrator:
+    """Where the reader stands. Each draft is worded as the hook words it, so that the two match."""
+
+    host: str
+    session: str
+    at: datetime
+    skip: OnSkip
+    thread: str = ""
+    folder: str = ""
+    branch: str = ""
+    line: int = 0
+    cue: Cue = Cue.NONE
+    """The circumstances of the next thing that the person types."""
+
+    def move_to(self, line: int, time: object) -> None:
+        self.line, self.at = line, read_time(time) or self.at
+
+    def unknown(self, what: str, name: object) -> None:
+        self.skip(self.line, f"unknown {what} type: {one_line(str(name), 40)}")
+
+    def prompt(self, key: str, text: str, *, queued: bool = False) -> Iterator[Draft]:
+        """What the person typed of a user message. A subagent's prompts are its parent's words."""
+        if not self.thread and (typed := split_user_text(text).typed):
+            is_command = typed.startswith("/") and "/" not in typed.split()[0][1:]
+            otherwise = Cue.QUEUED if queued else Cue.NONE
+            yield self._typed(key, typed, Cue.COMMAND if is_command else self.cue or otherwise)
+
+    def reply(self, key: str, text: str) -> Iterator[Draft]:
+        if text.strip():
+            yield self._draft(EventType.ASSISTANT_MESSAGE, key, text=text)
+
+    def tool(self, key: str, call: Call, result: Result, call_id: str = "") -> Draft:
+        draft = self._draft(EventType.TOOL_CALL, key, call_id=call_id)
+        describe(draft, call, result)
+        return draft
+
+    def rejection(self, key: str, reason: str = "") -> Iterator[Draft]:
+        """The person refused a call. Without a reason, their next message is the reason."""
+        self.cue = Cue.REJECTION
+        if reason.strip():
+            yield self._typed(f"{key} reason", reason.strip(), Cue.REJECTION)
+
+    def answers(self, key: str, call: Call, given: dict[str, str]) -> Iterator[Draft]:
+        for question, answer, cue in answers_in(call, given):
+            typed = self._typed(f"{key} {question}", answer, cue)
+            typed.details["question"] = question
+            yield typed
+
+    def compaction(self, key: str, trigger: str = "") -> Draft:
+        draft = self._draft(EventType.COMPACTION, key, call_id="compaction", text=COMPACTED)
+        draft.actor, draft.details = Actor.HOST, {"trigger": trigger}
+        return draft
+
+    def _typed(self, key: str, text: str, cue: Cue) -> Draft:
+        draft = self._draft(EventType.USER_MESSAGE, key, text=text)
+        draft.actor, draft.details = Actor.USER, {"cue": cue.value} if cue else {}
+        self.cue = Cue.NONE
+        return draft
+
+    def _draft(self, kind: EventType, key: str, **fields: Any) -> Draft:
+        return Draft(
+            host=self.host,
+            session=self.session,
+            type=kind,
+            at=self.at,
+            key=key,
+            actor=Actor.SUBAGENT if self.thread else Actor.AGENT,
+            thread=self.thread,
+            folder=self.folder,
+            branch=self.branch,
+            line=self.line,
+            **fields,
+        )
+
+
+def exited(output: str, code: object, otherwise: Outcome = Outcome.NONE) -> Result:
+    """The result of a command, whose exit code the host may not have given."""
+    if type(code) is int and abs(code) <= 2**32:
+        return Result(output, Outcome.FAILED if code else Outcome.OK, code)
+    return Result(output, otherwise)
+
+
+def last_written(path: Path) -> datetime:
+    """Stands in for the time of a conversation that gives none."""
+    return datetime.fromtimestamp(path.stat().st_mtime, UTC)
