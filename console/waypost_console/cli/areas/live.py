@@ -112,7 +112,10 @@ def injection(
 
 
 @area.command("hook")
-def hook(call: Call, host: Annotated[str, typer.Argument(metavar="HOST")]) -> None:
+def hook(
+    call: Call,
+    host: Annotated[str, typer.Argument(metavar="HOST", help=f"One of {', '.join(HOSTS)}.")],
+) -> None:
     """What a host runs at each event, with the event as JSON on stdin.
 
     It always prints one JSON object and exits 0. `waypost doctor` shows what went wrong in it.
