@@ -71,6 +71,13 @@ def test_what_was_forgotten_stays_out_until_it_is_revived(cli, transcript):
     assert cli.json("import", transcript, "--revive")["events"] == 3
 
 
+def test_an_import_says_what_a_pause_kept_out(cli, repo, tmp_path):
+    cli.text("pause")
+    later = ClaudeSession(repo, day=36_500).user("Add a cart").save(tmp_path / "transcripts")
+    assert "2 events because capture was paused" in cli("import", later).err
+    assert cli.json("import", later, "--revive")["events"] == 2
+
+
 def test_a_broken_line_is_reported_with_its_place_and_the_rest_is_imported(cli, transcript):
     transcript.write_text(transcript.read_text() + "{broken\n")
     report = cli.json("import", transcript)

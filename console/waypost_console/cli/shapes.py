@@ -46,7 +46,7 @@ def operation(operation: Operation) -> Json:
 
 
 def intake(intake: Intake) -> Json:
-    counts = _pick(intake, "sessions events ref known forgotten unchanged skipped_by_reason")
+    counts = _pick(intake, "sessions events ref known forgotten paused unchanged skipped_by_reason")
     return counts | {"skipped": [asdict(skip) for skip in intake.skipped]}
 
 

@@ -134,6 +134,9 @@ def _gain(gain: shapes.Json) -> Cell:
 def _nothing_new(
     wp: Waypost, intake: Intake, paths: Sequence[Path] | None, everywhere: bool
 ) -> Iterator[Row | Cell]:
+    if intake.paused:
+        yield "Nothing was imported."
+        return
     if not (intake.known or intake.unchanged or intake.forgotten):
         whose = "" if paths or everywhere else " of this project"
         yield f"Nothing new: no transcript{whose} with events in it was found."
@@ -164,6 +167,9 @@ def _left_out(intake: Intake) -> Iterator[Row | Cell]:
     if intake.forgotten:
         events = counted(intake.forgotten, "event")
         yield warning(f"Left out {events} forgotten earlier. To bring them back, add --revive.")
+    if intake.paused:
+        events = counted(intake.paused, "event")
+        yield warning(f"Left out {events} because capture was paused. --revive imports them.")
     first = {skip.reason: skip for skip in reversed(intake.skipped)}
     reasons = list(intake.skipped_by_reason.items())
     for reason, count in reasons[:_MOST_REASONS]:

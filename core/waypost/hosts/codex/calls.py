@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from waypost.events.jsonl import Json
 from waypost.events.vocabulary import Outcome
 from waypost.hosts.arguments import PATCH, SHELL, command_of, first_text, kind_of
-from waypost.hosts.codex.payloads import unwrap
+from waypost.hosts.codex.payloads import CODE_MODE_ID, unwrap
 from waypost.hosts.codex.results import ENDINGS, call_in, decoded, result_of, shell
 from waypost.hosts.hook.dialect import as_object, as_text
 from waypost.hosts.narrator import exited
@@ -80,7 +80,7 @@ class Calls:
         if asked and kind_of(asked.name) == kind_of(call.name) in (SHELL, PATCH):
             call = asked  # as the agent wrote it, without the shell that ran it
         self._running = {n: one for n, one in self._running.items() if one.call_id != call_id}
-        self._ran_nested = self._ran_nested or call_id.startswith("exec-")
+        self._ran_nested = self._ran_nested or call_id.startswith(CODE_MODE_ID)
         self._finished.add(call_id)
         result = Result("declined", Outcome.REFUSED) if is_declined else result
         yield Finished(call_id, call, result, by_person=event.get("source") == "user_shell")

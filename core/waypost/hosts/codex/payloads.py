@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-from waypost.hosts.arguments import SHELL, first_text, kind_of
+from waypost.hosts.arguments import PATCH, SHELL, first_text, kind_of
 from waypost.hosts.codex import HOST
 from waypost.hosts.hook import dialect
 from waypost.hosts.hook.dialect import Dialect, Report, as_object, as_text, number_after
@@ -14,6 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from waypost.hosts.hook.dialect import Json
 
+CODE_MODE_ID = "exec-"
+"""Opens the id of a call that a script made."""
 _TAIL = 65_536
 _HEADERS = ("Exit code:", "Chunk ID:", "Wall time:")
 _EXIT_LABELS = ("Exit code", "Process exited with code")
@@ -33,6 +35,9 @@ class Codex(Dialect):
         elif code is None:
             code = _logged_exit_code(first_text(payload, "transcript_path"), report)
         report.exited(code)
+        # A patch sent through the shell gets an id of its own here, but not in the transcript.
+        if kind_of(report.tool) == PATCH and not report.call_id.startswith(CODE_MODE_ID):
+            report.call_id = first_text(payload, "parent_tool_use_id") or report.call_id
 
 
 def unwrap(output: str) -> tuple[int | None, str]:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from waypost.hosts.arguments import SHELL, kind_of
+import json
+import os
+
+from waypost.hosts.arguments import SHELL, first_text, kind_of
 from waypost.hosts.gemini import HOST
 from waypost.hosts.hook import dialect
 from waypost.hosts.hook.dialect import Dialect, Report, as_object, as_text, number_after
@@ -11,6 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from waypost.hosts.hook.dialect import Json
 
+_TAIL = 65_536
+_SILENCE = "[no response text]"
 _TRAILERS = ("Exit Code:", "Signal:", "Error:", "Background PIDs:", "Process Group PGID:")
 
 
@@ -34,6 +39,8 @@ class Gemini(Dialect):
         # The automatic event fires at every turn, before Gemini knows whether it will compress.
         if report and report.moment == dialect.COMPACTION and report.cause != "manual":
             return None
+        if report and report.moment == dialect.REPLY:
+            report.text = _last_reply(report.text, first_text(payload, "transcript_path"))
         return report
 
     def read_result(self, report: Report, payload: Json) -> None:
@@ -50,6 +57,21 @@ class Gemini(Dialect):
 
     def deny(self, report: Report, reason: str) -> Json:
         return {"decision": "deny", "reason": reason}
+
+
+def _last_reply(turn: str, transcript: str) -> str:
+    """The payload joins all that the agent said in a turn. The transcript has each part alone."""
+    if "\n" not in turn or not os.path.isfile(transcript):
+        return "" if turn == _SILENCE else turn
+    try:
+        with open(transcript, "rb") as stream:
+            stream.seek(max(os.fstat(stream.fileno()).st_size - _TAIL - 6 * len(turn), 0))
+            tail = stream.read().decode("utf-8", "replace")
+        last = json.JSONDecoder().raw_decode(tail.rpartition('"content":')[2].lstrip())[0]
+    except (OSError, ValueError):
+        return turn
+    reply = last.strip() if isinstance(last, str) else ""
+    return reply if reply and turn.rstrip().endswith(reply) else turn
 
 
 def unwrap(output: str) -> str:

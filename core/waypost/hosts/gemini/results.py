@@ -38,8 +38,10 @@ def result_of(call: Call, record: Json) -> Result:
     code, output = unwrap_shell(text)
     if is_error or output.startswith(_TIMED_OUT):
         return exited(output, code or None, Outcome.FAILED)
-    # Since it stopped naming an exit code of 0, silence is success.
-    return exited(output, None if call.input.get("is_background") else code or 0)
+    if call.input.get("is_background"):
+        return Result(output, Outcome.NONE)
+    # Older releases open with the command and always name its code; newer ones leave out a 0.
+    return exited(output, code if text.startswith("Command: ") else code or 0)
 
 
 def rejection_reason(record: Json) -> str | None:

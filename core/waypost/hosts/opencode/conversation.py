@@ -21,7 +21,8 @@ _QUIET_MESSAGES = frozenset(
     "agent-switched idle location-switched model-switched skill synthetic system".split()
 )
 _QUIET_PARTS = frozenset(
-    "agent file patch reasoning retry snapshot source-url step-finish step-start subtask".split()
+    "agent compaction file patch reasoning retry snapshot source-url step-finish step-start "
+    "subtask".split()
 )
 _RAN_BY_PERSON = "The following tool was executed by the user"
 _ABORTS = ("MessageAbortedError", "aborted")
