@@ -89,7 +89,9 @@ wire_api = "responses"
                     "security": {"auth": {"selectedType": "gemini-api-key"}},
                     "privacy": {"usageStatisticsEnabled": False},
                     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
-                    "tools": {"allowed": ["run_shell_command", "write_file", "replace"]},
+                    "tools": {
+                        "allowed": ["run_shell_command", "write_file", "replace", "mcp_waypost_*"]
+                    },
                 }
             )
         },

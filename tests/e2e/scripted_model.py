@@ -5,6 +5,8 @@ Run as a program inside the client's network namespace:
     python scripted_model.py SCRIPT REQUESTS CLIENT [ARGUMENT...]
 
 SCRIPT is a JSON list of turns: a string is the final answer, and `[tool, arguments]` is a call.
+A third item is the tool's namespace, for Codex. `{"until": TEXT, "repeat": CALL}` makes that call
+until a request holds the text.
 Each request that offers tools is appended to the file REQUESTS.
 """
 
@@ -57,6 +59,7 @@ def responses(turn, call_id):
     else:
         item = {"type": "function_call", "call_id": f"call_{call_id}", "name": turn[0]}
         item["arguments"] = json.dumps(turn[1])
+        item |= {"namespace": turn[2]} if turn[2:] else {}
     return [
         {"type": "response.created", "response": {"id": call_id}},
         {"type": "response.output_item.done", "item": item},
@@ -79,6 +82,14 @@ FORMATS = {
 }
 
 
+def next_turn(script, request):
+    while script and isinstance(script[0], dict):
+        if script[0]["until"] not in request:
+            return script[0]["repeat"]
+        script.pop(0)
+    return script.pop(0) if script else "Nothing more."
+
+
 def handler(script, requests):
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -92,7 +103,7 @@ def handler(script, requests):
             if body.get("tools"):
                 with requests.open("a", encoding="utf-8") as log:
                     log.write(json.dumps(body) + "\n")
-                turn = script.pop(0) if script else "Nothing more."
+                turn = next_turn(script, json.dumps(body))
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.end_headers()

@@ -344,12 +344,15 @@ async def test_a_missing_corrupt_or_newer_store_is_an_error_until_it_is_mended(c
         assert DECISION in await agent("brief")
 
 
-async def test_a_locked_store_is_read_but_refuses_a_write(connect, worked, home):
+async def test_a_locked_store_is_read_but_refuses_a_write(connect, worked, repo, home):
     async with connect() as agent:
         with closing(sqlite3.connect(home / "waypost.db", isolation_level=None)) as db:
             db.execute("BEGIN IMMEDIATE")
             assert "Add VAT" in await agent("brief")
             assert "Try again" in await agent.refused("decision", text=DECISION)
+            LiveSession(repo).prompt("Translate the footer")
+            assert "latest events are missing" in await agent("events")
+        assert "Translate the footer" in await agent("events")
         await agent("decision", text=DECISION)
     assert len(of_type(worked, EventType.DECISION)) == 1
 

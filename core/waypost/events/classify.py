@@ -39,6 +39,7 @@ _CARRY_ON = re.compile(
     r"(?i)\W*(?:(?:ok(?:ay)?|sorry|yes|please)\W+){0,3}"
     r"(?:continue|go on|go ahead|carry on|proceed|retry|try again|resume|yes|ok(?:ay)?)\W*$"
 )
+_SCRIPTED_CALL = re.compile(r"\btools\W{1,3}waypost\W{1,6}(\w+)")  # tools.waypost.note(
 _DECISION = re.compile(r"(?i)\W*(?:decision\W*:|(?:i|we)(?:['’]ve| have)? decided\b|decided to\b)")
 
 
@@ -59,7 +60,13 @@ def is_waypost_speaking(draft: Draft) -> bool:
         return asks or STATE_FILE in draft.command
     if draft.type is EventType.FILE_READ:
         return any(path.endswith(STATE_FILE) for path in draft.files)
-    return bool(own_tool(draft.tool))
+    return bool(own_tools_in(draft))
+
+
+def own_tools_in(draft: Draft) -> set[str]:
+    """The MCP tools of Waypost that a call used: itself, or from a script as in OpenCode 2."""
+    scripted = _SCRIPTED_CALL.findall(draft.text) if draft.tool == "execute" else ()
+    return {own_tool(draft.tool), *scripted} - {""}
 
 
 def classify(draft: Draft, *, keep_type: bool) -> Reading:

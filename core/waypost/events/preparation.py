@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import Any, cast
 
 from waypost.events import blobs
-from waypost.events.classify import classify, is_waypost_speaking
+from waypost.events.classify import classify, is_waypost_speaking, own_tools_in
 from waypost.events.model import Draft
-from waypost.events.own_text import DENIAL, WRITING_TOOLS, own_tool, strip_own_text
+from waypost.events.own_text import DENIAL, WRITING_TOOLS, strip_own_text
 from waypost.events.redaction import Redactor
 from waypost.events.vocabulary import Channel, EventType, Outcome
 
@@ -47,7 +47,7 @@ def columns(
     if is_waypost_speaking(draft):
         draft.type, draft.outcome, draft.exit_code = EventType.RECALL, Outcome.NONE, None
         draft.text, draft.command = draft.command or draft.text, ""
-        if own_tool(draft.tool) in WRITING_TOOLS:
+        if own_tools_in(draft).intersection(WRITING_TOOLS):
             draft.text = draft.tool  # a second copy of the words would outlive `forget`
     reading = classify(draft, keep_type=channel in (Channel.RECORD, Channel.OPERATOR))
     text, whole_text = blobs.set_aside(draft.text, blobs.LONGEST_TEXT, long_texts)

@@ -1,6 +1,7 @@
 """The tools. To add one, write a function of a `Call` and list it in `TOOLS`.
 
-Its docstring tells the agent when to call it, and costs tokens in every session.
+Its docstring tells the agent when to call it, and costs tokens in every session. One that records
+anything is also named in `WRITING_TOOLS`.
 """
 
 from typing import Annotated
@@ -28,7 +29,7 @@ AnyType = Annotated[
 
 def brief(call: Call) -> str:
     """The user's rules, approved lessons and where work stopped. Call it before starting work if
-    no <waypost-brief> is in your context.
+    you were not given Waypost's brief.
     """
     lines = call.wp.brief(session=call.author.session).text.split("\n")
     # Its own wrapper would end the result's.
@@ -124,6 +125,8 @@ def propose_belief(
     belief, recorded = proposal.belief, f"Proposed as {proposal.event.ref}."
     if belief is None:
         return f"{recorded} It is not in the review queue: its like was taken back or erased."
+    if belief.status is Status.DOCUMENTED:
+        return f"{recorded} {belief.said_in[0].file} says it already."
     if belief.status is Status.CANDIDATE:
         return f"{recorded} Candidate {belief.ref} waits for the user's review."
     return f"{recorded} It repeats {belief.ref}, which the user has already {belief.status}."
