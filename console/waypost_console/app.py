@@ -131,7 +131,7 @@ class WaypostApp(App[None]):
         yield SystemCommand("Choose a theme", "from a list", self.search_themes)
 
     def tabs(self) -> Sequence[Button]:
-        waiting = self.glance.candidates if self.glance else 0
+        waiting = self.glance.candidates + self.glance.challenged if self.glance else 0
         return [
             tab(
                 view.LABEL,

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from rich.style import Style
 from rich.text import Text
 
-from waypost import Event
+from waypost import Belief, Challenge, Event
 from waypost.text import one_line, printable
 
 _SPANS = ((60, 1, "s"), (3600, 60, "m"), (86400, 3600, "h"), (14 * 86400, 86400, "d"))
@@ -38,3 +38,21 @@ def delivery(injection: Event) -> str:
     """`brief`, or `hint, previewed and not sent`."""
     kind = injection.details.get("kind", "text")
     return f"{kind}" if injection.details.get("sent", True) else f"{kind}, previewed and not sent"
+
+
+def challenge_in_words(challenge: Challenge) -> str:
+    return f"{challenge.reason} ({challenge.ref})" if challenge.ref else challenge.reason
+
+
+def circumstances(belief: Belief) -> list[str]:
+    """What sets a belief apart, beyond its status."""
+    until = f" until {local(belief.ended_at)[:10]}" if belief.ended_at else ""
+    others = ", ".join(belief.also_in)
+    notes = (
+        f"in force from {local(belief.promoted_at)[:10]}{until}" if belief.promoted_at else "",
+        f"superseded by {belief.superseded_by}" if belief.superseded_by else "",
+        "holds in every project" if belief.everywhere else "",
+        f"also said in {others}, so it could be global" if others else "",
+        *(f"{passage.file} says it already" for passage in belief.said_in),
+    )
+    return [note for note in notes if note]

@@ -6,7 +6,8 @@ Names load at first use, so that the hook can import this package without the st
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from waypost.api import Glance, Waypost, diagnose, restore_backup
-    from waypost.beliefs.model import Belief, Gate, Kind, Status
+    from waypost.beliefs.export import Export
+    from waypost.beliefs.model import Belief, Challenge, Doubt, Gate, Kind, Passage, Status
     from waypost.beliefs.proposing import Proposal
     from waypost.beliefs.rules import Mode, Rule, Scope
     from waypost.beliefs.triggers import Trigger
@@ -39,14 +40,15 @@ if TYPE_CHECKING:
     from waypost.reentry.front_page import FrontPage, Line
     from waypost.reentry.preview import Effect
     from waypost.refs import RefKind, parse_ref
-    from waypost.settings import Injection, Settings, load_settings, save_setting
+    from waypost.settings import Injection, Policy, Settings, load_settings, save_setting
     from waypost.store.operations import Change, Difference, Operation
     from waypost.text import estimate_tokens
     from waypost.work.sessions import SessionSummary
 
 _PUBLIC = {
     "api": "Glance Waypost diagnose restore_backup",
-    "beliefs.model": "Belief Gate Kind Status",
+    "beliefs.export": "Export",
+    "beliefs.model": "Belief Challenge Doubt Gate Kind Passage Status",
     "beliefs.proposing": "Proposal",
     "beliefs.rules": "Mode Rule Scope",
     "beliefs.triggers": "Trigger",
@@ -72,7 +74,7 @@ _PUBLIC = {
     "reentry.front_page": "FrontPage Line",
     "reentry.preview": "Effect",
     "refs": "RefKind parse_ref",
-    "settings": "Injection Settings load_settings save_setting",
+    "settings": "Injection Policy Settings load_settings save_setting",
     "store.operations": "Change Difference Operation",
     "text": "estimate_tokens",
     "work.sessions": "SessionSummary",
@@ -84,16 +86,19 @@ __all__ = [
     "Author",
     "Belief",
     "Brief",
+    "Challenge",
     "Change",
     "Check",
     "ConsumerHealth",
     "Difference",
+    "Doubt",
     "Edit",
     "Effect",
     "Erasure",
     "Event",
     "EventFilter",
     "EventType",
+    "Export",
     "FrontPage",
     "Gate",
     "Glance",
@@ -114,8 +119,10 @@ __all__ = [
     "NotFoundError",
     "Operation",
     "Outcome",
+    "Passage",
     "Pause",
     "Plan",
+    "Policy",
     "Project",
     "Proposal",
     "RefKind",

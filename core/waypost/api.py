@@ -12,10 +12,12 @@ from typing import IO, Any, Self
 
 from sqlmodel import func, select
 
+from waypost.beliefs.export import Exports
 from waypost.beliefs.model import Belief, Status
 from waypost.beliefs.proposing import Proposals
-from waypost.beliefs.review import Beliefs
+from waypost.beliefs.review import Beliefs, follow_policy
 from waypost.beliefs.rules import Rule, Rules
+from waypost.beliefs.runs import RunRecord
 from waypost.beliefs.scan import BeliefScan
 from waypost.checkout import Checkout
 from waypost.errors import InputError, NotFoundError, SettingsError, StoreError
@@ -36,6 +38,7 @@ from waypost.home import Home
 from waypost.hosts.caches import Caches, clear_caches
 from waypost.hosts.capture import Capture
 from waypost.hosts.importer import Transcripts
+from waypost.hosts.readers import reader_of
 from waypost.reentry import state_file
 from waypost.reentry.compose import Brief, Tokenizer
 from waypost.reentry.preview import Reentry
@@ -68,6 +71,7 @@ class Glance:
     events: int = 0
     last_capture: datetime | None = None
     last_host: str = ""
+    challenged: int = 0
     paused: bool = False
     """Whether capture is paused for the whole project."""
 
@@ -77,13 +81,14 @@ class Waypost:
 
     def __init__(self, workspace: Workspace, tokenizer: Tokenizer = estimate_tokens) -> None:
         self._workspace = workspace
-        self._coordinator = Coordinator(workspace, (Projector(), BeliefScan()))
+        self._coordinator = Coordinator(workspace, (Projector(), BeliefScan(), RunRecord()))
         self.events = Events(workspace)
         self.sessions = Sessions(workspace)
         self.beliefs = Beliefs(workspace)
         self.journal = Journal(workspace, self._coordinator)
         self.proposals = Proposals(workspace, self.journal)
         self.rules = Rules(workspace)
+        self.exports = Exports(workspace)
         self.reentry = Reentry(workspace, tokenizer)
         self.history = History(workspace)
         self.projects = Projects(workspace)
@@ -92,6 +97,7 @@ class Waypost:
         self._caches = Caches(workspace)
         self.capture = Capture(workspace, self._coordinator, self._caches)
         self.forgetting = Forgetting(workspace, self._coordinator, self._drop_copies)
+        workspace.on_change(lambda: follow_policy(workspace))
         workspace.on_change(self._caches.refresh)
         workspace.on_change(lambda: state_file.keep(workspace))
 
@@ -155,8 +161,9 @@ class Waypost:
         """The same, from one JSON object a line."""
         return self._derived(records.record_lines(self._workspace, stream, name))
 
-    def brief(self, budget: int | None = None, *, session: str = "") -> Brief:
-        return self.reentry.brief(budget, session=session)
+    def brief(self, budget: int | None = None, *, session: str = "", host: str = "") -> Brief:
+        """With a `host`, within its limits, and less only what its own instruction files say."""
+        return self.reentry.brief(budget, session=session, reader=reader_of(host))
 
     def status(self) -> Glance:
         """Looking does not make the folder a project."""
@@ -169,6 +176,7 @@ class Waypost:
             branch=checkout.branch,
             candidates=counts[Status.CANDIDATE],
             promoted=counts[Status.PROMOTED],
+            challenged=counts[Status.CHALLENGED],
             sessions=project.sessions,
             events=project.events,
             last_capture=project.last_capture,
@@ -249,6 +257,7 @@ def diagnose(home: Folder | None = None, project: Folder | None = None) -> list[
     try:
         with Waypost.open(project, home=home) as wp:
             checks.append(doctor.check_store(place, wp._workspace.store.damage()))
+            checks += doctor.check_exports(wp.exports)
             checks += doctor.check_consumers(wp._coordinator.health())
     except SettingsError:
         pass  # the first check has said so

@@ -23,6 +23,16 @@ class Injection(StrEnum):
     OFF = "off"
 
 
+class Policy(StrEnum):
+    """Who promotes."""
+
+    MANUAL = "manual"
+    AUTO = "auto"
+
+
+_ANY_CASE = BeforeValidator(lambda choice: str(choice).lower())
+
+
 def _compiles(pattern: str) -> str:
     try:
         matches_nothing = re.compile(pattern).fullmatch("")
@@ -46,6 +56,9 @@ class BriefSettings(_Section):
 class BeliefSettings(_Section):
     """What a candidate needs to pass its gates."""
 
+    policy: Annotated[Policy, _ANY_CASE] = Field(
+        default=Policy.MANUAL, description="manual; or auto, for your own words past every gate."
+    )
     min_confidence: float = Field(default=0.6, ge=0, le=1, description="Gate: least confidence.")
     min_reinforcements: int = Field(default=2, ge=1, description="Gate: times seen.")
     min_sessions: int = Field(default=2, ge=1, description="Gate: distinct sessions.")
@@ -63,7 +76,7 @@ class RedactionSettings(_Section):
 
 
 class HookSettings(_Section):
-    injection: Annotated[Injection, BeforeValidator(lambda mode: str(mode).lower())] = Field(
+    injection: Annotated[Injection, _ANY_CASE] = Field(
         default=Injection(defaults.INJECTION), description="on, preview or off."
     )
     guard_phrases: tuple[Annotated[str, Field(min_length=4)], ...] = Field(

@@ -147,8 +147,8 @@ def test_opposite_instructions_stay_apart_and_block_each_other(wp):
     wp.record(session("a", said("Always use npm.")))
     wp.record(session("b", said("Always use pnpm."), day=1))
     old, new = wp.beliefs.list()
-    wp.beliefs.promote(old.ref)
-    assert [gate.name for gate in wp.beliefs.get(new.ref).failed_gates] == ["contradiction"]
+    for belief in (old, new):
+        assert [gate.name for gate in belief.failed_gates] == ["contradiction"]
 
 
 def test_only_the_person_lays_down_preferences(wp, repo, tmp_path):

@@ -57,7 +57,7 @@ def test_a_near_duplicate_reinforces_and_a_rejection_holds_against_it(wp):
 def test_a_contradiction_of_a_promoted_belief_fails_its_gate_even_in_one_request(wp):
     wp.record(session("a", said("Always use npm to install packages.")))
     wp.record(session("b", said("Always use pnpm to install packages."), day=1))
-    with pytest.raises(RefusedError, match="contradicts b1"):
+    with pytest.raises(RefusedError, match="contradicts b2"):
         wp.beliefs.promote(["b1", "b2"])
     assert len(wp.beliefs.list()) == 2
 

@@ -36,8 +36,7 @@ def test_a_failed_gate_is_shown_and_only_force_passes_it(cli):
     assert refused.code == 1
     assert "--force" in refused.err
     cli.text("beliefs", "promote", ref, "--force")
-    cli.text("beliefs", "retire", "b1")
-    assert statuses(cli) == {"b1": "retired", ref: "promoted"}
+    assert statuses(cli) == {"b1": "superseded", ref: "promoted"}
 
 
 @pytest.mark.parametrize(("line", "gone"), [("b1 b2", "b2"), ("b1 --into b2", "b1")])

@@ -186,6 +186,13 @@ def test_every_era_gives_the_same_events_and_only_new_ones_as_it_grows(
     assert wp.transcripts.import_([data_folder()]).unchanged == 1
 
 
+@pytest.mark.parametrize("code", [2, 2.0, "2"])
+def test_an_exit_code_reads_the_same_however_a_tool_wrote_it_again(wp, talk, imported, code):
+    talk.shell("make", "half an emoji \ud83d", code)
+    assert imported(Talk.as_export) == [("command_result", "failed", "make")]
+    assert events_of(wp)[0].exit_code == 2
+
+
 def test_a_session_that_each_era_holds_a_copy_of_counts_once(wp, talk):
     for number, save in enumerate(ERAS):
         save(talk.user(f"Step {number}").shell("make").reply("Done."), data_folder())

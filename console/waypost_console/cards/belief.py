@@ -6,10 +6,10 @@ from typing import Self
 
 from rich.text import Text
 
-from waypost import Belief, Effect, Event, Gate, Mode, Rule, Status, Waypost
+from waypost import Belief, Challenge, Effect, Event, Gate, Mode, Rule, Status, Waypost
 from waypost.text import counted, one_line
 from waypost_console.cards.event import evidence
-from waypost_console.display import ago, line, local
+from waypost_console.display import ago, circumstances, line, local
 from waypost_console.themes import Ink
 from waypost_console.widgets.document import (
     GAP,
@@ -40,15 +40,19 @@ class Grounds:
     effect: Effect | None = None
     obstacles: Mapping[str, str] = field(default_factory=dict)
     """The words of each belief or rule that stands in its way, by ref."""
+    against: Sequence[Event] = ()
 
     @classmethod
     def read(cls, wp: Waypost, belief: Belief) -> Self:
-        others = (wp.show(ref) for gate in belief.failed_gates for ref in gate.refs)
+        in_the_way = [ref for gate in belief.failed_gates for ref in gate.refs]
+        raising = [c.ref for c in belief.challenges if c.ref]
+        others = [wp.show(ref) for ref in dict.fromkeys([*raising, *in_the_way])]
         settled = belief.status in (Status.PROMOTED, Status.MERGED)
         return cls(
             wp.events.many(belief.evidence),
             None if settled else wp.reentry.effect_of_promoting(belief.ref),
             {other.ref: wording(other) for other in others if isinstance(other, Belief | Rule)},
+            [other for other in others if isinstance(other, Event)],
         )
 
 
@@ -67,12 +71,15 @@ def peek(record: Belief | Rule) -> list[Paragraph]:
     words = Paragraph(sentence(one_line(wording(record), 210)), Text(f"{record.ref} ", Ink.MUTED))
     if isinstance(record, Rule):
         return [words]
+    if record.challenges:
+        return [words, _doubt(record.challenges[0])]
     return [words, gates(record.failed_gates or [g for g in record.gates if g.need])]
 
 
 def belief_row(belief: Belief) -> Text:
     clash = any(gate.refs for gate in belief.failed_gates)
     flag = ("↔", Ink.BAD) if clash else ("!" if belief.failed_gates else " ", Ink.WARNING)
+    flag = ("?", Ink.BAD) if belief.challenges else flag
     meter = (_meter(belief.confidence), Ink.MUTED)
     kind = (f"{belief.kind:<11}", Ink.MUTED)
     return Text.assemble(kind, meter, " ", flag, " ", sentence(belief.claim))
@@ -88,6 +95,12 @@ def belief_card(belief: Belief, grounds: Grounds) -> list[Paragraph]:
         card.append(prose(f"Snoozed until {local(belief.snoozed_until)[:16]}.", Ink.MUTED))
     if belief.merged_into:
         card.append(Paragraph(linked(f"Merged into {belief.merged_into}.", [belief.merged_into])))
+    if notes := "; ".join(circumstances(belief)):
+        successors = [belief.superseded_by] if belief.superseded_by else []
+        card.append(Paragraph(linked(f"{notes[0].upper()}{notes[1:]}.", successors, Ink.MUTED)))
+    if belief.challenges:
+        card += [*heading("In doubt, and out of the brief"), *map(_doubt, belief.challenges)]
+        card += evidence(grounds.against)
     card += [GAP, gates(belief.gates)]
     if belief.explicit:
         card.append(prose("A person laid this down, so once is enough.", Ink.MUTED))
@@ -132,6 +145,20 @@ def rule_card(rule: Rule) -> list[Paragraph]:
         labelled("mode", f"{rule.mode}: {_MODES[rule.mode]}"),
         labelled("priority", str(rule.priority)),
     ]
+
+
+def apt_actions(belief: Belief) -> Sequence[str]:
+    """Those that this belief in particular calls for."""
+    if belief.challenges:
+        return ("promote", "reword", "retire")
+    if belief.rivals and belief.status.is_open:
+        return ("force", "alongside", "reject")
+    return ("promote", "everywhere") if belief.also_in and belief.status.is_open else ()
+
+
+def _doubt(challenge: Challenge) -> Paragraph:
+    words = Text.assemble(sentence(challenge.reason, Ink.WARNING), " ", link(challenge.ref))
+    return Paragraph(words, Text("? ", Ink.BAD))
 
 
 def _effect(effect: Effect) -> Iterator[Paragraph]:

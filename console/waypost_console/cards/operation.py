@@ -16,7 +16,13 @@ from waypost_console.widgets.document import GAP, Paragraph, labelled, link, lin
 
 _WORDED = ("claim", "text", "name", "identity")
 _UNDECIDED = {"status": Status.CANDIDATE.value}
-_LABELS = {"snoozed_until": "until", "merged_into": "into", "active": "state"}
+_LABELS = {
+    "snoozed_until": "until",
+    "merged_into": "into",
+    "superseded_by": "by",
+    "active": "state",
+}
+_POINTERS = ("merged_into", "superseded_by")
 _DONE = {
     "promote": "Promoted",
     "reject": "Rejected",
@@ -84,9 +90,12 @@ def changes_card(changes: Sequence[Change]) -> Iterator[Paragraph]:
 def outcome(operation: Operation) -> str:
     """What to tell the operator who has just done this."""
     verb = _DONE.get(operation.action, operation.action.capitalize())
-    refs = operation.refs
+    ended = [c.ref for c in operation.changes if (c.after or {}).get("superseded_by")]
+    ended = ended if operation.action == "promote" else []
+    refs = [ref for ref in operation.refs if ref not in ended]
     named = ", ".join(refs) if len(refs) <= 4 else f"{len(refs)} records"
     words = f" “{one_line(operation.changes[0].label, 36)}”" if len(refs) == 1 else ""
+    words += f", superseding {', '.join(ended)}" if ended else ""
     way_back = "" if operation.action == "undo" else " · u to undo"
     return f"{verb.format(target=operation.target)} {named}{words}{way_back}"
 
@@ -118,7 +127,7 @@ def _differences(change: Change) -> list[Difference]:
     if status.before == status.after:
         worded = (change.label, "") if change.before else ("", change.label)
         return [Difference("claim", *worded)]
-    return [status, *(d for d in change.differences if d.field in ("snoozed_until", "merged_into"))]
+    return [status, *(d for d in change.differences if d.field in ("snoozed_until", *_POINTERS))]
 
 
 def _difference(change: Change, difference: Difference) -> Paragraph:
@@ -126,7 +135,7 @@ def _difference(change: Change, difference: Difference) -> Paragraph:
     if name in _WORDED:
         return labelled(name, word_diff(difference.before or "", difference.after or ""))
     before, after = (_value(change, name, side) for side in (difference.before, difference.after))
-    refs = [side for side in (before, after) if name == "merged_into" and side != "none"]
+    refs = [side for side in (before, after) if name in _POINTERS and side != "none"]
     return labelled(_LABELS.get(name, name), linked(f"{before} → {after}", refs))
 
 
@@ -135,7 +144,7 @@ def _value(change: Change, field: str, value: object) -> str:
         return "on" if value else "off"
     if value in (None, "", []):
         return "none"
-    if field == "merged_into":
+    if field in _POINTERS:
         return f"{parse_ref(change.ref)[0]}{value}"
     if field == "snoozed_until":
         return local(datetime.fromisoformat(str(value)))[:16]

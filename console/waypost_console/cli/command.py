@@ -25,6 +25,7 @@ ProjectOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 DebugOption = Annotated[bool, typer.Option("--debug", help="Show logs and tracebacks.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Answer yes to any confirmation.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
 Reason = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why, for the history.")]
 Limit = Annotated[
     int, typer.Option("--limit", "-n", metavar="N", min=0, max=10**9, help="At most N; 0 is all.")

@@ -27,7 +27,7 @@ from waypost_console.cli.layout import (
     joined,
     section,
 )
-from waypost_console.display import delivery, local, plain
+from waypost_console.display import challenge_in_words, circumstances, delivery, local, plain
 
 Detail = tuple[shapes.Json, View]
 _LATEST_EVENTS = 10
@@ -66,6 +66,8 @@ def _belief(belief: Belief, wp: Waypost) -> Detail:
     facts = (
         ("claim", belief.claim),
         ("status", belief.status),
+        ("in doubt", "\n".join(map(challenge_in_words, belief.challenges))),
+        ("standing", "\n".join(circumstances(belief))),
         ("merged into", belief.merged_into or ""),
         ("until", local(belief.snoozed_until) if belief.snoozed_until else ""),
         ("last seen", local(belief.last_seen) if belief.last_seen else ""),

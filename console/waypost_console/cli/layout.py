@@ -12,6 +12,7 @@ REF, QUIET, STRONG, GOOD, WARN, BAD = "cyan", "dim", "bold", "green", "yellow", 
 
 Cell = Text | str
 _GAP = "  "
+_LONGEST_DIFF_LINE = 2000
 
 
 @dataclass(frozen=True)
@@ -79,3 +80,9 @@ def cited(pairs: Iterable[tuple[str, Cell]]) -> Iterator[Row]:
 def fields(pairs: Iterable[tuple[str, Cell]]) -> Iterator[Row]:
     """Labelled values, without those that are empty."""
     return columns(((hint(label), value) for label, value in pairs if value), indent=2)
+
+
+def diff(hunks: str) -> list[Text]:
+    styles = {"+": GOOD, "-": BAD}
+    lines = hunks.splitlines()
+    return [plain(line[:_LONGEST_DIFF_LINE], styles.get(line[:1], QUIET)) for line in lines]

@@ -13,7 +13,7 @@ from waypost_console.cards.record import Card
 from waypost_console.keys import bind
 from waypost_console.screens.browser import Browser
 from waypost_console.screens.dialog import Answers, Field, Form, Outcome
-from waypost_console.screens.forms import belief_form, rule_form
+from waypost_console.screens.forms import belief_form, offer_export, rule_form
 from waypost_console.screens.shelves import RULES, SHELVES, Shelf, Stock, read_stock
 from waypost_console.themes import Ink
 from waypost_console.widgets.bars import Button, ButtonBar, tab
@@ -27,10 +27,13 @@ class BeliefsView(Browser[Stock, Belief | Rule]):
         "What Waypost learned, best first. Only what you promote reaches an agent. A decision "
         "applies to the marked rows, or else to the row under the cursor."
     )
-    LEGEND = "━━━╸ confidence  ! fails a gate  ↔ contradicts or repeats another  ● marked"
+    LEGEND = "━━━╸ confidence  ! fails a gate  ↔ clashes with another  ? challenged  ● marked"
     BINDINGS: ClassVar[list[BindingType]] = [
-        bind("p", "promote", "promote", "Promote: put it in the brief"),
-        bind("P", "force", "promote anyway", "Promote although a gate fails"),
+        bind("p", "promote", "promote", "Promote: put it in the brief, or stand by it"),
+        bind("P", "force", "promote anyway", "Promote anyway, superseding what it contradicts"),
+        bind("A", "alongside", "keep both", "Promote anyway, alongside what it contradicts"),
+        bind("E", "everywhere", "make global", "Promote a preference for every project"),
+        bind("X", "export", "export", "Write the promoted beliefs into AGENTS.md or CLAUDE.md"),
         bind("e", "reword", "reword", "Reword; there, ctrl+p promotes it as well"),
         bind("x", "reject", "reject", "Reject: it does not come back"),
         bind("s", "snooze", "snooze", "Snooze: put the decision off"),
@@ -65,7 +68,10 @@ class BeliefsView(Browser[Stock, Belief | Rule]):
         return Card(cards.belief_title(row), cards.belief_card(row, cards.Grounds()))
 
     def actions(self) -> Sequence[str]:
-        return (*(["merge"] if self.listing.marked else []), *self.shelf.actions)
+        row = self.listing.current
+        apt = cards.apt_actions(row) if isinstance(row, Belief) else ()
+        merging = ["merge"] if self.listing.marked else []
+        return list(dict.fromkeys((*merging, *apt, *self.shelf.actions)))
 
     def read(self) -> Stock:
         return read_stock(self.wp)
@@ -118,13 +124,24 @@ class BeliefsView(Browser[Stock, Belief | Rule]):
 
     def action_promote(self) -> None:
         beliefs = self._targets()
-        if held := [b for b in beliefs if b.failed_gates and b.status is not Status.PROMOTED]:
+        if held := [b for b in beliefs if b.failed_gates and not b.status.is_held]:
             self._offer_force(held)
         else:
             self._decide_on(beliefs, self.wp.beliefs.promote)
 
     def action_force(self) -> None:
         self._decide_on(self._targets(), lambda refs: self.wp.beliefs.promote(refs, force=True))
+
+    def action_alongside(self) -> None:
+        promote = self.wp.beliefs.promote
+        self._decide_on(self._targets(), lambda refs: promote(refs, force=True, keep_both=True))
+
+    def action_everywhere(self) -> None:
+        promote = self.wp.beliefs.promote
+        self._decide_on(self._targets(), lambda refs: promote(refs, everywhere=True))
+
+    def action_export(self) -> None:
+        self.before_next_key(lambda: offer_export(self))
 
     def action_reject(self) -> None:
         self._decide_on(self._targets(), self.wp.beliefs.reject)
@@ -246,7 +263,9 @@ class BeliefsView(Browser[Stock, Belief | Rule]):
             for belief in held[:3]
         )
         more = f"; and {len(held) - 3} more" if len(held) > 3 else ""
-        self.say(f"Held back ({failures}{more}). P promotes anyway.", Ink.WARNING, "! ")
+        rivals = ", ".join(dict.fromkeys(ref for belief in held for ref in belief.rivals))
+        way = f"P supersedes {rivals}; A keeps both" if rivals else "P promotes anyway"
+        self.say(f"Held back ({failures}{more}). {way}.", Ink.WARNING, "! ")
 
 
 def _essence(row: Belief | Rule) -> tuple[str, object]:

@@ -1,13 +1,17 @@
-"""The forms in which the operator writes a belief or a rule."""
+"""The forms in which the operator writes a belief, a rule or an export."""
 
+import asyncio
 from typing import Any
 
 from waypost import Actor, Event, InputError, Kind, Mode, Scope, Trigger
 from waypost.text import one_line
-from waypost_console.screens.dialog import Answers, Field, Form, Outcome
+from waypost_console.screens.dialog import Answers, Field, Form, Outcome, Sheet
 from waypost_console.screens.page import Page
+from waypost_console.themes import Ink
+from waypost_console.widgets.document import prose
 
 _LONGEST_DRAFT = 240
+_DIFF_INKS = {"+": Ink.GOOD, "-": Ink.BAD}
 
 
 def belief_form(page: Page[Any], event: Event | None = None) -> Form:
@@ -53,6 +57,21 @@ def rule_form(page: Page[Any]) -> Form:
         Field("session", hint="only in this session, such as s12"),
     ]
     return Form("Write a rule", fields, Outcome("put it in force", add))
+
+
+async def offer_export(page: Page[Any]) -> None:
+    """It changes a file of the repository, which `undo` cannot take back, so it asks first."""
+    plan = await asyncio.to_thread(page.wp.exports.plan)
+    if plan.is_current:
+        page.say(f"There is nothing to change in {plan.path.name}.")
+        return
+
+    async def write(_: Answers) -> None:
+        await asyncio.to_thread(page.wp.exports.write, plan)
+        page.say(f"Wrote {plan.path}", Ink.GOOD, "✓ ")
+
+    lines = [prose(line, _DIFF_INKS.get(line[:1], Ink.MUTED)) for line in plan.diff.splitlines()]
+    await page.app.push_screen(Sheet(f"Export to {plan.path.name}", lines, Outcome("write", write)))
 
 
 def whole_number(text: str, what: str) -> int:

@@ -9,8 +9,8 @@ from waypost import Belief, Rule, Status, Waypost
 @dataclass(frozen=True)
 class Shelf:
     title: str
-    status: Status | None
-    """None for the rules."""
+    statuses: Sequence[Status]
+    """In the order in which they are listed; none for the rules."""
     actions: Sequence[str]
     """For the key bar, the most useful first."""
     when_empty: str
@@ -19,38 +19,38 @@ class Shelf:
 SHELVES = (
     Shelf(
         "Candidates",
-        Status.CANDIDATE,
+        (Status.CHALLENGED, Status.CANDIDATE),
         ("promote", "reword", "reject", "snooze", "mark", "undo"),
         "Nothing waits for review. Candidates appear as sessions are recorded.\n\n"
         "4 shows the brief, i imports past sessions, and w writes a belief of your own.",
     ),
     Shelf(
         "Promoted",
-        Status.PROMOTED,
-        ("reword", "retire", "write", "mark", "undo"),
+        (Status.PROMOTED,),
+        ("reword", "retire", "write", "export", "mark", "undo"),
         "No belief is in the brief yet. Promote a candidate with p, or write one with w.",
     ),
     Shelf(
-        "Snoozed",
-        Status.SNOOZED,
+        "Set aside",
+        (Status.SNOOZED, Status.DOCUMENTED),
         ("promote", "reword", "reject", "mark", "undo"),
-        "Nothing is snoozed. On a candidate, s puts the decision off.",
+        "Nothing is snoozed (s), and no candidate repeats AGENTS.md or CLAUDE.md.",
     ),
     Shelf(
         "Rejected",
-        Status.REJECTED,
+        (Status.REJECTED,),
         ("promote", "reword", "mark", "undo"),
         "Nothing is rejected. On a candidate, x keeps it from coming back.",
     ),
     Shelf(
         "Retired",
-        Status.RETIRED,
+        (Status.RETIRED, Status.SUPERSEDED),
         ("promote", "reword", "mark", "undo"),
         "Nothing is retired. On a promoted belief, d takes it out of the brief.",
     ),
     Shelf(
         "Rules",
-        None,
+        (),
         ("write_rule", "reword", "switch", "undo"),
         "There are no rules. W writes one: it needs no evidence, and is the last to leave a brief.",
     ),
@@ -62,7 +62,5 @@ Stock = Mapping[Shelf, Sequence[Belief | Rule]]
 
 def read_stock(wp: Waypost) -> Stock:
     beliefs, rules = wp.beliefs.list(None), wp.rules.list(include_off=True)
-    return {
-        shelf: rules if shelf is RULES else [b for b in beliefs if b.status is shelf.status]
-        for shelf in SHELVES
-    }
+    held = {s: [b for each in s.statuses for b in beliefs if b.status is each] for s in SHELVES}
+    return {**held, RULES: rules}

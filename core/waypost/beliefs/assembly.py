@@ -9,15 +9,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, or_, select
 
 from waypost.beliefs import ranking
-from waypost.beliefs.gates import gates_for
 from waypost.beliefs.model import Belief, Kind, Status
-from waypost.beliefs.triggers import NO_TRIGGER, Trigger
-from waypost.beliefs.wording import Relation, gist, related
+from waypost.beliefs.triggers import Trigger
+from waypost.beliefs.wording import Relation, related
 from waypost.refs import RefKind
-from waypost.settings import BeliefSettings
 from waypost.store.tables.decided import VerdictRow
 from waypost.store.tables.derived import CandidateRow
 from waypost.store.tables.evidence import BeliefRow
@@ -28,7 +26,8 @@ def assemble(db: Session, family: Sequence[int], now: datetime) -> list[Belief]:
     rows = select(CandidateRow).join(BeliefRow, col(BeliefRow.id) == CandidateRow.belief_id)
     rows = rows.where(col(BeliefRow.project_id).in_(family), col(BeliefRow.forgotten).is_(False))
     candidates = {row.belief_id or 0: row for row in db.exec(rows)}
-    decided = select(VerdictRow).where(col(VerdictRow.project_id).in_(family))
+    ours = or_(col(VerdictRow.project_id).in_(family), col(VerdictRow.everywhere).is_(True))
+    decided = select(VerdictRow).where(ours)
     verdicts = {row.id: row for row in db.exec(decided)}
     numbers = {*verdicts, *(number for number, row in candidates.items() if row.listed)}
     parents = {n: v.merged_into for n, v in verdicts.items() if v.merged_into in numbers}
@@ -49,34 +48,6 @@ def assemble(db: Session, family: Sequence[int], now: datetime) -> list[Belief]:
     return sorted(beliefs, key=lambda belief: -belief.score)
 
 
-def with_gates(
-    chosen: Sequence[Belief],
-    everything: Sequence[Belief],
-    rules: dict[str, str],
-    policy: BeliefSettings,
-) -> list[Belief]:
-    """Judge beliefs against what is in force: the promoted beliefs, and `rules` by their refs."""
-    in_force = {b.ref: b.claim for b in everything if b.status is Status.PROMOTED} | rules
-    refs, gists = list(in_force), [gist(text) for text in in_force.values()]
-
-    def standing(belief: Belief, kind: Relation) -> list[str]:
-        found = (refs[index] for index in related(gist(belief.claim), gists, kind))
-        return [ref for ref in found if ref != belief.ref]
-
-    return [
-        replace(
-            belief,
-            gates=gates_for(
-                belief,
-                policy,
-                opposed=standing(belief, Relation.OPPOSED),
-                same=standing(belief, Relation.SAME),
-            ),
-        )
-        for belief in chosen
-    ]
-
-
 def _belief(
     number: int, tallies: Sequence[CandidateRow], verdict: VerdictRow | None, now: datetime
 ) -> Belief:
@@ -89,7 +60,7 @@ def _belief(
     sessions = len({session for tally in tallies for session in tally.sessions})
     reinforcements = sum(tally.reinforcements for tally in tallies)
     authored = bool(verdict and verdict.authored)
-    explicit = authored or any(tally.explicit for tally in tallies)
+    explicit = authored or not tallies or any(tally.explicit for tally in tallies)
     if authored or not tallies:
         sureness = 1.0
     else:
@@ -99,7 +70,7 @@ def _belief(
             reinforcements=reinforcements,
             setbacks=sum(tally.setbacks for tally in tallies),
         )
-    return Belief(
+    belief = Belief(
         ref=RefKind.BELIEF.ref(number),
         kind=kind,
         claim=source.claim,
@@ -112,10 +83,30 @@ def _belief(
         score=ranking.score(kind, sureness, sessions=sessions, explicit=explicit),
         command=next((tally.command for tally in tallies if tally.command), ""),
         signatures=tuple(dict.fromkeys(s for tally in tallies for s in tally.signatures)),
-        trigger=Trigger(verdict.tool, verdict.path, verdict.command) if verdict else NO_TRIGGER,
         last_seen=max((tally.last_seen for tally in tallies), default=None),
         snoozed_until=until,
         detected=tallies[0].claim if tallies and not authored else "",
+        withdrawn=bool(tallies) and not any(tally.listed for tally in tallies),
+    )
+    return _as_decided(belief, verdict) if verdict else belief
+
+
+def _as_decided(belief: Belief, verdict: VerdictRow) -> Belief:
+    latest = max(map(RefKind.EVENT.number, belief.evidence), default=0)
+    # People change their minds back.
+    said_again = belief.kind is Kind.PREFERENCE and latest > verdict.reviewed_through
+    is_back = belief.status is Status.SUPERSEDED and said_again
+    successor = None if is_back else verdict.superseded_by
+    return replace(
+        belief,
+        status=Status.CANDIDATE if is_back else belief.status,
+        trigger=Trigger(verdict.tool, verdict.path, verdict.command),
+        promoted_at=verdict.promoted_at,
+        ended_at=verdict.ended_at,
+        superseded_by=RefKind.BELIEF.ref(successor) if successor else None,
+        reviewed_through=verdict.reviewed_through,
+        anchors=tuple((path, script) for path, script in verdict.anchors),
+        everywhere=verdict.everywhere,
     )
 
 

@@ -5,6 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from waypost.beliefs.triggers import NO_TRIGGER, Trigger
+from waypost.refs import RefKind
 
 
 class Kind(StrEnum):
@@ -19,10 +20,48 @@ class Kind(StrEnum):
 class Status(StrEnum):
     CANDIDATE = "candidate"
     PROMOTED = "promoted"
+    CHALLENGED = "challenged"
+    """Promoted, and then put in doubt: back in the queue, and out of the brief."""
     SNOOZED = "snoozed"
     REJECTED = "rejected"
     RETIRED = "retired"
     MERGED = "merged"
+    SUPERSEDED = "superseded"
+    DOCUMENTED = "documented"
+    """A candidate that AGENTS.md or its like says already."""
+
+    @property
+    def is_open(self) -> bool:
+        """Nothing was decided for good."""
+        return self in (Status.CANDIDATE, Status.SNOOZED, Status.DOCUMENTED)
+
+    @property
+    def is_held(self) -> bool:
+        """The operator's last word on it was to promote it."""
+        return self in (Status.PROMOTED, Status.CHALLENGED)
+
+
+class Doubt(StrEnum):
+    FAILS = "fails"
+    PASSES = "passes"
+    CONTRADICTED = "contradicted"
+    GONE = "gone"
+
+
+@dataclass(frozen=True)
+class Challenge:
+    doubt: Doubt
+    reason: str
+    ref: str = ""
+    """The event or the candidate that raises it."""
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Where an instruction file says what a belief says."""
+
+    file: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -62,7 +101,29 @@ class Belief:
     gates: tuple[Gate, ...] = ()
     detected: str = ""
     """The claim as its detector words it, whatever the operator has made of it since."""
+    withdrawn: bool = False
+    """Its detector would no longer list it."""
+    promoted_at: datetime | None = None
+    ended_at: datetime | None = None
+    """When it was retired, rejected or superseded, after having been promoted."""
+    superseded_by: str | None = None
+    reviewed_through: int = 0
+    """The number of the latest event when the operator last vouched for it."""
+    anchors: tuple[tuple[str, str], ...] = ()
+    """The files and scripts that it names, and that the checkout had then."""
+    challenges: tuple[Challenge, ...] = ()
+    said_in: tuple[Passage, ...] = ()
+    everywhere: bool = False
+    """It holds in every project."""
+    also_in: tuple[str, ...] = ()
+    """The other projects in which the user said the same."""
 
     @property
     def failed_gates(self) -> tuple[Gate, ...]:
         return tuple(gate for gate in self.gates if not gate.passed)
+
+    @property
+    def rivals(self) -> tuple[str, ...]:
+        """The beliefs that it contradicts. Forcing its promotion supersedes them."""
+        opposed = (ref for gate in self.gates if gate.name == "contradiction" for ref in gate.refs)
+        return tuple(ref for ref in opposed if ref.startswith(RefKind.BELIEF))

@@ -1,33 +1,31 @@
 """`wp.beliefs`: the review queue, and the operator's decisions about it."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import timedelta
 
 from sqlmodel import Session
 
-from waypost.beliefs.assembly import assemble, with_gates
+from waypost.beliefs import policy
+from waypost.beliefs.challenges import challenged_by_checkout
+from waypost.beliefs.elsewhere import with_other_projects
 from waypost.beliefs.model import Belief, Kind, Status
+from waypost.beliefs.promotion import Promotion
 from waypost.beliefs.rules import rules_in_force
+from waypost.beliefs.standing import standing, with_gates
 from waypost.beliefs.triggers import Trigger
+from waypost.beliefs.verdicts import decide, refuse_merged, verdict_on, vouch
+from waypost.beliefs.wording import Relation, gist, related
 from waypost.errors import InputError, NotFoundError, RefusedError
 from waypost.events import queries
 from waypost.events.workspace import Workspace
 from waypost.refs import RefKind
-from waypost.store.operations import OpenOperation, Operation
+from waypost.settings import Policy
+from waypost.store.operations import Operation
 from waypost.store.tables.decided import VerdictRow
 from waypost.store.tables.evidence import BeliefRow
 
 Refs = str | Iterable[str]
-
-_UNDECIDED = (Status.CANDIDATE, Status.SNOOZED)
-# The statuses from which each status can be reached.
-_REACHED_FROM = {
-    Status.PROMOTED: (*_UNDECIDED, Status.REJECTED, Status.RETIRED),
-    Status.REJECTED: (*_UNDECIDED, Status.PROMOTED, Status.RETIRED),
-    Status.SNOOZED: _UNDECIDED,
-    Status.RETIRED: (Status.PROMOTED,),
-    Status.MERGED: (*_UNDECIDED, Status.PROMOTED, Status.REJECTED, Status.RETIRED),
-}
 
 
 class Beliefs:
@@ -38,14 +36,14 @@ class Beliefs:
         """Best first, with their gates. A status of None means every status."""
         family = self._workspace.family
         with self._workspace.store.read() as db:
-            everything = assemble(db, family, self._workspace.clock())
+            everything = self._everything(db, family)
             chosen = [belief for belief in everything if status in (None, belief.status)]
             return self._gated(db, family, chosen, everything)
 
     def counts(self) -> dict[Status, int]:
         family = self._workspace.family
         with self._workspace.store.read() as db:
-            statuses = [belief.status for belief in assemble(db, family, self._workspace.clock())]
+            statuses = [belief.status for belief in self._everything(db, family)]
         return {status: statuses.count(status) for status in Status}
 
     def get(self, ref: str) -> Belief:
@@ -54,24 +52,56 @@ class Beliefs:
             return self._named(db, family, ref)[0]
 
     def promote(
-        self, refs: Refs, *, claim: str | None = None, force: bool = False, reason: str = ""
+        self,
+        refs: Refs,
+        *,
+        claim: str | None = None,
+        force: bool = False,
+        keep_both: bool = False,
+        replaces: Refs = (),
+        everywhere: bool = False,
+        reason: str = "",
     ) -> Operation:
-        """Put beliefs in the brief. `claim` rewords one; `force` passes failed gates."""
-        family = self._workspace.family
-        wording = None if claim is None else self._workspace.statement(claim, "claim")
-        with self._workspace.operation("promote", reason) as op:
-            beliefs = self._named(op.db, family, refs)
-            if wording and len(beliefs) > 1:
-                raise InputError("New wording fits one belief. Promote the others separately.")
-            for ref in (belief.ref for belief in beliefs):
-                if wording:
-                    _verdict(op, beliefs[0]).claim = wording
-                # Judged afresh, so that two which contradict each other cannot pass together.
-                (belief,) = self._named(op.db, family, ref)
-                _decide(op, belief, Status.PROMOTED)
-                if belief.failed_gates and not force:
-                    raise RefusedError(_held_back(belief))
+        """Put beliefs in the brief, or stand by challenged ones. `claim` rewords one.
+
+        `force` passes failed gates, and supersedes the beliefs that they contradict unless
+        `keep_both`. Those in `replaces` are superseded anyway. `everywhere` makes them global.
+        """
+        workspace, family = self._workspace, self._workspace.family
+        wording = None if claim is None else workspace.statement(claim, "claim")
+        with workspace.operation("promote", reason) as op:
+            beliefs, replaced = self._named(op.db, family, refs), _tidied(replaces)
+            if (wording or replaced) and len(beliefs) > 1:
+                raise InputError("That fits one belief. Promote the others separately.")
+            if wording:
+                verdict_on(op, beliefs[0]).claim = wording
+            Promotion(
+                op,
+                lambda ref: self._named(op.db, family, ref)[0],
+                workspace.clock(),
+                workspace.checkout.root,
+                force=force,
+                keep_both=keep_both,
+                everywhere=everywhere,
+                replaces=replaced,
+            ).carry_out([belief.ref for belief in beliefs])
         return op.result
+
+    def due_by_policy(self) -> Sequence[Belief]:
+        """What `auto` would promote now: the user's own words, past every gate."""
+        candidates = self.list()
+        with self._workspace.store.read() as db:
+            return policy.due(db, candidates)
+
+    def promote_by_policy(self) -> Operation | None:
+        """As one operation, by the actor `policy`. None if nothing is due."""
+        if not (due := self.due_by_policy()):
+            return None
+        as_policy = Beliefs(self._workspace.acting_as(policy.ACTOR))
+        # Two that each pass alone may repeat each other: the second then waits for a person.
+        gists = [gist(belief.claim) for belief in due]
+        refs = [b.ref for n, b in enumerate(due) if not related(gists[n], gists[:n], Relation.SAME)]
+        return as_policy.promote(refs, reason="passed every gate")
 
     def reject(self, refs: Refs, reason: str = "") -> Operation:
         """It stays out of the queue, however often it is seen again."""
@@ -85,10 +115,10 @@ class Beliefs:
         days = self._workspace.settings.beliefs.snooze_days if days is None else days
         if not 1 <= days <= 36500:
             raise InputError(f"Cannot snooze for {days} days. Give a number from 1 to 36500.")
-        family, until = self._workspace.family, self._workspace.clock() + timedelta(days=days)
+        family, now = self._workspace.family, self._workspace.clock()
         with self._workspace.operation("snooze", reason) as op:
             for belief in self._named(op.db, family, refs):
-                _decide(op, belief, Status.SNOOZED).snoozed_until = until
+                decide(op, belief, Status.SNOOZED, now).snoozed_until = now + timedelta(days=days)
         return op.result
 
     def merge(self, into: str, others: Refs, reason: str = "") -> Operation:
@@ -96,20 +126,24 @@ class Beliefs:
         family = self._workspace.family
         with self._workspace.operation("merge", reason) as op:
             (kept,) = self._named(op.db, family, into)
-            _refuse_merged(kept)
+            refuse_merged(kept)
             for belief in self._named(op.db, family, others):
                 if belief.ref == kept.ref:
                     raise InputError(f"{kept.ref} cannot be merged into itself. Name another.")
-                _decide(op, belief, Status.MERGED).merged_into = RefKind.BELIEF.number(kept.ref)
+                verdict = decide(op, belief, Status.MERGED, self._workspace.clock())
+                verdict.merged_into = RefKind.BELIEF.number(kept.ref)
         return op.result
 
     def reword(self, ref: str, claim: str, reason: str = "") -> Operation:
         family, wording = self._workspace.family, self._workspace.statement(claim, "claim")
         with self._workspace.operation("edit", reason) as op:
             (belief,) = self._named(op.db, family, ref)
-            _refuse_merged(belief)
+            refuse_merged(belief)
             if wording != belief.claim:
-                _verdict(op, belief).claim = wording
+                verdict = verdict_on(op, belief)
+                verdict.claim = wording
+                if belief.status.is_held:
+                    vouch(op, verdict, self._workspace.checkout.root)
         return op.result
 
     def set_trigger(self, ref: str, trigger: Trigger, reason: str = "") -> Operation:
@@ -117,8 +151,8 @@ class Beliefs:
         family, columns = self._workspace.family, trigger.stored(self._workspace.redactor)
         with self._workspace.operation("set trigger", reason) as op:
             (belief,) = self._named(op.db, family, ref)
-            _refuse_merged(belief)
-            _verdict(op, belief).sqlmodel_update(columns)
+            refuse_merged(belief)
+            verdict_on(op, belief).sqlmodel_update(columns)
         return op.result
 
     def write(
@@ -143,7 +177,7 @@ class Beliefs:
             op.db.add(belief)
             op.db.flush()
             status = Status.PROMOTED if promote else Status.CANDIDATE
-            op.add(
+            verdict = op.add(
                 VerdictRow(
                     id=belief.id,
                     project_id=project_id,
@@ -152,22 +186,23 @@ class Beliefs:
                     claim=wording,
                     evidence=cited,
                     authored=True,
+                    promoted_at=workspace.clock() if promote else None,
                 )
             )
+            if promote:
+                vouch(op, verdict, workspace.checkout.root)
         return op.result
 
     def _set(self, refs: Refs, status: Status, action: str, reason: str) -> Operation:
         family = self._workspace.family
         with self._workspace.operation(action, reason) as op:
             for belief in self._named(op.db, family, refs):
-                _decide(op, belief, status)
+                decide(op, belief, status, self._workspace.clock())
         return op.result
 
     def _named(self, db: Session, family: Sequence[int], refs: Refs) -> Sequence[Belief]:
-        everything = assemble(db, family, self._workspace.clock())
+        everything, wanted = self._everything(db, family), _tidied(refs)
         by_ref = {belief.ref: belief for belief in everything}
-        given = [refs] if isinstance(refs, str) else refs
-        wanted = dict.fromkeys(RefKind.BELIEF.ref(RefKind.BELIEF.number(ref)) for ref in given)
         if not wanted:
             raise InputError("No belief was named. Give at least one ref, such as b7.")
         if missing := [ref for ref in wanted if ref not in by_ref]:
@@ -177,6 +212,11 @@ class Beliefs:
             )
         return self._gated(db, family, [by_ref[ref] for ref in wanted], everything)
 
+    def _everything(self, db: Session, family: Sequence[int]) -> Sequence[Belief]:
+        checkout = self._workspace.checkout
+        beliefs = standing(db, family, self._workspace.clock(), checkout.repository)
+        return challenged_by_checkout(beliefs, checkout.root)
+
     def _gated(
         self,
         db: Session,
@@ -185,46 +225,18 @@ class Beliefs:
         everything: Sequence[Belief],
     ) -> Sequence[Belief]:
         rules = {rule.ref: rule.text for rule in rules_in_force(db, family)}
+        chosen = with_other_projects(db, family, chosen)
         return with_gates(chosen, everything, rules, self._workspace.settings.beliefs)
 
 
-def _decide(op: OpenOperation, belief: Belief, status: Status) -> VerdictRow:
-    _refuse_merged(belief)
-    if belief.status not in _REACHED_FROM[status]:
-        if belief.status is status:
-            raise RefusedError(f"{belief.ref} is already {status}.")
-        way_out = "Retire it" if belief.status is Status.PROMOTED else "Promote or reject it"
-        state = "a candidate" if belief.status is Status.CANDIDATE else belief.status
-        raise RefusedError(f"{belief.ref} is {state}, so it cannot be {status}. {way_out} instead.")
-    verdict = _verdict(op, belief)
-    verdict.status, verdict.snoozed_until, verdict.merged_into = status.value, None, None
-    return verdict
+def _tidied(refs: Refs) -> list[str]:
+    given = [refs] if isinstance(refs, str) else refs
+    return list(dict.fromkeys(RefKind.BELIEF.ref(RefKind.BELIEF.number(ref)) for ref in given))
 
 
-def _verdict(op: OpenOperation, belief: Belief) -> VerdictRow:
-    """The first decision about a belief fixes its claim and its evidence as they then read."""
-    number = RefKind.BELIEF.number(belief.ref)
-    if op.db.get(VerdictRow, number):
-        return op.edit(VerdictRow, number)
-    return op.add(
-        VerdictRow(
-            id=number,
-            project_id=op.db.get_one(BeliefRow, number).project_id,
-            status=Status.CANDIDATE.value,
-            kind=belief.kind.value,
-            claim=belief.claim,
-            evidence=[RefKind.EVENT.number(ref) for ref in belief.evidence],
-        )
-    )
-
-
-def _refuse_merged(belief: Belief) -> None:
-    if belief.merged_into:
-        raise RefusedError(
-            f"{belief.ref} was merged into {belief.merged_into}. Use that one, or undo the merge."
-        )
-
-
-def _held_back(belief: Belief) -> str:
-    gates = "; ".join(f"{gate.name}: {gate.figure}" for gate in belief.failed_gates)
-    return f"{belief.ref} does not pass its gates ({gates}). To promote it anyway, add --force."
+def follow_policy(workspace: Workspace) -> None:
+    """Under `auto`, promote what is due in this project."""
+    is_auto = workspace.settings.beliefs.policy is Policy.AUTO
+    if is_auto and workspace.known_project(workspace.checkout):
+        with suppress(RefusedError):  # another process has just done it
+            Beliefs(workspace).promote_by_policy()

@@ -42,6 +42,11 @@ class Workspace:
         other.checkout = checkout
         return other
 
+    def acting_as(self, actor: str) -> "Workspace":
+        other = copy(self)
+        other.actor = actor
+        return other
+
     def on_change(self, listener: Callable[[], None]) -> None:
         """Call `listener` after this process has derived or decided anything."""
         self._listeners.append(listener)

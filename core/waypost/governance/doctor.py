@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from waypost.errors import SettingsError
+from waypost.beliefs.export import Exports
+from waypost.errors import RefusedError, SettingsError
 from waypost.events.coordinator import ConsumerHealth
 from waypost.events.spool import Spool
 from waypost.home import Home
@@ -59,6 +60,21 @@ def check_consumers(consumers: Iterable[ConsumerHealth]) -> Iterator[Check]:
             yield Check(name, Health.FAILED, f"{behind}: {consumer.last_error}", remedy)
         else:
             yield Check(name, Health.OK, behind if consumer.lag else "up to date")
+
+
+def check_exports(exports: Exports) -> Iterator[Check]:
+    for path in exports.files():
+        try:
+            is_current = exports.plan(path).is_current
+        except RefusedError as error:
+            yield Check("export", Health.WARNING, str(error))
+            continue
+        if is_current:
+            yield Check("export", Health.OK, f"{path} has the promoted beliefs")
+        else:
+            detail = f"{path} differs from the promoted beliefs"
+            remedy = f"`waypost beliefs export {path.name} --dry-run` shows how."
+            yield Check("export", Health.WARNING, detail, remedy)
 
 
 def check_spool(home: Home, now: datetime) -> Iterator[Check]:

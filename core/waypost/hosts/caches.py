@@ -7,9 +7,9 @@ from pathlib import Path
 
 from sqlmodel import Session, col, func, select
 
+from waypost.beliefs.guidance import version_of
 from waypost.beliefs.model import Belief, Status
 from waypost.beliefs.rules import Mode, Rule, rules_in_force
-from waypost.beliefs.triggers import Trigger
 from waypost.events import pauses
 from waypost.events.jsonl import Json
 from waypost.events.spool import names_in, read_json, remove, short_key, write_json
@@ -20,7 +20,7 @@ from waypost.reentry.layers import gather
 from waypost.reentry.sources import read_sources
 from waypost.refs import RefKind
 from waypost.store import identity
-from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow
+from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow, VerdictRow
 from waypost.store.tables.derived import ConsumerRow, DigestRow
 from waypost.store.tables.evidence import CheckoutRow, EventRow
 from waypost.work.toolchain import marked_toolchain
@@ -102,11 +102,7 @@ def _stamps(db: Session) -> dict[str, tuple[str, Sequence[int]]]:
     work = dict(db.exec(worked.group_by(col(DigestRow.project_id))).all())
     loose = select(EventRow.project_id, EventRow.id).where(col(EventRow.session_id).is_(None))
     outside_sessions = dict(sorted(db.exec(loose).all()))
-    # Any rule may be global, and a project may be changed from within another.
-    shared = col(ChangeRow.ref).startswith(RefKind.RULE) | col(ChangeRow.ref).startswith(
-        RefKind.PROJECT
-    )
-    last_shared = db.exec(select(func.max(ChangeRow.operation_id)).where(shared)).one()
+    last_shared = _last_change_across_projects(db)
     consumers = db.exec(
         select(ConsumerRow.version, ConsumerRow.mark).order_by(ConsumerRow.name)
     ).all()
@@ -117,31 +113,42 @@ def _stamps(db: Session) -> dict[str, tuple[str, Sequence[int]]]:
         family = identity.family(db, place.project_id)
         own = [(m, operations.get(m), work.get(m), outside_sessions.get(m)) for m in family]
         stamps[place.path] = (
-            repr((own, last_shared, derived, marked_toolchain(place.path))),
+            repr((own, last_shared, derived, marked_toolchain(place.path), version_of(place.path))),
             family,
         )
     return stamps
+
+
+def _last_change_across_projects(db: Session) -> tuple[object, ...]:
+    """A rule or a belief may be global, and a project may be changed from within another."""
+    everywhere = select(VerdictRow.id).where(col(VerdictRow.everywhere).is_(True))
+    beliefs, ref = [RefKind.BELIEF.ref(n) for n in db.exec(everywhere)], col(ChangeRow.ref)
+    shared = ref.startswith(RefKind.RULE) | ref.startswith(RefKind.PROJECT) | ref.in_(beliefs)
+    return db.exec(select(func.max(ChangeRow.operation_id)).where(shared)).one(), *beliefs
 
 
 def _watch(
     db: Session, family: Sequence[int], beliefs: Sequence[Belief], silenced: set[str]
 ) -> Json:
     promoted = [b for b in beliefs if b.status is Status.PROMOTED and b.ref not in silenced]
+    triggered = [belief for belief in promoted if belief.trigger]
     rules = [rule for rule in rules_in_force(db, family) if rule.ref not in silenced]
     return {
         "injection": db.get_one(ProjectRow, family[0]).injection if family else "",
         "paused": [pause.session for pause in pauses.of_family(db, family) if pause.until is None],
-        "triggers": [
-            *(_trigger(rule.ref, rule.text, rule.trigger, rule) for rule in rules if rule.trigger),
-            *(_trigger(b.ref, b.claim, b.trigger) for b in promoted if b.trigger),
-        ],
+        "triggers": [*(_rule_trigger(r) for r in rules if r.trigger), *map(_trigger, triggered)],
         "hints": [_hint(belief) for belief in promoted if belief.signatures],
     }
 
 
-def _trigger(ref: str, text: str, trigger: Trigger, rule: Rule | None = None) -> Json:
-    blocks, session = (rule.mode is Mode.BLOCK, rule.session) if rule else (False, "")
-    return {"ref": ref, "text": text, "blocks": blocks, "session": session, **vars(trigger)}
+def _rule_trigger(rule: Rule) -> Json:
+    advice = {"ref": rule.ref, "text": rule.text, **vars(rule.trigger)}
+    return advice | {"blocks": rule.mode is Mode.BLOCK, "session": rule.session}
+
+
+def _trigger(belief: Belief) -> Json:
+    advice = {"ref": belief.ref, "text": belief.claim, **vars(belief.trigger)}
+    return advice | {"blocks": False, "session": "", "anchors": belief.anchors}
 
 
 def _hint(belief: Belief) -> Json:
@@ -154,4 +161,5 @@ def _hint(belief: Belief) -> Json:
         "text": belief.claim,
         "signatures": belief.signatures,
         "cues": sorted(cues),
+        "anchors": belief.anchors,
     }

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from sqlmodel import col, func, select
 
-from waypost.checkout import Checkout
+from waypost.beliefs.review import follow_policy
 from waypost.errors import RefusedError
 from waypost.events import pauses
 from waypost.events.coordinator import Coordinator
@@ -62,8 +62,13 @@ class Capture:
             for folder in {d.folder for d in drafts if d.type is EventType.SESSION_START}:
                 self._workspace.project_of(checkouts[folder])  # a resumed session may have moved
             self._coordinator.catch_up()
+            roots = {checkout.root: checkout for checkout in checkouts.values()}
+            places = [self._workspace.at(checkout) for checkout in roots.values()]
+            for place in places:
+                follow_policy(place)
             self._caches.refresh()
-            self._keep_front_pages(list(checkouts.values()))
+            for place in places:
+                state_file.keep(place)
             for path in paths:
                 remove(path)
             if not waiting:
@@ -164,7 +169,3 @@ class Capture:
             self._spool.set_aside(path)
         except FileNotFoundError:
             return
-
-    def _keep_front_pages(self, checkouts: Sequence[Checkout]) -> None:
-        for checkout in {checkout.root: checkout for checkout in checkouts}.values():
-            state_file.keep(self._workspace.at(checkout))

@@ -48,6 +48,10 @@ class Item(NamedTuple):
     session: str = ""
     """The only session that it is for."""
     tokens: int = 0
+    anchors: Sequence[Sequence[str]] = ()
+    """The files and scripts without which it is no longer true."""
+    said_in: Sequence[Sequence[str]] = ()
+    """Each instruction file that says the same, with the lines that do."""
 
 
 class Layer(NamedTuple):

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from waypost.beliefs import guidance
 from waypost.beliefs.model import Status
 from waypost.errors import InputError
 from waypost.events.workspace import Workspace
 from waypost.reentry import state_file
 from waypost.reentry.compose import Brief, Item, Tokenizer, compose
 from waypost.reentry.front_page import FrontPage, front_page
+from waypost.reentry.in_checkout import in_checkout
 from waypost.reentry.layers import gather
 from waypost.reentry.sources import Sources, read_sources
 
@@ -23,19 +25,34 @@ class Effect:
     displaced: Sequence[Item]
 
 
+@dataclass(frozen=True)
+class Reader:
+    """What sets one host's brief apart."""
+
+    instruction_files: Sequence[str] = guidance.FILES
+    most_tokens: int | None = None
+    most_characters: int | None = None
+
+
+ANY_HOST = Reader()
+
+
 class Reentry:
     def __init__(self, workspace: Workspace, tokenizer: Tokenizer) -> None:
         self._workspace = workspace
         self._tokenizer = tokenizer
 
-    def brief(self, budget: int | None = None, *, session: str = "") -> Brief:
+    def brief(
+        self, budget: int | None = None, *, session: str = "", reader: Reader = ANY_HOST
+    ) -> Brief:
         """`session` brings in the rules that are for that session alone."""
-        return self._compose(read_sources(self._workspace), budget, session)
+        return self._compose(read_sources(self._workspace), budget, session, reader)
 
     def effect_of_promoting(self, ref: str, budget: int | None = None) -> Effect:
         sources = read_sources(self._workspace)
         beliefs = [
-            replace(b, status=Status.PROMOTED) if b.ref == ref else b for b in sources.beliefs
+            replace(b, status=Status.PROMOTED, challenges=(), anchors=()) if b.ref == ref else b
+            for b in sources.beliefs
         ]
         before = self._compose(sources, budget)
         after = self._compose(replace(sources, beliefs=beliefs), budget)
@@ -57,12 +74,19 @@ class Reentry:
         """Write `AGENTBOOK_STATE.md`. For as long as that file exists, it is kept current."""
         return state_file.write(self._workspace)
 
-    def _compose(self, sources: Sources, budget: int | None, session: str = "") -> Brief:
+    def _compose(
+        self, sources: Sources, budget: int | None, session: str = "", reader: Reader = ANY_HOST
+    ) -> Brief:
         if budget is None:
             budget = self._workspace.settings.brief.budget
         if budget < 0:
             raise InputError(f"A budget of {budget} tokens is below zero. Give 0 or more.")
-        branch = self._workspace.checkout.branch
+        checkout = self._workspace.checkout
         return compose(
-            gather(sources), budget=budget, branch=branch, session=session, count=self._tokenizer
+            in_checkout(gather(sources), checkout.root, reader.instruction_files),
+            budget=min(budget, reader.most_tokens or budget),
+            branch=checkout.branch,
+            session=session,
+            most_characters=reader.most_characters,
+            count=self._tokenizer,
         )

@@ -6,9 +6,9 @@ from datetime import datetime
 
 from sqlmodel import col, func, select
 
-from waypost.beliefs.assembly import assemble
 from waypost.beliefs.model import Belief
 from waypost.beliefs.rules import Rule, rules_in_force
+from waypost.beliefs.standing import standing
 from waypost.events.workspace import Workspace
 from waypost.store.tables.decided import ProjectRow
 from waypost.store.tables.derived import DigestRow
@@ -43,7 +43,7 @@ def read_sources(workspace: Workspace, family: Sequence[int] = (), folder: str =
             identity=project.identity,
             toolchain=toolchain(folder, work.sessions),
             rules=rules_in_force(db, family),
-            beliefs=assemble(db, family, workspace.clock()),
+            beliefs=standing(db, family, workspace.clock(), folder),
             work=work,
             sessions=sessions,
             last_capture=last_capture,

@@ -15,7 +15,7 @@ from waypost.store.tables.decided import DECIDED, ChangeRow, Decided, OperationR
 Snapshot = dict[str, Any]
 Record = TypeVar("Record", bound=Decided)
 
-_BOOKKEEPING = ("id", "project_id")
+_BOOKKEEPING = ("id", "project_id", "reviewed_through", "anchors", "promoted_at", "ended_at")
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,28 @@
 """Reviewing what Waypost has learned."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from waypost import Belief, Kind, Operation, Status, Trigger
+from waypost import Kind, Operation, Status, Trigger
 from waypost.text import counted
-from waypost_console.cli import shapes
+from waypost_console.cli import queue, shapes
 from waypost_console.cli.areas.rules import CommandOption, PathOption, ToolOption
-from waypost_console.cli.command import Area, Call, Limit, Reason
-from waypost_console.cli.layout import REF, WARN, Cell, Row, cited, columns, hint, joined, warning
-from waypost_console.display import local, plain
+from waypost_console.cli.command import Area, Call, DryRun, Limit, Reason
+from waypost_console.cli.layout import (
+    Row,
+    View,
+    cited,
+    diff,
+    done,
+    hint,
+    joined,
+    warning,
+)
+from waypost_console.display import local
 
 area = Area("Beliefs", prefix="beliefs", about="Review what Waypost has learned.")
 
@@ -37,7 +47,9 @@ def list_(
     wanted = Status(status.value) if status.value in list(Status) else None
     found = [belief for belief in call.wp.beliefs.list(wanted) if kind in (None, belief.kind)]
     found = found[: limit or None]
-    call.answer([shapes.belief(belief) for belief in found], _queue(found, wanted))
+    challenged = call.wp.beliefs.list(Status.CHALLENGED) if wanted is Status.CANDIDATE else ()
+    view = [*queue.challenged(challenged), *queue.listed(found, wanted)]
+    call.answer([shapes.belief(belief) for belief in found], view)
 
 
 @area.command("promote")
@@ -47,13 +59,39 @@ def promote(
     claim: Annotated[
         str | None, typer.Option("--as", metavar="TEXT", help="Reword it as you promote it.")
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Pass failed gates.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Pass failed gates, and supersede what it contradicts.")
+    ] = False,
+    keep_both: Annotated[
+        bool, typer.Option("--keep-both", help="With --force: supersede nothing.")
+    ] = False,
+    replaces: Annotated[
+        list[str] | None, typer.Option(metavar="REF", help="A belief that it supersedes.")
+    ] = None,
+    everywhere: Annotated[
+        bool, typer.Option("--global", help="A preference, for every project.")
+    ] = False,
     reason: Reason = "",
 ) -> None:
-    """Put beliefs in the brief."""
-    operation = call.wp.beliefs.promote(refs, claim=claim, force=force, reason=reason)
+    """Put beliefs in the brief, or stand by challenged ones."""
+    operation = call.wp.beliefs.promote(
+        refs,
+        claim=claim,
+        force=force,
+        keep_both=keep_both,
+        replaces=replaces or (),
+        everywhere=everywhere,
+        reason=reason,
+    )
+    ended = [c for c in operation.changes if c.after and c.after["status"] == Status.SUPERSEDED]
+    promoted = [(change.ref, change.label) for change in operation.changes if change not in ended]
     call.decided(
-        operation, f"Promoted {_some(operation)}", *_claims(operation), *_unfit(call, operation)
+        operation,
+        f"Promoted {counted(len(promoted), 'belief')}{' for every project' * everywhere}",
+        *cited(promoted),
+        *(warning(f"Superseded {change.ref}: {change.label}") for change in ended),
+        *_unfit(call, operation),
+        *_exports(call),
     )
 
 
@@ -61,7 +99,7 @@ def promote(
 def reject(call: Call, refs: Refs, reason: Reason = "") -> None:
     """Turn beliefs down. They do not come back."""
     operation = call.wp.beliefs.reject(refs, reason)
-    call.decided(operation, f"Rejected {_some(operation)}", *_claims(operation))
+    call.decided(operation, f"Rejected {_some(operation)}", *_claims(operation), *_exports(call))
 
 
 @area.command("snooze")
@@ -84,7 +122,7 @@ def snooze(
 def retire(call: Call, refs: Refs, reason: Reason = "") -> None:
     """Take out of the brief what is no longer true."""
     operation = call.wp.beliefs.retire(refs, reason)
-    call.decided(operation, f"Retired {_some(operation)}", *_claims(operation))
+    call.decided(operation, f"Retired {_some(operation)}", *_claims(operation), *_exports(call))
 
 
 @area.command("trigger")
@@ -155,28 +193,51 @@ def add(
     call.decided(operation, headline, *_claims(operation), ref=operation.refs[0])
 
 
-def _queue(beliefs: Sequence[Belief], status: Status | None) -> Iterator[Row | Cell]:
-    if not beliefs:
-        yield "No candidates are waiting." if status is Status.CANDIDATE else "No such beliefs."
+@area.command("auto")
+def auto(call: Call, dry_run: DryRun = False) -> None:
+    """Promote your own words that pass every gate.
+
+    Never what rests on tool output alone, or what a model proposed. With the setting
+    beliefs.policy at `auto`, this happens by itself.
+    """
+    operation = None if dry_run else call.wp.beliefs.promote_by_policy()
+    if operation:
+        call.decided(operation, f"Promoted {_some(operation)}", *_claims(operation))
         return
-    cells: list[tuple[Cell, ...]] = []
-    for belief in beliefs:
-        cells.append((plain(belief.ref, REF), belief.kind, belief.claim))
-        cells.append(("", hint("" if status else belief.status), _standing(belief)))
-    yield from columns(cells)
-    if status is Status.CANDIDATE:
-        yield from ("", hint("waypost show REF · waypost beliefs promote|reject|snooze REF"))
+    due = call.wp.beliefs.due_by_policy()
+    headline = f"It would promote {counted(len(due), 'belief')}" if due else "Nothing is due."
+    view = [headline, *cited((belief.ref, belief.claim) for belief in due)]
+    call.answer({"op": None, "refs": [belief.ref for belief in due]}, view)
 
 
-def _standing(belief: Belief) -> Cell:
-    """Its figures, with the gates that would hold it back marked."""
-    shown = ("confidence", "reinforcements", "sessions")
-    figures = (
-        hint(gate.figure) if gate.passed else plain(f"✗ {gate.figure}", WARN)
-        for gate in belief.gates
-        if gate.name in shown or not gate.passed
-    )
-    return joined(*figures, by=" · ")
+@area.command("export")
+def export(
+    call: Call,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="FILE", help="By default AGENTS.md or CLAUDE.md.")
+    ] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Take the block out.")] = False,
+    dry_run: DryRun = False,
+) -> None:
+    """Write the promoted beliefs into a marked block of a file.
+
+    The rest of the file is left as it is. Run it again to bring the block up to date.
+    """
+    plan = call.wp.exports.plan(file, remove=remove)
+    if not dry_run:
+        call.wp.exports.write(plan)
+    holds = f"{plan.path}: {counted(len(plan.refs), 'belief')} in its block"
+    written: Row | str = "Nothing was written." if dry_run else done(f"Wrote {holds}")
+    view: View = [*diff(plan.diff), written]
+    if plan.is_current:
+        view = [f"Nothing to change in {holds}"]
+    shape = {"path": plan.path, "refs": plan.refs, "diff": plan.diff, "dry_run": dry_run}
+    call.answer(shape, view)
+
+
+def _exports(call: Call) -> Iterator[Row]:
+    for path in call.wp.exports.files():
+        yield warning(f"{path.name} holds the beliefs as they were: waypost beliefs export")
 
 
 def _some(operation: Operation) -> str:

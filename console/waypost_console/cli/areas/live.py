@@ -11,14 +11,11 @@ from rich.text import Text
 from waypost import Edit, Injection, Installation, Plan
 from waypost.hook import HOSTS
 from waypost_console.cli import shapes, streams
-from waypost_console.cli.command import Area, Call, Reason, Yes
-from waypost_console.cli.layout import BAD, GOOD, QUIET, Cell, Row, View, done, hint, warning
+from waypost_console.cli.command import Area, Call, DryRun, Reason, Yes
+from waypost_console.cli.layout import Cell, Row, View, diff, done, hint, warning
 from waypost_console.display import plain
 
 area = Area("Live sessions")
-
-_DIFF_STYLES = {"+": GOOD, "-": BAD}
-_LONGEST_DIFF_LINE = 2000
 
 
 class Where(StrEnum):
@@ -39,7 +36,6 @@ Hosts = Annotated[
 ScopeOption = Annotated[
     Where, typer.Option(metavar="S", case_sensitive=False, help="user, or this project alone.")
 ]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
 Session = Annotated[str, typer.Option(metavar="S", help="One session, not the whole project.")]
 
 
@@ -152,8 +148,7 @@ def _diff(edit: Edit) -> Iterator[Text]:
         yield plain(f"{verb} Waypost's plugin, {edit.path}", "bold")
     else:
         yield plain(f"{'Create' if edit.before is None else 'Change'} {edit.path}", "bold")
-        for line in edit.diff.splitlines()[2:]:
-            yield plain(line[:_LONGEST_DIFF_LINE], _DIFF_STYLES.get(line[0], QUIET))
+        yield from diff(edit.diff.split("\n", 2)[-1])
     yield plain("")
 
 

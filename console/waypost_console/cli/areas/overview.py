@@ -55,6 +55,7 @@ def status(call: Call) -> None:
         line(glance.project, STRONG),
         glance.branch,
         plain(waiting, WARN if glance.candidates else ""),
+        plain(f"{glance.challenged:,} challenged" if glance.challenged else "", WARN),
         joined("last capture", ago(last), hint(glance.last_host)) if last else "nothing captured",
         plain("capture paused" if glance.paused else "", WARN),
     )
@@ -74,9 +75,12 @@ def brief(
     session: Annotated[
         str, typer.Option(metavar="NAME", help="Include the rules that are for this session.")
     ] = "",
+    host: Annotated[
+        str, typer.Option(metavar="NAME", help="As this host gets it, with its own limits.")
+    ] = "",
 ) -> None:
     """Print exactly what the next session will be told."""
-    composed = call.wp.brief(budget, session=session)
+    composed = call.wp.brief(budget, session=session, host=host)
     if call.as_json or explain:
         call.answer(shapes.brief(composed), _explanation(composed))
     else:

@@ -30,6 +30,7 @@ class Gemini(Dialect):
         "PreCompress": dialect.COMPACTION,
         "SessionEnd": dialect.END,
     }
+    instruction_files = ("GEMINI.md",)
     listens_before_tools = False
     restarts_after_compaction = False
     project_variable = "GEMINI_PROJECT_DIR"

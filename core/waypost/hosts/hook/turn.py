@@ -76,10 +76,12 @@ class Turn:
         if not items or self._mode == "off":
             return {}
         from waypost.reentry.compose import Item, compose
+        from waypost.reentry.in_checkout import in_checkout
 
         budget = self._settings["brief.budget"]
+        offered = [Item(*item) for item in items]
         brief = compose(
-            [Item(*item) for item in items],
+            in_checkout(offered, self._checkout.root, self._dialect.instruction_files),
             budget=min(budget, self._dialect.most_tokens or budget),
             branch=self._checkout.branch,
             session=self._report.session,
@@ -156,11 +158,16 @@ class Turn:
             new = []
             for advice in offered:
                 said = f"{self._report.thread} {advice['ref']}"
-                if len(refs) < MOST_ADVICE and self._marks.claim(said):
+                if len(refs) < MOST_ADVICE and self._holds(advice) and self._marks.claim(said):
                     new.append(advice)
                     refs.append(advice["ref"])
             paragraphs += [f"{lead}\n{_cited(new)}"] if new else []
         return self._tell("hint", wrap("hint", "\n".join(paragraphs)), refs) if refs else {}
+
+    def _holds(self, advice: Json) -> bool:
+        from waypost.anchors import first_gone
+
+        return not first_gone(self._checkout.root, advice.get("anchors", ()))
 
     def _tell(self, kind: str, text: str, refs: list[str]) -> Json:
         sent = self._mode == "on"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from waypost.beliefs.model import Status
+from waypost.beliefs.model import Belief, Status
 from waypost.beliefs.rules import Mode, Rule
 from waypost.beliefs.wording import Relation, gist, related
 from waypost.reentry.compose import Item
@@ -30,18 +30,27 @@ def rules(sources: Sources) -> Iterator[Item]:
 
 
 def promoted_beliefs(sources: Sources) -> Iterator[Item]:
-    promoted = [belief for belief in sources.beliefs if belief.status is Status.PROMOTED]
-    for place, belief in enumerate(promoted):
-        rule = _overriding(belief.claim, sources.rules)
+    held = [belief for belief in sources.beliefs if belief.status.is_held]
+    for place, belief in enumerate(sorted(held, key=lambda b: b.status is Status.CHALLENGED)):
+        objection = _objection(belief, sources.rules)
         seen = f"seen in {counted(belief.sessions, 'session')}" if belief.sessions else "your own"
         yield Item(
             "beliefs",
             belief.ref,
             belief.claim,
             Rank.BEST_BELIEFS if place < _BEST else Rank.OTHER_BELIEFS,
-            f"overridden by {rule}" if rule else f"a promoted {belief.kind}, {seen}",
-            withheld=bool(rule),
+            objection or f"a promoted {belief.kind}, {'global' if belief.everywhere else seen}",
+            withheld=bool(objection),
+            anchors=belief.anchors,
+            said_in=[(passage.file, passage.text) for passage in belief.said_in],
         )
+
+
+def _objection(belief: Belief, rules: Sequence[Rule]) -> str:
+    if belief.challenges:
+        return f"challenged: {belief.challenges[0].reason}"
+    rule = _overriding(belief.claim, rules)
+    return f"overridden by {rule}" if rule else ""
 
 
 def rule_in_words(rule: Rule) -> str:

@@ -54,6 +54,12 @@ class VerdictRow(Decided, table=True):
     command: str = ""
     snoozed_until: datetime | None = moment(default=None)
     merged_into: int | None = big(None)
+    superseded_by: int | None = big(None)
+    promoted_at: datetime | None = moment(default=None)
+    ended_at: datetime | None = moment(default=None)
+    everywhere: bool = False
+    reviewed_through: int = big()
+    anchors: list[list[str]] = json_list()
 
 
 class RuleRow(Decided, table=True):

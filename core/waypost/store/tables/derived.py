@@ -69,3 +69,14 @@ class CandidateRow(SQLModel, table=True):
     unfiled_keys: list[str] = json_list()
     first_seen: datetime = moment()
     last_seen: datetime = moment()
+
+
+class RunRow(SQLModel, table=True):
+    """How one command has lately fared in one project."""
+
+    __tablename__ = "run"
+
+    key: bytes = Field(primary_key=True)
+    last_at: datetime = moment()
+    passed: int = big()
+    failures: list[int] = json_list()

@@ -1,0 +1,147 @@
+"""Reasons to doubt a promoted belief. Each is worked out afresh, so new evidence clears it."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlmodel import Session
+
+from waypost.anchors import first_gone
+from waypost.beliefs.detectors.faults import is_slip, setup_fault
+from waypost.beliefs.mentions import advised_steps
+from waypost.beliefs.model import Belief, Challenge, Doubt, Kind, Status
+from waypost.beliefs.runs import key_of, read_runs
+from waypost.beliefs.wording import Relation, gist, related
+from waypost.events import queries
+from waypost.events.commands import Step, parse_command
+from waypost.events.model import Event
+from waypost.refs import RefKind
+from waypost.text import counted
+
+SESSIONS_IN_THE_RED = 3
+"""A check that finds fault is doing its job, until it has not passed in so many sessions."""
+
+_FINDINGS = re.compile(  # 2 failed; FAIL cart.test.ts; error TS2304; src/a.py:3:1
+    r"(?i:\b[1-9]\d* (?:\w+ )?(?:fail\w*|errors?|problems?|issues?|warnings?|offen[sc]es?)\b)"
+    r"|\bFAIL|Assertion|error(?:\[| TS)|\w\.\w{1,4}[:(]\d+|(?i:would reformat)"
+)
+_OCCASION = re.compile(r"When `([^`]+)` fails")
+
+
+@dataclass(frozen=True)
+class _Lately:
+    """A command's last pass, and its failures since."""
+
+    passed: Event | None = None
+    failures: Sequence[Event] = ()
+
+
+def challenged_by_events(
+    db: Session, family: Sequence[int], beliefs: Sequence[Belief]
+) -> list[Belief]:
+    promoted = [belief for belief in beliefs if belief.status is Status.PROMOTED]
+    fixes = (belief for belief in promoted if belief.kind is Kind.FIX)
+    mendable = {signature for fix in fixes for signature in fix.signatures}
+    statements = [belief for belief in beliefs if _is_open_statement(belief)]
+    lately = _read_lately(db, family, (step for b in promoted for step in _watched(b)))
+
+    def doubts(belief: Belief) -> Iterator[Challenge]:
+        yield from _said_otherwise(belief, statements)
+        for step in advised_steps(belief.claim) if belief.kind is not Kind.PITFALL else ():
+            yield from _fails(belief, step, lately[step], mendable - set(belief.signatures))
+            for occasion in _occasion(belief):
+                yield from _did_not_help(belief, lately[step], lately[occasion])
+        if belief.kind is Kind.PITFALL and belief.withdrawn:
+            yield from (c for step in _watched(belief) for c in _passes(belief, step, lately[step]))
+
+    return [_doubted(b, doubts(b)) if b.status is Status.PROMOTED else b for b in beliefs]
+
+
+def challenged_by_checkout(beliefs: Sequence[Belief], root: str) -> list[Belief]:
+    def doubts(belief: Belief) -> Iterator[Challenge]:
+        if gone := first_gone(root, belief.anchors):
+            yield Challenge(Doubt.GONE, gone)
+
+    return [_doubted(b, doubts(b)) if b.status.is_held else b for b in beliefs]
+
+
+def _said_otherwise(belief: Belief, statements: Sequence[Belief]) -> Iterator[Challenge]:
+    if belief.everywhere:
+        return  # what is said in one project is no word on the others
+    gists = [gist(statement.claim) for statement in statements]
+    for other in (statements[n] for n in related(gist(belief.claim), gists, Relation.OPPOSED)):
+        latest = max(map(RefKind.EVENT.number, other.evidence), default=0)
+        if other.last_seen and _is_news(belief, latest, other.last_seen):
+            reason = f"the user said otherwise: {other.claim}"
+            yield Challenge(Doubt.CONTRADICTED, reason, other.ref)
+
+
+def _fails(belief: Belief, step: Step, lately: _Lately, mendable: set[str]) -> Iterator[Challenge]:
+    """A failure that another promoted belief knows how to mend is no surprise."""
+    news = [e for e in lately.failures if _is_news(belief, e.id, e.at) and not is_slip(e)]
+    if not news or mendable.intersection(news[-1].signatures) or step in _occasion(belief):
+        return
+    last, sessions = news[-1], len({event.session_id for event in news})
+    if setup_fault(last) or not _FINDINGS.search(last.output):
+        reason = f"`{step.canonical}` failed, and has not passed since"
+        yield Challenge(Doubt.FAILS, reason, last.ref)
+    elif sessions >= SESSIONS_IN_THE_RED:
+        in_a_row = f"has failed in {counted(sessions, 'session')} in a row"
+        yield Challenge(Doubt.FAILS, f"`{step.canonical}` {in_a_row}", last.ref)
+
+
+def _did_not_help(fix: Belief, remedy: _Lately, occasion: _Lately) -> Iterator[Challenge]:
+    if (applied := remedy.passed) is None or not _is_news(fix, applied.id, applied.at):
+        return
+    for failure in occasion.failures:
+        follows = failure.session_id == applied.session_id and failure.id > applied.id
+        if follows and failure.signatures[:1] == fix.signatures[:1]:
+            yield Challenge(Doubt.FAILS, "the fix was applied, and the error stayed", failure.ref)
+            return
+
+
+def _passes(pitfall: Belief, step: Step, lately: _Lately) -> Iterator[Challenge]:
+    if (run := lately.passed) and not lately.failures and _is_news(pitfall, run.id, run.at):
+        yield Challenge(Doubt.PASSES, f"`{step.canonical}` passes now", run.ref)
+
+
+def _is_news(belief: Belief, number: int, at: datetime) -> bool:
+    """It arrived after the operator last vouched for the belief, and is newer than its evidence."""
+    supported_at = belief.last_seen or belief.promoted_at
+    return number > belief.reviewed_through and (supported_at is None or at >= supported_at)
+
+
+def _is_open_statement(belief: Belief) -> bool:
+    is_the_users = belief.kind is Kind.PREFERENCE or belief.explicit
+    return is_the_users and belief.status.is_open and not belief.withdrawn
+
+
+def _occasion(belief: Belief) -> Sequence[Step]:
+    """The command at whose failure a fix applies."""
+    named = belief.kind is Kind.FIX and _OCCASION.match(belief.detected)
+    return parse_command(named[1]).steps[-1:] if named else ()
+
+
+def _watched(belief: Belief) -> Sequence[Step]:
+    if belief.kind is Kind.PITFALL:
+        return parse_command(belief.command).steps
+    return [*advised_steps(belief.claim), *_occasion(belief)]
+
+
+def _read_lately(db: Session, family: Sequence[int], steps: Iterable[Step]) -> dict[Step, _Lately]:
+    keys = {step: [key_of(project, step) for project in family] for step in steps}
+    runs = read_runs(db, (key for some in keys.values() for key in some))
+    events = queries.by_number(db, (n for r in runs.values() for n in (r.passed, *r.failures)))
+    lately = dict.fromkeys(keys, _Lately())
+    for step, some in keys.items():
+        if known := [runs[key] for key in some if key in runs]:
+            last = max(known, key=lambda each: each.last_at)
+            failures = [events[number] for number in last.failures if number in events]
+            lately[step] = _Lately(events.get(last.passed), failures)
+    return lately
+
+
+def _doubted(belief: Belief, doubts: Iterable[Challenge]) -> Belief:
+    found = tuple(dict.fromkeys((*belief.challenges, *doubts)))
+    return replace(belief, status=Status.CHALLENGED, challenges=found) if found else belief

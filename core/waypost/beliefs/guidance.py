@@ -1,0 +1,86 @@
+"""What the files that agents read by themselves, such as AGENTS.md, say already."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from waypost.anchors import read_text
+from waypost.beliefs.mentions import advised_steps
+from waypost.beliefs.model import Belief, Kind, Passage, Status
+from waypost.beliefs.wording import Relation, gist, related
+from waypost.events.commands import parse_command
+
+FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")
+
+_MARKUP = re.compile(r"^\s*(?:[-*+>]\s+|\d+[.)]\s+|\[[ xX]\]\s+)*|\*\*")
+_SENTENCE_END = re.compile(r"(?<=[\w`)\"][.!?。])\s+(?=[A-Z`\u2e80-\ud7ff])")
+_COMMENT = re.compile(r"(?s)<!--.*?-->")
+_NEW_BLOCK = re.compile(r"\s*(?:[-*+>#|]|\d+[.)]\s)")
+
+
+@dataclass(frozen=True)
+class Guidance:
+    """One file. Each statement and command keeps the lines that hold it, to be checked again."""
+
+    gists: Sequence[str]
+    lines: Sequence[str]
+    commands: dict[str, str]
+
+    def line_saying(self, belief: Belief) -> str:
+        if same := related(gist(belief.claim), self.gists, Relation.SAME):
+            return self.lines[same[0]]
+        steps = advised_steps(belief.claim) if belief.kind is Kind.COMMAND else ()
+        return self.commands.get(steps[0].canonical, "") if steps else ""
+
+
+def with_passages(beliefs: Sequence[Belief], root: str) -> list[Belief]:
+    """A candidate that is written down there leaves the queue, for as long as it is."""
+    files = {name: read_guidance(text) for name in FILES if (text := read_text(root, name))}
+
+    def marked(belief: Belief) -> Belief:
+        lines = ((name, guidance.line_saying(belief)) for name, guidance in files.items())
+        passages = tuple(Passage(name, line) for name, line in lines if line)
+        status = Status.DOCUMENTED if passages and belief.status.is_open else belief.status
+        return replace(belief, status=status, said_in=passages) if passages else belief
+
+    return [marked(b) if files and (b.status.is_open or b.status.is_held) else b for b in beliefs]
+
+
+def version_of(root: str) -> list[tuple[int, int]]:
+    """Differs after any of the files was written."""
+    found = (os.path.join(root, name) for name in FILES)
+    return [(s.st_mtime_ns, s.st_size) for s in map(os.stat, filter(os.path.isfile, found))]
+
+
+@lru_cache(maxsize=16)
+def read_guidance(text: str) -> Guidance:
+    gists, lines = [], []
+    commands: dict[str, str] = {}
+    for block, is_code in _blocks(text):
+        whole = " ".join(_MARKUP.sub("", line) for line in block)
+        sentences = _SENTENCE_END.split(whole)
+        for said in () if is_code else dict.fromkeys([whole, *sentences]):
+            gists.append(gist(said))
+            lines.append("\n".join(block))
+        steps = parse_command(whole.removeprefix("$ ")).steps if is_code else advised_steps(whole)
+        commands |= {step.canonical: "\n".join(block) for step in steps}
+    return Guidance(gists, lines, commands)
+
+
+def _blocks(text: str) -> Iterator[tuple[list[str], bool]]:
+    """Each paragraph or list item, however it is wrapped; and each line of a code block."""
+    block: list[str] = []
+    is_code = False
+    for line in map(str.strip, [*_COMMENT.sub("", text).splitlines(), ""]):
+        is_fence = line.startswith(("```", "~~~"))
+        if block and (not line or is_fence or _NEW_BLOCK.match(line)):
+            yield block, False
+            block = []
+        if is_fence:
+            is_code = not is_code
+        elif is_code and line:
+            yield [line], True
+        elif line and not line.startswith("#"):
+            block.append(line)

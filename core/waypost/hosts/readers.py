@@ -1,0 +1,14 @@
+"""Each host as a reader of the brief."""
+
+from waypost.errors import InputError
+from waypost.hosts.registry import HOSTS, part_of
+from waypost.reentry.preview import ANY_HOST, Reader
+
+
+def reader_of(host: str) -> Reader:
+    if not host:
+        return ANY_HOST
+    if host.lower() not in HOSTS:
+        raise InputError(f"{host} is not a host. The hosts are {', '.join(HOSTS)}.")
+    dialect = part_of(host.lower(), "payloads", "DIALECT")
+    return Reader(dialect.instruction_files, dialect.most_tokens, dialect.most_characters)
