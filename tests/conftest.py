@@ -5,7 +5,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support import make_repo, wait_for_worker
-from waypost import Waypost
+from waypost import Home, ModelError, Waypost
+from waypost.search import embeddings
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -31,6 +32,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(user))
     monkeypatch.setenv("USERPROFILE", str(user))
     monkeypatch.setenv("WAYPOST_HOME", str(tmp_path / "waypost"))
+    monkeypatch.setenv("WAYPOST_EMBEDDINGS", "off")
     yield tmp_path / "waypost"
     wait_for_worker(tmp_path / "waypost")
 
@@ -41,6 +43,21 @@ def real_data():
     if not (SHARED / "data").is_dir():
         pytest.skip("needs the real transcripts in ../shared/data")
     return SHARED / "data"
+
+
+@pytest.fixture
+def model(home, monkeypatch, pytestconfig):
+    """Turns the real embedding model on. It is downloaded once, into pytest's cache."""
+    monkeypatch.delenv("WAYPOST_EMBEDDINGS")
+    monkeypatch.setenv("WAYPOST_MODELS", str(pytestconfig.cache.mkdir("models")))
+    place = Home.locate(home)
+    try:
+        embeddings.download(place)
+    except ModelError as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))
+    return embeddings.load(place)
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from waypost.beliefs.triggers import Trigger
     from waypost.errors import (
         InputError,
+        ModelError,
         NotFoundError,
         RefusedError,
         SettingsError,
@@ -52,7 +53,7 @@ _PUBLIC = {
     "beliefs.proposing": "Proposal",
     "beliefs.rules": "Mode Rule Scope",
     "beliefs.triggers": "Trigger",
-    "errors": "InputError NotFoundError RefusedError SettingsError StoreError WaypostError",
+    "errors": "InputError ModelError NotFoundError RefusedError SettingsError StoreError WaypostError",
     "events.coordinator": "ConsumerHealth",
     "events.journal": "Author",
     "events.model": "Event",
@@ -116,6 +117,7 @@ __all__ = [
     "Layer",
     "Line",
     "Mode",
+    "ModelError",
     "NotFoundError",
     "Operation",
     "Outcome",

@@ -14,17 +14,20 @@ from sqlmodel import func, select
 
 from waypost.beliefs.export import Exports
 from waypost.beliefs.model import Belief, Status
+from waypost.beliefs.paraphrases import join_paraphrases
 from waypost.beliefs.proposing import Proposals
 from waypost.beliefs.review import Beliefs, follow_policy
 from waypost.beliefs.rules import Rule, Rules
 from waypost.beliefs.runs import RunRecord
 from waypost.beliefs.scan import BeliefScan
 from waypost.checkout import Checkout
+from waypost.distill.distiller import Distiller
 from waypost.errors import InputError, NotFoundError, SettingsError, StoreError
 from waypost.events import records
 from waypost.events.coordinator import ConsumerHealth, Coordinator, OnProgress
 from waypost.events.journal import Journal
 from waypost.events.model import Event
+from waypost.events.outside import OutsideStores
 from waypost.events.recorder import Intake
 from waypost.events.spool import Spool, remove
 from waypost.events.stream import Events
@@ -39,10 +42,12 @@ from waypost.hosts.caches import Caches, clear_caches
 from waypost.hosts.capture import Capture
 from waypost.hosts.importer import Transcripts
 from waypost.hosts.readers import reader_of
+from waypost.pages.library import Pages
 from waypost.reentry import state_file
 from waypost.reentry.compose import Brief, Tokenizer
 from waypost.reentry.preview import Reentry
 from waypost.refs import RefKind, parse_ref
+from waypost.search import embeddings
 from waypost.settings import Settings, load_settings, save_setting
 from waypost.store import backup
 from waypost.store.columns import Clock, now
@@ -87,6 +92,9 @@ class Waypost:
         self.beliefs = Beliefs(workspace)
         self.journal = Journal(workspace, self._coordinator)
         self.proposals = Proposals(workspace, self.journal)
+        self.distiller = Distiller(workspace, self._coordinator, self.proposals)
+        self.stores = OutsideStores(workspace, self._coordinator)
+        self.pages = Pages(workspace, self.journal)
         self.rules = Rules(workspace)
         self.exports = Exports(workspace)
         self.reentry = Reentry(workspace, tokenizer)
@@ -217,6 +225,8 @@ class Waypost:
         """Finish all derivation, trying again whatever has failed."""
         self.capture.drain()
         self._coordinator.catch_up(flush=True)
+        embeddings.download(self.home)
+        join_paraphrases(self._workspace, self._coordinator)
         return self._coordinator.health()
 
     def rebuild(self, on_progress: OnProgress | None = None) -> Sequence[ConsumerHealth]:

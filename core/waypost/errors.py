@@ -23,3 +23,7 @@ class SettingsError(WaypostError):
 
 class StoreError(WaypostError):
     """A store that cannot be opened, read or written."""
+
+
+class ModelError(WaypostError):
+    """A model could not be fetched, loaded or reached."""

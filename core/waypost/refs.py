@@ -16,6 +16,9 @@ class RefKind(StrEnum):
     PROJECT = "p"
     SESSION = "s"
     IMPORT = "i"
+    MEMORY = "m"
+    PAGE = "pg"
+    RECEIPT = "q"
 
     def ref(self, number: int | None) -> str:
         return f"{self.value}{number}"

@@ -19,7 +19,9 @@ from waypost.store.tables import metadata
 def test_the_migrations_build_exactly_the_tables_that_the_code_declares(wp):
     engine = create_engine(f"sqlite:///{wp.home.store}")
     with engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        ordinary = {"include_name": lambda name, *_: not (name or "").startswith("text_")}
+        context = MigrationContext.configure(connection, opts=ordinary)
+        assert compare_metadata(context, metadata) == []
     engine.dispose()
 
 

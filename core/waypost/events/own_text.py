@@ -8,8 +8,8 @@ import re
 STATE_FILE = "AGENTBOOK_STATE.md"
 QUOTE_TAG = "recorded"
 DENIAL = "denial"
-WRITING_TOOLS = ("note", "decision", "propose_belief")
-"""The MCP tools whose arguments become an event of their own."""
+WRITING_TOOLS = ("note", "decision", "propose_belief", "remember", "write_pages", "record_use")
+"""The MCP tools whose arguments become a record of their own."""
 
 # Gemini CLI escapes the angle brackets of injected text, and JSON encoders may do so too.
 _OWN_TAG = r"(?:<|&lt;|\\u003c)(/?)waypost-[a-z]{1,20}(?:>|&gt;|\\u003e)"

@@ -9,7 +9,8 @@ from waypost.errors import InputError, NotFoundError, RefusedError
 from waypost.events.workspace import Workspace
 from waypost.refs import RefKind, parse_ref
 from waypost.store.operations import Change, Operation, Snapshot, load_operations, snapshot
-from waypost.store.tables.decided import DECIDED, ChangeRow, OperationRow
+from waypost.store.tables import DECIDED
+from waypost.store.tables.decided import ChangeRow, OperationRow
 
 UNDO = "undo"
 

@@ -12,7 +12,7 @@ from waypost.beliefs.model import Kind, Status
 from waypost.errors import InputError
 from waypost.events.queries import EventFilter
 from waypost.events.vocabulary import TYPED, EventType
-from waypost.mcp import records
+from waypost.mcp import distill_tools, page_tools, records
 from waypost.mcp.quoting import PAGE_LINES, inert, page_of_lines, page_of_text, quoted
 from waypost.mcp.tool import Call, Page, Ref, Tool
 from waypost.refs import parse_ref
@@ -141,4 +141,6 @@ TOOLS = (
     Tool(note),
     Tool(decision),
     Tool(propose_belief),
+    *distill_tools.TOOLS,
+    *page_tools.TOOLS,
 )

@@ -10,7 +10,8 @@ from sqlmodel import Session, col, select
 
 from waypost.errors import NotFoundError, RefusedError
 from waypost.refs import RefKind, parse_ref
-from waypost.store.tables.decided import DECIDED, ChangeRow, Decided, OperationRow
+from waypost.store.tables import DECIDED
+from waypost.store.tables.decided import ChangeRow, Decided, OperationRow
 
 Snapshot = dict[str, Any]
 Record = TypeVar("Record", bound=Decided)

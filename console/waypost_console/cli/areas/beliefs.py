@@ -18,7 +18,6 @@ from waypost_console.cli.layout import (
     cited,
     diff,
     done,
-    hint,
     joined,
     warning,
 )
@@ -206,7 +205,7 @@ def auto(call: Call, dry_run: DryRun = False) -> None:
         return
     due = call.wp.beliefs.due_by_policy()
     headline = f"It would promote {counted(len(due), 'belief')}" if due else "Nothing is due."
-    view = [headline, *cited((belief.ref, belief.claim) for belief in due)]
+    view: View = [headline, *cited((belief.ref, belief.claim) for belief in due)]
     call.answer({"op": None, "refs": [belief.ref for belief in due]}, view)
 
 

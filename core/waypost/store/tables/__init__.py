@@ -1,14 +1,17 @@
-"""Every table is one of three kinds, and lives in the module of that name.
+"""Every table is one of three kinds.
 
 - `evidence` is appended and never changed; only `forget` removes from it.
 - `derived` can be dropped and rebuilt from the evidence, with the same result.
 - `decided` changes only through the operation log, and so can be undone.
+
+The main loop's tables live in the module of their kind. `pages` and `recall` hold their own.
 """
 
 from sqlmodel import SQLModel
 
-from waypost.store.tables import decided, derived, evidence
+from waypost.store.tables import decided, derived, evidence, pages, recall
 
 metadata = SQLModel.metadata
+DECIDED = {table.ref_kind: table for table in decided.Decided.__subclasses__()}
 
-__all__ = ["decided", "derived", "evidence", "metadata"]
+__all__ = ["DECIDED", "decided", "derived", "evidence", "metadata", "pages", "recall"]

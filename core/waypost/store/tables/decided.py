@@ -79,11 +79,6 @@ class RuleRow(Decided, table=True):
     active: bool = True
 
 
-DECIDED: dict[RefKind, type[Decided]] = {
-    table.ref_kind: table for table in (ProjectRow, VerdictRow, RuleRow)
-}
-
-
 class OperationRow(SQLModel, table=True):
     __tablename__ = "operation"
     __table_args__ = NEVER_RENUMBERED

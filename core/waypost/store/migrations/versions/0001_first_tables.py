@@ -3,6 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
+from waypost.store import fulltext
+
 revision = "0001"
 down_revision = None
 
@@ -243,3 +245,5 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("ix_verdict_project_id", "verdict", ["project_id"])
+    fulltext.create(op.get_bind(), "text_page", ("title", "path", "body"))
+    fulltext.create(op.get_bind(), "text_item", ("body",))

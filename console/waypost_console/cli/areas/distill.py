@@ -1,0 +1,5 @@
+"""Distilling."""
+
+from waypost_console.cli.command import Area
+
+area = Area("Distilling")

@@ -1,0 +1,5 @@
+"""Pages."""
+
+from waypost_console.cli.command import Area
+
+area = Area("Pages")

@@ -1,0 +1,5 @@
+"""Distilling tools."""
+
+from waypost.mcp.tool import Tool
+
+TOOLS: tuple[Tool, ...] = ()

@@ -1,0 +1,5 @@
+"""Pages tools."""
+
+from waypost.mcp.tool import Tool
+
+TOOLS: tuple[Tool, ...] = ()

@@ -1,0 +1,1 @@
+"""Memories: what someone chose to keep, with its links and its provenance."""

@@ -1,0 +1,1 @@
+"""The team's markdown pages: plain files, indexed, linked and kept in the history."""

@@ -1,0 +1,1 @@
+"""One search over memories, beliefs, past sessions and pages."""

@@ -1,0 +1,109 @@
+"""The local embedding model. It is optional: whatever uses it also works without."""
+
+import os
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from waypost.errors import ModelError
+from waypost.home import Home, make_private_folder
+from waypost.text import one_line
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Vectors = NDArray[np.float32]
+
+MODEL = "Xenova/all-MiniLM-L6-v2"
+MEGABYTES = 23
+_FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
+_LONGEST_TOKENS = 256
+_LONGEST_CHARACTERS = 2000
+_OFF = ("off", "0", "false", "no")
+
+
+class Embedder:
+    name = MODEL
+
+    def __init__(self, folder: Path) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
+        tokenizer, weights = (str(folder / name) for name in _FILES)
+        editable = Tokenizer.from_file(tokenizer)
+        editable.truncation, editable.padding = Truncation(max_length=_LONGEST_TOKENS), None
+        self._tokenizer = editable.compile()
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 3
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+
+    def embed(self, texts: Sequence[str]) -> "Vectors":
+        """One row of length 1 for each text, so that a dot product is their cosine."""
+        import numpy as np
+
+        # One at a time: the model scales its integers by the batch, which would make a text's
+        # vector depend on its neighbours.
+        return np.array([self._vector(text) for text in texts], dtype=np.float32)
+
+    def _vector(self, text: str) -> "Vectors":
+        import numpy as np
+
+        valid = text[:_LONGEST_CHARACTERS].encode("utf-8", "replace").decode()
+        ids = np.array([self._tokenizer.encode(valid).ids], dtype=np.int64)
+        inputs = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+        }
+        mean: Vectors = self._session.run(None, inputs)[0][0].mean(axis=0)
+        return mean / np.linalg.norm(mean)
+
+
+def is_off() -> bool:
+    return os.environ.get("WAYPOST_EMBEDDINGS", "").strip().lower() in _OFF
+
+
+def folder(home: Home) -> Path:
+    models = os.environ.get("WAYPOST_MODELS")
+    return (Path(models).expanduser() if models else home.data / "models") / MODEL
+
+
+def is_ready(home: Home) -> bool:
+    return not is_off() and all((folder(home) / name).is_file() for name in _FILES)
+
+
+def load(home: Home) -> Embedder | None:
+    """The model, if it is on and has been downloaded. This never downloads."""
+    return _loaded(folder(home)) if is_ready(home) else None
+
+
+def download(home: Home) -> None:
+    """Fetch the model from the Hugging Face hub, unless it is off or here already."""
+    if is_off() or is_ready(home):
+        return
+    from huggingface_hub import hf_hub_download
+
+    try:
+        make_private_folder(folder(home))
+        for name in _FILES:
+            hf_hub_download(MODEL, name, local_dir=folder(home))
+    except Exception as error:
+        raise ModelError(
+            f"Cannot download {MODEL}: {one_line(str(error), 200)} Search goes by words until "
+            f"`waypost sync` succeeds. Or put {' and '.join(_FILES)} in {folder(home)} yourself, "
+            "or set WAYPOST_EMBEDDINGS=off."
+        ) from error
+
+
+@lru_cache(maxsize=2)
+def _loaded(place: Path) -> Embedder:
+    try:
+        return Embedder(place)
+    except Exception as error:
+        raise ModelError(
+            f"Cannot load the model in {place}: {one_line(str(error), 200)} Delete that folder "
+            "and run `waypost sync`, or set WAYPOST_EMBEDDINGS=off."
+        ) from error

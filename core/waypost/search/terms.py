@@ -1,0 +1,90 @@
+"""Text as the terms by which it is indexed and asked for. Any string has terms, if only none."""
+
+import re
+import threading
+import unicodedata
+from functools import lru_cache
+
+import Stemmer
+
+LONGEST_WORD = 64
+"""Anything longer is a hash or encoded data, which is found by its start."""
+
+_UNSPACED = (
+    "\u0e00-\u0eff\u1100-\u11ff\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3"
+    "\uf900-\ufaff\U00020000-\U0003ffff"
+)
+"""Thai, Lao, Chinese, Japanese and Korean: no space tells where a word ends."""
+_WORD = re.compile(rf"[{_UNSPACED}]+|[^\W{_UNSPACED}]+(?:(?:\+\+|#)(?!\w))?")
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W_A-Za-z0-9]+")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_CONTRACTION = re.compile(r"(?<=\w)['’](?:s|ll|re|ve|m|d)\b", re.IGNORECASE)
+
+STOP_WORDS = frozenset(
+    """a about after again all also am an and any are as at be because been before being both but
+    by can could did do does doing for from had has have having he her here hers him his how i if
+    in into is it its just me my no nor not of on or our ours she should so some such than that the
+    their theirs them then there these they this those to too us very was we were what when where
+    which while who whom whose why will with would you your yours""".split()
+)
+
+_stemmer = Stemmer.Stemmer("english", 0)
+_stemming = threading.Lock()
+
+
+def terms(text: str) -> list[str]:
+    """In order, with repeats. `parseHttpURL` gives itself and its parts; `缓存` gives pairs too."""
+    return [term for word in _words(text) for term in _terms_of(word)]
+
+
+def query_terms(query: str) -> dict[str, str]:
+    """The terms worth asking for, each with the word that it came from.
+
+    Stop words are left out, unless the query has nothing else.
+    """
+    words = _words(query)
+    telling = [word for word in words if word.lower() not in STOP_WORDS] or words
+    return {
+        term: term if _IS_UNSPACED(word) else word
+        for word in telling
+        for term in (_pairs(word) or (word,) if _IS_UNSPACED(word) else _terms_of(word))
+    }
+
+
+def folded(text: str) -> str:
+    """For comparing whole titles and phrases: case, width, accents and spacing do not count."""
+    return " ".join(_unaccented(unicodedata.normalize("NFKC", text)).casefold().split())
+
+
+def _words(text: str) -> list[str]:
+    if not text.isascii():
+        text = _unaccented(unicodedata.normalize("NFKC", text))
+    if "'" in text or "’" in text:
+        text = _CONTRACTION.sub("", text)
+    return _WORD.findall(text)
+
+
+def _unaccented(text: str) -> str:
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", text)))
+
+
+@lru_cache(maxsize=100_000)
+def _terms_of(word: str) -> tuple[str, ...]:
+    if _IS_UNSPACED(word):
+        return (*word, *_pairs(word))
+    whole = word[:LONGEST_WORD].replace("_", "")
+    parts = _PART.findall(word) if len(word) <= LONGEST_WORD else []
+    # A hash falls into many scraps, none of which means anything.
+    if len(parts) < 2 or sum(map(str.isdecimal, parts)) > 1:
+        parts = []
+    return tuple(_stem(part) for part in (whole, *parts) if part)
+
+
+def _pairs(run: str) -> tuple[str, ...]:
+    return tuple(run[start : start + 2] for start in range(len(run) - 1))
+
+
+def _stem(word: str) -> str:
+    with _stemming:
+        return str(_stemmer.stemWord(word.casefold()))

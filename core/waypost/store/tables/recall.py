@@ -1,0 +1,1 @@
+"""The tables of memories and recall. Each says whether it is evidence, derived or decided."""
