@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         StoreError,
         WaypostError,
     )
+    from waypost.events.batches import Batch, EveryTurns, Fact, is_message
     from waypost.events.coordinator import ConsumerHealth
     from waypost.events.journal import Author
     from waypost.events.model import Event
@@ -28,6 +29,9 @@ if TYPE_CHECKING:
     from waypost.events.recorder import Intake, Skip
     from waypost.events.signatures import signatures
     from waypost.events.vocabulary import Actor, EventType, Outcome
+    from waypost.experience.advisories import Advisory
+    from waypost.experience.packets import Capability, Packet, PacketKind
+    from waypost.experience.skills import Drift, Skill
     from waypost.governance.doctor import Check, Health
     from waypost.governance.forgetting import Erasure
     from waypost.governance.imports import ImportRun
@@ -41,7 +45,14 @@ if TYPE_CHECKING:
     from waypost.reentry.front_page import FrontPage, Line
     from waypost.reentry.preview import Effect
     from waypost.refs import RefKind, parse_ref
-    from waypost.settings import Injection, Policy, Settings, load_settings, save_setting
+    from waypost.settings import (
+        Injection,
+        Policy,
+        Settings,
+        ToolBlocks,
+        load_settings,
+        save_setting,
+    )
     from waypost.store.operations import Change, Difference, Operation
     from waypost.text import estimate_tokens
     from waypost.work.sessions import SessionSummary
@@ -54,6 +65,7 @@ _PUBLIC = {
     "beliefs.rules": "Mode Rule Scope",
     "beliefs.triggers": "Trigger",
     "errors": "InputError ModelError NotFoundError RefusedError SettingsError StoreError WaypostError",
+    "events.batches": "Batch EveryTurns Fact is_message",
     "events.coordinator": "ConsumerHealth",
     "events.journal": "Author",
     "events.model": "Event",
@@ -62,6 +74,9 @@ _PUBLIC = {
     "events.recorder": "Intake Skip",
     "events.signatures": "signatures",
     "events.vocabulary": "Actor EventType Outcome",
+    "experience.advisories": "Advisory",
+    "experience.packets": "Capability Packet PacketKind",
+    "experience.skills": "Drift Skill",
     "governance.doctor": "Check Health",
     "governance.forgetting": "Erasure",
     "governance.imports": "ImportRun",
@@ -75,7 +90,7 @@ _PUBLIC = {
     "reentry.front_page": "FrontPage Line",
     "reentry.preview": "Effect",
     "refs": "RefKind parse_ref",
-    "settings": "Injection Policy Settings load_settings save_setting",
+    "settings": "Injection Policy Settings ToolBlocks load_settings save_setting",
     "store.operations": "Change Difference Operation",
     "text": "estimate_tokens",
     "work.sessions": "SessionSummary",
@@ -84,22 +99,28 @@ _MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in name
 
 __all__ = [
     "Actor",
+    "Advisory",
     "Author",
+    "Batch",
     "Belief",
     "Brief",
+    "Capability",
     "Challenge",
     "Change",
     "Check",
     "ConsumerHealth",
     "Difference",
     "Doubt",
+    "Drift",
     "Edit",
     "Effect",
     "Erasure",
     "Event",
     "EventFilter",
     "EventType",
+    "EveryTurns",
     "Export",
+    "Fact",
     "FrontPage",
     "Gate",
     "Glance",
@@ -121,6 +142,8 @@ __all__ = [
     "NotFoundError",
     "Operation",
     "Outcome",
+    "Packet",
+    "PacketKind",
     "Passage",
     "Pause",
     "Plan",
@@ -134,15 +157,18 @@ __all__ = [
     "SessionSummary",
     "Settings",
     "SettingsError",
+    "Skill",
     "Skip",
     "Status",
     "StoreError",
+    "ToolBlocks",
     "Transcript",
     "Trigger",
     "Waypost",
     "WaypostError",
     "diagnose",
     "estimate_tokens",
+    "is_message",
     "load_settings",
     "parse_ref",
     "restore_backup",

@@ -32,6 +32,8 @@ from waypost.events.recorder import Intake
 from waypost.events.spool import Spool, remove
 from waypost.events.stream import Events
 from waypost.events.workspace import Workspace
+from waypost.experience.record import ExperienceRecord
+from waypost.experience.self_model import SelfModel
 from waypost.governance import doctor
 from waypost.governance.forgetting import Erasure, Forgetting
 from waypost.governance.history import History
@@ -86,7 +88,9 @@ class Waypost:
 
     def __init__(self, workspace: Workspace, tokenizer: Tokenizer = estimate_tokens) -> None:
         self._workspace = workspace
-        self._coordinator = Coordinator(workspace, (Projector(), BeliefScan(), RunRecord()))
+        self._coordinator = Coordinator(
+            workspace, (Projector(), BeliefScan(), RunRecord(), ExperienceRecord())
+        )
         self.events = Events(workspace)
         self.sessions = Sessions(workspace)
         self.beliefs = Beliefs(workspace)
@@ -95,6 +99,7 @@ class Waypost:
         self.distiller = Distiller(workspace, self._coordinator, self.proposals)
         self.stores = OutsideStores(workspace, self._coordinator)
         self.pages = Pages(workspace, self.journal)
+        self.self_model = SelfModel(workspace)
         self.rules = Rules(workspace)
         self.exports = Exports(workspace)
         self.reentry = Reentry(workspace, tokenizer)

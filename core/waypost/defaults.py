@@ -9,3 +9,5 @@ GUARD_PHRASES = (
     "only from the re-entry context",
 )
 GUARD_SECONDS = 300
+LOOP_LENGTH = 3
+"""The same attempt, failing in the same way so many times running, is a loop."""

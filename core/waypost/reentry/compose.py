@@ -29,7 +29,7 @@ LAYERS = {
     "memories": Heading("Memories", quoted=True),
     "decisions": Heading("Decisions and errors", quoted=True),
     "beliefs": Heading("Promoted beliefs (follow these)"),
-    "advisories": Heading("Advisories"),
+    "advisories": Heading("Advisories", quoted=True),
     "handoff": Heading("Handoff", quoted=True),
     "readiness": Heading("Readiness"),
 }

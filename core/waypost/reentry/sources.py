@@ -10,6 +10,8 @@ from waypost.beliefs.model import Belief
 from waypost.beliefs.rules import Rule, rules_in_force
 from waypost.beliefs.standing import standing
 from waypost.events.workspace import Workspace
+from waypost.experience.advisories import SESSIONS_READ
+from waypost.experience.record import Experience, recent_experience
 from waypost.store.tables.decided import ProjectRow
 from waypost.store.tables.derived import DigestRow
 from waypost.work.situation import Situation, situation
@@ -25,6 +27,7 @@ class Sources:
     rules: Sequence[Rule]
     beliefs: Sequence[Belief]
     work: Situation
+    experience: Sequence[Experience]
     sessions: int
     last_capture: datetime | None
 
@@ -45,6 +48,7 @@ def read_sources(workspace: Workspace, family: Sequence[int] = (), folder: str =
             rules=rules_in_force(db, family),
             beliefs=standing(db, family, workspace.clock(), folder),
             work=work,
+            experience=recent_experience(db, family, SESSIONS_READ),
             sessions=sessions,
             last_capture=last_capture,
         )

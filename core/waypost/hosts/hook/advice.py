@@ -7,6 +7,7 @@ import re
 
 from waypost.hosts import arguments
 from waypost.hosts.hook import dialect
+from waypost.hosts.hook.loops import may_have_failed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,20 +38,12 @@ def triggered(triggers: Sequence[Json], report: Report, root: str) -> list[Json]
 def fixes_for(hints: Sequence[Json], report: Report) -> list[Json]:
     # Finding signatures costs more than the rest of the hook, so look for a word of one first.
     likely = [hint for hint in hints if any(cue in report.output for cue in hint["cues"])]
-    if not likely or not _may_have_failed(report):
+    if not likely or not may_have_failed(report):
         return []
     from waypost.events.signatures import signatures
 
     found = signatures(report.output, failed=report.outcome == dialect.FAILED)
     return [hint for hint in likely if not set(found).isdisjoint(hint["signatures"])]
-
-
-def _may_have_failed(report: Report) -> bool:
-    """An exit code of 0 proves nothing behind a pipe, a `||` or a `;`."""
-    command = arguments.command_of(report.tool, report.input)
-    if report.outcome == dialect.OK:
-        return any(mark in command for mark in "|;\n")
-    return bool(command) and report.outcome != dialect.INTERRUPTED
 
 
 def _is_tool(wanted: str, tool: str) -> bool:

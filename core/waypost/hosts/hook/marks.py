@@ -1,4 +1,4 @@
-"""What hook processes of one session remember between them: an empty file for each fact."""
+"""What hook processes of one session remember between them: a small file for each fact."""
 
 from __future__ import annotations
 
@@ -27,6 +27,21 @@ class Marks:
         except OSError:
             return True  # with nowhere to remember, saying it twice beats not saying it
         return True
+
+    def streak(self, fact: str, value: str, call: str) -> int:
+        """How many calls running have found `value` for a fact. A call counts once."""
+        path = self._path(fact, momentary=True)
+        try:
+            with open(open_private(path, os.O_APPEND), "w", encoding="ascii") as stream:
+                stream.write(f"{value} {short_key(call)}\n")
+            with open(path, encoding="ascii") as stream:
+                calls = [line.split()[0] for line in dict.fromkeys(stream)]
+        except (OSError, ValueError, IndexError):
+            return 0
+        return next((n for n, found in enumerate(reversed(calls)) if found != value), len(calls))
+
+    def end_streak(self, fact: str) -> None:
+        remove(self._path(fact, momentary=True))
 
     def age(self, fact: str) -> float | None:
         """Seconds since a lasting fact was claimed; None if it was not."""

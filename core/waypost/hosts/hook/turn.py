@@ -9,7 +9,7 @@ from zlib import crc32
 from waypost.checkout import Checkout
 from waypost.events.own_text import DENIAL, defuse, own_tool, strip_own_text, wrap
 from waypost.events.spool import Spool, read_json, short_key
-from waypost.hosts.hook import cache, dialect, waking
+from waypost.hosts.hook import cache, dialect, loops, waking
 from waypost.hosts.hook.marks import Marks
 
 TYPE_CHECKING = False
@@ -139,7 +139,9 @@ class Turn:
             from waypost.hosts.hook.advice import fixes_for
 
             fixes = fixes_for(self._watch["hints"], self._report)
-        return self._advise(fixes, [rule for rule in self._triggered() if not rule["blocks"]])
+        rules = [rule for rule in self._triggered() if not rule["blocks"]]
+        looping = loops.closes_a_loop(self._report, self._marks, self._checksum)
+        return self._advise(fixes, rules, looping and self._marks.claim(f"loop {self._checksum}"))
 
     def _triggered(self) -> list[Json]:
         if not self._watch["triggers"]:
@@ -148,7 +150,7 @@ class Turn:
 
         return triggered(self._watch["triggers"], self._report, self._checkout.root)
 
-    def _advise(self, fixes: Sequence[Json], rules: Sequence[Json]) -> Json:
+    def _advise(self, fixes: Sequence[Json], rules: Sequence[Json], looping: bool = False) -> Json:
         """Each piece of advice once a session; a subagent has a context of its own."""
         if self._mode == "off":
             return {}
@@ -162,7 +164,9 @@ class Turn:
                     new.append(advice)
                     refs.append(advice["ref"])
             paragraphs += [f"{lead}\n{_cited(new)}"] if new else []
-        return self._tell("hint", wrap("hint", "\n".join(paragraphs)), refs) if refs else {}
+        paragraphs += [loops.ADVISORY] if looping else []
+        kind = "hint" if refs else "advisory"
+        return self._tell(kind, wrap(kind, "\n".join(paragraphs)), refs) if paragraphs else {}
 
     def _holds(self, advice: Json) -> bool:
         from waypost.anchors import first_gone

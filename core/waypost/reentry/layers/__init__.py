@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from waypost.reentry.compose import Item
-from waypost.reentry.layers import instructions, orientation, work
+from waypost.reentry.layers import instructions, orientation, record, work
 from waypost.reentry.sources import Sources
 
 GATHERERS: tuple[Callable[[Sources], Iterable[Item]], ...] = (
@@ -13,6 +13,7 @@ GATHERERS: tuple[Callable[[Sources], Iterable[Item]], ...] = (
     instructions.rules,
     work.decisions_and_errors,
     instructions.promoted_beliefs,
+    record.advisories,
     work.handoff,
     orientation.readiness,
 )

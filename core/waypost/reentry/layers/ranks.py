@@ -13,5 +13,7 @@ class Rank(IntEnum):
     """What was last asked, what still fails, and what is next."""
     READINESS = 60
     OTHER_BELIEFS = 50
+    MEMORY = 48
+    ADVISORY = 45
     FINISHED_WORK = 40
     BACKGROUND = 30

@@ -4,14 +4,14 @@
 - `derived` can be dropped and rebuilt from the evidence, with the same result.
 - `decided` changes only through the operation log, and so can be undone.
 
-The main loop's tables live in the module of their kind. `pages` and `recall` hold their own.
+The main loop's tables live in the module of their kind. Each later area has its own.
 """
 
 from sqlmodel import SQLModel
 
-from waypost.store.tables import decided, derived, evidence, pages, recall
+from waypost.store.tables import decided, derived, evidence, experience, pages, recall
 
 metadata = SQLModel.metadata
 DECIDED = {table.ref_kind: table for table in decided.Decided.__subclasses__()}
 
-__all__ = ["DECIDED", "decided", "derived", "evidence", "metadata", "pages", "recall"]
+__all__ = ["DECIDED", "decided", "derived", "evidence", "experience", "metadata", "pages", "recall"]

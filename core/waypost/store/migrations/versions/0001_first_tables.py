@@ -54,6 +54,11 @@ def upgrade() -> None:
         sa.Column("topic", sa.String(), nullable=False),
         sa.Column("gist", sa.String(), nullable=False),
         sa.Column("claim", sa.String(), nullable=False),
+        sa.Column("typed", sa.Boolean(), nullable=False),
+        sa.Column("proposed", sa.String(), nullable=False),
+        sa.Column("proposal", sa.BigInteger(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=True),
+        sa.Column("repeats", sa.BigInteger(), nullable=True),
         sa.Column("strength", sa.Float(), nullable=False),
         sa.Column("explicit", sa.Boolean(), nullable=False),
         sa.Column("command", sa.String(), nullable=False),
@@ -147,12 +152,64 @@ def upgrade() -> None:
     op.create_index("ix_event_time", "event", ["project_id", "at", "id"])
     op.create_index("ix_event_type", "event", ["project_id", "type", "at", "id"])
     op.create_table(
+        "experience",
+        sa.Column("session_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("project_id", sa.BigInteger(), nullable=False),
+        sa.Column("last_at", sa.BigInteger(), nullable=False),
+        sa.Column("content", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("session_id"),
+    )
+    op.create_index("ix_experience_recent", "experience", ["project_id", "last_at"])
+    op.create_table(
         "import_run",
         sa.Column("id", SERIAL, nullable=False),
         sa.Column("at", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
+    op.create_table(
+        "index_mark",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("mark", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "item",
+        sa.Column("key", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("scope", sa.BigInteger(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("session_id", sa.BigInteger(), nullable=True),
+        sa.Column("thread", sa.String(), nullable=False),
+        sa.Column("version", sa.LargeBinary(), nullable=False),
+        sa.Column("model", sa.String(), nullable=True),
+        sa.PrimaryKeyConstraint("key"),
+    )
+    op.create_index("ix_item_scope", "item", ["scope", "at"])
+    op.create_index("ix_item_turn", "item", ["session_id", "thread", "key"])
+    op.create_index("ix_item_unembedded", "item", ["scope", "model", "at"])
+    op.create_table(
+        "memory",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("project_id", sa.BigInteger(), nullable=False),
+        sa.Column("text", sa.String(), nullable=False),
+        sa.Column("type", sa.String(), nullable=False),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("tags", sa.JSON(), nullable=False),
+        sa.Column("importance", sa.Float(), nullable=False),
+        sa.Column("confidence", sa.Float(), nullable=False),
+        sa.Column("reinforcements", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("author", sa.String(), nullable=False),
+        sa.Column("session", sa.String(), nullable=False),
+        sa.Column("branch", sa.String(), nullable=False),
+        sa.Column("evidence", sa.JSON(), nullable=False),
+        sa.Column("links", sa.JSON(), nullable=False),
+        sa.Column("replaced_by", sa.BigInteger(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_memory_time", "memory", ["project_id", "created_at"])
+    op.create_index("ix_memory_weight", "memory", ["project_id", "status", "importance", "id"])
     op.create_table(
         "operation",
         sa.Column("id", SERIAL, nullable=False),
@@ -178,6 +235,33 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
+    op.create_table(
+        "receipt",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("project_id", sa.BigInteger(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("actor", sa.String(), nullable=False),
+        sa.Column("session", sa.String(), nullable=False),
+        sa.Column("query", sa.String(), nullable=False),
+        sa.Column("hits", sa.JSON(), nullable=False),
+        sa.Column("milliseconds", sa.Float(), nullable=False),
+        sa.Column("visible", sa.String(), nullable=False),
+        sa.Column("model", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_receipt_project_id", "receipt", ["project_id"])
+    op.create_table(
+        "receipt_use",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("receipt_id", sa.BigInteger(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("ref", sa.String(), nullable=False),
+        sa.Column("use", sa.String(), nullable=False),
+        sa.Column("helped", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_receipt_use_receipt_id", "receipt_use", ["receipt_id"])
     op.create_table(
         "rule",
         sa.Column("id", SERIAL, nullable=False),
@@ -222,6 +306,19 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("path"),
     )
+    op.create_table(
+        "vector",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("key", sa.BigInteger(), nullable=False),
+        sa.Column("scope", sa.BigInteger(), nullable=False),
+        sa.Column("model", sa.String(), nullable=False),
+        sa.Column("signs", sa.LargeBinary(), nullable=False),
+        sa.Column("values", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_vector_signs", "vector", ["model", "scope", "id", "key", "signs"])
     op.create_table(
         "verdict",
         sa.Column("id", SERIAL, nullable=False),
