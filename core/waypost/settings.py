@@ -5,6 +5,7 @@ import tomllib
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
@@ -30,6 +31,16 @@ class Policy(StrEnum):
     AUTO = "auto"
 
 
+class ToolBlocks(StrEnum):
+    """How much of the agent's tool use a model is shown."""
+
+    NONE = "none"
+    FAILURES = "failures"
+    """What failed, with its error, and the steps that came next."""
+    ALL = "all"
+
+
+_MAY_HOLD_A_KEY = ("distill.endpoint", "distill.key_variable")
 _ANY_CASE = BeforeValidator(lambda choice: str(choice).lower())
 
 
@@ -41,6 +52,26 @@ def _compiles(pattern: str) -> str:
     if matches_nothing:
         raise ValueError(f"{pattern!r} matches empty text, and so would match everywhere")
     return pattern
+
+
+def checked_endpoint(url: str) -> str:
+    """Raises `ValueError`, which does not repeat the address: it may hold a key."""
+    try:
+        parts = urlsplit(url)
+        is_address = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_address = False
+    if url and not (is_address and re.fullmatch("[!-~]+", url)):
+        raise ValueError("it should be an address such as http://localhost:11434/v1")
+    if "@" in url or "?" in url:
+        raise ValueError("it may hold no password or query; a key goes in an environment variable")
+    return url
+
+
+def _variable_name(name: str) -> str:
+    if not re.fullmatch("[A-Z_][A-Z0-9_]{0,60}", name):
+        raise ValueError("it should be the name of an environment variable, not the key itself")
+    return name
 
 
 class _Section(BaseModel):
@@ -87,6 +118,26 @@ class HookSettings(_Section):
     )
 
 
+class DistillSettings(_Section):
+    host: Annotated[str, _ANY_CASE] = Field(
+        default="", description="The host whose CLI is asked; by default the one last used."
+    )
+    endpoint: Annotated[str, AfterValidator(checked_endpoint)] = Field(
+        default="", description="An OpenAI-compatible address to ask instead of a host."
+    )
+    model: str = Field(default="", description="The model's name; a host has its own default.")
+    key_variable: Annotated[str, AfterValidator(_variable_name)] = Field(
+        default="WAYPOST_API_KEY", description="The environment variable with the endpoint's key."
+    )
+    tool_blocks: Annotated[ToolBlocks, _ANY_CASE] = Field(
+        default=ToolBlocks.FAILURES, description="Tool use in a digest: none, failures or all."
+    )
+    digest_tokens: int = Field(default=6000, ge=500, description="The most tokens in one digest.")
+    timeout_seconds: int = Field(default=300, ge=1, le=86400, description="The wait for a reply.")
+    auto: bool = Field(default=False, description="Distil live sessions without being asked.")
+    turns: int = Field(default=5, ge=1, description="With auto: how many turns wait for a digest.")
+
+
 class ConsoleSettings(_Section):
     theme: str = Field(default="waypost-dark", description="The console's theme.")
 
@@ -96,6 +147,7 @@ class Settings(_Section):
     beliefs: BeliefSettings = BeliefSettings()
     redaction: RedactionSettings = RedactionSettings()
     hooks: HookSettings = HookSettings()
+    distill: DistillSettings = DistillSettings()
     console: ConsoleSettings = ConsoleSettings()
 
     def flat(self) -> dict[str, Any]:
@@ -168,7 +220,8 @@ def _describe(problem: ErrorDetails) -> str:
     if problem["type"] == "extra_forbidden":
         return f"{key} is not a setting. {_suggestion(key)}"
     cause = problem["msg"].removeprefix("Value error, ").replace("tuple", "list")
-    return f"{key} = {problem['input']!r}: {cause}. Change or remove it."
+    given = "" if key in _MAY_HOLD_A_KEY else f" = {problem['input']!r}"
+    return f"{key}{given}: {cause}. Change or remove it."
 
 
 def _suggestion(key: str) -> str:

@@ -172,6 +172,13 @@ class Host:
 
     def run(self, prompt, *script):
         """One session. Returns each request that the model got, as text."""
+        return self._beside_the_model([self.program, *self.client.arguments, prompt], script)[1]
+
+    def serve(self, command, *script):
+        """Runs a command that has this client on its PATH. Returns its output, and the requests."""
+        return self._beside_the_model(command, script, WAYPOST_HOME=os.environ["WAYPOST_HOME"])
+
+    def _beside_the_model(self, command, script, **variables):
         scratch = self.home.parent / f"run-{uuid.uuid4().hex[:8]}"
         programs, requests = scratch / "bin", scratch / "requests.jsonl"
         programs.mkdir(parents=True)
@@ -179,17 +186,18 @@ class Host:
         for name in SYSTEM_PROGRAMS:
             if found := shutil.which(name):
                 (programs / name).symlink_to(found)
+        (programs / self.name.partition("-")[0]).symlink_to(self.program)
         (scratch / "script.json").write_text(json.dumps(script))
         environment = {"HOME": self.home, "PATH": programs, "SHELL": programs / "bash"}
         model = [sys.executable, HERE / "scripted_model.py", scratch / "script.json", requests]
         with loopback_only() as inside:
             result = subprocess.run(
-                [*inside, *model, self.program, *self.client.arguments, prompt],
-                env=environment | {"PWD": self.folder} | self.client.environment,
+                [*inside, *model, *command],
+                env=environment | {"PWD": self.folder} | self.client.environment | variables,
                 cwd=self.folder,
                 capture_output=True,
                 text=True,
             )
         assert result.returncode == 0, result.stdout + result.stderr
         assert requests.exists(), result.stdout + result.stderr
-        return requests.read_text(encoding="utf-8").splitlines()
+        return result.stdout, requests.read_text(encoding="utf-8").splitlines()

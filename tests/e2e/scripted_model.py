@@ -7,7 +7,7 @@ Run as a program inside the client's network namespace:
 SCRIPT is a JSON list of turns: a string is the final answer, and `[tool, arguments]` is a call.
 A third item is the tool's namespace, for Codex. `{"until": TEXT, "repeat": CALL}` makes that call
 until a request holds the text.
-Each request that offers tools is appended to the file REQUESTS.
+Each request that offers tools, or holds a digest to distil, is appended to the file REQUESTS.
 """
 
 import json
@@ -100,7 +100,7 @@ def handler(script, requests):
                 self.send_error(404)
                 return
             turn = "A title"  # hosts also ask, without tools, what to call the session
-            if body.get("tools"):
+            if body.get("tools") or "<waypost-distill>" in json.dumps(body):
                 with requests.open("a", encoding="utf-8") as log:
                     log.write(json.dumps(body) + "\n")
                 turn = next_turn(script, json.dumps(body))

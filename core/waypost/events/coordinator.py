@@ -1,28 +1,22 @@
 """Drives all derivation: each consumer reads the event stream from its own mark."""
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from sqlmodel import Session, func, select
 
-from waypost.events import queries
+from waypost.events import attempts, queries
 from waypost.events.model import Event
 from waypost.events.workspace import Workspace
 from waypost.store.tables.derived import ConsumerRow
 from waypost.store.tables.evidence import EventRow
-from waypost.text import one_line
+from waypost.store.tables.outside import OutletRow
 
 BATCH = 2000
-PATIENCE = 10
-"""After this many failures in a row, a consumer is tried only at every `BACKED_OFF`th request."""
-BACKED_OFF = 3
 
 OnProgress = Callable[[int, int], None]
 """Told how much is done, and out of how much."""
-
-logger = logging.getLogger(__name__)
 
 
 class Consumer(Protocol):
@@ -44,6 +38,17 @@ class ConsumerHealth:
     lag: int
     failures: int
     last_error: str
+    outside: bool = False
+    """It sends events out of Waypost, whose own tables are whole however it fares."""
+
+
+class Outlet(Protocol):
+    """Sends events elsewhere. It shares no transaction, and no rebuild moves its marks."""
+
+    def request(self) -> None:
+        """There may be new events. It neither blocks nor raises."""
+
+    def health(self) -> Sequence[ConsumerHealth]: ...
 
 
 class Coordinator:
@@ -51,6 +56,10 @@ class Coordinator:
         self._workspace = workspace
         self._store = workspace.store
         self._consumers = consumers
+        self._outlets: list[Outlet] = []
+
+    def attach(self, outlet: Outlet) -> None:
+        self._outlets.append(outlet)
 
     def catch_up(self, *, flush: bool = False, on_progress: OnProgress | None = None) -> None:
         """Derive from all that is recorded. A failing consumer holds up no other, and never raises.
@@ -79,23 +88,30 @@ class Coordinator:
                 on_progress(max(total - sum(end - at for at in marks.values()), 0), total)
         if behind:
             self._workspace.changed()
+        for outlet in self._outlets:
+            outlet.request()
 
     def reset(self, db: Session) -> None:
         """Drop all derived state, within the caller's write. The next `catch_up` rebuilds it."""
         for consumer in self._consumers:
             _reset(db, consumer)
+        for outlet in db.exec(select(OutletRow)):
+            # Only the error's type stays: its message may quote what is being forgotten.
+            outlet.last_error = outlet.last_error.partition(":")[0]
 
     def health(self) -> list[ConsumerHealth]:
         with self._store.read() as db:
-            return [
+            own = [
                 ConsumerHealth(state.name, _lag(db, state), state.failures, state.last_error)
                 for state in (_state(db, consumer) for consumer in self._consumers)
             ]
+        return own + [each for outlet in self._outlets for each in outlet.health()]
 
     def _step(self, consumer: Consumer, mark: int, events: Sequence[Event], end: int) -> int | None:
         """Save one batch and return the new mark; None if the consumer failed."""
+        redactor = self._workspace.redactor
         try:
-            with self._store.write() as db:
+            with attempts.attempt(consumer.name, len(events), redactor), self._store.write() as db:
                 state = _state(db, consumer)
                 if state.version < consumer.version:
                     state = _reset(db, consumer)
@@ -105,28 +121,23 @@ class Coordinator:
                     return mark  # some were forgotten meanwhile: read again
                 consumer.consume(db, events)
                 state.mark = events[-1].id if events else max(mark, end)
-                state.failures, state.passed_over, state.last_error = 0, 0, ""
+                attempts.note_success(state)
                 db.add(state)
-        except Exception as error:
-            logger.exception("The consumer %s failed after event %d", consumer.name, mark)
+        except Exception as error:  # noqa: BLE001 - `attempt` has logged it
             self._note_failure(consumer, error)
             return None
         return state.mark
 
     def _is_due(self, state: ConsumerRow) -> bool:
-        if state.failures < PATIENCE:
+        if state.failures < attempts.PATIENCE:
             return True
         with self._store.write() as db:
-            stored = db.get_one(ConsumerRow, state.name)
-            stored.passed_over = (stored.passed_over + 1) % BACKED_OFF
-        return stored.passed_over == 0
+            return attempts.takes_its_turn(db.get_one(ConsumerRow, state.name))
 
     def _note_failure(self, consumer: Consumer, error: Exception) -> None:
-        cause = self._workspace.redactor.text(f"{type(error).__name__}: {error}")
         with self._store.write() as db:
             state = _state(db, consumer)
-            state.failures += 1
-            state.last_error = one_line(cause, 300)
+            attempts.note_failure(state, attempts.cause_of(error, self._workspace.redactor))
             db.add(state)
 
 

@@ -17,13 +17,15 @@ _ABANDONED_SECONDS = 3600
 def main(data: str, config: str, inherited_lock: str = "") -> None:
     lock = _detach(int(inherited_lock)) if inherited_lock else waking.take_lock(data)
     os.chdir(os.path.abspath(os.sep))  # so that it keeps no folder from being deleted
-    spool = Spool(data)
+    spool, distils = Spool(data), False
     try:
         while lock is not None:
-            _drain_until_idle(spool, Path(data), Path(config))
+            distils = _drain_until_idle(spool, Path(data), Path(config))
             os.close(lock)
             # A hook that wrote just now saw the lock held, and started no other worker.
             lock = waking.take_lock(data) if spool.pending() else None
+        if distils:
+            _distil(Path(data), Path(config))
     except Exception as error:  # noqa: BLE001 - logged for `doctor`; the events stay in the spool
         if os.path.isdir(spool.folder):
             spool.note_fault("worker", f"{type(error).__name__}: {error}")
@@ -38,14 +40,16 @@ def _detach(lock: int) -> int:
     return lock
 
 
-def _drain_until_idle(spool: Spool, data: Path, config: Path) -> None:
+def _drain_until_idle(spool: Spool, data: Path, config: Path) -> bool:
+    """Returns whether `distill.auto` is on."""
     from waypost import Home, Waypost
 
     while True:
         if not os.path.isdir(spool.folder):
-            return  # the home was removed; opening the store would bring it back
+            return False  # the home was removed; opening the store would bring it back
         # Opened for each round, so that it reads the settings afresh and holds nothing while idle.
         with Waypost.open(data, home=Home(data, config), catch_up=False) as wp:
+            wp.distiller.heed_setting()
             wp.capture.drain()
         idle_until = time.monotonic() + IDLE_SECONDS
         while not spool.pending():
@@ -53,8 +57,17 @@ def _drain_until_idle(spool: Spool, data: Path, config: Path) -> None:
                 marks.prune(str(data))
                 for path in spool.abandoned(_ABANDONED_SECONDS):
                     remove(path)
-                return
+                return wp.settings.distill.auto
             time.sleep(_POLL_SECONDS)
+
+
+def _distil(data: Path, config: Path) -> None:
+    """Without the worker's lock: while the model thinks, the next hook starts another worker."""
+    from waypost import Home, Waypost
+
+    if data.is_dir():
+        with Waypost.open(data, home=Home(data, config), catch_up=False) as wp:
+            wp.distiller.follow()
 
 
 if __name__ == "__main__":

@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import TextIO
 
 import anyio
-from mcp import types
+from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from waypost.home import Home
+from waypost.mcp import distill_tools
 from waypost.mcp.calls import answer
 from waypost.mcp.tool import Tool
 from waypost.mcp.tools import TOOLS
@@ -58,7 +59,25 @@ def _server(home: Home, project: Path) -> Server[object]:
         instructions=INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_prompts=_list_prompts,
+        on_get_prompt=_get_prompt,
     )
+
+
+async def _list_prompts(
+    _context: ServerRequestContext[object], _page: types.PaginatedRequestParams | None
+) -> types.ListPromptsResult:
+    name, description = distill_tools.PROMPT_NAME, distill_tools.PROMPT_DESCRIPTION
+    return types.ListPromptsResult(prompts=[types.Prompt(name=name, description=description)])
+
+
+async def _get_prompt(
+    _context: ServerRequestContext[object], wanted: types.GetPromptRequestParams
+) -> types.GetPromptResult:
+    if wanted.name != distill_tools.PROMPT_NAME:
+        raise MCPError(types.INVALID_PARAMS, f"The only prompt is {distill_tools.PROMPT_NAME}.")
+    content = types.TextContent(type="text", text=distill_tools.PROMPT)
+    return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
 
 
 def _described(tool: Tool) -> types.Tool:

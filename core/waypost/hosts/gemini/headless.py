@@ -1,0 +1,50 @@
+"""Gemini CLI as a plain chat model. It always saves the chat, so that is removed afterwards."""
+
+import json
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from waypost.hosts.documents import text_of
+from waypost.hosts.gemini.install import INSTALLER
+from waypost.hosts.headless import Question, Room
+from waypost.hosts.hook.dialect import as_object, as_text
+
+_SETTINGS = {
+    # With no tool at all it sends an empty list of them, which an API may refuse. This one sees
+    # only the names in the folder that it runs in.
+    "tools": {"core": ["list_directory"], "discoveryCommand": ""},
+    "hooksConfig": {"enabled": False},
+    "skills": {"enabled": False},
+    "experimental": {"enableAgents": False},
+    "context": {"includeDirectoryTree": False},
+}
+
+
+def ask(room: Room, question: Question) -> str:
+    room.file(".gemini/settings.json", json.dumps(_SETTINGS))
+    try:
+        finished = room.run(
+            *("--output-format=json", "--extensions=none", "--allowed-mcp-server-names=none"),
+            *([f"--model={question.model}"] if question.model else []),
+            question=question,
+            variables={
+                # It reads a folder's settings only if it trusts the folder.
+                "GEMINI_CLI_TRUST_WORKSPACE": "true",
+                "GEMINI_SYSTEM_MD": room.file("role.md", question.role),
+            },
+        )
+    finally:
+        _remove_chats(room.folder)
+    result = as_object(finished.value())
+    if finished.status or "response" not in result:
+        raise room.failure(finished, as_object(result.get("error")).get("message"))
+    return as_text(result["response"])
+
+
+def _remove_chats(folder: Path) -> None:
+    for marker in INSTALLER.folder().glob("tmp/*/.project_root"):
+        with suppress(OSError):
+            if folder.samefile(text_of(marker).strip()):
+                shutil.rmtree(marker.with_name("chats"), ignore_errors=True)
+                marker.with_name("logs.json").unlink(missing_ok=True)

@@ -1,0 +1,77 @@
+"""OpenCode 1 or 2 as a plain chat model.
+
+Its logins share a database with its sessions, so the session is saved there and then deleted.
+"""
+
+import json
+import os
+import re
+from contextlib import suppress
+from typing import Any
+
+from waypost.errors import ModelError
+from waypost.hosts.headless import Question, Room
+from waypost.hosts.hook.dialect import as_object, as_text
+
+_AGENT = "waypost-distill"
+_INLINE = "OPENCODE_CONFIG_CONTENT"
+_ALONE = {
+    "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
+    "OPENCODE_DISABLE_CLAUDE_CODE": "1",
+    "OPENCODE_DISABLE_AUTOUPDATE": "1",
+}
+_STOPPED = {"type": "local", "command": ["none"], "enabled": False}
+
+
+def ask(room: Room, question: Question) -> str:
+    # Version 2 would hand the work to its background service, which has none of these settings.
+    is_first = re.match(r"\D*[01]\.", room.run("--version").out)
+    private = () if is_first else ("--standalone",)
+    agent = {"mode": "primary", "prompt": question.role, "permission": {"*": "deny"}}
+    settings = _users_inline_settings() | {
+        "share": "disabled",
+        "snapshot": False,
+        "agent": {_AGENT: agent},
+        "mcp": dict.fromkeys(_servers(room, private), _STOPPED),
+    }
+    try:
+        finished = room.run(
+            *("run", *private, "--format=json", f"--agent={_AGENT}", f"--title={_AGENT}"),
+            *([f"--model={question.model}"] if question.model else []),
+            question=question,
+            variables=_ALONE | {_INLINE: json.dumps(settings)},
+        )
+    finally:
+        with suppress(ModelError):  # the next run deletes it, and an import strips its prompt
+            _delete_sessions(room, private)
+    events = list(finished.objects())
+    replies = [as_object(event.get("part")) for event in events if event.get("type") == "text"]
+    errors = [event.get("error") for event in events if event.get("type") == "error"]
+    if finished.status or errors or not replies:
+        raise room.failure(finished, errors and errors[-1])
+    return as_text(replies[-1].get("text"))
+
+
+def _users_inline_settings() -> dict[str, Any]:
+    with suppress(ValueError):
+        return as_object(json.loads(os.environ.get(_INLINE, "")))
+    return {}
+
+
+def _servers(room: Room, private: tuple[str, ...]) -> list[str]:
+    """Version 1 prints its settings merged, and version 2 a list of their sources."""
+    listed = room.run("debug", "config", *private, variables=_ALONE)
+    if (settings := listed.value()) is None:
+        raise room.failure(listed)
+    if not isinstance(settings, list):
+        return list(as_object(as_object(settings).get("mcp")))
+    sections = (as_object(as_object(source).get("info")).get("mcp") for source in settings)
+    return [name for mcp in sections for name in as_object(as_object(mcp).get("servers"))]
+
+
+def _delete_sessions(room: Room, private: tuple[str, ...]) -> None:
+    listed = room.run("session", "list", *private, "--format=json", variables=_ALONE).value()
+    for session in map(as_object, listed if isinstance(listed, list) else ()):
+        folder = os.path.realpath(as_text(session.get("directory")))
+        if session.get("title") == _AGENT and folder == os.path.realpath(room.folder):
+            room.run("session", "delete", *private, as_text(session.get("id")), variables=_ALONE)
