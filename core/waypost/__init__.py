@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from waypost.beliefs.proposing import Proposal
     from waypost.beliefs.rules import Mode, Rule, Scope
     from waypost.beliefs.triggers import Trigger
+    from waypost.distill.digests import Digest
+    from waypost.distill.distiller import DistillPlan
+    from waypost.distill.models import ChatModel
+    from waypost.distill.reading import Distillation
     from waypost.errors import (
         InputError,
         ModelError,
@@ -41,6 +45,42 @@ if TYPE_CHECKING:
     from waypost.hosts.importer import Transcript
     from waypost.hosts.install.files import Edit
     from waypost.hosts.install.installation import HostPlan, Installation, Plan
+    from waypost.memory.likeness import Duplicates
+    from waypost.memory.memories import Saved
+    from waypost.memory.model import (
+        Entity,
+        EntityKind,
+        Memory,
+        MemoryLink,
+        MemoryStatus,
+        MemoryType,
+    )
+    from waypost.pages.blocks import Block
+    from waypost.pages.claims import Claim
+    from waypost.pages.folders import AddedFolder
+    from waypost.pages.ledger import ClaimStatus
+    from waypost.pages.model import (
+        Citation,
+        FolderScope,
+        Happened,
+        Page,
+        PageChange,
+        PageFinding,
+        PageFolder,
+        PageHit,
+        PageLink,
+        Relation,
+        Resolved,
+        Severity,
+        Tier,
+        WholePage,
+    )
+    from waypost.pages.sources import PageSource, SourceState
+    from waypost.pages.versions import PageVersion
+    from waypost.pages.writing import Written
+    from waypost.recall.model import Hit, HitKind, RecallFilter, Source
+    from waypost.recall.receipts import Receipt, Use
+    from waypost.recall.search import SearchStatus
     from waypost.reentry.compose import Brief, Item, Layer
     from waypost.reentry.front_page import FrontPage, Line
     from waypost.reentry.preview import Effect
@@ -64,6 +104,10 @@ _PUBLIC = {
     "beliefs.proposing": "Proposal",
     "beliefs.rules": "Mode Rule Scope",
     "beliefs.triggers": "Trigger",
+    "distill.digests": "Digest",
+    "distill.distiller": "DistillPlan",
+    "distill.models": "ChatModel",
+    "distill.reading": "Distillation",
     "errors": "InputError ModelError NotFoundError RefusedError SettingsError StoreError WaypostError",
     "events.batches": "Batch EveryTurns Fact is_message",
     "events.coordinator": "ConsumerHealth",
@@ -86,6 +130,20 @@ _PUBLIC = {
     "hosts.importer": "Transcript",
     "hosts.install.files": "Edit",
     "hosts.install.installation": "HostPlan Installation Plan",
+    "memory.likeness": "Duplicates",
+    "memory.memories": "Saved",
+    "memory.model": "Entity EntityKind Memory MemoryLink MemoryStatus MemoryType",
+    "pages.blocks": "Block",
+    "pages.claims": "Claim",
+    "pages.folders": "AddedFolder",
+    "pages.ledger": "ClaimStatus",
+    "pages.model": "Citation FolderScope Happened Page PageChange PageFinding PageFolder PageHit PageLink Relation Resolved Severity Tier WholePage",
+    "pages.sources": "PageSource SourceState",
+    "pages.versions": "PageVersion",
+    "pages.writing": "Written",
+    "recall.model": "Hit HitKind RecallFilter Source",
+    "recall.receipts": "Receipt Use",
+    "recall.search": "SearchStatus",
     "reentry.compose": "Brief Item Layer",
     "reentry.front_page": "FrontPage Line",
     "reentry.preview": "Effect",
@@ -99,21 +157,33 @@ _MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in name
 
 __all__ = [
     "Actor",
+    "AddedFolder",
     "Advisory",
     "Author",
     "Batch",
     "Belief",
+    "Block",
     "Brief",
     "Capability",
     "Challenge",
     "Change",
+    "ChatModel",
     "Check",
+    "Citation",
+    "Claim",
+    "ClaimStatus",
     "ConsumerHealth",
     "Difference",
+    "Digest",
+    "DistillPlan",
+    "Distillation",
     "Doubt",
     "Drift",
+    "Duplicates",
     "Edit",
     "Effect",
+    "Entity",
+    "EntityKind",
     "Erasure",
     "Event",
     "EventFilter",
@@ -121,10 +191,14 @@ __all__ = [
     "EveryTurns",
     "Export",
     "Fact",
+    "FolderScope",
     "FrontPage",
     "Gate",
     "Glance",
+    "Happened",
     "Health",
+    "Hit",
+    "HitKind",
     "Home",
     "HostActivity",
     "HostPlan",
@@ -137,6 +211,10 @@ __all__ = [
     "Kind",
     "Layer",
     "Line",
+    "Memory",
+    "MemoryLink",
+    "MemoryStatus",
+    "MemoryType",
     "Mode",
     "ModelError",
     "NotFoundError",
@@ -144,28 +222,49 @@ __all__ = [
     "Outcome",
     "Packet",
     "PacketKind",
+    "Page",
+    "PageChange",
+    "PageFinding",
+    "PageFolder",
+    "PageHit",
+    "PageLink",
+    "PageSource",
+    "PageVersion",
     "Passage",
     "Pause",
     "Plan",
     "Policy",
     "Project",
     "Proposal",
+    "RecallFilter",
+    "Receipt",
     "RefKind",
     "RefusedError",
+    "Relation",
+    "Resolved",
     "Rule",
+    "Saved",
     "Scope",
+    "SearchStatus",
     "SessionSummary",
     "Settings",
     "SettingsError",
+    "Severity",
     "Skill",
     "Skip",
+    "Source",
+    "SourceState",
     "Status",
     "StoreError",
+    "Tier",
     "ToolBlocks",
     "Transcript",
     "Trigger",
+    "Use",
     "Waypost",
     "WaypostError",
+    "WholePage",
+    "Written",
     "diagnose",
     "estimate_tokens",
     "is_message",

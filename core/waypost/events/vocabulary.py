@@ -33,6 +33,7 @@ class EventType(StrEnum):
     MILESTONE = "milestone"
     NOTE = "note"
     PROPOSAL = "proposal"
+    PAGE_CHANGED = "page_changed"
 
 
 TYPED = frozenset({EventType.USER_MESSAGE, EventType.USER_CORRECTION})
@@ -45,6 +46,7 @@ BOOKKEEPING = frozenset(
         EventType.INJECTION,
         EventType.RECALL,
         EventType.PROPOSAL,
+        EventType.PAGE_CHANGED,
     }
 )
 """What says nothing about the work, and so never changes a brief."""

@@ -1,10 +1,157 @@
-"""`wp.pages`."""
+"""`wp.pages`: the project's markdown pages. Every answer is as the files are now."""
 
+import os
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+
+from sqlmodel import col, select
+
+from waypost.errors import InputError
 from waypost.events.journal import Journal
 from waypost.events.workspace import Workspace
+from waypost.pages import scaffold
+from waypost.pages.blocks import Block, read_blocks
+from waypost.pages.catalog import Catalog, current_catalog
+from waypost.pages.claims import Claims
+from waypost.pages.entries import drop_entries
+from waypost.pages.files import digest_of
+from waypost.pages.folders import Folders
+from waypost.pages.indexing import distrust, refresh
+from waypost.pages.likeness import near_duplicates
+from waypost.pages.model import Citation, Page, PageChange, PageFinding, PageHit, WholePage
+from waypost.pages.parsing import body_of
+from waypost.pages.places import DEFAULT_FOLDER, visible_folders
+from waypost.pages.ranking import Search, has_tag
+from waypost.pages.sources import Sources, SourceState, registered
+from waypost.pages.validation import findings_of, validate
+from waypost.pages.versions import Versions
+from waypost.pages.watcher import OnChange, Watcher
+from waypost.pages.writing import Revision, Written, revision_of, write
+from waypost.store.tables.pages import EntryRow, PlaceRow
+from waypost.text import one_line
+
+LONGEST_OPENING = 1000
 
 
 class Pages:
-    def __init__(self, workspace: Workspace, journal: Journal) -> None:
+    def __init__(self, workspace: Workspace, journal: Journal | None = None) -> None:
         self._workspace = workspace
-        self._journal = journal
+        self.folders = Folders(workspace)
+        self.sources = Sources(workspace)
+        self.claims = Claims(workspace)
+        self.versions = Versions(workspace)
+
+    def refresh(self) -> Sequence[PageChange]:
+        """Index what has changed on disk. All that reads pages does this first."""
+        return refresh(self._workspace).changes
+
+    def search(
+        self, query: str, *, limit: int = 10, invalidated: bool = False, tag: str | None = None
+    ) -> Sequence[PageHit]:
+        """The best first. Any string is a query. `invalidated` lets such pages in too."""
+        with current_catalog(self._workspace) as catalog:
+            if not (catalog.places and one_line(query) and limit > 0):
+                return []
+            return Search(catalog, query, invalidated=invalidated, tag=tag).hits(limit)
+
+    def list(self, *, tag: str | None = None, kind: str | None = None) -> Sequence[Page]:
+        """By folder and path, invalidated ones too."""
+        with current_catalog(self._workspace) as catalog:
+            pages = catalog.everything()
+        tagged = (page for page in pages if not tag or has_tag(page, tag))
+        return [page for page in tagged if not kind or page.kind == kind.lower()]
+
+    def get(self, name: str) -> WholePage:
+        """By ref, id, path or title."""
+        with current_catalog(self._workspace) as catalog:
+            page = catalog.find(self._workspace.redactor.text(name))
+            (text,), links = catalog.texts([page]), catalog.links(page)
+            body = body_of(text, catalog.outline(page).body_line)
+            findings = findings_of(catalog, page, links)
+            return WholePage(page, text, body, links, catalog.backlinks(page), findings)
+
+    def resolve(self, citations: Iterable[str]) -> Sequence[Citation]:
+        """What each id means here, as in `releases`, `handbook:releases` or `rfc-9110#caching`."""
+        texts = [citations] if isinstance(citations, str) else citations
+        with current_catalog(self._workspace) as catalog:
+            return [catalog.resolve(self._workspace.redactor.text(text)) for text in texts]
+
+    def validate(self, *, strict: bool = False) -> Sequence[PageFinding]:
+        """The gravest first. With `strict`, every page needs an id and a title of its own."""
+        with current_catalog(self._workspace) as catalog:
+            sources = registered(catalog, self._workspace.checkout.root)
+            changed = [each.page for each in sources if each.state is SourceState.CHANGED]
+            return validate(catalog, self._workspace.redactor, changed, strict=strict)
+
+    def alike(self, name: str) -> Sequence[tuple[Page, float]]:
+        """The near-duplicates of a page, each with the share of text that they have in common."""
+        with current_catalog(self._workspace) as catalog:
+            return near_duplicates(catalog, catalog.find(self._workspace.redactor.text(name)))
+
+    def apply(
+        self,
+        blocks: str | Iterable[Block],
+        *,
+        reason: str = "",
+        allow_duplicates: bool = False,
+        dry_run: bool = False,
+    ) -> Written:
+        """Write every block as one operation, or none. The same blocks again change nothing."""
+        given = read_blocks(blocks) if isinstance(blocks, str) else blocks
+        return write(
+            self._workspace,
+            [revision_of(block) for block in given],
+            reason=reason,
+            allow_duplicates=allow_duplicates,
+            dry_run=dry_run,
+        )
+
+    def init(self, folder: str | os.PathLike[str] | None = None) -> Written:
+        """Start a page folder with an index page, by default `knowledge/`."""
+        root = DEFAULT_FOLDER
+        if folder is not None:
+            try:
+                os.makedirs(os.path.expanduser(folder), exist_ok=True)
+            except OSError as error:
+                raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+            self.folders.add(folder)
+            root = os.path.realpath(os.path.expanduser(folder))
+        index = Revision(f"{root}/{scaffold.INDEX}", lambda present: present or scaffold.INDEX_TEXT)
+        return write(self._workspace, [index], action="init pages", allow_duplicates=True)
+
+    def rebuild(self) -> None:
+        """Drop the index of every folder. Each is read again when it is next used."""
+        with self._workspace.store.write() as db:
+            drop_entries(db, db.exec(select(EntryRow.page_id)).all())
+            distrust(db, db.exec(select(PlaceRow.id)).all())
+
+    def watch(self, stop: threading.Event, on_change: OnChange | None = None) -> None:
+        """Index changes as they happen until `stop` is set, in folders that come later too."""
+        Watcher(self._workspace, stop, on_change).run()
+
+    def openings(self, *, invalidated: bool = False) -> Mapping[int, str]:
+        """The digest of each searchable page, by its number, as of the last refresh."""
+        places = [folder.place for folder in visible_folders(self._workspace) if folder.place]
+        listed = select(EntryRow.page_id, EntryRow.version, EntryRow.invalidated)
+        with self._workspace.store.read() as db:
+            rows = db.exec(listed.where(col(EntryRow.place_id).in_(places))) if places else ()
+            return {number: version for number, version, out in rows if invalidated or not out}
+
+    def opened(self, numbers: Iterable[int]) -> Mapping[int, tuple[Page, str]]:
+        """Each page with the start of its text, as of the last refresh."""
+        workspace, folders = self._workspace, visible_folders(self._workspace)
+        with workspace.store.read() as db:
+            catalog = Catalog(db, folders, workspace.checkout.root)
+            pages = catalog.pages(numbers)
+            catalog.prepare(pages, links=False)
+            starts = (catalog.outline(page).body_line for page in pages)
+            bodies = map(body_of, catalog.texts(pages), starts)
+            return {
+                page.number: (page, one_line(body, LONGEST_OPENING))
+                for page, body in zip(pages, bodies, strict=True)
+            }
+
+    def digest(self) -> str:
+        """Of all that is visible, as of the last refresh; empty if there is no page."""
+        versions = self.openings(invalidated=True)
+        return digest_of(repr(sorted(versions.items()))) if versions else ""

@@ -10,13 +10,19 @@ from sqlmodel import Session, col, select
 
 from waypost.errors import NotFoundError, RefusedError
 from waypost.refs import RefKind, parse_ref
+from waypost.store.bulk import chunks, insert_all
 from waypost.store.tables import DECIDED
 from waypost.store.tables.decided import ChangeRow, Decided, OperationRow
 
 Snapshot = dict[str, Any]
 Record = TypeVar("Record", bound=Decided)
 
-_BOOKKEEPING = ("id", "project_id", "reviewed_through", "anchors", "promoted_at", "ended_at")
+INDEXING, NOTICING = "index", "file change"
+OBSERVED = (INDEXING, NOTICING)
+"""The actions that record what was found in files. Nobody asked Waypost to do them."""
+
+_BOOKKEEPING = "id project_id place_id reviewed_through anchors promoted_at ended_at".split()
+_LABELS = ("claim", "text", "name", "path")
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,7 @@ class Change:
     def label(self) -> str:
         """The record's own words."""
         record = self.after or self.before or {}
-        return next((record[key] for key in ("claim", "text", "name") if key in record), "")
+        return next((record[key] for key in _LABELS if key in record), "")
 
     @property
     def differences(self) -> list[Difference]:
@@ -107,15 +113,24 @@ class OpenOperation:
             self.db.delete(record)
         self.db.flush()
 
-    def close(self) -> None:
+    @property
+    def changes(self) -> list[Change]:
+        """So far."""
         changes = [Change(ref, was, snapshot(self.db, ref)) for ref, was in self._before.items()]
-        changes = [change for change in changes if change.before != change.after]
-        if not changes:
+        return [change for change in changes if change.before != change.after]
+
+    def close(self) -> None:
+        if not (changes := self.changes):
             raise RefusedError(f"Nothing to {self._row.action}: that is how things already are.")
-        self.db.add(self._row)
-        self.db.flush()
-        self.db.add_all(ChangeRow(operation_id=self._row.id, **vars(c)) for c in changes)
-        self.result = _operation(self._row, changes)
+        self.result = log(self.db, self._row, changes)
+
+
+def log(db: Session, row: OperationRow, changes: Sequence[Change]) -> Operation:
+    """Record changes that this transaction has made."""
+    db.add(row)
+    db.flush()
+    insert_all(db, ChangeRow, [{"operation_id": row.id, **vars(change)} for change in changes])
+    return _operation(row, changes)
 
 
 def snapshot(db: Session, ref: str) -> Snapshot | None:
@@ -125,13 +140,12 @@ def snapshot(db: Session, ref: str) -> Snapshot | None:
 
 
 def load_operations(db: Session, rows: Sequence[OperationRow]) -> list[Operation]:
-    if not rows:
-        return []
-    numbers = [row.id for row in rows]
-    span = col(ChangeRow.operation_id).between(min(numbers), max(numbers))
+    stored = select(ChangeRow.operation_id, ChangeRow.ref, ChangeRow.before, ChangeRow.after)
     changes = defaultdict(list)
-    for change in db.exec(select(ChangeRow).where(span).order_by(col(ChangeRow.id))):
-        changes[change.operation_id].append(Change(change.ref, change.before, change.after))
+    for some in chunks(row.id for row in rows):
+        theirs = stored.where(col(ChangeRow.operation_id).in_(some)).order_by(col(ChangeRow.id))
+        for number, *change in db.connection().execute(theirs):
+            changes[number].append(Change(*change))
     return [_operation(row, changes[row.id]) for row in rows]
 
 

@@ -1,1 +1,133 @@
 """The tables of markdown pages. Each says whether it is evidence, derived or decided."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Index
+from sqlmodel import Field, SQLModel
+
+from waypost.refs import RefKind
+from waypost.store.columns import big, json_list, json_object, moment, serial
+from waypost.store.tables.decided import Decided
+from waypost.store.tables.evidence import NEVER_RENUMBERED
+
+_GIVEN = {"autoincrement": False}
+
+
+class FolderRow(Decided, table=True):
+    """A folder that someone added. One inside the repository has a relative `location`."""
+
+    __tablename__ = "page_folder"
+    __table_args__ = NEVER_RENUMBERED
+    ref_kind = RefKind.FOLDER
+
+    project_id: int = big()
+    name: str
+    location: str
+    scope: str
+    active: bool = True
+
+
+class PlaceRow(SQLModel, table=True):
+    """Evidence: where a folder was found on disk. Each worktree has a place of its own."""
+
+    __tablename__ = "page_place"
+    __table_args__ = NEVER_RENUMBERED
+
+    id: int = serial()
+    project_id: int = big()
+    root: str = Field(unique=True)
+    location: str
+    worktree: bool = False
+    branch: str = ""
+    reader: str = ""
+    """The parser and the redaction settings with which it was indexed."""
+    listing: str = ""
+    """A digest of the stamps of all its files, as long as the index matches them."""
+
+
+class PageRow(Decided, table=True):
+    """Which text a file has. A deleted file has no version, and keeps its ref for its return."""
+
+    __tablename__ = "page"
+    __table_args__ = (Index("ix_page_path", "place_id", "path"), NEVER_RENUMBERED)
+    ref_kind = RefKind.PAGE
+
+    place_id: int = big()
+    path: str
+    version: str
+
+
+class VersionRow(SQLModel, table=True):
+    """Evidence: a redacted text that some page has had, under its digest."""
+
+    __tablename__ = "page_version"
+
+    digest: str = Field(primary_key=True)
+    text: str
+    exact: bool
+    """Whether it is the file byte for byte."""
+
+
+class ErasedRow(SQLModel, table=True):
+    """Evidence: a forgotten text, which is not indexed again from the file that still has it."""
+
+    __tablename__ = "page_erased"
+
+    key: bytes = Field(primary_key=True)
+
+
+class PendingRow(SQLModel, table=True):
+    """What a committed operation has yet to do to a file. It outlives a crash."""
+
+    __tablename__ = "page_pending"
+
+    id: int = serial()
+    place_id: int = big()
+    path: str
+    draft: str
+    """The file to move over the page; empty to delete the page."""
+    replaces: str
+    """The version that the page must still have."""
+
+
+class EntryRow(SQLModel, table=True):
+    """Derived: a page as parsed. Its terms are in `PAGE_TEXT`, under the same number."""
+
+    __tablename__ = "page_entry"
+
+    page_id: int = big(primary_key=True, sa_column_kwargs=_GIVEN)
+    place_id: int = big(index=True)
+    path: str
+    version: str
+    stamp: str
+    """How the file looked from outside; empty if it must be read again."""
+    modified: datetime = moment()
+    name: str
+    title: str
+    kind: str
+    invalidated: bool
+    tags: list[str] = json_list()
+    aliases: list[str] = json_list()
+    outline: dict[str, Any] = json_object()
+
+
+class NameRow(SQLModel, table=True):
+    """Derived: one of the things that a page can be called."""
+
+    __tablename__ = "page_name"
+
+    page_id: int = big(primary_key=True, sa_column_kwargs=_GIVEN)
+    naming: int = Field(primary_key=True)
+    key: str = Field(primary_key=True, index=True)
+    place_id: int = big()
+
+
+class MentionRow(SQLModel, table=True):
+    """Derived: a name that a page links to or cites."""
+
+    __tablename__ = "page_mention"
+
+    page_id: int = big(primary_key=True, sa_column_kwargs=_GIVEN)
+    key: str = Field(primary_key=True, index=True)
+    place_id: int = big()

@@ -225,6 +225,109 @@ def upgrade() -> None:
     )
     op.create_index("ix_operation_project_id", "operation", ["project_id"])
     op.create_table(
+        "outlet",
+        sa.Column("project_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("mark", sa.BigInteger(), nullable=False),
+        sa.Column("batch_end", sa.BigInteger(), nullable=False),
+        sa.Column("batch_key", sa.String(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("passed_over", sa.Integer(), nullable=False),
+        sa.Column("last_error", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("project_id", "name"),
+    )
+    op.create_table(
+        "page",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("place_id", sa.BigInteger(), nullable=False),
+        sa.Column("path", sa.String(), nullable=False),
+        sa.Column("version", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_page_path", "page", ["place_id", "path"])
+    op.create_table(
+        "page_entry",
+        sa.Column("page_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("place_id", sa.BigInteger(), nullable=False),
+        sa.Column("path", sa.String(), nullable=False),
+        sa.Column("version", sa.String(), nullable=False),
+        sa.Column("stamp", sa.String(), nullable=False),
+        sa.Column("modified", sa.BigInteger(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("title", sa.String(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("invalidated", sa.Boolean(), nullable=False),
+        sa.Column("tags", sa.JSON(), nullable=False),
+        sa.Column("aliases", sa.JSON(), nullable=False),
+        sa.Column("outline", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("page_id"),
+    )
+    op.create_index("ix_page_entry_place_id", "page_entry", ["place_id"])
+    op.create_table(
+        "page_erased",
+        sa.Column("key", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+    )
+    op.create_table(
+        "page_folder",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("project_id", sa.BigInteger(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("location", sa.String(), nullable=False),
+        sa.Column("scope", sa.String(), nullable=False),
+        sa.Column("active", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "page_mention",
+        sa.Column("page_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("place_id", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("page_id", "key"),
+    )
+    op.create_index("ix_page_mention_key", "page_mention", ["key"])
+    op.create_table(
+        "page_name",
+        sa.Column("page_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("naming", sa.Integer(), nullable=False),
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("place_id", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("page_id", "naming", "key"),
+    )
+    op.create_index("ix_page_name_key", "page_name", ["key"])
+    op.create_table(
+        "page_pending",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("place_id", sa.BigInteger(), nullable=False),
+        sa.Column("path", sa.String(), nullable=False),
+        sa.Column("draft", sa.String(), nullable=False),
+        sa.Column("replaces", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "page_place",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("project_id", sa.BigInteger(), nullable=False),
+        sa.Column("root", sa.String(), nullable=False),
+        sa.Column("location", sa.String(), nullable=False),
+        sa.Column("worktree", sa.Boolean(), nullable=False),
+        sa.Column("branch", sa.String(), nullable=False),
+        sa.Column("reader", sa.String(), nullable=False),
+        sa.Column("listing", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("root"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "page_version",
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("text", sa.String(), nullable=False),
+        sa.Column("exact", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("digest"),
+    )
+    op.create_table(
         "project",
         sa.Column("id", SERIAL, nullable=False),
         sa.Column("name", sa.String(), nullable=False),
@@ -253,15 +356,21 @@ def upgrade() -> None:
     op.create_index("ix_receipt_project_id", "receipt", ["project_id"])
     op.create_table(
         "receipt_use",
-        sa.Column("id", SERIAL, nullable=False),
         sa.Column("receipt_id", sa.BigInteger(), nullable=False),
-        sa.Column("at", sa.BigInteger(), nullable=False),
         sa.Column("ref", sa.String(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
         sa.Column("use", sa.String(), nullable=False),
         sa.Column("helped", sa.Boolean(), nullable=False),
-        sa.PrimaryKeyConstraint("id"),
+        sa.PrimaryKeyConstraint("receipt_id", "ref"),
     )
-    op.create_index("ix_receipt_use_receipt_id", "receipt_use", ["receipt_id"])
+    op.create_table(
+        "review",
+        sa.Column("session_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("through", sa.BigInteger(), nullable=False),
+        sa.Column("watched", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("session_id"),
+    )
+    op.create_index("ix_review_watched", "review", ["watched"])
     op.create_table(
         "rule",
         sa.Column("id", SERIAL, nullable=False),

@@ -1,0 +1,145 @@
+"""Makes the files follow an operation, be it a write, an undo or a restore."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from waypost.errors import RefusedError
+from waypost.events.workspace import Workspace
+from waypost.pages import pending
+from waypost.pages.announcing import announce, described
+from waypost.pages.entries import Entry, drop_entries, put_entries
+from waypost.pages.files import Content, UnreadableError, read_page
+from waypost.pages.indexing import distrust, refresh
+from waypost.pages.model import FolderScope, PageChange, PageFolder
+from waypost.pages.secrets import with_secrets
+from waypost.refs import RefKind
+from waypost.store.operations import Change, OpenOperation
+from waypost.store.tables.pages import PendingRow, PlaceRow, VersionRow
+
+_UNREADABLE = "\ufffd"
+
+
+class UnrecordedError(RefusedError):
+    """A file is not as the history has it."""
+
+
+@dataclass
+class PageOperation:
+    """An operation in progress, some of whose records may be pages."""
+
+    workspace: Workspace
+    op: OpenOperation
+    folders: Sequence[PageFolder]
+    changes: list[PageChange] = field(default_factory=list)
+    drafts: list[Path] = field(default_factory=list)
+    _texts: list[tuple[PageFolder, PendingRow, str]] = field(default_factory=list)
+
+    def present(self, folder: PageFolder, path: str, version: str) -> Content | None:
+        """The file that is about to be replaced, which must be the recorded `version`."""
+        shown, file = folder.shown(path), folder.root / path
+        if Path(os.path.realpath(file)) != file:
+            raise RefusedError(f"{shown} leads through a symlink. Name the file itself.")
+        try:
+            content = read_page(folder.root, path, self.workspace.redactor)
+        except UnreadableError as error:
+            raise RefusedError(f"{self.workspace.redactor.text(shown)}: {error}") from error
+        if (content.digest if content else "") != version:
+            raise UnrecordedError(
+                f"{shown} holds text that is not in this page's history, and so was left as it "
+                "is. Look at it, and try again or move it away."
+            )
+        if content and not content.is_utf8 and _UNREADABLE in content.raw:
+            raise RefusedError(
+                f"{shown} is not UTF-8, so the history lacks some of it. Convert it."
+            )
+        return content
+
+    def stage(self, *, whole: bool = False) -> None:
+        """Check and index each changed page. `whole` says that no text had secrets taken out."""
+        for change in self.op.changes:
+            if change.ref.startswith(RefKind.PAGE):
+                self._stage(change, whole)
+
+    def write_drafts(self) -> None:
+        """The first step that touches a folder."""
+        for folder, move, text in self._texts:
+            try:
+                move.draft = pending.write_draft(self.workspace, folder.root, move.path, text)
+            except OSError as error:
+                cause = f"Cannot write {folder.shown(move.path)}: {error.strerror}."
+                raise RefusedError(f"{cause} Nothing was changed.") from error
+            self.drafts.append(folder.root / move.draft)
+
+    def _stage(self, change: Change, whole: bool) -> None:
+        db, number = self.op.db, RefKind.PAGE.number(change.ref)
+        state = change.after or change.before or {}
+        folder, path = self._folder(state["place_id"]), state["path"]
+        old_path, old = ((change.before or {}).get(key, "") for key in ("path", "version"))
+        present = self.present(folder, old_path, old) if old else None
+        new = (change.after or {}).get("version", "")
+        if not (old or new):
+            return
+        if new:
+            replaces = old if old_path == path else ""
+            if not replaces:
+                self.present(folder, path, "")
+            content = self._content(new, present, folder.shown(path), whole)
+            move = PendingRow(place_id=folder.place, path=path, draft="", replaces=replaces)
+            db.add(move)
+            self._texts.append((folder, move, content.raw))
+            put_entries(db, folder.place, {number: Entry.of(path, content)}, self.workspace.clock())
+        else:
+            with_secrets("", present, folder.shown(path), whole=True)
+            drop_entries(db, [number])
+        if old and not (new and old_path == path):
+            db.add(PendingRow(place_id=folder.place, path=old_path, draft="", replaces=old))
+        distrust(db, [folder.place])
+        self.changes.append(described(change, folder))
+
+    def _content(self, version: str, present: Content | None, shown: str, whole: bool) -> Content:
+        stored = self.op.db.get(VersionRow, version)
+        if stored is None or (not (whole or stored.exact) and _UNREADABLE in stored.text):
+            raise RefusedError(f"That version of {shown} was not kept whole. Choose another.")
+        raw = with_secrets(stored.text, present, shown, whole=whole or stored.exact)
+        return Content(raw, stored.text, exact=raw == stored.text)
+
+    def _folder(self, place: int) -> PageFolder:
+        """One that is out of sight, as in another worktree, can still have a write undone."""
+        root = Path(self.op.db.get_one(PlaceRow, place).root)
+        folder = next((each for each in self.folders if each.place == place), None)
+        if folder and folder.scope is FolderScope.INHERITED:
+            raise RefusedError(f"{folder.location} is inherited, so Waypost never writes there.")
+        if not (folder or os.path.isdir(root)):
+            raise RefusedError(f"The page was in {root}, which is gone. Nothing was changed.")
+        return folder or PageFolder(None, "", FolderScope.PROJECT, root.as_posix(), root, place)
+
+
+@contextmanager
+def page_operation(
+    workspace: Workspace, action: str, reason: str = "", *, target: int | None = None
+) -> Iterator[PageOperation]:
+    """First records any edit, so none is overwritten unseen. Call `stage`, then `write_drafts`."""
+    folders = refresh(workspace).folders
+    with workspace.operation(action, reason, target=target) as op:
+        pending.settle(workspace, op.db)
+        change = PageOperation(workspace, op, folders)
+        try:
+            yield change
+        except BaseException:
+            for draft in change.drafts:
+                with suppress(OSError):
+                    draft.unlink()
+            raise
+    if not change.changes:
+        return
+    with workspace.store.write() as db:
+        stuck = pending.settle(workspace, db)
+    announce(workspace, op.result, change.changes)
+    for file, cause in stuck.items():
+        raise RefusedError(
+            f"{op.result.ref} is recorded, but {file} cannot be replaced: {cause}. "
+            "Once it can, the next command that reads pages finishes the write."
+        )

@@ -1,0 +1,107 @@
+"""`wp.pages.folders`: where a project's pages are."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from waypost.errors import InputError, NotFoundError, RefusedError
+from waypost.events.workspace import Workspace
+from waypost.pages.indexing import refresh
+from waypost.pages.model import FolderScope, PageFolder
+from waypost.pages.names import slug
+from waypost.pages.places import DEFAULT_FOLDER, visible_folders
+from waypost.refs import RefKind
+from waypost.store.operations import Operation
+from waypost.store.tables.pages import FolderRow
+
+
+@dataclass(frozen=True)
+class AddedFolder:
+    folder: PageFolder
+    operation: Operation | None
+    """None if its pages were already part of the project."""
+
+
+class Folders:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def list(self) -> Sequence[PageFolder]:
+        """The project's own first. `knowledge/` is listed once it exists."""
+        return [f for f in refresh(self._workspace).folders if f.ref or os.path.isdir(f.root)]
+
+    def get(self, name: str) -> PageFolder:
+        """By ref, name or path."""
+        root = Path(os.path.realpath(os.path.expanduser(name)))
+        folders = visible_folders(self._workspace)
+        named = [f for f in folders if name.lower() in (f.ref, f.name)]
+        if found := named or [f for f in folders if f.root == root]:
+            return found[0]
+        raise NotFoundError(f"{name} is no page folder. `waypost pages folders` lists them.")
+
+    def for_writing(self, name: str = "") -> PageFolder:
+        """The one named, or else the project's first that exists, or else `knowledge/`."""
+        if name:
+            return self.get(name)
+        own = [f for f in visible_folders(self._workspace) if f.scope is FolderScope.PROJECT]
+        if not own:
+            raise NotFoundError("This project has no page folder of its own. Name one: --folder.")
+        return next((folder for folder in own if os.path.isdir(folder.root)), own[0])
+
+    def add(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        scope: FolderScope = FolderScope.PROJECT,
+        name: str = "",
+        reason: str = "",
+    ) -> AddedFolder:
+        """Index a folder or a vault where it is. Nothing in it is changed."""
+        workspace, root = self._workspace, Path(os.path.realpath(os.path.expanduser(folder)))
+        if not os.path.isdir(root):
+            raise NotFoundError(f"There is no folder {folder}. `waypost pages init` makes one.")
+        if workspace.redactor.text(str(root)) != str(root):
+            raise InputError("That folder's path holds a secret, or is not UTF-8. Rename it.")
+        known = visible_folders(workspace)
+        outer = next((each for each in known if root.is_relative_to(each.root)), None)
+        if outer and outer.scope is scope and name in ("", outer.name):
+            return AddedFolder(self._holding(root), None)
+        if outer and outer.root != root:
+            raise RefusedError(f"{folder} is part of {outer.location}. Add that folder instead.")
+        base = Path(workspace.checkout.root)
+        is_inside = root.is_relative_to(base) and scope is not FolderScope.SHARED
+        location = (root.relative_to(base) if is_inside else root).as_posix()
+        taken = {each.name for each in known if each is not outer}
+        called, project_id = _name(workspace.redactor.text(name), root, taken), workspace.project_id
+        with workspace.operation("add folder", reason) as op:
+            if outer and outer.ref:
+                row = op.edit(FolderRow, RefKind.FOLDER.number(outer.ref))
+                row.name, row.location, row.scope = called, location, scope.value
+                row.project_id = project_id
+            else:
+                op.add(
+                    FolderRow(project_id=project_id, name=called, location=location, scope=scope)
+                )
+        return AddedFolder(self._holding(root), op.result)
+
+    def remove(self, name: str, reason: str = "") -> Operation:
+        """Stop searching a folder. Its files and their history stay."""
+        folder = self.get(name)
+        if folder.ref is None:
+            raise RefusedError(f"{DEFAULT_FOLDER}/ is always searched. Rename it to leave it out.")
+        with self._workspace.operation("remove folder", reason) as op:
+            op.edit(FolderRow, RefKind.FOLDER.number(folder.ref)).active = False
+        return op.result
+
+    def _holding(self, root: Path) -> PageFolder:
+        return next(f for f in refresh(self._workspace).folders if root.is_relative_to(f.root))
+
+
+def _name(given: str, root: Path, taken: set[str]) -> str:
+    if given and slug(given) in taken:
+        raise RefusedError(f"A folder is already called {slug(given)}. Choose another --name.")
+    usual = slug(given or root.name)
+    numbered = (f"{usual}-{number}" for number in range(2, len(taken) + 3))
+    choices = (usual, slug(f"{root.parent.name} {root.name}"), *numbered)
+    return next(choice for choice in choices if choice not in taken)

@@ -1,0 +1,84 @@
+"""Which folders a project sees from its checkout, and under which number each is indexed."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from sqlmodel import Session, col, select
+
+from waypost.events.workspace import Workspace
+from waypost.pages.model import FolderScope, PageFolder
+from waypost.store import identity
+from waypost.store.tables.pages import FolderRow, PlaceRow
+
+DEFAULT_FOLDER = "knowledge"
+
+
+def visible_folders(workspace: Workspace) -> list[PageFolder]:
+    """Whether or not they exist. Asking creates nothing, not even the project."""
+    with workspace.store.read() as db:
+        rows = db.exec(select(FolderRow).where(FolderRow.active).order_by(col(FolderRow.id))).all()
+        places = dict(db.exec(select(PlaceRow.root, PlaceRow.id)).all())
+        project_id = workspace.known_project(workspace.checkout) if rows else None
+        family = identity.family(db, project_id) if project_id else ()
+    base = Path(workspace.checkout.root)
+    folders = [
+        PageFolder(row.ref, row.name, FolderScope(row.scope), row.location, base / row.location)
+        for row in rows
+        if row.project_id in family or row.scope == FolderScope.SHARED
+    ]
+    default = PageFolder(
+        None, DEFAULT_FOLDER, FolderScope.PROJECT, DEFAULT_FOLDER, base / DEFAULT_FOLDER
+    )
+    found = [replace(each, root=Path(os.path.realpath(each.root))) for each in (*folders, default)]
+    # A repository cannot lead Waypost out of itself by a symlink.
+    safe = [f for f in found if os.path.isabs(f.location) or f.root.is_relative_to(base)]
+    ordered = sorted(
+        _outermost(safe), key=lambda f: (list(FolderScope).index(f.scope), bool(f.ref))
+    )
+    return [replace(each, place=places.get(str(each.root), 0)) for each in _named_apart(ordered)]
+
+
+def place_of(db: Session, workspace: Workspace, folder: PageFolder, family: Sequence[int]) -> int:
+    """A new checkout takes over the place of one that is gone, so a move keeps refs and history."""
+    checkout, root = workspace.checkout, str(folder.root)
+    place = db.exec(select(PlaceRow).where(PlaceRow.root == root)).first()
+    if place is None:
+        is_worktree = checkout.repository != checkout.root
+        alike = select(PlaceRow).where(
+            PlaceRow.location == folder.location,
+            PlaceRow.worktree == is_worktree,
+            col(PlaceRow.project_id).in_(family),
+        )
+        place = next((row for row in db.exec(alike) if _is_abandoned(row)), None) or PlaceRow(
+            project_id=family[0], root=root, location=folder.location, worktree=is_worktree
+        )
+        place.root = root
+        db.add(place)
+        db.flush()
+    return place.id
+
+
+def _is_abandoned(place: PlaceRow) -> bool:
+    """Its whole checkout is gone: a branch may lack the folder alone."""
+    depth = len(Path(place.location).parts)
+    return not os.path.isdir(Path(*Path(place.root).parts[: -depth or None]))
+
+
+def _outermost(folders: Sequence[PageFolder]) -> list[PageFolder]:
+    """No file is a page twice."""
+    kept: list[PageFolder] = []
+    for folder in sorted(folders, key=lambda each: len(each.root.parts)):
+        if not any(folder.root.is_relative_to(outer.root) for outer in kept):
+            kept.append(folder)
+    return [folder for folder in folders if folder in kept]
+
+
+def _named_apart(folders: Sequence[PageFolder]) -> list[PageFolder]:
+    """A folder that another project shares may be called what one of this project's is."""
+    named: dict[str, PageFolder] = {}
+    for folder in folders:
+        name = f"{folder.name}-{folder.ref}" if folder.name in named else folder.name
+        named[name] = replace(folder, name=name)
+    return list(named.values())

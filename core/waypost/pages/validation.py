@@ -1,0 +1,113 @@
+"""What is wrong with pages."""
+
+from collections.abc import Iterator, Sequence
+
+from waypost.events.redaction import Redactor
+from waypost.pages.catalog import Catalog
+from waypost.pages.files import UnreadableError, list_pages, read_page
+from waypost.pages.model import Page, PageFinding, PageLink, Relation, Resolved, Severity
+from waypost.pages.names import Naming
+
+SEVERITIES = {
+    "duplicate-id": Severity.ERROR,
+    "missing-source": Severity.ERROR,
+    "broken-contradiction": Severity.ERROR,
+    "bad-invalidation": Severity.ERROR,
+    "missing-id": Severity.ERROR,
+    "missing-title": Severity.ERROR,
+    "broken-link": Severity.WARNING,
+    "broken-citation": Severity.WARNING,
+    "duplicate-title": Severity.WARNING,
+    "cites-invalidated": Severity.WARNING,
+    "broken-frontmatter": Severity.WARNING,
+    "not-utf8": Severity.WARNING,
+    "not-indexed": Severity.WARNING,
+    "source-changed": Severity.WARNING,
+    "orphan": Severity.INFO,
+}
+_ONLY_IF_STRICT = ("missing-id", "missing-title")
+_UNRESOLVED = {
+    Relation.LINK: "broken-link",
+    Relation.CITES: "broken-citation",
+    Relation.SOURCE: "missing-source",
+    Relation.CONTRADICTS: "broken-contradiction",
+    Relation.SUPERSEDED_BY: "bad-invalidation",
+}
+_NEVER_ITSELF = (Relation.CONTRADICTS, Relation.SUPERSEDED_BY)
+_RELIES_ON = (Relation.LINK, Relation.CITES, Relation.SOURCE)
+
+
+def validate(
+    catalog: Catalog, redactor: Redactor, changed_sources: Sequence[Page], *, strict: bool
+) -> list[PageFinding]:
+    """The gravest first."""
+    pages = catalog.everything()
+    catalog.prepare(pages)
+    catalog.prepare_names(pages)
+    findings, connected = list(_not_indexed(catalog, pages, redactor)), set[int]()
+    for page in pages:
+        links = catalog.links(page)
+        findings += findings_of(catalog, page, links, strict=strict)
+        targets = {link.target.page.number for link in links if link.target.page}
+        connected |= targets - {page.number}
+    outdated = "Its file has changed. Check what cites it, then register it again."
+    findings += [_finding(page, "source-changed", outdated) for page in changed_sources]
+    lonely = "No other page links to it or cites it."
+    findings += [_finding(page, "orphan", lonely) for page in pages if page.number not in connected]
+    return sorted(findings, key=lambda finding: list(Severity).index(finding.severity))
+
+
+def findings_of(
+    catalog: Catalog, page: Page, links: Sequence[PageLink], *, strict: bool = False
+) -> list[PageFinding]:
+    flaws = catalog.outline(page).flaws
+    found = [_finding(page, *flaw) for flaw in flaws if strict or flaw[0] not in _ONLY_IF_STRICT]
+    found += _duplicates(catalog, page)
+    found += (finding for link in links for finding in _of_link(page, link))
+    return list(dict.fromkeys(found))
+
+
+def _duplicates(catalog: Catalog, page: Page) -> Iterator[PageFinding]:
+    """Within a folder. Between folders, the folder's name tells two pages apart."""
+    for what, naming, name in (("id", Naming.ID, page.id), ("title", Naming.TITLE, page.title)):
+        others = [
+            other.path
+            for how, other in catalog.named(name)
+            if how is naming and other.folder == page.folder and other.number != page.number
+        ]
+        if others:
+            more = f" and {len(others) - 1} more" if others[1:] else ""
+            message = f"Its {what}, {name}, is also that of {min(others)}{more}. Change one."
+            yield _finding(page, f"duplicate-{what}", message)
+
+
+def _of_link(page: Page, link: PageLink) -> Iterator[PageFinding]:
+    target, code = link.target.page, _UNRESOLVED[link.relation]
+    if link.target.status is not Resolved.FOUND:
+        yield _finding(page, code, link.target.problem, link.line)
+    elif target == page and link.relation in _NEVER_ITSELF:
+        yield _finding(page, code, f"Its `{link.relation}` names the page itself.", link.line)
+    elif target and target.invalidated and not page.invalidated and link.relation in _RELIES_ON:
+        message = f"It relies on {target.path}, which is invalidated."
+        yield _finding(page, "cites-invalidated", message, link.line)
+
+
+def _not_indexed(
+    catalog: Catalog, pages: Sequence[Page], redactor: Redactor
+) -> Iterator[PageFinding]:
+    indexed = {(page.folder.place, page.inner_path) for page in pages}
+    for folder in catalog.folders.values():
+        listing = list_pages(folder.root)
+        for path in (path for path in listing.stamps if (folder.place, path) not in indexed):
+            try:
+                read_page(folder.root, path, redactor)
+                listing.passed_over[path] = "It was forgotten, and is left out until it changes."
+            except UnreadableError as error:
+                listing.passed_over[path] = str(error)
+        for path, cause in sorted(listing.passed_over.items()):
+            shown = redactor.text(folder.shown(path))
+            yield PageFinding(SEVERITIES["not-indexed"], "not-indexed", shown, cause)
+
+
+def _finding(page: Page, code: str, message: str, line: int = 0) -> PageFinding:
+    return PageFinding(SEVERITIES[code], code, page.path, message, line, page.ref)

@@ -1,0 +1,186 @@
+"""Writes pages: all of them or none, and only if what they cite exists."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from waypost.errors import InputError, RefusedError
+from waypost.events.workspace import Workspace
+from waypost.pages import ledger
+from waypost.pages.blocks import NEW, Block
+from waypost.pages.catalog import Catalog
+from waypost.pages.changing import PageOperation, UnrecordedError, page_operation
+from waypost.pages.entries import keep_versions
+from waypost.pages.files import DIGEST_LENGTH, LARGEST_PAGE, Content, digest_of
+from waypost.pages.likeness import near_duplicates
+from waypost.pages.model import Happened, Page, PageChange, PageFinding, PageFolder, Severity
+from waypost.pages.noticing import pages_at
+from waypost.pages.parsing import normalised
+from waypost.pages.places import place_of
+from waypost.pages.targets import target_of
+from waypost.pages.validation import findings_of
+from waypost.store.operations import Operation
+from waypost.store.tables.pages import PageRow
+
+_ATTEMPTS = 3
+_MOST_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Revision:
+    """A write that depends on the page's present text, which is empty if there is no page."""
+
+    path: str
+    revise: Callable[[str], str]
+    expected: str = ""
+
+
+@dataclass(frozen=True)
+class Written:
+    operation: Operation | None
+    """None if every page had its text already, and after a dry run."""
+    pages: Sequence[PageChange]
+    findings: Sequence[PageFinding]
+    """Warnings about the pages that changed."""
+
+
+class _RollBackError(Exception):
+    pass
+
+
+def revision_of(block: Block) -> Revision:
+    """Without a digest, a block for a ledger adds to it: another writer's claims must stay."""
+
+    def revise(present: str) -> str:
+        is_merged = not block.expected and ledger.is_ledger(present)
+        return ledger.merged(present, block.text) if is_merged else block.text
+
+    return Revision(block.path, revise, block.expected)
+
+
+def write(
+    workspace: Workspace,
+    revisions: Sequence[Revision],
+    *,
+    action: str = "write",
+    reason: str = "",
+    allow_duplicates: bool = False,
+    dry_run: bool = False,
+) -> Written:
+    def attempt() -> Written:
+        batch, family = _Batch(workspace, allow_duplicates), workspace.family
+        with suppress(_RollBackError):
+            with page_operation(workspace, action, reason) as change:
+                batch.prepare(change, revisions, family)
+                if not change.changes or dry_run:
+                    raise _RollBackError
+                change.write_drafts()
+            return Written(change.op.result, batch.pages, batch.findings)
+        return Written(None, batch.pages, batch.findings)
+
+    for _ in range(_ATTEMPTS - 1):
+        # An editor saved just now. The next attempt records that first.
+        with suppress(UnrecordedError):
+            return attempt()
+    return attempt()
+
+
+class _Batch:
+    def __init__(self, workspace: Workspace, allow_duplicates: bool) -> None:
+        self._workspace = workspace
+        self._allow_duplicates = allow_duplicates
+        self.pages: list[PageChange] = []
+        self.findings: list[PageFinding] = []
+
+    def prepare(
+        self, change: PageOperation, revisions: Sequence[Revision], family: Sequence[int]
+    ) -> None:
+        """The pages are indexed before they are checked, so they may cite each other."""
+        workspace, db = self._workspace, change.op.db
+        base, redact = workspace.checkout.root, workspace.redactor.text
+        targets = [target_of(redact(each.path), change.folders, base) for each in revisions]
+        placed = {f: replace(f, place=place_of(db, workspace, f, family)) for f, _ in targets}
+        change.folders = [placed.get(folder, folder) for folder in change.folders]
+        seen: set[str] = set()
+        for revision, (folder, path) in zip(revisions, targets, strict=True):
+            if redact(revision.path) != revision.path:
+                raise InputError("A page's name holds a secret, or is not UTF-8. Choose another.")
+            if folder.shown(path).casefold() in seen:
+                raise InputError(f"{folder.shown(path)} is given twice. Send one block for it.")
+            seen.add(folder.shown(path).casefold())
+            self._put(change, revision, placed[folder], path)
+        before = Catalog(db, change.folders, base)
+        edited = before.pages(self._numbers(Happened.EDITED))
+        known = {problem for page in edited for problem in self._problems(before, page)}
+        change.stage(whole=True)
+        after = Catalog(db, change.folders, base)
+        self._check(after, after.pages(self._numbers(Happened.EDITED, Happened.CREATED)), known)
+
+    def _put(
+        self, change: PageOperation, revision: Revision, folder: PageFolder, path: str
+    ) -> None:
+        op, shown = change.op, folder.shown(path)
+        row = pages_at(op.db, folder.place, [path]).get(path)
+        version = row.version if row else ""
+        present = change.present(folder, path, version)
+        given = revision.revise(normalised(present.text) if present else "")
+        text = self._stored(given, present, shown)
+        if row and present and normalised(text) == normalised(present.text):
+            self.pages.append(PageChange(row.ref, Happened.UNCHANGED, shown, version))
+            return
+        _check_expected(revision.expected, present, shown)
+        keep_versions(op.db, [Content(text, text, exact=True)])
+        if row:
+            op.edit(PageRow, row.id).version = digest_of(text)
+        else:
+            row = op.add(PageRow(place_id=folder.place, path=path, version=digest_of(text)))
+        what = Happened.EDITED if present else Happened.CREATED
+        self.pages.append(PageChange(row.ref, what, shown, row.version))
+
+    def _stored(self, given: str, present: Content | None, shown: str) -> str:
+        """Redacted, and with the BOM and the line ends that the file has."""
+        if "\0" in given or len(given.encode("utf-8", "replace")) > LARGEST_PAGE:
+            raise InputError(f"{shown} must be text of at most {LARGEST_PAGE:,} bytes.")
+        old, text = present.text if present else "", normalised(given)
+        text = text.replace("\n", "\r\n") if "\r\n" in old else text
+        text = "\ufeff" * old.startswith("\ufeff") + text
+        redacted = self._workspace.redactor.text(text)
+        if redacted != text:
+            message = "A secret in the new text was not written. Put it there in an editor."
+            self.findings.append(PageFinding(Severity.WARNING, "redacted", shown, message))
+        return redacted
+
+    def _numbers(self, *happenings: Happened) -> list[int]:
+        return [page.number for page in self.pages if page.what in happenings]
+
+    def _check(self, catalog: Catalog, pages: Sequence[Page], known: set[str]) -> None:
+        """A write is not refused for what was wrong with the page before."""
+        problems = [p for page in pages for p in self._problems(catalog, page) if p not in known]
+        if problems:
+            more = [f"And {len(problems) - _MOST_NAMED} more."] if problems[_MOST_NAMED:] else []
+            raise RefusedError("\n".join(("Nothing was written.", *problems[:_MOST_NAMED], *more)))
+        for page in pages:
+            self.findings += findings_of(catalog, page, catalog.links(page))
+
+    def _problems(self, catalog: Catalog, page: Page) -> list[str]:
+        findings = findings_of(catalog, page, catalog.links(page))
+        grave = (f for f in findings if f.severity is Severity.ERROR or f.code == "broken-citation")
+        alike = () if self._allow_duplicates else near_duplicates(catalog, page)
+        return [
+            *(f"{page.path}: {finding.message}" for finding in grave),
+            *(
+                f"{page.path}: It is nearly a duplicate of {other.path}. Edit that page instead."
+                for other, _ in alike
+            ),
+        ]
+
+
+def _check_expected(expected: str, present: Content | None, shown: str) -> None:
+    if present is None and expected not in ("", NEW):
+        raise RefusedError(f"{shown} does not exist, so nothing was written. Give digest={NEW}.")
+    if present and expected:
+        # `sha256sum` gives the second, which differs if the file holds a secret.
+        digests = (present.digest, digest_of(present.raw))
+        if not any(digest.startswith(expected[:DIGEST_LENGTH]) for digest in digests):
+            how = "exists already" if expected == NEW else "has changed since it was read"
+            raise RefusedError(f"{shown} {how}, so nothing was written. Read it, then write again.")
