@@ -60,6 +60,7 @@ def test_proposals_become_candidates_and_the_unfounded_are_counted(cli, wp, chat
     assert [(b.claim, b.status) for b in wp.beliefs.list()] == [(CLAIM, Status.CANDIDATE)]
     assert "No session waits" in cli.text("distill", "--yes")
     assert len(chat.requests) == 1
+    assert cli.json("distill", "--yes", "--again")["read"] == 1
 
 
 def test_a_failed_digest_is_offered_again_and_holds_up_no_other(cli, chat, long_sessions):

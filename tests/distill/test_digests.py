@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from tests.support import edited, make_repo, ran, replied, said, session
 from waypost import Fact, ModelError, NotFoundError, Waypost
+from waypost.distill.prompt import question
 from waypost.distill.replies import facts_in
 
 WORK = (
@@ -143,7 +144,11 @@ def test_an_empty_list_is_an_answer(reply):
     assert facts_in(reply) == []
 
 
-@pytest.mark.parametrize("reply", ["", "I am a helpful assistant.", '{"beliefs": [', "{" * 5000])
+@pytest.mark.parametrize(
+    "reply",
+    ["", "I am a helpful assistant.", '{"beliefs": [', "{" * 5000, question("")],
+    ids=range(5),
+)
 def test_anything_else_is_an_error_and_not_taken_for_nothing_found(reply):
     with pytest.raises(ModelError, match="no list of beliefs"):
         facts_in(reply)

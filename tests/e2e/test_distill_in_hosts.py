@@ -1,6 +1,7 @@
 """`waypost distill` through each real client, with Waypost and another MCP server installed."""
 
 import json
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -79,3 +80,22 @@ def test_a_host_reads_the_digest_with_no_tools_and_leaves_no_trace(name, wp, rep
     assert [project.name for project in wp.projects.list()] == ["shop"]
     if short != "opencode":  # its database keeps the bytes of deleted rows
         assert b"walrus" not in bytes_under(Path.home())
+
+
+def test_a_session_s_end_has_the_worker_ask_the_same_host_whose_hooks_stay_quiet(wp, repo):
+    host = Host("claude-code", Path.home(), repo)
+    install = [waypost_command(), "install", "claude-code", "--yes"]
+    subprocess.run(install, cwd=repo, capture_output=True, check=True)
+    wp.configure("distill.auto", True)
+    # It cites several events, as the number of the user's message is not known beforehand.
+    fields = {"quote": QUOTE, "kind": "convention", "claim": CLAIM}
+    reply = json.dumps([{"ref": f"e{number}"} | fields for number in range(1, 5)])
+    queue = f"{shlex.quote(waypost_command())} beliefs list"
+    script = f"claude -p 'Hold on, {QUOTE}.'; until {queue} | grep -q 'next major'; do :; done"
+
+    _, (_, distilling) = host.serve(["bash", "-c", script], "Understood.", reply)
+
+    assert "agent: Understood." in distilling
+    wp.sync()
+    assert CLAIM in [belief.claim for belief in wp.beliefs.list()]
+    assert len(wp.sessions.list()) == 1

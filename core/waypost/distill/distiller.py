@@ -40,6 +40,8 @@ class DistillPlan:
     digests: tuple[Digest, ...]
     more: bool = False
     """The limit left some out."""
+    again: bool = False
+    """It includes what was reviewed before."""
 
     @property
     def sessions(self) -> tuple[str, ...]:
@@ -66,7 +68,9 @@ class Distiller:
         self._following = Following(workspace)
         coordinator.attach(self._following)
 
-    def plan(self, *, session: str = "", besides: str = "", limit: int = 0) -> DistillPlan:
+    def plan(
+        self, *, session: str = "", besides: str = "", limit: int = 0, again: bool = False
+    ) -> DistillPlan:
         """The latest sessions first, in at most `limit` digests. It sends and changes nothing."""
         workspace = self._workspace
         if workspace.known_project(workspace.checkout) is None:
@@ -77,12 +81,13 @@ class Distiller:
                 {row.id for row in sessions_named(db, name, family)} if name else set()
                 for name in (session, besides)
             )
-            grown = [n for n in reviews.grown(db, family) if n not in other]
+            grown = [n for n in reviews.grown(db, family, again=again) if n not in other]
         if session and not only:
             raise NotFoundError(f"This project has no session {session}. See `waypost sessions`.")
         chosen = [n for n in grown if n in only or not session]
-        digests = _packer(workspace).digests(reviews.unread(workspace.store, chosen))
-        return DistillPlan(tuple(islice(digests, limit or None)), next(digests, None) is not None)
+        digests = _packer(workspace).digests(reviews.unread(workspace.store, chosen, again=again))
+        taken = tuple(islice(digests, limit or None))
+        return DistillPlan(taken, next(digests, None) is not None, again)
 
     def mark_reviewed(self, refs: Iterable[str]) -> None:
         """Offer each of these events, and what came before it in its session, no more."""
@@ -117,7 +122,7 @@ class Distiller:
             if not is_alone:
                 raise RefusedError("Another process is distilling. Try again when it has finished.")
             reading = Reading(self._workspace, self._proposals, model)
-            return reading.through(plan.digests, on_progress)
+            return reading.through(plan.digests, on_progress, again=plan.again)
 
     def extractor(self, model: ChatModel) -> Extractor:
         """For an outside store that takes facts. They pass a proposal's checks, but are not one."""

@@ -90,7 +90,7 @@ def _said(event: Event, redactor: Redactor, *, ends_turn: bool) -> str:
 
 
 def _did(event: Event, redactor: Redactor, tools: ToolBlocks) -> str:
-    label = "ran" if event.command else "tool"
+    label = "ran" if event.command else event.type.replace("_", " ")
     outcome = f", {event.outcome}" if event.outcome else ""
     what = shortened(event.command or event.summary, COMMAND, redactor)
     printed = event.error or (event.output if event.failed or tools is ToolBlocks.ALL else "")

@@ -73,13 +73,17 @@ class Reading:
         self._result = Distillation()
 
     def through(
-        self, digests: Sequence[Digest], on_progress: OnProgress | None = None
+        self,
+        digests: Sequence[Digest],
+        on_progress: OnProgress | None = None,
+        *,
+        again: bool = False,
     ) -> Distillation:
         in_a_row = 0
         for done, digest in enumerate(digests):
             if on_progress:
                 on_progress(done, len(digests))
-            if in_a_row >= FAILURES_IN_A_ROW or not self._is_next(digest):
+            if in_a_row >= FAILURES_IN_A_ROW or not self._is_next(digest, again=again):
                 self._result.left += 1
                 continue
             try:
@@ -91,13 +95,13 @@ class Reading:
                 self._result.failed.append(FailedDigest(digest.sessions, cause))
         return self._result
 
-    def _is_next(self, digest: Digest) -> bool:
+    def _is_next(self, digest: Digest, *, again: bool) -> bool:
         """Not if the part before it failed, another run has read it, or some was forgotten."""
         cited = [event.id for event in digest.events.values()]
         with self._workspace.store.read() as db:
-            return len(queries.by_number(db, cited)) == len(cited) and all(
-                reviews.reviewed_through(db, part.session_id) == part.after for part in digest.parts
-            )
+            is_whole = len(queries.by_number(db, cited)) == len(cited)
+            leads = [reviews.reviewed_through(db, p.session_id) - p.after for p in digest.parts]
+        return is_whole and min(leads) >= 0 and (again or max(leads) == 0)
 
     def _read(self, digest: Digest) -> None:
         question, result = prompt.question(digest.text), self._result

@@ -12,24 +12,24 @@ from waypost.store.tables.evidence import SessionRow
 from waypost.store.tables.outside import ReviewRow
 
 
-def grown(db: Session, family: Sequence[int]) -> list[int]:
-    """The sessions with events that are not reviewed, the latest first."""
+def grown(db: Session, family: Sequence[int], *, again: bool = False) -> list[int]:
+    """The sessions with events that are not reviewed, or `again` all, the latest first."""
     last = func.max(EVENT.at)
     query = (
         select(SessionRow.id)
         .outerjoin(ReviewRow, col(ReviewRow.session_id) == SessionRow.id)
         .where(col(SessionRow.project_id).in_(family), EVENT.session_id == SessionRow.id)
-        .where(EVENT.id > func.coalesce(ReviewRow.through, 0))
+        .where(EVENT.id > (0 if again else func.coalesce(ReviewRow.through, 0)))
         .group_by(col(SessionRow.id))
     )
     return list(db.exec(query.order_by(last.desc(), col(SessionRow.id).desc())))
 
 
-def unread(store: Store, sessions: Iterable[int]) -> Iterator[Unread]:
+def unread(store: Store, sessions: Iterable[int], *, again: bool = False) -> Iterator[Unread]:
     """One session in memory at a time, and no transaction open between two."""
     for session_id in sessions:
         with store.read() as db:
-            after = reviewed_through(db, session_id)
+            after = 0 if again else reviewed_through(db, session_id)
             query = EVENTS.where(EVENT.session_id == session_id, EVENT.id > after)
             events = queries.fetch(db, query.order_by(EVENT.id))
         yield Unread(session_id, after, events)

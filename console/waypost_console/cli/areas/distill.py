@@ -33,6 +33,7 @@ def distill(
         int,
         typer.Option("--limit", "-n", metavar="N", min=0, max=10**9, help="N digests; 0 is all."),
     ] = 20,
+    again: Annotated[bool, typer.Option("--again", help="Also what was reviewed before.")] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only show the digests and their cost.")
     ] = False,
@@ -43,7 +44,7 @@ def distill(
     It uses the host that you already have, or an endpoint. It shows the cost and asks first.
     """
     distiller = call.wp.distiller
-    plan = distiller.plan(session=session, limit=limit)
+    plan = distiller.plan(session=session, limit=limit, again=again)
     planned = _planned(plan) | {"dry_run": dry_run}
     if dry_run or not plan.digests:
         texts = [digest.text for digest in plan.digests]
