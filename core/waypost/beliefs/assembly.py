@@ -13,6 +13,7 @@ from sqlmodel import Session, col, or_, select
 
 from waypost.beliefs import ranking
 from waypost.beliefs.model import Belief, Kind, Status
+from waypost.beliefs.overshadowed import overshadowed
 from waypost.beliefs.triggers import Trigger
 from waypost.beliefs.wording import Relation, related
 from waypost.refs import RefKind
@@ -30,7 +31,9 @@ def assemble(db: Session, family: Sequence[int], now: datetime) -> list[Belief]:
     decided = select(VerdictRow).where(ours)
     verdicts = {row.id: row for row in db.exec(decided)}
     numbers = {*verdicts, *(number for number, row in candidates.items() if row.listed)}
-    parents = {n: v.merged_into for n, v in verdicts.items() if v.merged_into in numbers}
+    numbers -= overshadowed(db, candidates, verdicts)
+    parents = _paraphrases(candidates, verdicts, numbers)
+    parents |= {n: v.merged_into for n, v in verdicts.items() if v.merged_into in numbers}
     if len(family) > 1:
         parents |= _same_in_merged_projects(candidates, verdicts, numbers)
     leaders = {number: _leader(number, parents) for number in numbers}
@@ -57,6 +60,10 @@ def _belief(
     if status is Status.MERGED or (until and until <= now):
         status, until = Status.CANDIDATE, None  # `assemble` marks the merges that still hold
     cited = [*(verdict.evidence if verdict else ()), *(n for t in tallies for n in t.evidence)]
+    # A model's wording cites its proposal, which keeps it from the policy `auto`.
+    proposed = "" if verdict else tallies[0].proposed
+    if proposed:
+        cited.append(tallies[0].proposal)
     sessions = len({session for tally in tallies for session in tally.sessions})
     reinforcements = sum(tally.reinforcements for tally in tallies)
     authored = bool(verdict and verdict.authored)
@@ -73,7 +80,7 @@ def _belief(
     belief = Belief(
         ref=RefKind.BELIEF.ref(number),
         kind=kind,
-        claim=source.claim,
+        claim=proposed or source.claim,
         status=status,
         confidence=sureness,
         evidence=tuple(RefKind.EVENT.ref(n) for n in dict.fromkeys(cited)),
@@ -108,6 +115,23 @@ def _as_decided(belief: Belief, verdict: VerdictRow) -> Belief:
         anchors=tuple((path, script) for path, script in verdict.anchors),
         everywhere=verdict.everywhere,
     )
+
+
+def _paraphrases(
+    candidates: dict[int, CandidateRow], verdicts: Collection[int], shown: Collection[int]
+) -> dict[int, int]:
+    """An undecided candidate joins its paraphrase: a decided one, or else the better worded."""
+
+    def precedence(number: int) -> tuple[bool, bool, float, int]:
+        return number in verdicts, candidates[number].typed, candidates[number].strength, -number
+
+    parents: dict[int, int] = {}
+    for number, row in sorted(candidates.items()):
+        if number in shown and row.repeats in shown and row.repeats in candidates:
+            leaders = {_leader(number, parents), _leader(row.repeats, parents)}
+            *followers, leader = sorted(leaders, key=precedence)
+            parents |= {follower: leader for follower in followers if follower not in verdicts}
+    return parents
 
 
 def _same_in_merged_projects(

@@ -41,7 +41,21 @@ SYNONYMS = """
     message msg
     check verify
     before prior
+    edit modify change touch alter
+    answer reply response respond
+    bump increase increment
+    ask confirm
+    function method
+    error exception
+    secret credential
+    alphabetical alphabetically
+    pr mr
 """
+
+# A paraphrase may add, drop or exchange these and still say the same.
+LIGHT = words("""add update put place leave get go give take set let have try file code codebase
+    work thing stuff entry number line new own hand manually straight branch remote way
+    time end pass good proper properly actually simply about out up like""")
 
 # A project picks one word from each line, so two claims that pick differently disagree.
 _RIVAL_TOOLS = {
@@ -52,7 +66,23 @@ _RIVAL_TOOLS = {
     "py-tests": "pytest unittest",
     "rb-tests": "rspec minitest",
     "browser-tests": "playwright cypress selenium puppeteer",
-    "py-linters": "ruff flake8 pylint black",
+    "py-linters": "ruff flake8 pylint",
+    "py-formatters": "black yapf autopep8",
+    "py-web": "django flask fastapi",
+    "py-frames": "pandas polars",
+    "js-http": "axios ky",
+    "js-dates": "dayjs luxon date-fns",
+    "js-orms": "prisma drizzle typeorm sequelize",
+    "jvm-tests": "junit testng kotest spock",
+    "jvm-mocks": "mockito mockk easymock",
+    "sql-migrations": "flyway liquibase",
+    "c-builds": "cmake meson bazel",
+    "c-compilers": "gcc clang msvc",
+    "c-packages": "conan vcpkg",
+    "c-tests": "gtest googletest catch2 doctest",
+    "rs-sql": "sqlx diesel sea-orm",
+    "rs-runtimes": "tokio async-std smol",
+    "infrastructure": "terraform opentofu pulumi",
     "js-linters": "eslint biome oxlint",
     "py-types": "mypy pyright",
     "bundlers": "webpack vite rollup parcel",
@@ -71,8 +101,20 @@ RIVALS = _RIVAL_TOOLS | {
     "lengths": "short long",
     "switches": "enable disable",
     "truths": "true false",
+    "paths": "relative absolute",
+    "calls": "sync async",
+    "spellings": "british american",
 }
-TOOL_CHOICES = words(" ".join(_RIVAL_TOOLS.values()))
+TOOL_CHOICES = words(
+    " ".join(_RIVAL_TOOLS.values())
+)  # What an agent may blame by name, even in lower case.
+PRODUCTS = (TOOL_CHOICES - {"black"}) | words("""git cargo rustc clippy serde
+    python node java kotlin hibernate jackson lombok spring sqlalchemy alembic pydantic celery redis
+    postgresql nginx kubernetes helm alpine musl openssl typescript tsc esbuild ninja numpy""")
+
+# Saying what a tool is for does not narrow the choice of it: "use uv for dependencies".
+TOOL_JOBS = words("""install package dependency script manage management manager command test lint
+    format build type check indentation indent log http request container name""")
 
 # A number after one of these is a name ("step 2"), where others are values ("port 8080").
 NUMBERED = words("""module step rule issue ticket service file package case item task phase part

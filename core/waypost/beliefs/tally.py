@@ -1,14 +1,16 @@
 """Adds findings up into candidates, and keeps each candidate under the ref that it first had."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from datetime import datetime
 
 from sqlmodel import Session, col, func, select
 
 from waypost.beliefs.detectors.finding import Finding
-from waypost.beliefs.wording import Relation, gist, related
+from waypost.beliefs.model import Kind
+from waypost.beliefs.wording import Relation, gist, objects_alike, overlap, related, take_one_side
 from waypost.events.model import Event
+from waypost.events.vocabulary import TYPED
 from waypost.store.bulk import chunks, insert_all, insert_missing, table_of
 from waypost.store.columns import digest
 from waypost.store.tables.derived import CandidateRow
@@ -21,6 +23,7 @@ REMEMBERED = 3000
 """How many of the latest worded findings wait, unlisted, to be said again."""
 
 _TABLE = table_of(CandidateRow)
+_RULES = {Kind.PREFERENCE.value, Kind.CONVENTION.value}
 
 
 @dataclass(slots=True)
@@ -37,6 +40,11 @@ class _Candidate:
     last_seen: datetime
     belief_id: int | None = None
     listed: bool = False
+    typed: bool = False
+    proposed: str = ""
+    proposal: int = 0
+    vector: bytes | None = None
+    repeats: int | None = None
     strength: float = 0.0
     explicit: bool = False
     command: str = ""
@@ -46,6 +54,9 @@ class _Candidate:
     sessions: list[int] = field(default_factory=list)
     evidence: list[int] = field(default_factory=list)
     unfiled_keys: list[str] = field(default_factory=list)
+
+
+_COLUMNS = [column.name for column in fields(_Candidate)]
 
 
 @dataclass
@@ -66,6 +77,7 @@ class Tally:
         self._by_topic: dict[tuple[int, str], _Candidate | None] = {}
         self._by_belief: dict[int, _Candidate] = {}
         self._pools: dict[int, _Pool] = {}
+        self._gone: set[int] = set()
         self._last_id = db.exec(select(func.max(CandidateRow.id))).one() or 0
         self._new_keys: dict[bytes, int] = {}
         self._filed: dict[bytes, int] = {}
@@ -79,6 +91,8 @@ class Tally:
             return
         keys = _keys(event, finding)
         candidate = self._candidate_for(event, finding, keys)
+        if finding.secondhand and candidate.claim:
+            _reword(candidate, finding)
         if not (finding.secondhand and event.session_id in candidate.sessions):
             _reinforce(candidate, event, finding)
         holds = candidate.reinforcements > candidate.setbacks or finding.explicit
@@ -92,10 +106,28 @@ class Tally:
         else:
             self._file(keys, candidate.belief_id)
 
+    def join(self, one: int, other: int) -> int | None:
+        """Two candidates are paraphrases. Returns the id of the one that is no more, if any.
+
+        A ref is never given up, so two that each have one only learn of each other.
+        """
+        first, second = self._by_id(one), self._by_id(other)
+        if first.belief_id is not None and second.belief_id is not None:
+            second.repeats = first.belief_id
+            return None
+        kept, gone = (second, first) if second.belief_id is not None else (first, second)
+        if kept.belief_id is None and len({*kept.sessions, *gone.sessions}) == 1:
+            return None  # said twice in one session, which lists nothing
+        _absorb(kept, gone)
+        self._gone.add(gone.id)
+        self._list(kept)
+        return gone.id
+
     def save(self) -> None:
         for some in chunks(self._open):
             self._db.connection().execute(_TABLE.delete().where(_TABLE.c.id.in_(some)))
-        insert_all(self._db, CandidateRow, [asdict(c) for c in self._open.values()])
+        kept = (c for c in self._open.values() if c.id not in self._gone)
+        insert_all(self._db, CandidateRow, [{n: getattr(c, n) for n in _COLUMNS} for c in kept])
         keys = [{"key": key, "belief_id": number} for key, number in self._new_keys.items()]
         insert_missing(self._db, BeliefKeyRow, keys)
 
@@ -122,6 +154,10 @@ class Tally:
             found = self._with_topic(event.project_id, topic)
         else:
             found = self._with_words(event.project_id, words)
+            if not found and finding.secondhand:
+                found = self._found_in(event, finding, words)
+            elif not found and finding.kind is Kind.PREFERENCE and not finding.explicit:
+                found = self._objecting_alike(event.project_id, words)
         return found or self._create(event, finding, topic, words, belief_id)
 
     def _with_topic(self, project_id: int, topic: str) -> _Candidate | None:
@@ -134,8 +170,37 @@ class Tally:
         oldest = len(pool.ids) - REMEMBERED
         for index in related(words, pool.gists, Relation.SAME):
             if index >= oldest or pool.ids[index] in pool.listed:
-                return self._open.get(pool.ids[index]) or self._load(id=pool.ids[index])
+                return self._by_id(pool.ids[index])
         return None
+
+    def _objecting_alike(self, project_id: int, words: str) -> _Candidate | None:
+        """Only a request that waits to be made again is matched this loosely."""
+        pool = self._pool(project_id)
+        start = max(len(pool.ids) - REMEMBERED, 0)
+        ids = (pool.ids[start + index] for index in objects_alike(words, pool.gists[start:]))
+        return next((self._by_id(number) for number in ids if number not in pool.listed), None)
+
+    def _found_in(self, cited: Event, proposal: Finding, words: str) -> _Candidate | None:
+        """The candidate that a rule made of the same event, if the proposal is about the same."""
+        listed = select(CandidateRow.id, CandidateRow.evidence).where(
+            CandidateRow.project_id == cited.project_id, col(CandidateRow.listed).is_(True)
+        )
+        citing = {number for number, evidence in self._db.exec(listed) if cited.id in evidence}
+        best, most = None, 1
+        for candidate in map(self._by_id, sorted({*citing, *self._open})):
+            is_peer = candidate.listed and cited.id in candidate.evidence
+            if is_peer and _is_of_a_kind(candidate, proposal):
+                theirs = gist(candidate.claim)
+                shared, fewer, _ = overlap(words, theirs)
+                agrees = candidate.topic or take_one_side(words, theirs)
+                if shared > max(most, fewer) and agrees:
+                    best, most = candidate, shared
+        return best
+
+    def _by_id(self, number: int) -> _Candidate:
+        found = self._open.get(number) or self._load(id=number)
+        assert found is not None
+        return found
 
     def _pool(self, project_id: int) -> _Pool:
         if project_id not in self._pools:
@@ -155,7 +220,7 @@ class Tally:
         row = self._db.connection().execute(query).mappings().first()
         if row is None:
             return None
-        stored = _Candidate(**{column.name: row[column.name] for column in fields(_Candidate)})
+        stored = _Candidate(**{name: row[name] for name in _COLUMNS})
         return self._track(self._open.get(stored.id, stored))
 
     def _create(
@@ -208,8 +273,14 @@ def belief_of(db: Session, event: Event, finding: Finding) -> int | None:
 
 
 def _reinforce(candidate: _Candidate, event: Event, finding: Finding) -> None:
-    if finding.strength > candidate.strength or not candidate.claim:
+    # The user's words come before the agent's, which the policy `auto` must never promote.
+    typed = finding.evidence[0].type in TYPED and not finding.secondhand
+    is_better = (typed, finding.strength) > (candidate.typed, candidate.strength)
+    if not candidate.claim or (is_better and not finding.secondhand):
         candidate.kind, candidate.strength = finding.kind.value, finding.strength
+        candidate.typed, candidate.vector = typed, None
+        if not candidate.topic:
+            candidate.proposed, candidate.proposal = "", 0
         candidate.claim = one_line(finding.claim, LONGEST_CLAIM)
         candidate.command = finding.command
         candidate.signatures = list(finding.signatures)
@@ -222,10 +293,38 @@ def _reinforce(candidate: _Candidate, event: Event, finding: Finding) -> None:
         candidate.sessions.append(event.session_id)
     # Evidence from several sessions says more than the same thing ten times in one.
     if is_new_session or len(candidate.evidence) < MOST_EVIDENCE // 4:
-        cited = [*candidate.evidence, *(source.id for source in finding.evidence)]
-        cited = list(dict.fromkeys(cited))
-        half = MOST_EVIDENCE // 2
-        candidate.evidence = cited[:half] + cited[half:][-half:]
+        _cite(candidate, [source.id for source in finding.evidence])
+
+
+def _cite(candidate: _Candidate, events: Sequence[int]) -> None:
+    cited = list(dict.fromkeys([*candidate.evidence, *events]))
+    half = MOST_EVIDENCE // 2
+    candidate.evidence = cited[:half] + cited[half:][-half:]
+
+
+def _reword(candidate: _Candidate, proposal: Finding) -> None:
+    """A model may word better what a rule found. A decision keeps the claim that it was made on."""
+    claim = one_line(proposal.claim, LONGEST_CLAIM)
+    is_a_rules = candidate.typed or candidate.strength != proposal.strength or candidate.topic
+    if is_a_rules and _is_of_a_kind(candidate, proposal) and claim != candidate.claim:
+        candidate.proposed, candidate.proposal = claim, proposal.evidence[-1].id
+
+
+def _is_of_a_kind(candidate: _Candidate, proposal: Finding) -> bool:
+    """A fact needs no word of the user's behind it, so it may not reword a preference."""
+    return candidate.kind == proposal.kind or {candidate.kind, proposal.kind.value} <= _RULES
+
+
+def _absorb(kept: _Candidate, gone: _Candidate) -> None:
+    if (gone.typed, gone.strength) > (kept.typed, kept.strength):
+        kept.kind, kept.claim = gone.kind, gone.claim
+        kept.typed, kept.strength = gone.typed, gone.strength
+    kept.reinforcements += gone.reinforcements
+    kept.sessions = list(dict.fromkeys([*kept.sessions, *gone.sessions]))
+    kept.first_seen = min(kept.first_seen, gone.first_seen)
+    kept.last_seen = max(kept.last_seen, gone.last_seen)
+    kept.unfiled_keys += gone.unfiled_keys
+    _cite(kept, gone.evidence)
 
 
 def _topic(finding: Finding) -> str:

@@ -21,6 +21,7 @@ _MOST_JUDGED = 12
 _SHORTEST_WITH_TYPO = 5
 _SHARED_PER_EXTRA_WORD = 3
 _MOST_EXTRA_IN_OPPOSITES = 2
+_FEWEST_SHARED = 3
 
 _CJK = "\u2e80-\u9fff\uac00-\ud7ff"
 _TOKEN = re.compile(
@@ -30,7 +31,7 @@ _REWRITES = (
     (re.compile(r"\b(?:do ?n['’]?t|do not|never) forget\b"), ""),
     (re.compile(r"\b(?:from now on|going forward|in (?:the )?future)\b"), ""),
     (re.compile(r"n['’]t\b|(?<=\bdo)nt\b|\b(?:instead of|rather than|no longer)\b"), " not"),
-    (re.compile(r"(?<=\bprefer )(.{1,80}?) over\b"), r"\1 not"),
+    (re.compile(r"\b(prefer|use|favou?r)( .{1,80}?) over\b"), r"use\2 not"),
     (re.compile(r"['’](?:s|re|ve|ll|d|m)\b"), ""),
     (re.compile(r"\bpull request"), "pr"),
     (re.compile(r"(?<=不)要"), ""),
@@ -78,6 +79,8 @@ _SYNONYMS = {
     for word in line.split()
 }
 _RIVALRIES = {_stem(word): name for name, line in lexicon.RIVALS.items() for word in line.split()}
+_LIGHT = {_SYNONYMS.get(stem, stem) for stem in map(_stem, lexicon.LIGHT)}
+_WHAT_TOOLS_DO = {_SYNONYMS.get(stem, stem) for stem in map(_stem, lexicon.TOOL_JOBS)}
 
 
 def gist(text: str) -> str:
@@ -112,6 +115,65 @@ def related(one: str, others: Sequence[str], kind: Relation) -> list[int]:
     if kind is Relation.SAME:
         close = close[:_MOST_JUDGED]
     return [index for other, _, index in close if relation(one, other) is kind]
+
+
+def objects_alike(one: str, others: Sequence[str]) -> Iterator[int]:
+    """The positions of the gists that rule out the same thing as `one`, in the same matter."""
+    ours = _read(one)
+    denied = _having(ours, _Role.DENIED) - _LIGHT
+    marked = [word + _Role.DENIED for word in denied]
+    for index, other in enumerate(others if len(ours) >= _FEWEST_SHARED and denied else ()):
+        if any(word in other for word in marked):
+            theirs = _read(other)
+            shared = (ours.keys() & theirs) - _LIGHT
+            enough = len(shared) >= max(_FEWEST_SHARED, min(len(ours), len(theirs)) / 2)
+            # With one word for another it is a different objection: "mock the clock", "the disk".
+            swapped = len(ours.keys() - theirs) == len(theirs.keys() - ours) == 1
+            if enough and not swapped and are_compatible(one, other):
+                yield index
+
+
+def are_compatible(one: str, other: str) -> bool:
+    """Whether two gists name the same things, take the same side and keep the same order.
+
+    An embedding sees none of that: it puts "use npm" right beside "never use pnpm".
+    """
+    ours, theirs = _read(one), _read(other)
+    orders = [{_Role.BEFORE, _Role.AFTER} & set(words.values()) for words in (ours, theirs)]
+    same_order = orders[0] == orders[1] or not all(orders)
+    return _names(ours) == _names(theirs) and same_order and take_one_side(one, other)
+
+
+def take_one_side(one: str, other: str) -> bool:
+    """Whether two gists rule out some of the same, or else nothing at all."""
+    ours, theirs = (_having(_read(words), _Role.DENIED) for words in (one, other))
+    deny_alike = bool(ours & theirs) or not (ours or theirs)
+    return deny_alike and relation(one, other) is not Relation.OPPOSED
+
+
+def overlap(one: str, other: str) -> tuple[int, int, int]:
+    """How many weighty words two gists share, and how many each has alone, the fewer first."""
+    ours, theirs = _read(one), _read(other)
+    mine = _respelled(ours, theirs).keys() - _LIGHT
+    yours = theirs.keys() - _LIGHT
+    fewer, more = sorted((len(mine - yours), len(yours - mine)))
+    return len(mine & yours), fewer, more
+
+
+def stems(text: str) -> set[str]:
+    """The weighty words of a text, whatever their roles."""
+    return {word for word, _ in _roles(text[:_READ_AT_MOST].casefold())} - _LIGHT
+
+
+def rival_tools(tool: str, text: str) -> list[str]:
+    """The tools in `text` that a project would use in place of `tool`."""
+    rivalry = _RIVALRIES.get(_stem(tool))
+    named = lexicon.TOOL_CHOICES.intersection(re.findall(r"[\w-]+", text)) - {tool}
+    return sorted(word for word in named if _RIVALRIES.get(_stem(word)) == rivalry)
+
+
+def _names(words: _Words) -> set[str]:
+    return {word for word in words if word in _RIVALRIES or not word.replace("-", "").isalpha()}
 
 
 def _roles(text: str) -> Iterator[tuple[str, _Role]]:
@@ -197,7 +259,10 @@ def _picks_a_rival(ours: _Words, theirs: _Words) -> bool:
         name == "numbers" or ours[picks[0][name]] is theirs[picks[1][name]] is _Role.ASKED
         for name in contested
     )
-    return is_choice and (mine <= yours or yours <= mine)
+    # "Use tabs in Makefiles" is an exception to "Use spaces", and no quarrel with it.
+    narrower = (mine ^ yours) & (_having(ours, _Role.LIMIT) | _having(theirs, _Role.LIMIT))
+    is_exception = bool(narrower - _WHAT_TOOLS_DO - _LIGHT)
+    return is_choice and (mine <= yours or yours <= mine) and not is_exception
 
 
 def _reverses(ours: _Words, theirs: _Words) -> bool:
@@ -207,8 +272,12 @@ def _reverses(ours: _Words, theirs: _Words) -> bool:
         flipped = _having(a, _Role.DENIED) & _having(b, _Role.ASKED)
         limits = _having(a, _Role.LIMIT), _having(b, _Role.LIMIT)
         same_place = limits[0] <= limits[1] or limits[1] <= limits[0]
-        chosen = _having(a, _Role.DENIED) == flipped and any(map(_RIVALRIES.get, flipped))
-        if flipped and same_place and (chosen or (not fewer and more <= _MOST_EXTRA_IN_OPPOSITES)):
+        # "Never push secrets" leaves room for "Always push": all that it rules out must be asked.
+        whole = _having(a, _Role.DENIED) - _LIGHT <= b.keys()
+        chosen = _having(a, _Role.DENIED) == flipped and flipped <= _RIVALRIES.keys()
+        chosen = chosen and _is_a_choice(b, flipped)
+        close = whole and not fewer and more <= _MOST_EXTRA_IN_OPPOSITES
+        if flipped and same_place and (chosen or close):
             return True
         later = _having(a, _Role.BEFORE)
         if not more and later & _having(b, _Role.AFTER):
@@ -216,6 +285,11 @@ def _reverses(ours: _Words, theirs: _Words) -> bool:
         if not more and later & _having(b, _Role.ASKED) and _having(b, _Role.BEFORE) - later:
             return True
     return False
+
+
+def _is_a_choice(words: _Words, chosen: set[str]) -> bool:
+    """It picks the tool, where "Publish the library to npm" only names it."""
+    return len(_having(words, _Role.ASKED) - chosen - _LIGHT - _WHAT_TOOLS_DO) == 0
 
 
 def _agree(ours: _Words, theirs: _Words) -> bool:

@@ -24,6 +24,8 @@ _ACHIEVEMENTS = {
     Purpose.DELETE: EventType.FILE_DELETED,
 }
 
+_GIVE_A_VERDICT = CHECKS | {Purpose.INSTALL}
+
 _OBJECTION = re.compile(
     r"""(?ix) \W* (?:
         no+(?:pe)? \s* [,.!:;—-] \s* (?!thank|need|that['’]?s\ (?:all|it|fine)) \w   # No, use tabs
@@ -97,7 +99,7 @@ def _outcome(draft: Draft, command: Command | None) -> Outcome:
     if outcome is Outcome.FAILED and draft.exit_code and is_answer(command, draft.exit_code):
         return Outcome.OK
     # An exit code of 0 says nothing about a check that ran behind `| tail` or `|| true`.
-    checks = [step for step in command.steps if step.purpose in CHECKS]
+    checks = [step for step in command.steps if step.purpose in _GIVE_A_VERDICT]
     unproven = any(step.exit_hidden or outcome is Outcome.NONE for step in checks)
     if unproven and outcome in (Outcome.OK, Outcome.NONE) and reports_failure(draft.output):
         return Outcome.FAILED

@@ -9,9 +9,16 @@ from waypost.beliefs.detectors.fixes import fixes
 from waypost.beliefs.detectors.instructions import instructions
 from waypost.beliefs.detectors.notes import notes
 from waypost.beliefs.detectors.pitfalls import pitfalls
+from waypost.beliefs.detectors.refusals import refusals
+from waypost.beliefs.detectors.reminders import reminders
+from waypost.beliefs.detectors.reversals import reversals
+from waypost.beliefs.detectors.together import changed_together
 
 DETECTORS: tuple[Detector, ...] = (
     instructions,
+    reversals,
+    reminders,
+    refusals,
     notes,
     borne_out_causes,
     fixes,
@@ -20,7 +27,8 @@ DETECTORS: tuple[Detector, ...] = (
     commit_style,
     renames,
     versions_kept_in_step,
+    changed_together,
 )
 
-VERSION = 4
+VERSION = 5
 """Raise it with any change to what the detectors find; stores then scan their events again."""

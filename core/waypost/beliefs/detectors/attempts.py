@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from waypost.events.commands import Purpose, Step, parse_command
 from waypost.events.model import Event
+from waypost.events.signatures.lines import Output
+from waypost.events.signatures.verdicts import says_passed
 from waypost.events.vocabulary import EDITS, Outcome
 
 LONGEST_LINE = 2000
@@ -19,7 +21,7 @@ _ONE_OFF = re.compile(  # a place on one machine, a secret, a download, or code 
     r"(?:^|[\s=\"'])(?:/(?:home|Users|tmp|var|private|root|work)\w*/|[A-Za-z]:\\)|[`\n]"
     r"|(?i:redacted)"
     r"|\$\(|https?://(?!localhost|127\.)|^(?:curl|wget|eval)\b|^(?:ba|z)?sh$"
-    r"|\b(?:python3?|node) -[ce]? "
+    r"|\b(?:python3?|node) -[ce]? |node_modules/(?!\.bin/)|site-packages/"
 )
 _SETTINGS_FILE = re.compile(
     r"""(?ix) (?:^|/) (?: \.env[\w.]* | \.\w+rc(?:\.\w+)? | \.[\w-]+-versions?
@@ -27,6 +29,8 @@ _SETTINGS_FILE = re.compile(
       | [\w.-]+\.gradle(?:\.kts)? | requirements[\w-]*\.txt | Makefile | Dockerfile | Gemfile
       | CMakeLists\.txt | [\w.-]+\.(?:toml|ini|cfg|ya?ml|properties|csproj) ) $"""
 )
+_TEST_FILE = re.compile(r"(?:^|[/_.-])(?:tests?|specs?|e2e|__tests__)(?:$|[/_.-])|[a-z]Tests?\.")
+_DROPS_THE_END = re.compile(r"\|\s*(?:head|grep|rg|wc|sed|awk)\b")
 _HIDDEN_VALUE = re.compile(r"=\S*(?:(?i:redacted)|/(?:home|Users|tmp)/).*")
 
 
@@ -52,6 +56,24 @@ def edited_files(events: Sequence[Event]) -> list[str]:
 
 def is_settings_file(path: str) -> bool:
     return bool(_SETTINGS_FILE.search(path)) and not _ABSOLUTE.match(path)
+
+
+def is_in_project(path: str) -> bool:
+    return not _ABSOLUTE.match(path)
+
+
+def is_test_file(path: str) -> bool:
+    return bool(_TEST_FILE.search(path))
+
+
+def is_proof(event: Event, step: Step) -> bool:
+    """Whether it is known to have worked. Behind `| head` or `|| true`, only its output can say."""
+    if event.outcome is not Outcome.OK:
+        return False
+    if not step.exit_hidden:
+        return True
+    cut_short = _DROPS_THE_END.search(event.command) and event.output.strip()
+    return not cut_short or says_passed(Output(event.output))
 
 
 def is_reusable(command: str) -> bool:

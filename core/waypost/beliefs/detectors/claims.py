@@ -1,44 +1,63 @@
 """Words a claim: one tidy sentence that can be read without the conversation around it."""
 
 import re
+from functools import lru_cache
+
+from rapidfuzz.distance import OSA
 
 from waypost.beliefs.lexicon import TOOL_CHOICES
 
 _OPENING = re.compile(
     r"""(?ix) (?: \W{0,3} (?:
-        ok(?:ay)? | yes | yeah | yep | no(?:pe)?(?=\s*[,.!:;—-]|\ (?:we|i|you|use|don|do\ not)\b)
+        ok(?:ay)? | yes | yeah | yep | no(?:pe)?(?=\s*[,.!:;—-]|\ (?:we|i|you|use|dont?|do\ not)\b)
       | great | good(?=[,.!]) | nice | perfect | cool | thanks | thank\ you | sorry | oh | ah | hmm+
-      | ugh | hey(?:\ claude)? | wait(?=\s*[,.!—-]) | stop(?=\s*[,.!—-]) | so | and | but | also
-      | actually | please | pls | btw | by\ the\ way | again | just | then | well(?=,)
-      | one\ more\ thing | feel\ free\ to | go\ ahead\ and | important(?=:)
+      | ugh | hey(?:\ claude)? | (?:wait|stop)(?=\s*[,.!—-]|\ (?:don|no\b|use\b))
+      | so | and | but | also | actually | please | pls | btw | by\ the\ way | again | just
+      | then | well(?=,) | one\ more\ thing | feel\ free\ to | go\ ahead\ and
+      | (?:important|note|ps|nb)(?=:)
+      | no+(?=\ no\b|\ (?:never|always|stop|not)\b) | noo+ | nah | argh+ | omg | ffs | dude | wtf
+      | seriously | fyi | heads\ up | for\ the\ record | lgtm | plz | once\ again | as\ i\ said
+      | like\ i\ said | for\ the\ (?:last|\w+th|third|second)\ time | (?:just\ )?so\ you\ know
+      | note\ that | it(?:['’]?s|\ is)\ (?:\w+\ )?important\ (?:that\ (?:you|we)|to)
     ) \b [\s,.!:;—-]* )+"""
 )
 _PADDING = re.compile(
     r"(?i),? \b(?:please|pls|feel free to|for me|thanks|thank you|fucking|damn)\b(?![-\w])"
     r"|,? (?:ok(?:ay)?|right)(?=\?)| instead(?=[.!]*$)"
+    r"|(?<=[\w`]) (?:ever )?again(?=[.!]*$)|,? (?:lol|btw|ffs|remember(?=\?))\W*$| ?[:;]-?[()D]$"
 )
 _SPELLING = (
     (re.compile(r"(?i)\b(do|does|is|are|should)n['’]?t\b"), r"\1 not"),
     (re.compile(r"(?i)\bcan['’]?t\b"), "cannot"),
     (re.compile(r"(?i)\b(if|when|once|after) it['’]?s\b"), r"\1 it is"),
+    (re.compile(r"(?i)^we['’]re\b"), "We are"),
+    (re.compile(r"(?i)^i (use|work|run|develop)\b"), r"The user \1s"),
+    (re.compile(r"(?i)\bnever ever\b"), "never"),
     (re.compile(r"(?<!\S)i(?=[ '’])"), "I"),
     (re.compile(r"(?<!\S)@(?=[\w./-]+\.\w+)"), ""),  # a host's way to mention a file
     (re.compile(r"(?:/(?:home|Users)/|[A-Za-z]:\\Users\\)[^/\\\s]+"), "~"),
 )
+_WORD = re.compile(r"(?<![\w`./'’-])[A-Za-z]+(?![\w`/'’-]|\.\w)")
+_KEY_WORDS = "always never remember should please instead before prefer forget commit".split()
+_NO_TYPOS = ("forge",)
+_SHORTHAND = {"u": "you", "ur": "your", "b4": "before", "dnt": "don't", "teh": "the"}
 _CODE = re.compile(r"`[^`]*`")
 _THE_PROJECT = re.compile(r"(?i)\bthis (?:project|repo(?:sitory)?|code ?base|monorepo|machine)\b")
 _LEANS = re.compile(
     r"""(?ix)
         ^ (?:(?:always|never|do\ not|we|i|you)\ ){0,2} (?:\w+\ )? (?:it|its|them|they|that|one)\b
         (?!\ (?:simple|short|brief))
-      | \b (?:this|these|those|above|below|the\ (?:same|other|rest|former|latter)) \b
+      | \b (?:this|these|those|above|below|the\ (?:same(?!\ CODE)|other|rest|former|latter)) \b
       | \b (?:that|there) \W* $ | \b (?:like|do|of|for|with|about|to|on|in)\ that \b
-      | \b (?:can|could)\ you \b | \b (?:option|line|lines|step)\ \d
+      | \b (?:that|the\ (?:first|second|last|new|old))\ (?:one|way|approach|thing|stuff) \b
+      | ^ (?:(?:always|never|do\ not|avoid)\ )? \w+ (?:\ (?:so|anything|everything|more))+ \W* $
+      | \b (?:and|but)\ it['’]?s \b | \b (?:can|could)\ you \b | \b (?:option|line|lines|step)\ \d
     """
 )
 _FOR_NOW = re.compile(
     r"(?i)\b(?:for now|right now|just now|yet|today|tonight|tomorrow|for the moment|temporarily"
-    r"|currently|never ?mind|maybe|perhaps|probably|likely|might|seems?)\b"
+    r"|currently|never ?mind|maybe|perhaps|probably|likely|might|seems?|later|yesterday)\b"
+    r"|\bI(?:['’]ll| will| just| want to)\b|\b(?-i:(?!UTF|SHA|ISO|RFC|PEP)[A-Z]{2,8}-\d+)\b| #\d+\b"
 )
 _UNFIT = re.compile(r"(?i:redacted)|<private|\|\s*(?:sudo )?(?:ba|z)?sh\b|/tmp/|/var/folders/")
 
@@ -47,6 +66,24 @@ def without_opening(sentence: str) -> str:
     """`Okay, and also use tabs` is `use tabs`."""
     opening = _OPENING.match(sentence)
     return sentence[opening.end() :] if opening else sentence
+
+
+def respelled(sentence: str) -> str:
+    """Mends the words by which a rule is known: `alwyas`, `remeber`, `u`."""
+    return _WORD.sub(lambda word: _meant(word[0]), sentence)
+
+
+@lru_cache(maxsize=4096)
+def _meant(word: str) -> str:
+    plain = word.lower()
+    if plain in _SHORTHAND:
+        return _SHORTHAND[plain]
+    for key in _KEY_WORDS:
+        slipped = len(plain) != len(key) or sorted(plain) == sorted(key)
+        is_other_word = plain.startswith(key) or plain[0] != key[0] or plain in _NO_TYPOS
+        if slipped and not is_other_word and OSA.distance(plain, key, score_cutoff=1) == 1:
+            return key
+    return word
 
 
 def tidy(words: str) -> str:

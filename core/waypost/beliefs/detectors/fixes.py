@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from waypost.beliefs.detectors.attempts import is_reusable, main_step, spelled, steps_of
+from waypost.beliefs.detectors.attempts import is_proof, is_reusable, main_step, spelled, steps_of
 from waypost.beliefs.detectors.faults import fault, setup_fault, with_error
 from waypost.beliefs.detectors.finding import Finding
+from waypost.beliefs.detectors.hearsay import was_dictated
 from waypost.beliefs.detectors.remedies import REMEDIES, Remedy, Retry
 from waypost.beliefs.model import Kind
 from waypost.events.commands import CHECKS, Purpose, Step, parse_command
@@ -22,10 +23,10 @@ def fixes(event: Event, before: Sequence[Event]) -> Iterator[Finding]:
         return
     for retry in retries(event, before):
         if remedy := next(filter(None, (name(retry) for name in REMEDIES)), None):
-            yield from _fix(retry, remedy)
+            yield from _fix(retry, remedy, before)
             return
     if retry_with_other := _substitution(event, before):
-        yield from _fix(retry_with_other, _other_tool(retry_with_other.step))
+        yield from _fix(retry_with_other, _other_tool(retry_with_other.step), before)
 
 
 def retries(event: Event, before: Sequence[Event]) -> Iterator[Retry]:
@@ -41,9 +42,11 @@ def retries(event: Event, before: Sequence[Event]) -> Iterator[Retry]:
         index, failed = next((f for f in reversed(failures) if _same(f[1], step)), (0, None))
         if failed is None or fault(before[index]) in event.signatures:
             continue
+        if not (event.failed or is_proof(event, step)):
+            continue
         between = before[index + 1 :]
         if not any(_same(other, step) for later in between for other in steps_of(later)):
-            yield Retry(before[index], failed, between, event, step)
+            yield Retry(before[index], failed, between, event, step, before[:index])
 
 
 def _same(one: Step, other: Step) -> bool:
@@ -82,10 +85,12 @@ def _other_tool(step: Step) -> Remedy:
     return Remedy(f"use `{command}` instead", 0.6, command=command)
 
 
-def _fix(retry: Retry, remedy: Remedy) -> Iterator[Finding]:
+def _fix(retry: Retry, remedy: Remedy, before: Sequence[Event]) -> Iterator[Finding]:
     failure, failed = retry.failure, retry.failed
     attempt = spelled(failed) if is_reusable(spelled(failed)) else failed.family
     if not is_reusable(attempt) or (remedy.command and not is_reusable(remedy.command)):
+        return
+    if was_dictated(remedy.command or remedy.advice, before):
         return
     yield Finding(
         kind=Kind.FIX,

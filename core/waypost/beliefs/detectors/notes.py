@@ -6,7 +6,8 @@ from itertools import islice
 
 from waypost.beliefs.detectors.claims import stands_alone, tidy
 from waypost.beliefs.detectors.finding import Finding
-from waypost.beliefs.detectors.sentences import echoes_a_tool, written_sentences
+from waypost.beliefs.detectors.hearsay import is_hearsay, may_be_planted
+from waypost.beliefs.detectors.sentences import written_sentences
 from waypost.beliefs.model import Kind
 from waypost.events.model import Event
 from waypost.events.vocabulary import EventType
@@ -37,9 +38,11 @@ def notes(event: Event, before: Sequence[Event]) -> Iterator[Finding]:
         claims = islice(_recorded(event.text), 1)
     else:
         return
-    own = (claim for claim in claims if stands_alone(claim) and not echoes_a_tool(claim, before))
+    own = (claim for claim in claims if stands_alone(claim) and not is_hearsay(claim, before))
     for place, claim in enumerate(() if event.thread else islice(own, MOST_PER_EVENT)):
         settled = event.type is EventType.DECISION or _RULE.search(claim)
+        if settled and may_be_planted(claim, before):
+            continue
         yield Finding(
             kind=Kind.CONVENTION if settled else Kind.FACT,
             claim=claim,

@@ -19,12 +19,20 @@ from waypost.events.vocabulary import TYPED
 
 MOST_STEPS = 2
 MOST_FILES = 2
+MOST_SETTINGS = 2
 
 _HOUSEKEEPING = re.compile(
     r"(?:git (?!submodule|lfs|config)|gh |kill|pkill|mkdir|touch|mv|cd|sed|perl|patch|echo|cat|tee)"
 )
 _SILENCES = re.compile(r"(?im)^\+.*(?:continue-on-error|allow_failure|\|\| true|skip_?tests)")
 _CAUSE = re.compile(r"(?i)^(?!\W*fail).*(?:error|exception|not found)")
+_SYNTAX = re.compile(r"(?i)syntax|pars(?:e|ing)|invalid|unexpected|expected|malformed|duplicate")
+_ADDS_A_DEPENDENCY = re.compile(
+    r"(?:(?:npm|pnpm|yarn|bun) (?:add|install|i)|(?:uv|poetry|pdm|cargo|bundle) add|go get) "
+)
+_ASSIGNMENT = re.compile(r"([\w.\"'-]+) ?[=:] ?\S.{0,60}")
+_DIRECTIVE = re.compile(r"[A-Z]{3,} \S.{0,70}|\w+ ?\(.{1,70}\)|<(\w[\w.-]*)>[^<]{1,40}</\1>")
+_TABLE = re.compile(r"\[[\w.\"-]+\]")
 _PREPARES = (Purpose.INSTALL, Purpose.BUILD)
 _NARROWS = re.compile(
     r"--?(?:k|m|t|p|run|filter|ignore|deselect|exclude|skip\w*|no-verify|D\w*skip.*)"
@@ -40,6 +48,19 @@ class Retry:
     between: Sequence[Event]
     event: Event
     step: Step
+    earlier: Sequence[Event] = ()
+    """What led up to the failure."""
+
+    @property
+    def fresh_edits(self) -> list[Event]:
+        """Those that no run of this command had passed yet, and so may have caused the failure."""
+        edits = []
+        for event in reversed(self.earlier):
+            if not event.failed and any(s.family == self.step.family for s in steps_of(event)):
+                break
+            if edited_files([event]):
+                edits.append(event)
+        return edits
 
     @property
     def edits(self) -> list[str]:
@@ -105,6 +126,10 @@ def missing_step(retry: Retry) -> Remedy | None:
     folder = folder_of(done[chosen[0]][0], retry.between)
     place = f" in `{folder}`" if folder else ""
     advice = f"run `{command}`{place} first"
+    if added := [name for text in chosen for name in _dependencies_added(done[text][0])]:
+        # It is in the manifest now. If the agent had just begun to use it, that was all there was.
+        is_new = any(name in edit.output for name in added for edit in retry.fresh_edits)
+        return Remedy(advice, 0.5, evidence, command, only_with=command if is_new else "")
     if setup_fault(retry.failure):
         return Remedy(advice, 0.65, evidence, command)
     # A test that went green after some step may owe it nothing.
@@ -130,11 +155,16 @@ def edited_file(retry: Retry) -> Remedy | None:
         return None
     edits = tuple(event for event in retry.between if edited_files([event]))[-MOST_FILES:]
     if all(map(is_settings_file, files)):
-        setting = _setting(edits[-1]) if len(files) == len(edits) == 1 else ""
         if _SILENCES.search(edits[-1].output):
             return None
-        advice = f"set `{setting}` in {names}" if setting else f"correct the settings in {names}"
-        return Remedy(advice, 0.55, edits)
+        change = _change(edits[-1]) if len(files) == 1 else ""
+        advice = f"{change or 'correct the settings'} in {names}"
+        is_own_slip = not set(files).isdisjoint(edited_files(retry.fresh_edits))
+        is_vague = not change and bool(edits[-1].output)
+        doubtful = is_vague or (
+            is_own_slip and (not change or _SYNTAX.search(fault(retry.failure)))
+        )
+        return Remedy(advice, 0.55, edits, only_with=names if doubtful else "")
     return Remedy(f"look first at {names}, where it was fixed before", 0.45, edits, only_with=names)
 
 
@@ -169,11 +199,21 @@ def _prepares(step: Step, retry: Retry) -> bool:
     )
 
 
-def _setting(edit: Event) -> str:
-    """The one line that an edit added, if it is a short assignment."""
+def _dependencies_added(step: Step) -> Sequence[str]:
+    return step.targets if _ADDS_A_DEPENDENCY.match(step.text) else ()
+
+
+def _change(edit: Event) -> str:
+    """What an edit of a settings file did, if that is a line or two that can be quoted."""
     lines = edit.output.splitlines()
     old = {line[1:].strip(" ,") for line in lines if line.startswith("-")}
     new = [line[1:].strip(" ,") for line in lines if line.startswith("+")]
-    added = [line for line in new if line and line not in old]
-    is_setting = len(added) == 1 and re.fullmatch(r"[\w.\"'-]+ ?[=:] ?\S.{0,50}", added[0])
-    return added[0] if is_setting and is_reusable(added[0]) else ""
+    added = [line for line in new if line not in old and re.match(r"(?!#|//).*\w", line)]
+    tables = [line for line in added if _TABLE.fullmatch(line)]
+    added = [line for line in added if line not in tables and not line.endswith(("{", ":"))]
+    if not 0 < len(added) <= MOST_SETTINGS or len(tables) > 1 or not all(map(is_reusable, added)):
+        return ""
+    quoted = " and ".join(f"`{line}`" for line in added)
+    if all(map(_ASSIGNMENT.fullmatch, added)):
+        return f"set {quoted}" + "".join(f" under `{table}`" for table in tables)
+    return f"put {quoted}" if all(map(_DIRECTIVE.fullmatch, added)) else ""

@@ -10,6 +10,7 @@ READ_AT_MOST = 3000
 LONGEST_SENTENCE = 320
 _ECHO_WORDS = 6
 _TOOL_RESULTS = (EventType.FILE_READ, EventType.TOOL_CALL, EventType.COMMAND_RESULT)
+_PUNCTUATION = str.maketrans(dict.fromkeys("`*\"'.,:;!?()", " "))
 
 _BLOCK = re.compile(r"(?s)```.*?(?:```|$)|<([A-Za-z][\w-]{1,30})>\\?\n.*?(?:</\1>|$)")
 _MARKUP = re.compile(r"\*\*|^\s*(?:[-*•]|\d{1,2}[.)])\s+|\\$")
@@ -20,15 +21,26 @@ _MACHINE_LINE = re.compile(
       | at\ \S+\ ?\( | File\ " | Traceback | \S+:\d+[:\ ]     # a stack frame, app.py:12
       | \[?\d{2,4}[-/:]\d\d[-/:]\d\d | \[[A-Za-z]+\]          # a timestamp, [INFO]
       | (?i:error|warning|fatal|hint)(?:\[\w+\])?: | npm\ (?:ERR!|WARN|error|warn)
-      | \w+(?:Error|Exception): | (?:FAIL(?:ED)?|ERROR|WARN|INFO)\b
+      | \w+(?:Error|Exception): | E\ {3} | \#\d+\ [\[\d] | [\w-]+\ +\|\  | Caused\ by: | panic:
+      | thread\ ' | g?make(?:\[\d\])?: | CMake\ (?:Error|Warning) | (?:NOTICE|DETAIL|remote):
+      | (?:FAIL(?:ED)?|ERROR|WARN|INFO)\b
     )"""
 )
+_QUOTED = re.compile(r'["“][^"“”\n]*[.!?] [^"“”\n]*["”]')  # whole sentences of someone else's
 _ASIDE_LINE = re.compile(r"\s*(?:[>|]|#{1,6} )")  # a quotation, a table row, a heading
 _OWN_BRIEF = re.compile(r"\[[a-z]{1,2}\d+(?:, ?[a-z]{1,2}\d+)*\]\W*$")
 _HANDS_OVER = re.compile(  # "the review says:", "here is the log:"
-    r"(?i)\b(?:says?|said|wrote|reads?|got|getting|prints?|shows?|here(?:['’]s| is| are)|this"
-    r"|following|from|output|logs?|errors?|feedback|review|comments?|readme|page|translate"
-    r"|summari[sz]e)\b[^:]{0,60}:(?:\s|$)"
+    r"""(?ix) \b (?: says? | said | wrote | reads? | got | getting | print(?:s|ed)? | show(?:s|ed)?
+      | here(?:['’]s|\ is|\ are) | this | following | from | output | logs? | errors? | feedback
+      | review | comments? | readme | page | translate | summari[sz]e | pasted? | copied | sent
+      | e-?mail | ticket | issue | docs? | message | prompt | template | return(?:s|ed) | g[ia]ves?
+      | thr[oe]ws? | fail(?:s|ed|ing) | contains | example | draft | reply | response
+    ) \b [^:]{0,60} : (?:\s|$)"""
+)
+_POINTS_BELOW = re.compile(  # "what does this mean?", and the next paragraph is the paste
+    r"(?i)\b(?:(?:this|these|following)(?: \w+)? (?:mean|logs?|output|errors?|message|page|text)"
+    r"|(?:got|getting|seeing|see|explain|summari[sz]e|translate|proofread|read|at|found) this"
+    r"|below|pasted|pasting)\b"
 )
 _OWN_LIST = re.compile(
     r"(?i)\b(?:rules?|remember|in mind|conventions?|preferences?|from now on|always|never)\b"
@@ -36,7 +48,6 @@ _OWN_LIST = re.compile(
 _AND_A_RULE = re.compile(  # "fix the bug, and from now on add a test"
     r"(?i)(?:,| -| —) (?:and|but) (?=(?:please )?(?:always|never|from now on|remember)\b)"
 )
-_PUNCTUATION = str.maketrans(dict.fromkeys("`*\"'.,:;!?()", " "))
 _SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!?])\s+|(?<=[。！？])")
 
 
@@ -45,11 +56,13 @@ def typed_sentences(text: str) -> Iterator[str]:
     for line in _lines(text):
         if _MACHINE_LINE.match(line):
             return
-        for sentence in _split(_AND_A_RULE.sub(". ", line)):
+        for sentence in _split(_AND_A_RULE.sub(". ", _QUOTED.sub("this", line))):
             handover = ":" in sentence and _HANDS_OVER.search(sentence)
             if handover and not _OWN_LIST.search(sentence, 0, handover.end()):
                 return
             yield sentence
+        if _POINTS_BELOW.search(line) and not _OWN_LIST.search(line):
+            return
 
 
 def written_sentences(text: str) -> Iterator[str]:
@@ -60,15 +73,15 @@ def written_sentences(text: str) -> Iterator[str]:
 
 
 def echoes_a_tool(sentence: str, before: Sequence[Event]) -> bool:
-    """Whether a run of its words was printed by a tool or read from a page, and so is hearsay."""
+    """Whether a run of its words was printed by a tool or read from a page."""
     words = _plain(sentence).split()
     starts = range(max(len(words) - _ECHO_WORDS, 0) + 1)
     runs = [" ".join(words[start : start + _ECHO_WORDS]) for start in starts]
-    outputs = (_plain(_printed(event)) for event in before)
+    outputs = (_plain(printed(event)) for event in before)
     return any(run in output for output in outputs if output for run in runs)
 
 
-def _printed(event: Event) -> str:
+def printed(event: Event) -> str:
     """An edit and a commit only show the agent its own words."""
     if event.type in EDITS or "git commit" in event.command:
         return ""

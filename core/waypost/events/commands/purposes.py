@@ -54,6 +54,7 @@ _BY_ARGUMENTS: dict[str, tuple[tuple[str, Purpose], ...]] = {
     "tsx": (("--test", Purpose.TEST),),
     "tsc": (("--noEmit", Purpose.TYPECHECK), ("-b|--build|--outDir", Purpose.BUILD)),
     "pytest": (("--collect-only|--co", Purpose.INSPECT),),
+    "cmake": (("--build|--install", Purpose.BUILD), (r"\S+", Purpose.INSTALL)),  # it configures
     "xcodebuild": (("test", Purpose.TEST),),
     "mvn": (("-DskipTests\\S*", Purpose.BUILD),),
 }
@@ -103,6 +104,8 @@ def family_of(call: Invocation) -> str:
         return " ".join([task for task in call.tasks if task != "clean"] or call.tasks)
     if call.name in INTERPRETERS and call.arguments:  # python -c, node --test
         return f"{call.name} {call.arguments[0]}"
+    if call.name == "cmake" and "--build" in call.arguments:
+        return "cmake --build"
     return FAMILIES.get(call.name, call.name)
 
 

@@ -58,6 +58,15 @@ class CandidateRow(SQLModel, table=True):
     topic: str = ""
     gist: str = ""
     claim: str
+    typed: bool = False
+    """The claim is in the user's own words."""
+    proposed: str = ""
+    """A model's wording of the claim, from the event `proposal`."""
+    proposal: int = big()
+    vector: bytes | None = None
+    """The claim's embedding, once it has been compared with the others."""
+    repeats: int | None = big(None)
+    """The belief that says the same in other words."""
     strength: float = 0.0
     explicit: bool = False
     command: str = ""
