@@ -7,10 +7,12 @@ from pathlib import Path
 
 from waypost.errors import InputError, NotFoundError, RefusedError
 from waypost.events.workspace import Workspace
+from waypost.pages.catalog import current_catalog
 from waypost.pages.indexing import refresh
-from waypost.pages.model import FolderScope, PageFolder
+from waypost.pages.model import FolderScope, PageFinding, PageFolder
 from waypost.pages.names import slug
 from waypost.pages.places import DEFAULT_FOLDER, visible_folders
+from waypost.pages.validation import not_indexed
 from waypost.refs import RefKind
 from waypost.store.operations import Operation
 from waypost.store.tables.pages import FolderRow
@@ -84,6 +86,11 @@ class Folders:
                     FolderRow(project_id=project_id, name=called, location=location, scope=scope)
                 )
         return AddedFolder(self._holding(root), op.result)
+
+    def left_out(self, folder: PageFolder) -> Sequence[PageFinding]:
+        """Its files that could not be indexed, and why."""
+        with current_catalog(self._workspace) as catalog:
+            return not_indexed(folder, catalog.everything(), self._workspace.redactor)
 
     def remove(self, name: str, reason: str = "") -> Operation:
         """Stop searching a folder. Its files and their history stay."""

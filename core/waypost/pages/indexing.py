@@ -12,7 +12,7 @@ from waypost.pages.announcing import announce, described
 from waypost.pages.entries import Entry, drop_entries, put_entries
 from waypost.pages.files import Listing, UnreadableError, digest_of, list_pages, read_page, stamp_at
 from waypost.pages.model import PageChange, PageFolder
-from waypost.pages.noticing import notice
+from waypost.pages.noticing import Noticed, notice
 from waypost.pages.places import place_of, visible_folders
 from waypost.store.columns import digest
 from waypost.store.operations import INDEXING, NOTICING, Operation, log
@@ -136,7 +136,9 @@ class _Update:
         drop_entries(db, noticed.gone)
         put_entries(db, place.id, noticed.present, self._workspace.clock())
         operation = (
-            log(db, self._found(project_id, place), noticed.changes) if noticed.changes else None
+            log(db, self._found(project_id, place, noticed), noticed.changes)
+            if noticed.changes
+            else None
         )
         # If another process got in between, this listing may not be what the index holds.
         is_whole &= was is None or was.listing == place.listing
@@ -144,17 +146,26 @@ class _Update:
         place.reader, place.branch = self._reader, self._branch
         return operation
 
-    def _found(self, project_id: int, place: PlaceRow) -> OperationRow:
+    def _found(self, project_id: int, place: PlaceRow, noticed: Noticed) -> OperationRow:
         row = OperationRow(
             project_id=project_id,
             at=self._workspace.clock(),
             actor=EDITOR,
             action=NOTICING if place.reader else INDEXING,
         )
-        if place.reader and place.branch != self._branch:
+        if place.reader and place.branch != self._branch and self._predate_head(noticed):
             switch = f"from {place.branch or 'a commit'} to {self._branch or 'a commit'}"
             row.actor, row.reason = GIT, self._workspace.redactor.text(f"switched {switch}")
         return row
+
+    def _predate_head(self, noticed: Noticed) -> bool:
+        """Git writes the files first. What was saved after it moved HEAD is someone's edit."""
+        try:
+            moved = os.path.getmtime(os.path.join(self._workspace.checkout.git_dir, "HEAD"))
+        except OSError:
+            return False
+        times = (entry.content.modified for entry in noticed.present.values())
+        return all(at and at.timestamp() <= moved for at in times)
 
 
 def distrust(db: Session, places: Sequence[int]) -> None:

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 
 from sqlmodel import col, select
 
@@ -127,7 +128,10 @@ class Pages:
 
     def watch(self, stop: threading.Event, on_change: OnChange | None = None) -> None:
         """Index changes as they happen until `stop` is set, in folders that come later too."""
-        Watcher(self._workspace, stop, on_change).run()
+        with closing(Watcher(self._workspace, stop).changes()) as batches:
+            for changes in batches:
+                if on_change:
+                    on_change(changes)
 
     def openings(self, *, invalidated: bool = False) -> Mapping[int, str]:
         """The digest of each searchable page, by its number, as of the last refresh."""

@@ -5,7 +5,15 @@ from collections.abc import Iterator, Sequence
 from waypost.events.redaction import Redactor
 from waypost.pages.catalog import Catalog
 from waypost.pages.files import UnreadableError, list_pages, read_page
-from waypost.pages.model import Page, PageFinding, PageLink, Relation, Resolved, Severity
+from waypost.pages.model import (
+    Page,
+    PageFinding,
+    PageFolder,
+    PageLink,
+    Relation,
+    Resolved,
+    Severity,
+)
 from waypost.pages.names import Naming
 
 SEVERITIES = {
@@ -44,7 +52,8 @@ def validate(
     pages = catalog.everything()
     catalog.prepare(pages)
     catalog.prepare_names(pages)
-    findings, connected = list(_not_indexed(catalog, pages, redactor)), set[int]()
+    findings = [f for each in catalog.folders.values() for f in not_indexed(each, pages, redactor)]
+    connected: set[int] = set()
     for page in pages:
         links = catalog.links(page)
         findings += findings_of(catalog, page, links, strict=strict)
@@ -92,21 +101,22 @@ def _of_link(page: Page, link: PageLink) -> Iterator[PageFinding]:
         yield _finding(page, "cites-invalidated", message, link.line)
 
 
-def _not_indexed(
-    catalog: Catalog, pages: Sequence[Page], redactor: Redactor
-) -> Iterator[PageFinding]:
-    indexed = {(page.folder.place, page.inner_path) for page in pages}
-    for folder in catalog.folders.values():
-        listing = list_pages(folder.root)
-        for path in (path for path in listing.stamps if (folder.place, path) not in indexed):
-            try:
-                read_page(folder.root, path, redactor)
-                listing.passed_over[path] = "It was forgotten, and is left out until it changes."
-            except UnreadableError as error:
-                listing.passed_over[path] = str(error)
-        for path, cause in sorted(listing.passed_over.items()):
-            shown = redactor.text(folder.shown(path))
-            yield PageFinding(SEVERITIES["not-indexed"], "not-indexed", shown, cause)
+def not_indexed(folder: PageFolder, pages: Sequence[Page], redactor: Redactor) -> list[PageFinding]:
+    """The files of a folder that look like pages but are not among `pages`, each with the cause."""
+    listing = list_pages(folder.root)
+    indexed = {page.inner_path for page in pages if page.folder.root == folder.root}
+    for path in listing.stamps.keys() - indexed:
+        try:
+            read_page(folder.root, path, redactor)
+            listing.passed_over[path] = "It was forgotten, and is left out until it changes."
+        except UnreadableError as error:
+            listing.passed_over[path] = str(error)
+    return [
+        PageFinding(
+            SEVERITIES["not-indexed"], "not-indexed", redactor.text(folder.shown(path)), cause
+        )
+        for path, cause in sorted(listing.passed_over.items())
+    ]
 
 
 def _finding(page: Page, code: str, message: str, line: int = 0) -> PageFinding:

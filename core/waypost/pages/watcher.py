@@ -3,18 +3,25 @@
 import logging
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
+from sqlmodel import col, func, select
+
 from waypost.errors import WaypostError
 from waypost.events.workspace import Workspace
+from waypost.pages.announcing import described
 from waypost.pages.files import is_hidden
 from waypost.pages.indexing import refresh
-from waypost.pages.model import PageChange
+from waypost.pages.model import PageChange, PageFolder
 from waypost.pages.places import visible_folders
+from waypost.refs import RefKind
+from waypost.store.operations import INDEXING, load_operations
+from waypost.store.tables.decided import OperationRow
 
 OnChange = Callable[[Sequence[PageChange]], None]
+Roots = dict[Path, tuple[int, int]]
 
 LOOK_SECONDS = 1.0
 """How often it asks whether a folder was added, created or replaced."""
@@ -26,25 +33,29 @@ logger = logging.getLogger(__name__)
 
 
 class Watcher:
-    def __init__(
-        self, workspace: Workspace, stop: threading.Event, on_change: OnChange | None
-    ) -> None:
+    def __init__(self, workspace: Workspace, stop: threading.Event) -> None:
         self._workspace = workspace
         self._stop = stop
-        self._on_change = on_change
+        self._told: int | None = None
+        self._folders: tuple[int, Sequence[PageFolder]] = (-1, ())
 
-    def run(self) -> None:
+    def changes(self) -> Generator[Sequence[PageChange], None, None]:
+        """Each change once, whichever process was the first to record it."""
         while not self._stop.is_set():
             try:
-                self._follow(self._roots())
+                if self._told is None:
+                    self._told = self._latest_operation()
+                for _ in self._moments(self._roots()):
+                    if found := self._since(self._told, refresh(self._workspace).folders):
+                        yield found
             except (WaypostError, OSError, RuntimeError) as error:
                 # A busy store, or a system that has no watches left: this becomes polling.
                 logger.warning("Cannot watch pages just now: %s", error)
                 self._stop.wait(_POLL_SECONDS)
 
-    def _follow(self, roots: dict[Path, tuple[int, int]]) -> None:
-        """Until the folders are other ones."""
-        self._look()
+    def _moments(self, roots: Roots) -> Iterator[None]:
+        """Whenever it is worth looking, until the folders are other ones."""
+        yield
         if not roots:
             while not self._stop.wait(LOOK_SECONDS) and not self._roots():
                 pass
@@ -69,17 +80,34 @@ class Watcher:
         with closing(batches):
             for batch in batches:
                 if batch or is_due:
-                    self._look()
+                    yield
                 is_due = bool(batch)
                 if self._roots() != roots:
                     return
 
-    def _look(self) -> None:
-        changes = refresh(self._workspace).changes
-        if changes and self._on_change:
-            self._on_change(changes)
+    def _since(self, number: int, folders: Sequence[PageFolder]) -> list[PageChange]:
+        places = {folder.place: folder for folder in folders}
+        with self._workspace.store.read() as db:
+            later = select(OperationRow).where(OperationRow.id > number)
+            rows = db.exec(later.order_by(col(OperationRow.id))).all()
+            operations = load_operations(db, rows)
+        self._told = rows[-1].id if rows else number
+        return [
+            described(change, folder, first=operation.action == INDEXING)
+            for operation in operations
+            for change in operation.changes
+            if change.ref.startswith(RefKind.PAGE)
+            and (folder := places.get((change.after or {}).get("place_id", -1)))
+        ]
 
-    def _roots(self) -> dict[Path, tuple[int, int]]:
+    def _roots(self) -> Roots:
         """A folder that was deleted and made again needs a new watch, and may reuse its inode."""
-        existing = (f.root for f in visible_folders(self._workspace) if os.path.isdir(f.root))
+        # Finding the folders can start git, and they change only by an operation.
+        if (latest := self._latest_operation()) != self._folders[0]:
+            self._folders = (latest, visible_folders(self._workspace))
+        existing = (folder.root for folder in self._folders[1] if os.path.isdir(folder.root))
         return {root: ((found := root.stat()).st_ino, found.st_ctime_ns) for root in existing}
+
+    def _latest_operation(self) -> int:
+        with self._workspace.store.read() as db:
+            return db.exec(select(func.max(OperationRow.id))).one() or 0

@@ -1,5 +1,0 @@
-"""Pages."""
-
-from waypost_console.cli.command import Area
-
-area = Area("Pages")
