@@ -146,8 +146,15 @@ def test_an_empty_list_is_an_answer(reply):
 
 @pytest.mark.parametrize(
     "reply",
-    ["", "I am a helpful assistant.", '{"beliefs": [', "{" * 5000, question("")],
-    ids=range(5),
+    [
+        "",
+        "I am a helpful assistant.",
+        '{"beliefs": [',
+        "{" * 5000,
+        question(""),
+        '[{"claim": "…"}]',
+    ],
+    ids=range(6),
 )
 def test_anything_else_is_an_error_and_not_taken_for_nothing_found(reply):
     with pytest.raises(ModelError, match="no list of beliefs"):

@@ -41,7 +41,7 @@ _REF = re.compile(r"(?i)\W*e?(\d{1,15})\b")
 def facts_in(reply: str) -> list[Fact]:
     """Unchecked. A reply that says neither what it found nor that it found nothing is an error."""
     text = _THINKING.sub("", reply[:_LONGEST_REPLY])
-    # A small model may copy out the prompt, and with it the empty forms of an answer.
+    # A blank form is neither a belief nor word that there is none.
     found = [_fact(fields) for fields in _objects(text) if fields.get("claim", "").strip("… ")]
     if not found and ('"claim"' in text or not _NOTHING.search(text)):
         raise ModelError(
