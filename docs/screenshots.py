@@ -17,6 +17,7 @@ SHOTS = {
     "events": ["2", "slash", *"failed", "enter", "k"],
     "beliefs": ["3"],
     "reentry": ["4"],
+    "knowledge": ["7", "slash", *"hold expiry", "enter"],
     "history": ["8"],
 }
 _WEB_FONT = re.compile(r"@font-face \{.*?\}\s*", re.DOTALL)

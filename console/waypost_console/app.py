@@ -1,6 +1,7 @@
 """The console: its views, its themes, and keeping up with the store."""
 
 import asyncio
+import threading
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -33,6 +34,7 @@ from waypost_console.screens.events import EventsView
 from waypost_console.screens.help import help_sheet
 from waypost_console.screens.history import HistoryView
 from waypost_console.screens.importing import ImportDialog, summary
+from waypost_console.screens.knowledge import KnowledgeView
 from waypost_console.screens.overview import OverviewView
 from waypost_console.screens.page import Page
 from waypost_console.screens.record import RecordPage
@@ -47,9 +49,11 @@ VIEWS: dict[str, type[Page[Any]]] = {
     "2": EventsView,
     "3": BeliefsView,
     "4": ReentryView,
+    "7": KnowledgeView,
     "8": HistoryView,
 }
 """By the key that shows each."""
+_PARTING_SECONDS = 2
 _KEY_OF = {view: key for key, view in VIEWS.items()}
 
 
@@ -73,6 +77,8 @@ class WaypostApp(App[None]):
         self.wp = wp
         self.glance: Glance | None = None
         self.watch_store = StoreWatch(self, wp, self._store_changed, self.complain)
+        self._closing_down = threading.Event()
+        self._page_watch = threading.Thread(target=self._watch_pages, name="pages", daemon=True)
         self._keys = TypeAhead(self, super().on_event)
         self._errands = Loader(self, self.complain)
         self._palettes, self._theme_problems = load_palettes(wp.home.config / "themes")
@@ -95,9 +101,15 @@ class WaypostApp(App[None]):
     def on_mount(self) -> None:
         self.watch(self, "theme", self._theme_chosen, init=False)
         self.watch_store.start()
+        self._page_watch.start()
         self._errands.request(self._first_run_finds, self._offer_at_first_run)
         if self._theme_problems:
             self.complain(" ".join(self._theme_problems))
+
+    def on_unmount(self) -> None:
+        self._closing_down.set()
+        if self._page_watch.is_alive():
+            self._page_watch.join(_PARTING_SECONDS)
 
     async def on_event(self, event: events.Event) -> None:
         typed = isinstance(event, events.Key | events.Paste) and not event.is_forwarded
@@ -209,6 +221,11 @@ class WaypostApp(App[None]):
 
         self.page.say("Looking for sessions…", Ink.MUTED)
         self.page.before_next_key(look)
+
+    def _watch_pages(self) -> None:
+        """What it indexes shows as any other change to the store does."""
+        with reported(partial(self.call_from_thread, self.complain)):
+            self.wp.pages.watch(self._closing_down)
 
     def _new_transcripts(self) -> list[Transcript]:
         return [transcript for transcript in self.wp.transcripts.find() if transcript.is_new]

@@ -5,9 +5,11 @@ from datetime import UTC, datetime
 from rich.style import Style
 from rich.text import Text
 
-from waypost import Belief, Challenge, Event
+from waypost import Belief, Challenge, Event, Hit, Memory, MemoryLink, Receipt
 from waypost.text import one_line, printable
 
+MOST_CHANGES = 40
+"""Shown of one operation: indexing a folder changes every page in it."""
 _SPANS = ((60, 1, "s"), (3600, 60, "m"), (86400, 3600, "h"), (14 * 86400, 86400, "d"))
 
 
@@ -42,6 +44,46 @@ def delivery(injection: Event) -> str:
 
 def challenge_in_words(challenge: Challenge) -> str:
     return f"{challenge.reason} ({challenge.ref})" if challenge.ref else challenge.reason
+
+
+def hit_title(hit: Hit) -> str:
+    if hit.path:
+        return f"{hit.title} § {hit.section}" if hit.section not in (None, hit.title) else hit.title
+    return hit.title if hit.kind in ("event", "belief") else f"{hit.title} memory"
+
+
+def link_in_words(link: MemoryLink) -> str:
+    words = {
+        "causal": "follows from this" if link.incoming else "is its cause",
+        "reference": "refers to this" if link.incoming else "is referred to",
+        "shared entity": f"also names {link.about}",
+        "temporal": "was saved in the same sitting",
+    }
+    return words[link.relation]
+
+
+def memory_facts(memory: Memory) -> list[tuple[str, str]]:
+    saved = f"{local(memory.created_at)} by {memory.author}"
+    by = f" by {memory.replaced_by}" if memory.replaced_by else ""
+    facts = {
+        "status": "" if memory.status == "active" else f"{memory.status}{by}",
+        "tags": ", ".join(memory.tags),
+        "weight": f"importance {memory.importance:g}, confidence {memory.confidence:.2f}",
+        "saved": saved + f", {memory.reinforcements} times in all" * (memory.reinforcements > 1),
+        "session": memory.session,
+        "branch": memory.branch,
+        "names": ", ".join(f"{entity.name} ({entity.kind})" for entity in memory.entities),
+    }
+    return [fact for fact in facts.items() if fact[1]]
+
+
+def receipt_facts(receipt: Receipt) -> list[tuple[str, str]]:
+    return [
+        ("query", receipt.query),
+        ("asked", f"{local(receipt.at)} by {receipt.actor}"),
+        ("took", f"{receipt.milliseconds:,.0f} ms, by {receipt.model or 'words alone'}"),
+        ("visible", receipt.visible),
+    ]
 
 
 def circumstances(belief: Belief) -> list[str]:

@@ -42,4 +42,4 @@ class StoreWatch:
     def _tell(self, glance: Glance | None) -> None:
         if glance:
             self._on_change(glance)
-            self._deriving.request(self._wp.sync, lambda _health: None)
+            self._deriving.request(self._wp.capture.drain, lambda _count: None)

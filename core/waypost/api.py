@@ -44,12 +44,18 @@ from waypost.hosts.caches import Caches, clear_caches
 from waypost.hosts.capture import Capture
 from waypost.hosts.importer import Transcripts
 from waypost.hosts.readers import reader_of
+from waypost.memory.memories import Memories, Saved
+from waypost.memory.model import Memory
 from waypost.pages.library import Pages
+from waypost.pages.model import PageFolder, WholePage
+from waypost.recall.event_index import EventIndex
+from waypost.recall.model import Hit, RecallFilter, sources
+from waypost.recall.receipts import Receipt, Receipts
+from waypost.recall.search import Search
 from waypost.reentry import state_file
 from waypost.reentry.compose import Brief, Tokenizer
 from waypost.reentry.preview import Reentry
 from waypost.refs import RefKind, parse_ref
-from waypost.search import embeddings
 from waypost.settings import Settings, load_settings, save_setting
 from waypost.store import backup
 from waypost.store.columns import Clock, now
@@ -63,7 +69,19 @@ from waypost.work.sessions import Sessions, SessionSummary
 logging.getLogger("waypost").addHandler(logging.NullHandler())
 
 Folder = str | os.PathLike[str]
-Record = Event | Belief | Rule | Operation | Project | SessionSummary | ImportRun
+Record = (
+    Event
+    | Belief
+    | Rule
+    | Operation
+    | Project
+    | SessionSummary
+    | ImportRun
+    | Memory
+    | Receipt
+    | WholePage
+    | PageFolder
+)
 
 
 @dataclass(frozen=True)
@@ -89,7 +107,7 @@ class Waypost:
     def __init__(self, workspace: Workspace, tokenizer: Tokenizer = estimate_tokens) -> None:
         self._workspace = workspace
         self._coordinator = Coordinator(
-            workspace, (Projector(), BeliefScan(), RunRecord(), ExperienceRecord())
+            workspace, (Projector(), BeliefScan(), RunRecord(), ExperienceRecord(), EventIndex())
         )
         self.events = Events(workspace)
         self.sessions = Sessions(workspace)
@@ -98,8 +116,11 @@ class Waypost:
         self.proposals = Proposals(workspace, self.journal)
         self.distiller = Distiller(workspace, self._coordinator, self.proposals)
         self.stores = OutsideStores(workspace, self._coordinator)
-        self.pages = Pages(workspace, self.journal)
+        self.pages = Pages(workspace)
         self.self_model = SelfModel(workspace)
+        self.memories = Memories(workspace)
+        self.search = Search(workspace, self.pages)
+        self.receipts = Receipts(workspace)
         self.rules = Rules(workspace)
         self.exports = Exports(workspace)
         self.reentry = Reentry(workspace, tokenizer)
@@ -141,6 +162,7 @@ class Waypost:
         return waypost
 
     def close(self) -> None:
+        self.stores.close()
         self._workspace.store.close()
 
     def __enter__(self) -> Self:
@@ -165,6 +187,7 @@ class Waypost:
     def configure(self, key: str, value: object) -> None:
         """Change one setting, here and in the settings file."""
         self._workspace.use(save_setting(self.home.settings, key, value))
+        self.distiller.heed_setting()
 
     def record(self, events: Iterable[Mapping[str, Any]]) -> Intake:
         """Append events from any agent. One that cannot be used is reported in `skipped`."""
@@ -173,6 +196,23 @@ class Waypost:
     def record_lines(self, stream: IO[bytes], name: str = "stdin") -> Intake:
         """The same, from one JSON object a line."""
         return self._derived(records.record_lines(self._workspace, stream, name))
+
+    def remember(
+        self,
+        text: str,
+        *,
+        type: str | None = None,
+        tags: Iterable[str] = (),
+        importance: float | None = None,
+    ) -> Saved:
+        """Save a memory. `memories.add` takes more."""
+        return self.memories.add(text, type=type, tags=tags, importance=importance)
+
+    def recall(
+        self, query: str, limit: int = 10, *, within: Iterable[str] = (), **conditions: Any
+    ) -> list[Hit]:
+        """Search everything, or only `within` some sources. `conditions` are `RecallFilter`'s."""
+        return self.search.find(query, RecallFilter(sources(within), **conditions), limit=limit)
 
     def brief(self, budget: int | None = None, *, session: str = "", host: str = "") -> Brief:
         """With a `host`, within its limits, and less only what its own instruction files say."""
@@ -207,31 +247,47 @@ class Waypost:
             RefKind.PROJECT: self.projects.get,
             RefKind.SESSION: self.sessions.get,
             RefKind.IMPORT: self.imports.get,
+            RefKind.MEMORY: self.memories.get,
+            RefKind.PAGE: self.pages.get,
+            RefKind.FOLDER: self.pages.folders.get,
+            RefKind.RECEIPT: self.receipts.get,
         }
         kind, number = parse_ref(ref)
         return readers[kind](kind.ref(number))
 
     def edit(self, ref: str, text: str, reason: str = "") -> Operation:
-        """Reword a belief or a rule, or set the identity that opens a project's brief."""
+        """Reword a belief, a rule or a memory, or set the identity that opens a project's brief."""
         kind, number = parse_ref(ref)
         if kind is RefKind.BELIEF:
             return self.beliefs.reword(ref, text, reason)
         if kind is RefKind.RULE:
             return self.rules.reword(ref, text, reason)
+        if kind is RefKind.MEMORY:
+            return self.memories.edit(ref, text, reason=reason)
         if kind is RefKind.PROJECT:
             return self.projects.set_identity(text, kind.ref(number), reason)
-        raise InputError(f"{ref} is {kind.noun}, which cannot be edited. Name a belief or a rule.")
+        raise InputError(
+            f"{ref} is {kind.noun}, which cannot be edited. Name a belief, a rule or a memory."
+        )
 
     def forget(self, refs: Iterable[str] = (), *, matching: str | None = None) -> Erasure:
         self.capture.drain()
         return self.forgetting.forget(refs, matching=matching)
 
-    def sync(self) -> Sequence[ConsumerHealth]:
-        """Finish all derivation, trying again whatever has failed."""
+    def sync(self, on_progress: OnProgress | None = None) -> Sequence[ConsumerHealth]:
+        """Finish all derivation, trying again whatever has failed. The first fetches the model."""
         self.capture.drain()
+        self.pages.refresh()
         self._coordinator.catch_up(flush=True)
-        embeddings.download(self.home)
-        join_paraphrases(self._workspace, self._coordinator)
+        if self.search.embed(on_progress).model:
+            join_paraphrases(self._workspace, self._coordinator)
+            self.search.embed(download=False)
+        self.distiller.follow(flush=True)
+        self.stores.flush()
+        return self._coordinator.health()
+
+    def health(self) -> Sequence[ConsumerHealth]:
+        """Each consumer's lag and last error, outside stores and the chat model included."""
         return self._coordinator.health()
 
     def rebuild(self, on_progress: OnProgress | None = None) -> Sequence[ConsumerHealth]:
@@ -239,6 +295,7 @@ class Waypost:
         with self._workspace.store.write() as db:
             self._coordinator.reset(db)
         self._caches.clear()
+        self.pages.rebuild()
         self._coordinator.catch_up(flush=True, on_progress=on_progress)
         return self._coordinator.health()
 
@@ -272,6 +329,7 @@ def diagnose(home: Folder | None = None, project: Folder | None = None) -> list[
     try:
         with Waypost.open(project, home=home) as wp:
             checks.append(doctor.check_store(place, wp._workspace.store.damage()))
+            checks.append(doctor.check_model(place, wp.search.status().note))
             checks += doctor.check_exports(wp.exports)
             checks += doctor.check_consumers(wp._coordinator.health())
     except SettingsError:

@@ -18,6 +18,7 @@ class RefKind(StrEnum):
     IMPORT = "i"
     MEMORY = "m"
     PAGE = "pg"
+    FOLDER = "f"
     RECEIPT = "q"
 
     def ref(self, number: int | None) -> str:

@@ -22,7 +22,8 @@ def test_the_queue_holds_every_kind_of_candidate_and_a_contradiction(sample):
 
 
 def test_every_decision_of_the_story_is_made_and_reaches_the_brief(sample):
-    assert len(sample.history.list()) == sum(len(session.review) for session in story.PAST)
+    decisions = [op for op in sample.history.list() if op.action in ("promote", "add rule")]
+    assert len(decisions) == sum(len(session.review) for session in story.PAST)
     brief = sample.brief().text
     assert all(belief.claim in brief for belief in sample.beliefs.list(Status.PROMOTED))
     assert "Still failing" in brief

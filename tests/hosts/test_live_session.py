@@ -354,3 +354,16 @@ def test_forgotten_text_leaves_the_cache_and_the_recorded_briefs_too(wp, repo, h
     wait_for_worker(home)
     wp.forget(matching="zebra-71")
     assert b"zebra-71" not in bytes_under(home)
+
+
+def test_a_prompt_that_comes_before_the_reply_is_recorded_as_queued(wp, repo, home):
+    live = LiveSession(repo)
+    live.prompt("Add a cart")
+    live.shell("npm install left-pad")
+    live.prompt("pnpm please")
+    live.shell("pnpm add left-pad")
+    live.send("Stop", last_assistant_message="Done.")
+    live.prompt("Now the checkout")
+    wait_for_worker(home)
+    cues = {e.text: e.cue for e in wp.events.list() if e.actor == "user"}
+    assert cues == {"Add a cart": "", "pnpm please": "queued", "Now the checkout": ""}

@@ -10,19 +10,31 @@ from rich.text import Text
 from waypost import Change, Difference, Operation, RefKind, Status, Waypost, parse_ref
 from waypost.text import one_line
 from waypost_console.cards.event import moment
-from waypost_console.display import line, local, plain
+from waypost_console.display import MOST_CHANGES, line, local, plain
 from waypost_console.themes import Ink
-from waypost_console.widgets.document import GAP, Paragraph, labelled, link, linked, sentence
+from waypost_console.widgets.document import (
+    GAP,
+    Paragraph,
+    diff_lines,
+    heading,
+    labelled,
+    link,
+    linked,
+    prose,
+    sentence,
+)
 
+_MOST_DIFFS = 5
 _WORDED = ("claim", "text", "name", "identity")
 _UNDECIDED = {"status": Status.CANDIDATE.value}
 _LABELS = {
     "snoozed_until": "until",
     "merged_into": "into",
     "superseded_by": "by",
+    "replaced_by": "by",
     "active": "state",
 }
-_POINTERS = ("merged_into", "superseded_by")
+_POINTERS = ("merged_into", "superseded_by", "replaced_by")
 _DONE = {
     "promote": "Promoted",
     "reject": "Rejected",
@@ -31,6 +43,9 @@ _DONE = {
     "merge": "Merged",
     "edit": "Reworded",
     "write": "Wrote",
+    "remember": "Saved",
+    "archive": "Archived",
+    "unarchive": "Revived",
     "add rule": "Added",
     "rule on": "Turned on",
     "rule off": "Turned off",
@@ -80,11 +95,22 @@ def operation_card(operation: Operation, detected: Mapping[str, str]) -> list[Pa
     return [*card, *changes_card(changes)]
 
 
+def page_diffs(wp: Waypost, operation: Operation) -> Iterator[Paragraph]:
+    """The log holds only the digest of each version of a page."""
+    for change in operation.changes[:_MOST_DIFFS]:
+        old, new = ((side or {}).get("version", "") for side in (change.before, change.after))
+        if old and new and old != new:
+            yield from heading(change.label)
+            yield from diff_lines(wp.pages.versions.diff(old, new))
+
+
 def changes_card(changes: Sequence[Change]) -> Iterator[Paragraph]:
-    for change in changes:
+    for change in changes[:MOST_CHANGES]:
         yield GAP
         yield Paragraph(sentence(change.label, Ink.STRONG), link(change.ref) + " ")
         yield from (_difference(change, difference) for difference in _differences(change))
+    if more := len(changes[MOST_CHANGES:]):
+        yield from (GAP, prose(f"And {more:,} more.", Ink.MUTED))
 
 
 def outcome(operation: Operation) -> str:
@@ -148,6 +174,8 @@ def _value(change: Change, field: str, value: object) -> str:
         return f"{parse_ref(change.ref)[0]}{value}"
     if field == "snoozed_until":
         return local(datetime.fromisoformat(str(value)))[:16]
-    if isinstance(value, list):
+    if isinstance(value, list) and field == "evidence":
         return ", ".join(map(RefKind.EVENT.ref, value))
+    if isinstance(value, list):
+        return ", ".join(" ".join(part) if isinstance(part, list) else part for part in value)
     return str(value)

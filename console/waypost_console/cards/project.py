@@ -4,7 +4,17 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from waypost import Belief, Event, FrontPage, Project, SessionSummary
+from waypost import (
+    Advisory,
+    Belief,
+    ConsumerHealth,
+    Drift,
+    Event,
+    FrontPage,
+    Project,
+    SessionSummary,
+    Skill,
+)
 from waypost.text import counted
 from waypost_console.display import ago, delivery, line, local, plain
 from waypost_console.themes import Ink
@@ -62,6 +72,32 @@ def sessions_by_host(sessions: Sequence[SessionSummary]) -> Iterator[Paragraph]:
         for session in its[:_MOST_SESSIONS]:
             lead = _column(session.ref) + plain(f"{ago(session.last_at):<11}", Ink.MUTED)
             yield Paragraph(line(session.title or session.summary or "—"), lead, wrap=False)
+
+
+def advisories(drawn: Sequence[Advisory]) -> Iterator[Paragraph]:
+    yield from heading("Advisories") if drawn else ()
+    for advisory in drawn:
+        text = Text.assemble(sentence(advisory.text), " ", link(advisory.ref))
+        yield Paragraph(text, Text.assemble(("! ", Ink.WARNING)))
+
+
+def self_model(skills: Sequence[Skill]) -> Iterator[Paragraph]:
+    yield from heading("What has worked (95% interval)")
+    for skill in skills:
+        ink = Ink.MUTED if skill.rate is None else Ink.PLAIN
+        ink = Ink.WARNING if skill.drift is Drift.WORSENING else ink
+        yield prose(skill.figure, ink, plain(f"{skill.capability:<20}", Ink.MUTED))
+
+
+def consumers(health: Sequence[ConsumerHealth]) -> Iterator[Paragraph]:
+    yield from heading("Consumers")
+    for each in health:
+        name = plain(f"{each.name:<19} ", Ink.MUTED)
+        behind = f"{counted(each.lag, 'event')} behind" if each.lag else "up to date"
+        if each.failures:
+            yield prose(f"✗ {behind}: {each.last_error}", Ink.BAD, name)
+        else:
+            yield prose(behind, Ink.PLAIN if each.lag else Ink.MUTED, name)
 
 
 def session_card(session: SessionSummary, given: Sequence[Event]) -> list[Paragraph]:

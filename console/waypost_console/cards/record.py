@@ -2,9 +2,22 @@
 
 from dataclasses import dataclass
 
-from waypost import Belief, Event, ImportRun, Operation, Project, Rule, SessionSummary, Waypost
+from waypost import (
+    Belief,
+    Event,
+    ImportRun,
+    Memory,
+    Operation,
+    PageFolder,
+    Project,
+    Receipt,
+    Rule,
+    SessionSummary,
+    Waypost,
+    WholePage,
+)
 from waypost.text import counted
-from waypost_console.cards import belief, event, operation, project
+from waypost_console.cards import belief, event, knowledge, operation, project
 from waypost_console.display import local
 from waypost_console.widgets.document import Document, labelled
 
@@ -33,7 +46,7 @@ def read_card(wp: Waypost, record: object) -> Card:
         case Operation():
             title = operation.operation_title(record, undone=record.ref in wp.history.undone())
             document = operation.operation_card(record, operation.detected_claims(wp, record))
-            return Card(title, document, record.summary)
+            return Card(title, [*document, *operation.page_diffs(wp, record)], record.summary)
         case SessionSummary():
             document = project.session_card(record, wp.capture.given(record.ref))
             return Card(f"{record.ref} · session", document, record.name)
@@ -43,4 +56,21 @@ def read_card(wp: Waypost, record: object) -> Card:
             added = f"{counted(record.events, 'event')} of {counted(record.sessions, 'session')}"
             facts = [labelled("when", local(record.at)), labelled("added", added)]
             return Card(f"{record.ref} · import", facts, record.ref)
+    return _knowledge_card(wp, record)
+
+
+def _knowledge_card(wp: Waypost, record: object) -> Card:
+    match record:
+        case Memory():
+            links = () if record.is_episode else wp.memories.links(record.ref)
+            document = knowledge.memory_card(record, links, wp.events.many(record.evidence))
+            return Card(f"{record.ref} · {record.type} memory", document, record.text)
+        case WholePage():
+            title = f"{record.ref} · {record.page.title}"
+            return Card(title, knowledge.page_card(record), record.text)
+        case PageFolder():
+            facts = [labelled("folder", str(record.root)), labelled("scope", record.scope)]
+            return Card(f"{record.ref} · {record.name}", facts, str(record.root))
+        case Receipt():
+            return Card(f"{record.ref} · receipt", knowledge.receipt_card(record), record.query)
     raise TypeError(f"no card for {type(record).__name__}")

@@ -8,8 +8,10 @@ from waypost import (
     Event,
     EventFilter,
     ImportRun,
+    Memory,
     Operation,
     Project,
+    Receipt,
     Rule,
     SessionSummary,
     Waypost,
@@ -21,13 +23,23 @@ from waypost_console.cli.layout import (
     STRONG,
     Cell,
     View,
+    cited,
     columns,
     fields,
     hint,
     joined,
     section,
 )
-from waypost_console.display import challenge_in_words, circumstances, delivery, local, plain
+from waypost_console.display import (
+    challenge_in_words,
+    circumstances,
+    delivery,
+    link_in_words,
+    local,
+    memory_facts,
+    plain,
+    receipt_facts,
+)
 
 Detail = tuple[shapes.Json, View]
 _LATEST_EVENTS = 10
@@ -155,6 +167,30 @@ def _import(run: ImportRun, wp: Waypost) -> Detail:
         hint(f"To take it back: waypost forget {run.ref}"),
     ]
     return asdict(run) | {"text": f"Imported {size(run)}"}, view
+
+
+@detail.register
+def _memory(memory: Memory, wp: Waypost) -> Detail:
+    links = wp.memories.links(memory.ref)
+    view = [
+        _title(memory.ref, f"{memory.type} memory"),
+        *fields(memory_facts(memory)),
+        *section("Text", [memory.text]),
+        *section("Links", cited((link.ref, link_in_words(link)) for link in links)),
+        *section("Evidence", rows.events(wp.events.many(memory.evidence), indent=2)),
+        *_history(wp, memory.ref),
+    ]
+    return asdict(memory) | {"links": [asdict(link) for link in links]}, view
+
+
+@detail.register
+def _receipt(receipt: Receipt, wp: Waypost) -> Detail:
+    view = [
+        _title(receipt.ref, "receipt"),
+        *fields(receipt_facts(receipt)),
+        *section("Hits", cited((ref, receipt.uses.get(ref, "")) for ref in receipt.hits)),
+    ]
+    return asdict(receipt) | {"text": receipt.query}, view
 
 
 def size(record: Project | ImportRun) -> str:

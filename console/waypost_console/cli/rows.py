@@ -1,12 +1,12 @@
 """Each record in brief, as the commands that list it and those that cite it both print it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.text import Text
 
 from waypost import Change, Event, Gate, Mode, Operation, Outcome, Rule, Scope
 from waypost_console.cli.layout import BAD, GOOD, REF, WARN, Cell, Row, columns, hint, joined
-from waypost_console.display import ago, line, plain
+from waypost_console.display import MOST_CHANGES, ago, line, plain
 
 _OUTCOMES = {
     Outcome.NONE: (" ", ""),
@@ -69,12 +69,14 @@ def operations(
     return columns(cells, indent=indent)
 
 
-def changes(changes: Iterable[Change]) -> Iterator[Row]:
+def changes(changes: Sequence[Change]) -> Iterator[Row]:
     """Each record's words, and under them what became of it."""
     cells: list[tuple[Cell, Cell]] = []
-    for change in changes:
+    for change in changes[:MOST_CHANGES]:
         cells.append((plain(change.ref, REF), change.label))
         cells += [("", hint(difference)) for difference in _differences(change)]
+    if more := len(changes[MOST_CHANGES:]):
+        cells.append(("", hint(f"and {more:,} more; --json has them all")))
     return columns(cells, indent=2)
 
 

@@ -52,6 +52,7 @@ def _lay_out(project: Path) -> None:
         (project / ".git" / folder).mkdir(parents=True)
     files = story.FILES | {".git/HEAD": f"ref: refs/heads/{story.LIVE.branch}\n"}
     for name, text in files.items():
+        (project / name).parent.mkdir(exist_ok=True)
         (project / name).write_text(text, encoding="utf-8")
 
 
@@ -59,6 +60,8 @@ def _play_the_past(project: Path, home: Path) -> None:
     """The store's clock follows the story, so that History dates each decision as it was made."""
     today = then = datetime.now(UTC)
     with Waypost.open(project, home=home, actor=OPERATOR, clock=lambda: then) as wp:
+        then -= timedelta(days=story.PAST[0].days_ago + 1)
+        wp.pages.refresh()
         for session in story.PAST:
             then = today - timedelta(days=session.days_ago)
             events = []
@@ -69,6 +72,9 @@ def _play_the_past(project: Path, home: Path) -> None:
             for decision in session.review:
                 then += _BETWEEN_STEPS
                 _decide(wp, decision)
+        for text, tags in story.MEMORIES.items():
+            then += _BETWEEN_STEPS
+            wp.remember(text, tags=tags)
 
 
 def _decide(wp: Waypost, decision: Promote | AddRule) -> None:

@@ -22,6 +22,35 @@ FILES = {
     "pnpm-lock.yaml": "lockfileVersion: '9.0'\n",
     "tsconfig.json": '{"compilerOptions": {"strict": true}}\n',
     "compose.yaml": "services:\n  db:\n    image: postgres:17\n",
+    "knowledge/seat-holds.md": """---
+tags: [bookings]
+---
+# Seat holds
+
+A hold keeps a passenger's seats for **ten minutes** while they pay.
+
+## Expiry
+
+- `releaseExpired()` runs every minute, and frees what was not paid for.
+- A payment that arrives after its hold has expired is [[refunds|refunded]] at once.
+
+## Trying it
+
+```sh
+pnpm test test/holds.test.ts
+```
+""",
+    "knowledge/refunds.md": """# Refunds
+
+Money goes back the way it came, in whole cents. Late payments for [[seat-holds]] are the usual
+cause, and cancelled sailings the largest.
+""",
+}
+MEMORIES = {
+    "We chose row locks over Redis for seat holds: one store fewer to run.": ["bookings"],
+    "The harbour's timetable feed is in local time, and repeats an hour each October.": ["feeds"],
+    "Staging is reset every night at 02:00 UTC.": ["ops"],
+    "Staging gets reset each night at 02:00 UTC.": [],
 }
 
 SEAT_HOLDS = Session(

@@ -57,6 +57,10 @@ class Browser(Page[Data], Generic[Data, Row]):
         """The detail as far as the row itself tells it, to show until the store has answered."""
         raise NotImplementedError
 
+    def card(self, row: Row) -> Card:
+        """The detail in full. This queries the store, so it runs in a worker."""
+        return read_card(self.wp, row)
+
     def actions(self) -> Sequence[str]:
         raise NotImplementedError
 
@@ -99,7 +103,7 @@ class Browser(Page[Data], Generic[Data, Row]):
         if self.detail.subject != row.ref:
             self._show_card(self.sketch(row), row.ref)
         self._details.request(
-            lambda: read_card(self.wp, row), lambda card: self._complete(card, row.ref), row.ref
+            lambda: self.card(row), lambda card: self._complete(card, row.ref), row.ref
         )
 
     def moved(self, edge: int) -> None:
@@ -154,7 +158,7 @@ class Browser(Page[Data], Generic[Data, Row]):
         row = self.chosen()
 
         async def copy() -> None:
-            self.shell.copy((await asyncio.to_thread(read_card, self.wp, row)).words)
+            self.shell.copy((await asyncio.to_thread(self.card, row)).words)
 
         self.before_next_key(copy)
 

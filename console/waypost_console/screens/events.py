@@ -18,6 +18,7 @@ from waypost_console.loading import reported
 from waypost_console.screens.browser import Browser
 from waypost_console.screens.event_filter import parse_filter
 from waypost_console.screens.forms import belief_form
+from waypost_console.screens.memory_form import memory_form
 
 REACH = 200
 """Events read on either side of the cursor. The window moves when half of them are used up."""
@@ -45,6 +46,7 @@ class EventsView(Browser[Window, Event]):
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("f", "follow", "follow/pause", "Follow the stream, or pause it"),
         bind("w", "write", "write a belief", "Write a belief that cites this event"),
+        bind("W", "remember", "remember", "Save a memory that cites this event"),
     ]
 
     def __init__(self) -> None:
@@ -147,6 +149,11 @@ class EventsView(Browser[Window, Event]):
         event = self.chosen()
         self._pause()
         await self.app.push_screen(belief_form(self, event))
+
+    async def action_remember(self) -> None:
+        event = self.chosen()
+        self._pause()
+        await self.app.push_screen(memory_form(self, event))
 
     def _pause(self) -> None:
         if self.listing.current:

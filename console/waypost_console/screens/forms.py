@@ -8,10 +8,9 @@ from waypost.text import one_line
 from waypost_console.screens.dialog import Answers, Field, Form, Outcome, Sheet
 from waypost_console.screens.page import Page
 from waypost_console.themes import Ink
-from waypost_console.widgets.document import prose
+from waypost_console.widgets.document import diff_lines
 
 _LONGEST_DRAFT = 240
-_DIFF_INKS = {"+": Ink.GOOD, "-": Ink.BAD}
 
 
 def belief_form(page: Page[Any], event: Event | None = None) -> Form:
@@ -70,7 +69,7 @@ async def offer_export(page: Page[Any]) -> None:
         await asyncio.to_thread(page.wp.exports.write, plan)
         page.say(f"Wrote {plan.path}", Ink.GOOD, "✓ ")
 
-    lines = [prose(line, _DIFF_INKS.get(line[:1], Ink.MUTED)) for line in plan.diff.splitlines()]
+    lines = diff_lines(plan.diff)
     await page.app.push_screen(Sheet(f"Export to {plan.path.name}", lines, Outcome("write", write)))
 
 

@@ -6,8 +6,16 @@ from dataclasses import dataclass
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
-from waypost import Belief, FrontPage, SessionSummary
-from waypost_console.cards.project import NOTHING_RECORDED, front_page, sessions_by_host, waiting
+from waypost import Advisory, Belief, ConsumerHealth, FrontPage, SessionSummary, Skill
+from waypost_console.cards.project import (
+    NOTHING_RECORDED,
+    advisories,
+    consumers,
+    front_page,
+    self_model,
+    sessions_by_host,
+    waiting,
+)
 from waypost_console.screens.page import Page
 from waypost_console.widgets.document import GAP
 from waypost_console.widgets.reader import Reader
@@ -18,11 +26,14 @@ class Standing:
     page: FrontPage
     candidates: Sequence[Belief]
     sessions: Sequence[SessionSummary]
+    skills: Sequence[Skill]
+    advisories: Sequence[Advisory]
+    consumers: Sequence[ConsumerHealth]
 
 
 class OverviewView(Page[Standing]):
     LABEL = "Overview"
-    ABOUT = "The project's front page, what waits for review, and the latest sessions of each host."
+    ABOUT = "The project's front page, what waits for review, each host's sessions, and health."
 
     def __init__(self) -> None:
         super().__init__()
@@ -35,11 +46,18 @@ class OverviewView(Page[Standing]):
 
     def read(self) -> Standing:
         wp = self.wp
-        return Standing(wp.reentry.front_page(), wp.beliefs.list(), wp.sessions.list())
+        return Standing(
+            wp.reentry.front_page(),
+            wp.beliefs.list(),
+            wp.sessions.list(),
+            wp.self_model.skills(),
+            wp.self_model.advisories(),
+            wp.health(),
+        )
 
     def present(self, data: Standing) -> None:
         self._standing = data
-        page = list(front_page(data.page))
+        page = [*front_page(data.page), *advisories(data.advisories)]
         if not data.sessions:
             page += [GAP, *NOTHING_RECORDED]
         if data.candidates and not self.is_wide:
@@ -47,7 +65,8 @@ class OverviewView(Page[Standing]):
         # Each section opens with a gap, which the first does not need.
         self.front.show(data.page.project, page[1:])
         activity = [*waiting(data.candidates), *sessions_by_host(data.sessions)]
-        self.activity.show("Review and sessions", activity[1:])
+        activity += [*self_model(data.skills), *consumers(data.consumers)]
+        self.activity.show("Review, sessions and health", activity[1:])
 
     def on_resize(self) -> None:
         if self._standing:

@@ -124,7 +124,9 @@ class Page(Screen[None], Generic[Data]):
         known: dict[str, Binding] = {}
         for binding in self.bindings_here():
             known.setdefault(binding.action, binding)
-        shown = (known[action] for action in (*self.hints(), "help") if action in known)
+        shown = (
+            known[action] for action in dict.fromkeys((*self.hints(), "help")) if action in known
+        )
         self._keys.show([hint(key_name(b.key), b.description, self._path(b)) for b in shown])
 
     def bindings_here(self) -> Iterable[Binding]:

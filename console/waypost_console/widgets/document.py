@@ -89,6 +89,11 @@ def sentence(text: str, ink: Ink = Ink.PLAIN) -> Text:
     return marked
 
 
+def diff_lines(hunks: str) -> list[Paragraph]:
+    inks = {"+": Ink.GOOD, "-": Ink.BAD}
+    return [prose(each, inks.get(each[:1], Ink.MUTED)) for each in hunks.splitlines()]
+
+
 def cut(text: Text, width: int) -> Text:
     shown = text.copy()
     shown.truncate(max(width, 1), overflow="ellipsis")

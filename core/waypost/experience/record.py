@@ -40,7 +40,7 @@ class Experience:
     def take_in(self, event: Event) -> None:
         if event.type not in BOOKKEEPING:
             self.last_at = max(self.last_at, event.at)
-        thread = self.threads[event.thread] = self.threads.pop(event.thread, None) or Thread()
+        thread = self.threads[event.thread] = self.threads.pop(event.thread, Thread())
         if len(self.threads) > _MOST_THREADS:
             del self.threads[next(name for name in self.threads if name)]
         for packet in packets_of(event, thread):

@@ -11,10 +11,11 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 
 from waypost.beliefs.export import Exports
-from waypost.errors import RefusedError, SettingsError
+from waypost.errors import ModelError, RefusedError, SettingsError
 from waypost.events.coordinator import ConsumerHealth
 from waypost.events.spool import Spool
 from waypost.home import Home
+from waypost.search import embeddings
 from waypost.settings import load_settings
 from waypost.text import counted
 
@@ -55,11 +56,26 @@ def check_store(home: Home, damage: list[str]) -> Check:
 def check_consumers(consumers: Iterable[ConsumerHealth]) -> Iterator[Check]:
     for consumer in consumers:
         name, behind = f"consumer {consumer.name}", f"{counted(consumer.lag, 'event')} behind"
-        if consumer.failures:
+        if consumer.failures and consumer.outside:
+            remedy = (
+                "No event is lost. `waypost sync` asks the model again; a store is retried by its "
+                "own program, or dropped by `waypost stores --remove NAME`."
+            )
+            yield Check(name, Health.WARNING, f"{behind}: {consumer.last_error}", remedy)
+        elif consumer.failures:
             remedy = "No event is lost. `waypost sync` tries again; `--debug` shows the traceback."
             yield Check(name, Health.FAILED, f"{behind}: {consumer.last_error}", remedy)
         else:
             yield Check(name, Health.OK, behind if consumer.lag else "up to date")
+
+
+def check_model(home: Home, note: str) -> Check:
+    """`note` is what recall has to say of it. Having no model is no fault."""
+    try:
+        model = embeddings.load(home)
+    except ModelError as error:
+        return Check("model", Health.WARNING, str(error))
+    return Check("model", Health.OK, note or (model.name if model else "none"))
 
 
 def check_exports(exports: Exports) -> Iterator[Check]:

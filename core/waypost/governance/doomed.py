@@ -10,6 +10,7 @@ from waypost.errors import InputError, NotFoundError
 from waypost.events import blobs
 from waypost.events.queries import EVENT
 from waypost.events.vocabulary import EventType
+from waypost.pages.erasure import DoomedPages
 from waypost.refs import RefKind, parse_ref
 from waypost.store import identity
 from waypost.store.bulk import chunks
@@ -23,6 +24,7 @@ from waypost.store.tables.evidence import (
     SessionRow,
     TranscriptRow,
 )
+from waypost.store.tables.recall import MemoryRow, ReceiptRow
 
 SHORTEST_MATCH = 4
 
@@ -33,6 +35,8 @@ _TABLES: dict[RefKind, type[SQLModel]] = {
     RefKind.PROJECT: ProjectRow,
     RefKind.SESSION: SessionRow,
     RefKind.IMPORT: ImportRow,
+    RefKind.MEMORY: MemoryRow,
+    RefKind.RECEIPT: ReceiptRow,
 }
 _EVENTS_OF = {
     RefKind.EVENT: EVENT.id,
@@ -50,11 +54,24 @@ class Doomed:
     events: set[int] = field(default_factory=set)
     beliefs: set[int] = field(default_factory=set)
     rules: set[int] = field(default_factory=set)
+    memories: set[int] = field(default_factory=set)
+    receipts: set[int] = field(default_factory=set)
     projects: set[int] = field(default_factory=set)
+    pages: DoomedPages = field(default_factory=DoomedPages)
     changes: set[int] = field(default_factory=set)
     """Entries of the history that hold the text, in a record that is otherwise kept."""
     reasons: set[int] = field(default_factory=set)
     identities: set[int] = field(default_factory=set)
+
+    @property
+    def records(self) -> dict[RefKind, set[int]]:
+        """Those that hold no others."""
+        return {
+            RefKind.BELIEF: self.beliefs,
+            RefKind.RULE: self.rules,
+            RefKind.MEMORY: self.memories,
+            RefKind.RECEIPT: self.receipts,
+        }
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
@@ -63,6 +80,11 @@ class Doomed:
 def add_refs(db: Session, doomed: Doomed, refs: Iterable[str]) -> None:
     for ref in refs:
         kind, number = parse_ref(ref)
+        if kind is RefKind.PAGE:
+            doomed.pages.add_page(db, number)
+            continue
+        if kind is RefKind.FOLDER:
+            raise InputError(f"{ref} is a folder of pages. Use `waypost pages remove {ref}`.")
         if kind not in _TABLES:
             raise InputError(f"{ref} is {kind.noun}. To reverse it, use `waypost undo {ref}`.")
         row = db.get(_TABLES[kind], number)
@@ -71,10 +93,8 @@ def add_refs(db: Session, doomed: Doomed, refs: Iterable[str]) -> None:
         numbers = identity.family(db, number) if kind is RefKind.PROJECT else (number,)
         if kind in _EVENTS_OF:
             doomed.events.update(db.exec(select(EventRow.id).where(_EVENTS_OF[kind].in_(numbers))))
-        if kind is RefKind.BELIEF:
-            doomed.beliefs.add(number)
-        elif kind is RefKind.RULE:
-            doomed.rules.add(number)
+        if kind in doomed.records:
+            doomed.records[kind].add(number)
         elif kind is RefKind.PROJECT:
             _add_projects(db, doomed, numbers)
 
@@ -110,10 +130,12 @@ def add_matching(db: Session, doomed: Doomed, text: str) -> None:
         ):
             doomed.events.add(number)
     _add_decided(db, doomed, holds)
+    doomed.pages.add_matching(db, holds)
 
 
 def add_announcements(db: Session, doomed: Doomed) -> None:
-    """A rule's words are also in the events that say it was switched on and off."""
+    """A rule's words and a page's name are also in the events that tell of changes to them."""
+    doomed.events |= doomed.pages.events(db)
     for some in chunks(RefKind.RULE.ref(number) for number in doomed.rules):
         announced = (EVENT.session_id.is_(None), EVENT.source_id.in_(some))
         doomed.events.update(db.exec(select(EventRow.id).where(*announced)))
@@ -128,12 +150,19 @@ def add_proposals(db: Session, doomed: Doomed) -> None:
 
 def _add_projects(db: Session, doomed: Doomed, numbers: tuple[int, ...]) -> None:
     doomed.projects.update(numbers)
+    doomed.pages.add_projects(db, numbers)
     beliefs = select(BeliefRow.id).where(col(BeliefRow.project_id).in_(numbers))
     doomed.beliefs.update(db.exec(beliefs))
     rules = select(RuleRow.id).where(
         col(RuleRow.project_id).in_(numbers), RuleRow.scope != "global"
     )
     doomed.rules.update(db.exec(rules))
+    doomed.memories.update(
+        db.exec(select(MemoryRow.id).where(col(MemoryRow.project_id).in_(numbers)))
+    )
+    doomed.receipts.update(
+        db.exec(select(ReceiptRow.id).where(col(ReceiptRow.project_id).in_(numbers)))
+    )
 
 
 def _add_decided(db: Session, doomed: Doomed, holds: Callable[..., bool]) -> None:
@@ -148,5 +177,8 @@ def _add_decided(db: Session, doomed: Doomed, holds: Callable[..., bool]) -> Non
         if holds(candidate.claim) and not doomed.events.intersection(candidate.evidence):
             doomed.beliefs.add(candidate.belief_id or 0)
     doomed.rules.update(r.id for r in db.exec(select(RuleRow)) if holds(r.text, r.path, r.command))
+    memories = db.exec(select(MemoryRow))
+    doomed.memories.update(m.id for m in memories if holds(m.text, m.tags, m.session, m.branch))
+    doomed.receipts.update(q.id for q in db.exec(select(ReceiptRow)) if holds(q.query, q.session))
     doomed.reasons.update(row.id for row in db.exec(select(OperationRow)) if holds(row.reason))
     doomed.identities.update(row.id for row in db.exec(select(ProjectRow)) if holds(row.identity))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sqlalchemy import ColumnElement, union
-from sqlmodel import Session, SQLModel, col, delete, select, update
+from sqlmodel import Session, SQLModel, col, delete, or_, select, update
 
 from waypost.errors import InputError
 from waypost.events.coordinator import Coordinator
@@ -31,6 +31,7 @@ from waypost.store.tables.evidence import (
     SessionRow,
     TranscriptRow,
 )
+from waypost.store.tables.recall import MemoryRow, ReceiptRow, UseRow
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,15 @@ class Erasure:
     """Copies of the store that Waypost keeps, and that may still hold all of it."""
     scrubbed: bool = False
     """No byte of it is left in the store's files. False while another process pins the log."""
+    memories: Sequence[str] = ()
+    receipts: Sequence[str] = ()
+    pages: Sequence[str] = ()
+    """What Waypost holds of them. Their files are not touched."""
 
     @property
     def is_empty(self) -> bool:
-        return not (self.events or self.beliefs or self.rules or self.projects or self.history)
+        records = (self.events, self.beliefs, self.rules, self.memories, self.receipts, self.pages)
+        return not (any(records) or self.projects or self.history)
 
 
 class Forgetting:
@@ -67,7 +73,7 @@ class Forgetting:
             return self._erasure(_doom(db, refs, matching))
 
     def forget(self, refs: Iterable[str] = (), *, matching: str | None = None) -> Erasure:
-        """Erase events, sessions, imports, beliefs, rules or projects, or all that holds a text.
+        """Erase records with all that is in them, or everything that holds a text.
 
         What was derived from it goes too, and a later import does not bring it back.
         """
@@ -75,6 +81,7 @@ class Forgetting:
         with store.write() as db:
             doomed = _doom(db, refs, matching)
             _erase_events(db, doomed.events)
+            doomed.pages.erase(db)
             _erase_decided(db, doomed)
             if doomed:
                 self._coordinator.reset(db)
@@ -92,8 +99,11 @@ class Forgetting:
             events=refs(RefKind.EVENT, doomed.events),
             beliefs=refs(RefKind.BELIEF, doomed.beliefs),
             rules=refs(RefKind.RULE, doomed.rules),
+            memories=refs(RefKind.MEMORY, doomed.memories),
+            receipts=refs(RefKind.RECEIPT, doomed.receipts),
+            pages=refs(RefKind.PAGE, doomed.pages.pages),
             projects=refs(RefKind.PROJECT, doomed.projects),
-            history=len(doomed.changes) + len(doomed.reasons),
+            history=len(doomed.changes | doomed.pages.changes) + len(doomed.reasons),
             backups=sorted(self._workspace.home.backups.glob("*.db")),
         )
 
@@ -123,9 +133,10 @@ def _erase_events(db: Session, numbers: set[int]) -> None:
     db.exec(delete(ImportRow).where(col(ImportRow.id).not_in(_used(EventRow.import_id))))
     unused = col(TranscriptRow.id).not_in(_used(EventRow.transcript_id))
     db.exec(delete(TranscriptRow).where(unused))
-    for verdict in db.exec(select(VerdictRow)).all():
-        verdict.evidence = [number for number in verdict.evidence if number not in numbers]
-    for change in db.exec(select(ChangeRow).where(col(ChangeRow.ref).startswith(RefKind.BELIEF))):
+    for record in (*db.exec(select(VerdictRow)), *db.exec(select(MemoryRow))):
+        record.evidence = [number for number in record.evidence if number not in numbers]
+    citing = (col(ChangeRow.ref).startswith(kind) for kind in (RefKind.BELIEF, RefKind.MEMORY))
+    for change in db.exec(select(ChangeRow).where(or_(*citing))):
         change.before, change.after = (
             _uncited(change.before, numbers),
             _uncited(change.after, numbers),
@@ -138,14 +149,13 @@ def _erase_decided(db: Session, doomed: Doomed) -> None:
     _set(db, ProjectRow, doomed.identities, identity="")
     _delete(db, VerdictRow, "id", doomed.beliefs)
     _delete(db, RuleRow, "id", doomed.rules)
+    _delete(db, MemoryRow, "id", doomed.memories)
+    _delete(db, ReceiptRow, "id", doomed.receipts)
+    _delete(db, UseRow, "receipt_id", doomed.receipts)
     _delete(db, ProjectRow, "id", doomed.projects)
     _delete(db, CheckoutRow, "project_id", doomed.projects)
     _delete(db, ChangeRow, "id", doomed.changes)
-    for kind, numbers in (
-        (RefKind.BELIEF, doomed.beliefs),
-        (RefKind.RULE, doomed.rules),
-        (RefKind.PROJECT, doomed.projects),
-    ):
+    for kind, numbers in (*doomed.records.items(), (RefKind.PROJECT, doomed.projects)):
         _delete(db, ChangeRow, "ref", map(kind.ref, numbers))
     emptied = col(OperationRow.id).not_in(select(ChangeRow.operation_id))
     db.exec(delete(OperationRow).where(emptied))

@@ -34,7 +34,10 @@ def drafts_of(record: Json) -> Iterator[Draft]:
         yield replace(base, type=EventType.ASSISTANT_MESSAGE, text=text)
     elif moment == dialect.PROMPT:
         if not base.thread and record["cause"] != "system":
-            yield _typed(base, split_user_text(text).typed)
+            typed = _typed(base, split_user_text(text).typed)
+            if record.get("cut_in"):
+                typed.details.setdefault("cue", Cue.QUEUED.value)
+            yield typed
     else:
         yield _of_the_host(replace(base, actor=Actor.HOST), record)
 

@@ -12,8 +12,10 @@ def serve(home: Home, project: Path) -> None:
     """Answer one client on stdin and stdout until it closes stdin. It takes the process over."""
     wire = _take_stdout()
     from waypost.mcp.server import run
+    from waypost.mcp.watching import watching_pages
 
-    run(home, project, wire)
+    with watching_pages(home, project):
+        run(home, project, wire)
 
 
 def _take_stdout() -> TextIO:

@@ -61,6 +61,19 @@ def _rule(wp: Waypost, ref: str) -> str:
     return f"[{ref}] {rule.scope} rule, {'on' if rule.active else 'off'}: {rule_in_words(rule)}"
 
 
+def _memory(wp: Waypost, ref: str) -> str:
+    memory = wp.memories.get(ref, here=True)
+    return _fields(
+        f"[{ref}] {memory.status} {memory.type} memory, {_time(memory.created_at)}",
+        by=memory.author,
+        replaced_by=memory.replaced_by,
+        tags=", ".join(memory.tags),
+        links=", ".join(f"{link.ref} ({link.relation})" for link in wp.memories.links(ref)),
+        evidence=", ".join(memory.evidence),
+        text=memory.text,
+    )
+
+
 def _session(wp: Waypost, ref: str) -> str:
     session = next((session for session in wp.sessions.list() if session.ref == ref), None)
     if session is None:
@@ -89,6 +102,7 @@ IN_FULL: dict[RefKind, Callable[[Waypost, str], str]] = {
     RefKind.EVENT: _event,
     RefKind.BELIEF: _belief,
     RefKind.RULE: _rule,
+    RefKind.MEMORY: _memory,
     RefKind.SESSION: _session,
     RefKind.PROJECT: _project,
 }

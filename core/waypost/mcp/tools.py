@@ -12,7 +12,7 @@ from waypost.beliefs.model import Kind, Status
 from waypost.errors import InputError
 from waypost.events.queries import EventFilter
 from waypost.events.vocabulary import TYPED, EventType
-from waypost.mcp import distill_tools, page_tools, records
+from waypost.mcp import distill_tools, page_tools, recall_tools, records
 from waypost.mcp.quoting import PAGE_LINES, inert, page_of_lines, page_of_text, quoted
 from waypost.mcp.tool import Call, Page, Ref, Tool
 from waypost.refs import parse_ref
@@ -79,7 +79,7 @@ def events(
 
 def show(call: Call, ref: Ref, page: Page = 1) -> str:
     """One record in full, by a ref from the brief or another result: event e812, belief b7 (with
-    its evidence), rule r2, session s3. Long output comes in pages.
+    its evidence), memory m3, session s3. Long output comes in pages.
     """
     kind, _ = parse_ref(ref)
     if kind not in records.IN_FULL:
@@ -141,6 +141,7 @@ TOOLS = (
     Tool(note),
     Tool(decision),
     Tool(propose_belief),
+    *recall_tools.TOOLS,
     *distill_tools.TOOLS,
     *page_tools.TOOLS,
 )

@@ -12,8 +12,10 @@ from waypost.beliefs.standing import standing
 from waypost.events.workspace import Workspace
 from waypost.experience.advisories import SESSIONS_READ
 from waypost.experience.record import Experience, recent_experience
+from waypost.memory.relevance import weighty_memories
 from waypost.store.tables.decided import ProjectRow
 from waypost.store.tables.derived import DigestRow
+from waypost.store.tables.recall import MemoryRow
 from waypost.work.situation import Situation, situation
 from waypost.work.toolchain import toolchain
 
@@ -26,6 +28,7 @@ class Sources:
     toolchain: Sequence[str]
     rules: Sequence[Rule]
     beliefs: Sequence[Belief]
+    memories: Sequence[MemoryRow]
     work: Situation
     experience: Sequence[Experience]
     sessions: int
@@ -47,6 +50,7 @@ def read_sources(workspace: Workspace, family: Sequence[int] = (), folder: str =
             toolchain=toolchain(folder, work.sessions),
             rules=rules_in_force(db, family),
             beliefs=standing(db, family, workspace.clock(), folder),
+            memories=weighty_memories(db, family),
             work=work,
             experience=recent_experience(db, family, SESSIONS_READ),
             sessions=sessions,

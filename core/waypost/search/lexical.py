@@ -1,14 +1,15 @@
 """BM25 over a full-text index, with the statistics of the searched scopes alone."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from string import ascii_lowercase
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 from sqlmodel import Session
 
-from waypost.search.terms import query_terms, terms
+from waypost.search.terms import LONGEST_WORD, query_terms, terms
 from waypost.store import fulltext
 from waypost.store.tables.fulltext import TextIndex
 
@@ -18,7 +19,8 @@ MOST_POSTINGS = 4000
 """Candidates are sought by the rarest terms, until these occur in so many rows."""
 
 _SATURATION, _LENGTH = 1.2, 0.5
-_SHORTEST_TYPO, _MOST_TYPOS, _MOST_COUNTED = 4, 4, 400
+_SHORTEST_TYPO, _SHORTEST_TWICE_MISTYPED = 5, 8
+_MOST_TYPOS, _MOST_COUNTED = 4, 400
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,9 @@ class Term:
 class Match:
     score: float
     terms: tuple[Term, ...]
+    parts: Mapping[str, float] = field(default_factory=dict)
+    """Each term's share of the score."""
+    columns: Sequence[Sequence[str]] = ()
 
 
 def entry(number: int, scope: int, *columns: str) -> fulltext.Entry:
@@ -48,12 +53,16 @@ class Lexical:
 
     def __init__(self, db: Session, index: TextIndex, scopes: Sequence[int], query: str) -> None:
         self._db, self._index, self._scopes = db, index, scopes
+        self._usual_length = 0.0
         self.rows = fulltext.count(db, index, scopes)
         asked = list(query_terms(query).items())[:_MOST_COUNTED]
         known = [self._term(text, word) for text, word in asked]
-        typos = [term for term in known if not term.rows][:_MOST_TYPOS]
+        typos = [term for term in known if not term.rows and len(term.word) <= LONGEST_WORD][
+            :_MOST_TYPOS
+        ]
         found = [term for term in (*known, *map(self._nearest, typos)) if term.rows]
         self.terms = sorted(found, key=lambda term: term.rows)[:MOST_TERMS]
+        self.asked = min(len(asked), MOST_TERMS)
         self.possible = sum(term.weight for term in known[:MOST_TERMS])
         """What a row of usual length would score that held each term once."""
 
@@ -74,24 +83,34 @@ class Lexical:
             found += fulltext.with_all(*place, common[:1], max(limit - len(found), 0))
         return list(dict.fromkeys(found))
 
+    def all_candidates(self) -> list[int]:
+        """Every row that matches, roughly the best first: for a caller that will drop most."""
+        asked = [term.text for term in self.terms]
+        return fulltext.best(self._db, self._index, self._scopes, asked, self.rows) if asked else []
+
     def scores(self, numbers: Iterable[int]) -> dict[int, Match]:
         """Those of the rows that match at all."""
+        return {number: match for number, match in self.matches(numbers).items() if match.terms}
+
+    def matches(self, numbers: Iterable[int]) -> dict[int, Match]:
         rows = fulltext.fetch(self._db, self._index, numbers)
         split = {number: [text.split() for text in columns] for number, columns in rows.items()}
-        usual = sum(len(column) for row in split.values() for column in row) / max(len(split), 1)
-        matches = {number: self._match(row, usual or 1) for number, row in split.items()}
-        return {number: match for number, match in matches.items() if match.terms}
+        # Taken from the first rows, so that later ones are on the same scale.
+        lengths = sum(len(column) for row in split.values() for column in row)
+        self._usual_length = self._usual_length or lengths / max(len(split), 1)
+        return {n: self._match(row, self._usual_length or 1) for n, row in split.items()}
 
     def _match(self, columns: Sequence[list[str]], usual_length: float) -> Match:
         length = 1 - _LENGTH + _LENGTH * sum(map(len, columns)) / usual_length
         present = set().union(*columns)
         held = tuple(term for term in self.terms if term.text in present)
-        score = 0.0
+        parts = {}
         for term in held:
             weighted = zip(self._index.weights, columns, strict=True)
             times = sum(weight * column.count(term.text) for weight, column in weighted)
-            score += term.weight * times * (_SATURATION + 1) / (times + _SATURATION * length)
-        return Match(score, held)
+            saturated = times * (_SATURATION + 1) / (times + _SATURATION * length)
+            parts[term.text] = term.weight * saturated
+        return Match(math.fsum(parts.values()), held, parts, columns)
 
     def _term(self, text: str, word: str, *, guessed: bool = False) -> Term:
         rows = fulltext.count(self._db, self._index, self._scopes, text)
@@ -99,13 +118,24 @@ class Lexical:
         return Term(text, word, rows, rarity / 2 if guessed else rarity, guessed)
 
     def _nearest(self, typo: Term) -> Term:
-        if len(typo.text) < _SHORTEST_TYPO or not typo.text.isalpha():
+        """The commonest term that one slip would explain; failing that, for a long word, two."""
+        word = typo.word.casefold()
+        is_whole = query_terms(word).keys() == {typo.text}
+        if len(word) < _SHORTEST_TYPO or not (is_whole and word.isalpha()):
             return typo
-        # A typo can keep the stemmer from cutting an ending, so the word's start is compared too.
         known = fulltext.vocabulary(self._db, self._index, typo.text[0])
-        for text in dict.fromkeys((typo.text, typo.text[: max(len(typo.text) - 3, 6)])):
-            slips = 1 if len(text) < 8 else 2
-            for near, *_ in process.extract(text, known, scorer=OSA.distance, score_cutoff=slips):
-                if (term := self._term(near, typo.word, guessed=True)).rows:
-                    return term
-        return typo
+        # The slip is mended before stemming, since it can change which ending is cut.
+        near = set(known).intersection(terms(" ".join(_one_slip_from(word))))
+        if not near and len(typo.text) >= _SHORTEST_TWICE_MISTYPED:
+            nearest = process.extract(typo.text, known, scorer=OSA.distance, score_cutoff=2)
+            near = {text for text, *_ in nearest}
+        found = (self._term(text, typo.word, guessed=True) for text in sorted(near))
+        return max(found, key=lambda term: term.rows, default=typo)
+
+
+def _one_slip_from(word: str) -> Iterator[str]:
+    """With a letter left out, swapped with the next, replaced or added; never the first."""
+    for cut in range(1, len(word) + 1):
+        head, tail = word[:cut], word[cut:]
+        yield from (head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:])
+        yield from (head + letter + rest for letter in ascii_lowercase for rest in (tail, tail[1:]))

@@ -29,6 +29,17 @@ STOP_WORDS = frozenset(
     which while who whom whose why will with would you your yours""".split()
 )
 
+_INFLECTED = """become became, begin began begun, break broke broken, bring brought, build built,
+    buy bought, catch caught, choose chose chosen, come came, draw drew drawn, drive drove, eat ate,
+    fall fell, feel felt, find found, fly flew, forget forgot forgotten, freeze froze frozen,
+    get got gotten, give gave given, go went gone, grow grew grown, hang hung, hear heard,
+    hide hid hidden, hold held, keep kept, know knew known, lose lost, make made, mean meant,
+    meet met, pay paid, run ran, say said, see saw seen, sell sold, send sent, show shown,
+    speak spoke spoken, spend spent, take took taken, teach taught, tell told, think thought,
+    throw threw thrown, win won, write wrote written, child children, index indices"""
+_IRREGULAR = {form: row.split()[0] for row in _INFLECTED.split(",") for form in row.split()}
+"""Forms that a stemmer cannot reach by cutting an ending."""
+
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemming = threading.Lock()
 
@@ -86,5 +97,6 @@ def _pairs(run: str) -> tuple[str, ...]:
 
 
 def _stem(word: str) -> str:
+    word = word.casefold()
     with _stemming:
-        return str(_stemmer.stemWord(word.casefold()))
+        return str(_stemmer.stemWord(_IRREGULAR.get(word, word)))

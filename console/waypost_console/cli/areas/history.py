@@ -29,9 +29,9 @@ def edit(
 @area.command("history")
 def history(call: Call, ref: Record = None, limit: Limit = 0) -> None:
     """List operations, the newest first."""
-    if ref:
-        call.wp.show(ref)  # a mistyped ref is an error, not an empty history
     found, undone = call.wp.history.list(ref, limit=limit or None), call.wp.history.undone()
+    if ref and not found:
+        call.wp.show(ref)  # a mistyped ref is an error, not an empty history
     call.answer(
         [shapes.operation(each) | {"undone": each.ref in undone} for each in found],
         rows.operations(found, undone) if found else ["Nothing has been decided yet."],

@@ -23,6 +23,7 @@ from waypost_console.cli.layout import (
     done,
     hint,
     joined,
+    listing,
     section,
 )
 from waypost_console.display import ago, line, plain
@@ -99,6 +100,21 @@ def state(
     path = call.wp.reentry.write_front_page() if write else None
     written: View = [done(f"Wrote {path}"), hint("It is kept current until you delete it.")]
     call.answer(asdict(page) | {"text": page.text, "path": path}, written if path else _page(page))
+
+
+@area.command("self-model")
+def self_model(call: Call) -> None:
+    """Show what agents have proved good and bad at here, and the advisories from it."""
+    skills, advisories = call.wp.self_model.skills(), call.wp.self_model.advisories()
+    cells = (
+        (skill.capability, skill.figure, plain(" ".join(p.ref for p in skill.packets), REF))
+        for skill in skills
+    )
+    view = [
+        *listing(("capability", "worked (95% interval)", "latest setbacks"), cells, empty=""),
+        *section("Advisories", cited((each.ref, each.text) for each in advisories)),
+    ]
+    call.answer({"skills": [*map(asdict, skills)], "advisories": [*map(asdict, advisories)]}, view)
 
 
 def _need_a_terminal() -> None:

@@ -128,8 +128,15 @@ def forget(
 
 @area.command("sync")
 def sync(call: Call) -> None:
-    """Finish deriving from all that is recorded, and retry what failed."""
-    _derived(call, call.wp.sync(), "Everything is up to date.")
+    """Finish deriving from all that is recorded, and retry what failed.
+
+    The first run fetches the embedding model, by which recall finds other words for a thing.
+    """
+    with streams.progress("Embedding") as on_progress:
+        consumers = call.wp.sync(on_progress)
+    if note := call.wp.search.status().note:
+        streams.tell([warning(note)])
+    _derived(call, consumers, "Everything is up to date.")
 
 
 @area.command("rebuild")
@@ -158,11 +165,14 @@ def _erased(erasure: Erasure) -> Iterator[Row]:
         "event": erasure.events,
         "belief": erasure.beliefs,
         "rule": erasure.rules,
+        "memory": erasure.memories,
+        "receipt": erasure.receipts,
+        "page": erasure.pages,
         "project": erasure.projects,
     }
     cells: list[tuple[Cell, Cell]] = [
         (
-            counted(len(refs), noun),
+            counted(len(refs), noun, "memories" if noun == "memory" else ""),
             hint(" ".join(refs[:_MOST_REFS]) + " …" * bool(refs[_MOST_REFS:])),
         )
         for noun, refs in kinds.items()
@@ -177,11 +187,13 @@ def _remains(erasure: Erasure) -> Iterator[Row | Cell]:
     if erasure.backups:
         listed = "\n".join(map(str, erasure.backups))
         yield warning(f"These backups may still hold it. Delete them to be sure:\n{listed}")
-    yield hint("Your own backups and the hosts' transcripts are not touched.")
+    yield hint("Your own backups, your pages' files and the hosts' transcripts are not touched.")
 
 
 def _derived(call: Call, consumers: Sequence[ConsumerHealth], success: str) -> None:
-    failed = [consumer for consumer in consumers if consumer.failures]
+    failing = [consumer for consumer in consumers if consumer.failures]
+    failed = [consumer for consumer in failing if not consumer.outside]
+    streams.tell([warning(f"{c.name} failed: {c.last_error}") for c in failing if c.outside])
     call.answer(
         {"consumers": [asdict(each) for each in consumers]}, [] if failed else [done(success)]
     )

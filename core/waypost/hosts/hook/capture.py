@@ -25,7 +25,7 @@ def redactor_for(settings: Json) -> Redactor:
 def content_of(report: Report, redactor: Redactor) -> Json:
     content: Json = {"text": redactor.text(_cut(report.text)), "cause": redactor.text(report.cause)}
     if not report.tool:
-        return content
+        return content | {"cut_in": report.cut_in}
     files = arguments.files_of(report.tool, report.input)
     command = arguments.command_of(report.tool, report.input)
 

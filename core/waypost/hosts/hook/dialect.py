@@ -41,6 +41,8 @@ class Report:
         self.outcome = UNKNOWN
         self.exit_code: int | None = None
         self.created = False
+        self.cut_in = False
+        """A prompt came while the agent was at work."""
 
     def exited(self, code: object) -> None:
         if type(code) is int and abs(code) <= 2**32:

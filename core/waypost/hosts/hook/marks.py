@@ -28,6 +28,10 @@ class Marks:
             return True  # with nowhere to remember, saying it twice beats not saying it
         return True
 
+    def renew(self, fact: str) -> None:
+        self.clear(fact)
+        self.claim(fact)
+
     def streak(self, fact: str, value: str, call: str) -> int:
         """How many calls running have found `value` for a fact. A call counts once."""
         path = self._path(fact, momentary=True)

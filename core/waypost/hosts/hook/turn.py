@@ -25,7 +25,8 @@ TWICE_SECONDS = 3.0
 MOST_ADVICE = 3
 
 _WORK = (dialect.PROMPT, dialect.AFTER_TOOL, dialect.REPLY)
-_GUARD, _BRIEF_OWED = "guard", "brief owed"
+_GUARD, _BRIEF_OWED, _WORKING = "guard", "brief owed", "working"
+_LONGEST_PAUSE = 1800
 _GUARDED = (
     "The user asked for an answer from the re-entry context alone, so tools are off for this "
     "turn. Answer from the brief, and say what it does not cover."
@@ -49,6 +50,7 @@ class Turn:
         report = self._report
         if report.moment == dialect.BEFORE_TOOL:
             return self._before_tool()
+        self._follow_turn()
         self._capture()
         if report.moment == dialect.START:
             return self._brief()
@@ -59,6 +61,19 @@ class Turn:
         if report.moment == dialect.COMPACTION and not self._dialect.restarts_after_compaction:
             self._marks.claim(_BRIEF_OWED)
         return {}
+
+    def _follow_turn(self) -> None:
+        """No host says that a prompt cut the agent short, but then no reply came before it."""
+        report = self._report
+        if report.thread or report.cause == "system":
+            return
+        if report.moment == dialect.PROMPT:
+            working = self._marks.age(_WORKING)
+            report.cut_in = working is not None and working < _LONGEST_PAUSE
+        elif report.moment == dialect.AFTER_TOOL:
+            self._marks.renew(_WORKING)
+        elif report.moment != dialect.COMPACTION:
+            self._marks.clear(_WORKING)
 
     def _capture(self) -> None:
         report = self._report

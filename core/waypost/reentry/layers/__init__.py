@@ -11,6 +11,7 @@ GATHERERS: tuple[Callable[[Sources], Iterable[Item]], ...] = (
     orientation.project,
     work.goal,
     instructions.rules,
+    record.memories,
     work.decisions_and_errors,
     instructions.promoted_beliefs,
     record.advisories,

@@ -1,11 +1,43 @@
 """The layers that draw on more than the latest work. Their items are quoted as data."""
 
+import re
 from collections.abc import Iterator
 
 from waypost.experience.advisories import advisories as drawn
+from waypost.memory.relevance import by_bearing
 from waypost.reentry.compose import Item
 from waypost.reentry.layers.ranks import Rank
 from waypost.reentry.sources import Sources
+from waypost.text import one_line
+
+_MOST_MEMORIES, _MOST_EXPLAINED = 6, 30
+_LONGEST_MEMORY = 400
+_TRUNKS = ("main", "master", "trunk", "develop")
+_FILE_ENDING = re.compile(r"\.\w+$")
+
+
+def memories(sources: Sources) -> Iterator[Item]:
+    work, last = sources.work, sources.work.latest
+    branch = last.branch if last and last.branch not in _TRUNKS else ""
+    focus = {
+        "the goal": work.goal.text if work.goal else "",
+        "the last request": last.last_ask.text if last and last.last_ask else "",
+        "the branch": branch,
+        "recent files": " ".join(_FILE_ENDING.sub("", f) for f in last.files[-10:]) if last else "",
+    }
+    for place, memory in enumerate(by_bearing(sources.memories, focus)[:_MOST_EXPLAINED]):
+        is_out = place >= _MOST_MEMORIES
+        reason = f"importance {memory.importance:g}"
+        if memory.on:
+            reason = f"bears on {' and '.join(memory.on)}; {reason}"
+        yield Item(
+            "memories",
+            memory.ref,
+            one_line(memory.text, _LONGEST_MEMORY),
+            Rank.MEMORY,
+            f"{_MOST_MEMORIES} others bear more on the work, or matter more" if is_out else reason,
+            withheld=is_out,
+        )
 
 
 def advisories(sources: Sources) -> Iterator[Item]:

@@ -106,13 +106,12 @@ class ReceiptRow(SQLModel, table=True):
 
 
 class UseRow(SQLModel, table=True):
-    """Evidence: what a caller said of one hit."""
+    """Evidence: what a caller last said of one hit."""
 
     __tablename__ = "receipt_use"
 
-    id: int = serial()
-    receipt_id: int = big(index=True)
+    receipt_id: int = big(primary_key=True)
+    ref: str = Field(primary_key=True)
     at: datetime = moment()
-    ref: str
     use: str
     helped: bool

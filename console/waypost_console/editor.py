@@ -1,0 +1,45 @@
+"""Hands the terminal to the user's own editor."""
+
+import os
+import shlex
+import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from textual.app import App, SuspendNotSupported
+
+from waypost import RefusedError
+
+
+def edit_file(app: App[None], file: Path) -> None:
+    """Returns when the editor has been left."""
+    chosen = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+    editor = chosen or ("notepad" if os.name == "nt" else "vi")
+    try:
+        command = [*shlex.split(editor, posix=os.name != "nt"), str(file.absolute())]
+    except ValueError as error:
+        raise RefusedError(f"$EDITOR is not a command ({error}). Set it anew.") from error
+    try:
+        with app.suspend():
+            fault = _run(command)
+    except SuspendNotSupported:
+        fault = _run(command)
+    if fault:
+        raise RefusedError(f"The editor {command[0]} {fault}. Set $EDITOR to one that works.")
+
+
+def edit_text(app: App[None], text: str, name: str) -> str:
+    with TemporaryDirectory(prefix="waypost-") as folder:
+        file = Path(folder, name)
+        file.write_text(f"{text}\n", encoding="utf-8")
+        edit_file(app, file)
+        return file.read_text(encoding="utf-8-sig", errors="replace").strip()
+
+
+def _run(command: list[str]) -> str:
+    """Raises nothing: the console would not get its terminal back."""
+    try:
+        code = subprocess.run(command, check=False).returncode
+    except OSError as error:
+        return f"did not start: {error.strerror}"
+    return f"ended with the code {code}" if code else ""

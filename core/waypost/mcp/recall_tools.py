@@ -1,0 +1,83 @@
+"""The tools by which an agent keeps and finds knowledge."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field, WithJsonSchema
+
+from waypost.errors import RefusedError
+from waypost.mcp.quoting import quoted
+from waypost.mcp.tool import Call, Ref, Tool
+from waypost.recall.model import Hit, RecallFilter, sources
+from waypost.recall.receipts import Use
+from waypost.text import one_line
+
+_LONGEST_SHOWN = 400
+_CONFIDENCE = 0.6
+
+Words = Annotated[
+    tuple[str, ...],
+    BeforeValidator(lambda given: given.split(",") if isinstance(given, str) else given),
+    WithJsonSchema({"type": "array", "items": {"type": "string"}}),
+]
+
+
+def recall(
+    call: Call,
+    query: Annotated[str, Field(description="a question, keywords or a pasted error")] = "",
+    within: Annotated[Words, Field(description="of memories, pages, events, beliefs")] = (),
+    tag: str = "",
+    limit: Annotated[int, Field(ge=1, le=30)] = 8,
+) -> str:
+    """Search this project's memories, lessons, past sessions and knowledge pages, the best first.
+    Call it before deciding, debugging, or asking the user what may already be known.
+    """
+    where = RecallFilter(sources(within), tag=tag)
+    hits = call.wp.search.find(query, where, limit=limit, author=call.author)
+    if not hits:
+        return "Nothing matches. Try other words."
+    receipt = f"\nReceipt {hits[0].receipt}." if hits[0].receipt else ""
+    return quoted("\n".join(map(_line, hits))) + receipt
+
+
+def remember(
+    call: Call,
+    text: str,
+    type: Annotated[str, Field(description="e.g. lesson, decision, procedural, config")] = "",
+    tags: Words = (),
+    importance: Annotated[float | None, Field(ge=0, le=1, description="0 to 1")] = None,
+) -> str:
+    """Save lasting knowledge that a later session could not get from the code or git, in words
+    that stand alone. Later briefs quote it as a note; it does not become a rule.
+    """
+    if any(pause.session in ("", call.author.session) for pause in call.wp.capture.paused()):
+        raise RefusedError("The user has paused capture, so nothing was saved.")
+    saved = call.wp.memories.add(
+        text,
+        type=type or None,
+        tags=tags,
+        importance=importance,
+        confidence=_CONFIDENCE,
+        author=call.author,
+    )
+    known = "Known already: reinforced" if saved.reinforced else "Saved as"
+    return f"{known} {saved.ref} ({saved.memory.type})."
+
+
+def record_use(
+    call: Call,
+    receipt: Ref,
+    use: Annotated[Use, BeforeValidator(lambda word: str(word).strip().lower())],
+    refs: Annotated[Words, Field(description="the hits; all if left out")] = (),
+) -> str:
+    """Optionally say what came of a recall's hits, by its receipt such as q4."""
+    call.wp.receipts.record_use(receipt, use, refs)
+    return f"Recorded on {receipt}."
+
+
+def _line(hit: Hit) -> str:
+    words = one_line(hit.text) if len(hit.text) <= _LONGEST_SHOWN else hit.snippet
+    title = f"page {hit.path} § {hit.section or hit.title}" if hit.path else hit.title
+    return f"[{hit.ref}] {hit.at:%Y-%m-%d} {one_line(title, 160)}: {words}"
+
+
+TOOLS = (Tool(recall), Tool(remember), Tool(record_use))

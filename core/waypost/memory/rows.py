@@ -1,0 +1,88 @@
+"""Reads memories from their rows, and distils a session's digest into an episodic one."""
+
+from sqlmodel import Session
+
+from waypost.errors import NotFoundError
+from waypost.memory.model import (
+    Entity,
+    EntityKind,
+    Memory,
+    MemoryLink,
+    MemoryStatus,
+    MemoryType,
+    Relation,
+)
+from waypost.memory.reading import entities
+from waypost.refs import RefKind
+from waypost.store.tables.derived import DigestRow
+from waypost.store.tables.recall import MemoryRow
+from waypost.text import one_line
+from waypost.work.projector import digest_of
+from waypost.work.situation import changes, checks_passed
+
+EPISODE_IMPORTANCE = 0.3
+_EPISODE_FILES = 12
+
+
+def memory_row(db: Session, ref: str, family: tuple[int, ...] = ()) -> MemoryRow:
+    """With a `family`, only one of its own."""
+    row = db.get(MemoryRow, RefKind.MEMORY.number(ref))
+    if row is None or (family and row.project_id not in family):
+        where = "This project has" if family else "There is"
+        raise NotFoundError(f"{where} no memory {ref}. `waypost memories list` lists them.")
+    return row
+
+
+def memory_of(row: MemoryRow) -> Memory:
+    return Memory(
+        ref=row.ref,
+        text=row.text,
+        type=MemoryType(row.type),
+        status=MemoryStatus(row.status),
+        tags=tuple(row.tags),
+        importance=row.importance,
+        confidence=row.confidence,
+        reinforcements=row.reinforcements,
+        entities=entities(row.text),
+        created_at=row.created_at,
+        author=row.author,
+        session=row.session,
+        branch=row.branch,
+        evidence=tuple(map(RefKind.EVENT.ref, row.evidence)),
+        links=tuple(MemoryLink(Relation(relation), ref) for relation, ref in row.links),
+        replaced_by=RefKind.MEMORY.ref(row.replaced_by) if row.replaced_by else None,
+    )
+
+
+def episode_of(row: DigestRow) -> Memory | None:
+    """None for a session that only talked: its messages say all there is."""
+    digest = digest_of(row)
+    if not (digest.changed_things or digest.checks):
+        return None
+    failing = next((check for check in reversed(digest.checks) if not check.passed), None)
+    notes = {
+        "Asked": digest.first_ask,
+        "Decided": digest.decisions[-1] if digest.decisions else None,
+        "Done": changes(digest),
+        "Checked": checks_passed(digest),
+        "Reported": digest.reply,
+    }
+    lines = [f"{label}: {one_line(note.text, 300)}" for label, note in notes.items() if note]
+    if failing:
+        lines.append(f"Left failing: `{failing.command}` {failing.error}".strip())
+    return Memory(
+        ref=RefKind.SESSION.ref(row.session_id),
+        text="\n".join(lines),
+        type=MemoryType.EPISODIC,
+        status=MemoryStatus.ACTIVE,
+        tags=(),
+        importance=EPISODE_IMPORTANCE,
+        confidence=1.0,
+        reinforcements=1,
+        entities=tuple(Entity(EntityKind.FILE, path) for path in digest.files[-_EPISODE_FILES:]),
+        created_at=digest.last_at,
+        author=digest.host,
+        session=digest.session,
+        branch=digest.branch,
+        evidence=tuple(dict.fromkeys(each.ref for each in (*notes.values(), failing) if each)),
+    )

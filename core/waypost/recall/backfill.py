@@ -1,0 +1,83 @@
+"""Gives items their vectors, the newest first. Until it has one, an item is found by its words."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from sqlalchemy import ColumnElement
+from sqlmodel import Session, col, func, select, update
+
+from waypost.events.coordinator import OnProgress
+from waypost.events.workspace import Workspace
+from waypost.recall.documents import Documents
+from waypost.search.embeddings import Embedder
+from waypost.search.items import Shelf, unkey
+from waypost.store.tables.recall import ItemRow
+
+PageTexts = Callable[[Sequence[int]], Mapping[int, str]]
+
+_AT_ONCE = 64
+
+
+def waiting(db: Session, family: Sequence[int]) -> int:
+    return db.exec(select(func.count()).where(_waits(_scopes(family)))).one()
+
+
+def backfill(
+    workspace: Workspace,
+    model: Embedder,
+    page_texts: PageTexts,
+    *,
+    most: int | None = None,
+    on_progress: OnProgress | None = None,
+) -> int:
+    """Returns how many were embedded. With no `most`, vectors of another model are made anew."""
+    from waypost.recall import vectors
+
+    family, store, done = workspace.family, workspace.store, 0
+    if most is None:
+        other = (
+            col(ItemRow.scope).in_(_scopes(family)),
+            col(ItemRow.model).not_in(("", model.name)),
+        )
+        with store.write() as db:
+            db.exec(update(ItemRow).where(*other).values(model=""))
+            most = waiting(db, family)
+    while done < most:
+        with store.read() as db:
+            rows = _newest(db, family, min(_AT_ONCE, most - done))
+            found = Documents(db, workspace, family).read(row.key for row in rows)
+        if not rows:
+            break
+        texts = {key: hit.text for key, hit in found.items()}
+        pages = [number for shelf, number in (unkey(r.key) for r in rows) if shelf is Shelf.PAGE]
+        texts |= {Shelf.PAGE.key(n): text for n, text in page_texts(pages).items()} if pages else {}
+        embedded = model.embed([texts.get(row.key, "") for row in rows])
+        with store.write() as db:
+            vectors.save(db, model.name, rows, embedded)
+        done += len(rows)
+        if on_progress:
+            on_progress(done, most)
+    return done
+
+
+def _newest(db: Session, family: Sequence[int], limit: int) -> list[ItemRow]:
+    """One query a scope reads its index in order; one for all would sort everything."""
+    newest = select(ItemRow).order_by(col(ItemRow.at).desc()).limit(limit)
+    scopes = db.exec(select(ItemRow.scope).where(_waits(_scopes(family))).limit(1)).first()
+    rows = [
+        row
+        for scope in (_scopes(family) if scopes is not None else ())
+        for row in db.exec(newest.where(_waits([scope])))
+    ]
+    # What someone chose to keep should not wait behind a long import.
+    rows.sort(
+        key=lambda row: (unkey(row.key)[0] in (Shelf.MEMORY, Shelf.PAGE), row.at), reverse=True
+    )
+    return rows[:limit]
+
+
+def _scopes(family: Sequence[int]) -> list[int]:
+    return [scope for shelf in Shelf for scope in shelf.scopes(family, hidden=True)]
+
+
+def _waits(scopes: Sequence[int]) -> ColumnElement[bool]:
+    return col(ItemRow.scope).in_(scopes) & (col(ItemRow.model) == "")

@@ -1,0 +1,64 @@
+"""What speaks for an item that a query may mean: its words, its meaning and its neighbours."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import select
+from sqlmodel import Session
+
+from waypost.recall.event_index import ASIDE, ASKS
+from waypost.search.lexical import Match
+from waypost.store.bulk import chunks, table_of
+from waypost.store.tables.recall import ItemRow
+
+_ITEM = table_of(ItemRow)
+_OTHER = _ITEM.alias()
+
+
+@dataclass(slots=True)
+class Clues:
+    key: int
+    scope: int
+    at: datetime
+    session_id: int | None
+    is_aside: bool
+    """A command, its output or an edit, rather than words of someone's own."""
+    previous: int | None
+    next: int | None
+    words: Match | None = None
+    terms: Sequence[str] = ()
+    meaning: float | None = None
+    """The cosine of its vector and the query's."""
+    links: list[tuple[float, str]] = field(default_factory=list)
+    """Credit from a signature or another hit, and its reason."""
+
+    @property
+    def score(self) -> float:
+        return self.words.score if self.words else 0
+
+    @property
+    def asks(self) -> bool:
+        return ASKS in self.terms
+
+
+def _beside(direction: int) -> Any:
+    """The turn before or after, in the same conversation."""
+    item, other = _ITEM.c, _OTHER.c
+    same = (other.session_id == item.session_id, other.thread == item.thread, item.thread != ASIDE)
+    beyond = other.key > item.key if direction > 0 else other.key < item.key
+    order = other.key.asc() if direction > 0 else other.key.desc()
+    return select(other.key).where(*same, beyond).order_by(order).limit(1).scalar_subquery()
+
+
+_PLACES = select(
+    *_ITEM.c["key", "scope", "at", "session_id"], _ITEM.c.model.is_(None), _beside(-1), _beside(1)
+)
+
+
+def read_places(db: Session, keys: Collection[int]) -> dict[int, Clues]:
+    """Where each item stands, with no clue yet."""
+    run = db.connection().execute
+    rows = (run(_PLACES.where(_ITEM.c.key.in_(some))) for some in chunks(keys))
+    return {row[0]: Clues(*row) for some in rows for row in some}

@@ -1,0 +1,175 @@
+"""`wp.search`: one query over memories, pages, beliefs and past sessions."""
+
+import logging
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from sqlmodel import Session, func, select
+
+from waypost.errors import InputError, ModelError, StoreError
+from waypost.events.coordinator import OnProgress
+from waypost.events.journal import UNKNOWN, Author
+from waypost.events.workspace import Workspace
+from waypost.pages.library import Pages
+from waypost.recall import indexing
+from waypost.recall.backfill import backfill, waiting
+from waypost.recall.documents import Documents
+from waypost.recall.inquiry import Inquiry
+from waypost.recall.model import Hit, RecallFilter
+from waypost.recall.page_hits import PageHits
+from waypost.refs import RefKind
+from waypost.search import embeddings
+from waypost.search.embeddings import Embedder
+from waypost.store.columns import digest
+from waypost.store.tables.decided import OperationRow
+from waypost.store.tables.evidence import EventRow
+from waypost.store.tables.recall import ReceiptRow
+from waypost.text import counted, excerpt, printable
+
+if TYPE_CHECKING:
+    from waypost.recall.meaning import Meaning
+    from waypost.recall.vectors import Sieve
+
+EVERYTHING = RecallFilter()
+LONGEST_QUERY = 20_000
+"""Of a longer one, the start and the end are searched for."""
+_EMBEDDED_ON_THE_WAY = 16
+_LONGEST_KEPT_QUERY = 2000
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class SearchStatus:
+    model: str
+    """Empty while search goes by words alone."""
+    waiting: int
+    """Items that have no vector yet."""
+    note: str
+    """What a user should know about it, if anything."""
+
+
+class Search:
+    def __init__(self, workspace: Workspace, pages: Pages) -> None:
+        self._workspace = workspace
+        self._library = pages
+        self._pages = PageHits(workspace, pages)
+        self._fault = ""
+
+    def find(
+        self,
+        query: str,
+        where: RecallFilter = EVERYTHING,
+        *,
+        limit: int = 10,
+        author: Author = UNKNOWN,
+        receipt: bool = True,
+    ) -> list[Hit]:
+        """The best first. Any string is a query. Without `receipt`, it leaves no trace."""
+        if limit < 1:
+            raise InputError(f"A limit of {limit} allows no hit. Give 1 or more.")
+        started, workspace, family = time.perf_counter(), self._workspace, self._workspace.family
+        valid = query.encode("utf-8", "replace").decode()
+        query = excerpt(printable(valid).strip(), LONGEST_QUERY)
+        model = self._model()
+        pages = self._pages.by_words(query, where, limit)
+        # A store that cannot be written just now can still be searched.
+        with suppress(StoreError):
+            indexing.refresh(workspace)
+            if model:
+                self._pages.list_for_vectors()
+                backfill(workspace, model, self._pages.texts, most=_EMBEDDED_ON_THE_WAY)
+        with workspace.store.read() as db:
+            meaning = self._meaning(db, model, query)
+            inquiry = Inquiry(db, family, query, where, meaning, workspace.clock().astimezone())
+            found = inquiry.hits(Documents(db, workspace, family), limit)
+            found += self._pages.weighed(pages, where, meaning, limit)
+        hits = [hit for _, hit in sorted(found, key=lambda each: -each[0])[:limit]]
+        if receipt:
+            with suppress(StoreError):
+                ref = self._leave_receipt(query, hits, author, model, started)
+                return [replace(hit, receipt=ref) for hit in hits]
+        return hits
+
+    def embed(
+        self, on_progress: OnProgress | None = None, *, download: bool = True
+    ) -> SearchStatus:
+        """Fetch the model if need be, and give every item its vector. Failing, say so."""
+        self._fault = ""
+        indexing.refresh(self._workspace, beliefs_anyway=True)
+        try:
+            if download:
+                embeddings.download(self._workspace.home)
+        except ModelError as error:
+            self._note(error)
+        if model := self._model():
+            self._library.refresh()
+            self._pages.list_for_vectors()
+            backfill(self._workspace, model, self._pages.texts, on_progress=on_progress)
+        return self.status()
+
+    def status(self) -> SearchStatus:
+        if embeddings.is_off():
+            return SearchStatus("", 0, "Search goes by words alone: WAYPOST_EMBEDDINGS is off.")
+        if self._fault or not embeddings.is_ready(self._workspace.home):
+            fetch = f"`waypost sync` fetches a {embeddings.MEGABYTES} MB model for meaning too."
+            return SearchStatus("", 0, self._fault or f"Search goes by words alone. {fetch}")
+        family = self._workspace.family
+        with self._workspace.store.read() as db:
+            count = waiting(db, family)
+        note = f"{counted(count, 'older item')} can be found by words alone until `waypost sync`."
+        return SearchStatus(embeddings.MODEL, count, note if count else "")
+
+    @cached_property
+    def _sieve(self) -> "Sieve":
+        from waypost.recall.vectors import Sieve
+
+        return Sieve()
+
+    def _meaning(self, db: Session, model: Embedder | None, query: str) -> "Meaning | None":
+        if not (model and any(map(str.isalnum, query))):
+            return None
+        from waypost.recall.meaning import Meaning
+
+        return Meaning(db, model, self._sieve, query)
+
+    def _model(self) -> Embedder | None:
+        try:
+            return embeddings.load(self._workspace.home)
+        except ModelError as error:
+            self._note(error)
+            return None
+
+    def _note(self, error: ModelError) -> None:
+        logger.warning("%s", error)
+        self._fault = self._workspace.redactor.text(str(error))
+
+    def _leave_receipt(
+        self,
+        query: str,
+        hits: Sequence[Hit],
+        author: Author,
+        model: Embedder | None,
+        started: float,
+    ) -> str:
+        workspace, pages = self._workspace, self._library.digest()
+        row = ReceiptRow(
+            project_id=workspace.project_id,
+            at=workspace.clock(),
+            actor=workspace.actor if author == UNKNOWN else author.host,
+            session=workspace.redactor.text(author.session),
+            query=excerpt(workspace.redactor.text(query), _LONGEST_KEPT_QUERY),
+            hits=[hit.ref for hit in hits],
+            milliseconds=round((time.perf_counter() - started) * 1000, 1),
+            visible="",
+            model=model.name if model else "",
+        )
+        with workspace.store.write() as db:
+            latest = (db.exec(select(func.max(t.id))).one() for t in (EventRow, OperationRow))
+            row.visible = digest(row.project_id, *latest, pages).hex()[:16]
+            db.add(row)
+        return RefKind.RECEIPT.ref(row.id)
