@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from uuid import uuid4
 
 from sqlmodel import Session, col, select, update
 
@@ -142,7 +143,7 @@ class _Update:
         )
         # If another process got in between, this listing may not be what the index holds.
         is_whole &= was is None or was.listing == place.listing
-        place.listing = listing.digest if is_whole else ""
+        place.listing = listing.digest if is_whole else _no_listing()
         place.reader, place.branch = self._reader, self._branch
         return operation
 
@@ -170,4 +171,9 @@ class _Update:
 
 def distrust(db: Session, places: Sequence[int]) -> None:
     """Make the next refresh compare these places file by file."""
-    db.exec(update(PlaceRow).where(col(PlaceRow.id).in_(places)).values(listing=""))
+    db.exec(update(PlaceRow).where(col(PlaceRow.id).in_(places)).values(listing=_no_listing()))
+
+
+def _no_listing() -> str:
+    """Never the same twice, so that a refresh can tell that another has been there."""
+    return f"unknown {uuid4().hex}"

@@ -8,7 +8,6 @@ from contextlib import closing
 from sqlmodel import col, select
 
 from waypost.errors import InputError
-from waypost.events.journal import Journal
 from waypost.events.workspace import Workspace
 from waypost.pages import scaffold
 from waypost.pages.blocks import Block, read_blocks
@@ -35,7 +34,7 @@ LONGEST_OPENING = 1000
 
 
 class Pages:
-    def __init__(self, workspace: Workspace, journal: Journal | None = None) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self.folders = Folders(workspace)
         self.sources = Sources(workspace)

@@ -11,7 +11,9 @@ from waypost.text import one_line
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-_CODE_SPAN = re.compile(r"(?<![`\\])(`+)(?!`).+?(?<!`)\1(?!`)|<!--.*?-->", re.DOTALL)
+_CODE_SPAN = re.compile(
+    r"(?<![`\\])(`+)(?!`).{1,2000}?(?<!`)\1(?!`)|<!--(?:(?!<!--).)*?-->", re.DOTALL
+)
 _REFERENCE = re.compile(
     r"""(?<!\\)(?:
         \[\[ (?P<wiki>[^\[\]\n]{1,500}) \]\]                              # [[page#heading|label]]

@@ -76,8 +76,10 @@ class Search:
             numbers = self._lexical.candidates(max(pool, _MOST_READ * 5))
         for page in self._allowed(numbers):
             self._found.setdefault(page.number, _Candidate(page, Tier.WORDS))
-        best = self._fused(self._by_text())[:limit]
-        return list(self._described(best))
+        ranked = self._by_text()
+        if limit > min(SEEDS, len(ranked)):  # fusion never changes which are the first few
+            ranked = self._fused(ranked)
+        return list(self._described(ranked[:limit]))
 
     def _allowed(self, numbers: Sequence[int]) -> list[Page]:
         return [page for page in self._catalog.pages(numbers) if self._allows(page)]

@@ -17,6 +17,7 @@ from waypost.pages.indexing import refresh
 from waypost.pages.model import PageChange, PageFolder
 from waypost.pages.places import visible_folders
 from waypost.refs import RefKind
+from waypost.settings import load_settings
 from waypost.store.operations import INDEXING, load_operations
 from waypost.store.tables.decided import OperationRow
 
@@ -46,6 +47,8 @@ class Watcher:
                 if self._told is None:
                     self._told = self._latest_operation()
                 for _ in self._moments(self._roots()):
+                    # With older redaction settings than other processes, it would undo their work.
+                    self._workspace.use(load_settings(self._workspace.home.settings))
                     if found := self._since(self._told, refresh(self._workspace).folders):
                         yield found
             except (WaypostError, OSError, RuntimeError) as error:

@@ -72,7 +72,6 @@ def watch(call: Call) -> None:
             streams.write(change_rows(c for c in changes if c.what is not Happened.INDEXED))
         sys.stdout.flush()
 
-    show(call.wp.pages.refresh())
     places = ", ".join(folder.location for folder in call.wp.pages.folders.list())
     streams.tell([hint(f"Watching {places or 'for a page folder'}. Ctrl-C stops.")])
     call.wp.pages.watch(threading.Event(), show)

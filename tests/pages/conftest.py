@@ -1,0 +1,10 @@
+import pytest
+
+from tests.cli.conftest import cli  # noqa: F401
+from tests.pages.vault import Vault
+
+
+@pytest.fixture
+def vault(repo):
+    """The project's `knowledge/`, as an editor sees it. It exists from the first save on."""
+    return Vault(repo / "knowledge")
