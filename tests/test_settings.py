@@ -1,7 +1,10 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from tests.support import said, session
-from waypost import SettingsError, Waypost
+from waypost import Settings, SettingsError, Waypost
 
 
 @pytest.fixture
@@ -53,3 +56,8 @@ def test_redaction_settings_apply_to_what_is_recorded_next(wp):
     text = wp.events.list()[0].text
     assert "4417" not in text
     assert "shop.example" not in text
+
+
+def test_the_manual_lists_every_setting():
+    manual = (Path(__file__).parents[1] / "docs" / "settings.md").read_text(encoding="utf-8")
+    assert re.findall(r"(?m)^\| `(\w+\.\w+)` ", manual) == list(Settings().flat())

@@ -27,7 +27,7 @@ import resource, sys
 from waypost import Waypost
 with Waypost.open(project=sys.argv[2], home=sys.argv[2]) as wp:
     events = wp.transcripts.import_([sys.argv[1]], here=True).events
-    assert not any(consumer.lag for consumer in wp.sync())
+    assert not any(consumer.lag for consumer in wp.health())
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 print(events, peak / (1e6 if sys.platform == "darwin" else 1e3))
 """
