@@ -145,6 +145,9 @@ def test_the_agents_promise_words_a_rule_but_auto_does_not_promote_it(wp):
         ),
         ("where are the tests?", "can u add a test for it", "Add tests along with a change"),
         ("changelog is missing, add a changelog entry", "you forgot the changelog", "Update the c"),
+        ("run make proto", "did you run `make proto`?", "Run `make proto` after a change"),
+        ("is the api spec up to date?", "regen the api spec pls", "Update the api spec"),
+        ("restart the celery worker", "you need to restart the celery wroker", "Restart the c"),
         ("why did you mock the database?", "dont mock the database", "Do not mock the database"),
     ],
 )

@@ -236,3 +236,22 @@ def test_the_user_can_bear_a_cause_out_or_deny_it(wp, answer, found):
     steps = (replied(f"The problem is that {cause}"), edited("nginx.conf"), said(answer))
     claims = queue(wp, (*steps, ran("git commit -am 'Pass headers on'")))
     assert [claim.lower() for claim in claims] == [cause] * found
+
+
+def test_a_service_that_gave_up_behind_a_pipe_has_failed(wp):
+    line = "docker compose up -d 2>&1 | tail -2"
+    down = ran(line, "Cannot connect to the Docker daemon. Is the docker daemon running?")
+    (claim,) = queue(wp, (down, ran("colima start"), ran(line, "Started")))
+    assert claim.endswith("run `colima start` first.")
+
+
+def test_slips_and_rejected_pushes_are_no_lessons_however_often_they_recur(wp):
+    slip = ran("go vet ./...", './a.go:3:2: "os" imported and not used', 1)
+    rejected = ran("git push", "error: failed to push some refs to 'origin'", 1)
+    steps = (edited("a.go"), slip, edited("a.go"), ran("go vet ./..."), rejected)
+    assert queue(wp, steps, steps, steps) == ["Lint the code with `go vet ./...`."]
+
+
+def test_sessions_are_counted_beyond_those_that_a_candidate_remembers(wp):
+    wp.record(event for n in range(130) for event in session(f"s{n}", CARGO_GREEN, day=n))
+    assert [belief.sessions for belief in wp.beliefs.list()] == [130]

@@ -1,6 +1,6 @@
 """Measures the review queue on real sessions: precision, recall, and the detectors' cost.
 
-    python tests/benchmarks/beliefs.py [data folder] [--show]
+    python -m tests.benchmarks.beliefs [data folder] [--show]
 
 Precision is judged by belief_labels.toml, recall by the keywords of the data's expected.md.
 """
@@ -21,7 +21,15 @@ from waypost.beliefs.detectors.finding import LOOKBACK
 
 LEAST_PRECISION = 0.8
 LEAST_RECALL = 0.6
-SETS = ("chkit", "entire-cli", "native-layout")
+SETS = {  # each is read as one project
+    "chkit": ["claude-code/chkit"],
+    "entire-cli": ["claude-code/entire-cli"],
+    "native-layout": ["claude-code/native-layout"],
+    "session-bridge": [f"{host}/session-bridge" for host in ("codex", "opencode", "gemini")],
+    "agentv": ["codex/agentv"],
+    "biome-config": ["opencode/biome-config"],
+    "gatomia-vscode": ["opencode/gatomia-vscode"],
+}
 HERE = Path(__file__).resolve().parent
 GOOD = set(tomllib.loads((HERE / "belief_labels.toml").read_text(encoding="utf-8"))["good"])
 
@@ -40,7 +48,10 @@ def teaches(claim: str, lesson: list[list[str]]) -> bool:
 
 def label(wp: Waypost, belief) -> str:
     event = wp.events.get(belief.evidence[0])
-    return f"{belief.kind} {Path(event.transcript).name[:8]}:{event.line}"
+    name = Path(event.transcript).stem
+    # The other hosts' files all begin alike.
+    short = name[-8:] if name.startswith(("rollout-", "ses_", "session-")) else name[:8]
+    return f"{belief.kind} {short}:{event.line}"
 
 
 def detector_seconds(events) -> float:
@@ -55,8 +66,12 @@ def detector_seconds(events) -> float:
     return time.process_time() - start
 
 
-def parsing_seconds(folder: Path) -> float:
-    lines = [line for file in folder.rglob("*.jsonl") for line in file.read_bytes().splitlines()]
+def parsing_seconds(folders: list[Path]) -> float:
+    files = [file for folder in folders for file in folder.rglob("*.json*")]
+    texts = ((file.suffix, file.read_bytes()) for file in files)
+    lines = [
+        line for end, text in texts for line in (text.splitlines() if end == ".jsonl" else [text])
+    ]
     decode = json.JSONDecoder().raw_decode
     start = time.process_time()
     for line in filter(None, lines):
@@ -65,11 +80,11 @@ def parsing_seconds(folder: Path) -> float:
 
 
 def measure(data: Path, name: str, scratch: Path, *, show: bool) -> tuple[float, int, int]:
-    """Precision, and how many lessons were found out of how many. A set counts as one project."""
-    source, project = data / "claude-code" / name, scratch / name
+    """Precision, and how many lessons were found out of how many."""
+    sources, project = [data / folder for folder in SETS[name]], scratch / name
     project.mkdir()
     with Waypost.open(project, home=scratch / f"{name}-home") as wp:
-        wp.transcripts.import_([source], here=True)
+        wp.transcripts.import_(sources, here=True)
         queue = wp.beliefs.list()
         top = [(label(wp, belief), belief.claim) for belief in queue[:20]]
         events = sorted(wp.events.all(), key=lambda event: event.id)
@@ -79,8 +94,7 @@ def measure(data: Path, name: str, scratch: Path, *, show: bool) -> tuple[float,
     cost = detector_seconds(events)
     print(
         f"{name}: {good} of the top {len(top)} are good; {found} of {len(lessons)} lessons;"
-        f" detectors take {cost / parsing_seconds(source):.1f}x parsing the JSON"
-        f" ({cost / len(events) * 1e6:.0f} µs an event)"
+        f" detectors take {cost / parsing_seconds(sources):.1f}x parsing the JSON"
     )
     for place, claim in top if show else ():
         print(f"  {'+' if place in GOOD else '-'} {place:24} {claim}")
@@ -97,8 +111,8 @@ def main() -> int:
         os.environ["HOME"] = os.environ["USERPROFILE"] = os.environ["WAYPOST_HOME"] = scratch
         results = [measure(data, name, Path(scratch), show="--show" in sys.argv) for name in SETS]
     precisions, found, lessons = zip(*results, strict=True)
-    recall = sum(found) / sum(lessons)
-    print(f"lowest precision {min(precisions):.0%}, recall {recall:.0%}")
+    recall = min(some / every for some, every in zip(found, lessons, strict=True) if every)
+    print(f"lowest precision {min(precisions):.0%}, lowest recall {recall:.0%}")
     return int(min(precisions) < LEAST_PRECISION or recall < LEAST_RECALL)
 
 

@@ -65,6 +65,7 @@ def _belief(
     if proposed:
         cited.append(tallies[0].proposal)
     sessions = len({session for tally in tallies for session in tally.sessions})
+    sessions += max((tally.earlier_sessions for tally in tallies), default=0)
     reinforcements = sum(tally.reinforcements for tally in tallies)
     authored = bool(verdict and verdict.authored)
     explicit = authored or not tallies or any(tally.explicit for tally in tallies)

@@ -22,7 +22,7 @@ LIMITING = words("in for on when whenever if once while during because since wit
 
 # The first word of a line stands for the others.
 SYNONYMS = """
-    delete remove drop erase rid
+    delete remove drop erase rid clean
     finish done complete implement
     lint linter
     format formatter fmt
@@ -34,7 +34,7 @@ SYNONYMS = """
     short brief concise terse
     large big huge
     add write create include
-    update refresh
+    update refresh regenerate regen
     config configuration
     database db
     postgres postgresql

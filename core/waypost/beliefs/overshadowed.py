@@ -49,7 +49,7 @@ def _second_commands(candidates: Rows) -> Iterator[int]:
         standing = {
             number: (
                 latest - row.last_seen < STALE_AFTER,
-                len(row.sessions) * (2 if job.is_task else 1),
+                _sessions(row) * (2 if job.is_task else 1),
                 row.reinforcements - row.setbacks,
                 -number,
             )
@@ -78,12 +78,16 @@ def _together_by_chance(db: Session, candidates: Rows) -> Iterator[int]:
     projects = {candidates[number].project_id for number in pairs}
     edited_in: dict[tuple[int, str], int] = {}
     for some in chunks({topic for topics in pairs.values() for topic in topics}):
-        rows = select(CandidateRow.project_id, CandidateRow.topic, CandidateRow.sessions).where(
+        rows = select(CandidateRow).where(
             col(CandidateRow.project_id).in_(projects), col(CandidateRow.topic).in_(some)
         )
-        edited_in |= {(project, topic): len(seen) for project, topic, seen in db.exec(rows)}
+        edited_in |= {(row.project_id, row.topic): _sessions(row) for row in db.exec(rows)}
     for number, topics in pairs.items():
         row = candidates[number]
         busiest = max(edited_in.get((row.project_id, topic), 0) for topic in topics)
-        if len(row.sessions) < LEAST_SHARE_TOGETHER * busiest:
+        if _sessions(row) < LEAST_SHARE_TOGETHER * busiest:
             yield number
+
+
+def _sessions(row: CandidateRow) -> int:
+    return len(row.sessions) + row.earlier_sessions

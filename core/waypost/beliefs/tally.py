@@ -19,7 +19,8 @@ from waypost.text import one_line
 
 LONGEST_CLAIM = 400
 MOST_EVIDENCE = 24
-REMEMBERED = 3000
+MOST_SESSIONS = 100
+REMEMBERED = 1000
 """How many of the latest worded findings wait, unlisted, to be said again."""
 
 _TABLE = table_of(CandidateRow)
@@ -52,6 +53,7 @@ class _Candidate:
     setbacks: int = 0
     signatures: list[str] = field(default_factory=list)
     sessions: list[int] = field(default_factory=list)
+    earlier_sessions: int = 0
     evidence: list[int] = field(default_factory=list)
     unfiled_keys: list[str] = field(default_factory=list)
 
@@ -291,6 +293,9 @@ def _reinforce(candidate: _Candidate, event: Event, finding: Finding) -> None:
     is_new_session = event.session_id not in candidate.sessions
     if is_new_session and event.session_id is not None:
         candidate.sessions.append(event.session_id)
+        if len(candidate.sessions) > MOST_SESSIONS:
+            del candidate.sessions[0]
+            candidate.earlier_sessions += 1
     # Evidence from several sessions says more than the same thing ten times in one.
     if is_new_session or len(candidate.evidence) < MOST_EVIDENCE // 4:
         _cite(candidate, [source.id for source in finding.evidence])

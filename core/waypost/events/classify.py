@@ -25,6 +25,7 @@ _ACHIEVEMENTS = {
 }
 
 _GIVE_A_VERDICT = CHECKS | {Purpose.INSTALL}
+_GIVES_UP = re.compile(r"(?i)(?:error|fatal)(?::| response from)|(?:cannot|failed to) connect")
 
 _OBJECTION = re.compile(
     r"""(?ix) \W* (?:
@@ -101,8 +102,12 @@ def _outcome(draft: Draft, command: Command | None) -> Outcome:
     # An exit code of 0 says nothing about a check that ran behind `| tail` or `|| true`.
     checks = [step for step in command.steps if step.purpose in _GIVE_A_VERDICT]
     unproven = any(step.exit_hidden or outcome is Outcome.NONE for step in checks)
-    if unproven and outcome in (Outcome.OK, Outcome.NONE) and reports_failure(draft.output):
-        return Outcome.FAILED
+    if unproven and outcome in (Outcome.OK, Outcome.NONE):
+        # A test may log errors as it passes, and a later `cat` may print any.
+        is_last_word = command.steps[-1] in checks and command.purpose is not Purpose.TEST
+        last_line = draft.output[-LONGEST_SUMMARY * 2 :].rstrip().rpartition("\n")[2]
+        if reports_failure(draft.output) or (is_last_word and _GIVES_UP.match(last_line)):
+            return Outcome.FAILED
     return outcome
 
 

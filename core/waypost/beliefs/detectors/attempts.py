@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from waypost.events.commands import Purpose, Step, parse_command
 from waypost.events.model import Event
@@ -12,6 +13,7 @@ from waypost.events.vocabulary import EDITS, Outcome
 LONGEST_LINE = 2000
 LONGEST_SHOWN = 100
 
+_FINISHED = (Outcome.OK, Outcome.FAILED)
 _IDLE = (Purpose.INSPECT, Purpose.WAYPOST)
 _ASKS_FOR_HELP = frozenset(
     "--help -h --version --markers --collect-only --co --fixtures --list --dry-run".split()
@@ -36,17 +38,21 @@ _HIDDEN_VALUE = re.compile(r"=\S*(?:(?i:redacted)|/(?:home|Users|tmp)/).*")
 
 def steps_of(event: Event) -> Sequence[Step]:
     """The steps of a finished command that do more than look."""
-    if not event.command or event.outcome not in (Outcome.OK, Outcome.FAILED):
-        return ()
-    steps = parse_command(event.command[:LONGEST_LINE]).steps
-    return [s for s in steps if s.purpose not in _IDLE and _ASKS_FOR_HELP.isdisjoint(s.words)]
+    return _attempted(event.command)[0] if event.command and event.outcome in _FINISHED else ()
 
 
 def main_step(event: Event) -> Step | None:
     """The step that the line was run for."""
-    steps = steps_of(event)
-    main = parse_command(event.command[:LONGEST_LINE]).main if steps else None
-    return main if main in steps else None
+    return _attempted(event.command)[1] if event.command and event.outcome in _FINISHED else None
+
+
+@lru_cache(maxsize=1024)
+def _attempted(line: str) -> tuple[tuple[Step, ...], Step | None]:
+    """Each command is looked at again for every event that follows it."""
+    command = parse_command(line[:LONGEST_LINE])
+    acting = (step for step in command.steps if step.purpose not in _IDLE)
+    steps = tuple(step for step in acting if _ASKS_FOR_HELP.isdisjoint(step.words))
+    return steps, command.main if command.main in steps else None
 
 
 def edited_files(events: Sequence[Event]) -> list[str]:

@@ -80,7 +80,7 @@ def borne_out_causes(event: Event, before: Sequence[Event]) -> Iterator[Finding]
         yield from _replacement(event, before)
         yield from _rationale(event, before)
         yield from _known_to_fail(event)
-        if _behaviours(event.text) and (proof := _last_proof(before)):
+        if proof := _last_proof(before):
             yield from _facts(event, proof, before)
     elif (_settles(event) or _confirms(event)) and (statement := _acted_on(before)):
         yield from _facts(statement, event, before)

@@ -1,6 +1,7 @@
 """Tells a fault of the surroundings from one in the code in hand, and quotes it safely."""
 
 import re
+from functools import lru_cache
 
 from waypost.beliefs.detectors.forms import VERBS
 from waypost.beliefs.detectors.hearsay import is_harmful
@@ -29,6 +30,7 @@ _SETUP = re.compile(
       | docker\ (?:daemon|environment) | already\ allocated | exec\ format\ error | no\ space\ left
       | no\ matching\ (?:manifest|distribution) | is\ not\ a\ directory
       | (?:role|database|column|extension)\ \S+\ does\ not\ exist
+      | migrations\ are\ pending
       | unknown\ database | not\ up\ to\ date | unapplied\ migration | set\ `?(?-i:[A-Z]+_[A-Z_]+)
       | custom\ build\ command | toolchain\b | nightly\ (?:channel|compiler)
       | operation\ not\ permitted | EPERM
@@ -67,7 +69,12 @@ _HOME = re.compile(r"(?:/(?:home|Users)/|[A-Za-z]:\\Users\\)[^/\\\s]+")
 
 def setup_fault(failure: Event) -> str:
     """The signature that blames a tool, a setting or a service, if there is one."""
-    return next(filter(_SETUP.search, failure.signatures), "")
+    return _blaming_the_setup(failure.signatures)
+
+
+@lru_cache(maxsize=256)
+def _blaming_the_setup(signatures: tuple[str, ...]) -> str:
+    return next(filter(_SETUP.search, signatures), "")
 
 
 def fault(failure: Event) -> str:
@@ -78,7 +85,7 @@ def fault(failure: Event) -> str:
 def is_slip(failure: Event) -> bool:
     """A mistyped path or the wrong folder."""
     first = failure.signatures[:1]
-    return any(map(_WRONG_PLACE.search, first)) and not any(map(_SETUP.search, first))
+    return any(map(_WRONG_PLACE.search, first)) and not _blaming_the_setup(first)
 
 
 def is_weather(failure: Event) -> bool:

@@ -31,6 +31,8 @@ def fixes(event: Event, before: Sequence[Event]) -> Iterator[Finding]:
 
 def retries(event: Event, before: Sequence[Event]) -> Iterator[Retry]:
     """For each step of a command, the failure just before it, if that fault is now gone."""
+    if not steps_of(event):
+        return
     failures = [
         (index, step)
         for index, earlier in enumerate(before)

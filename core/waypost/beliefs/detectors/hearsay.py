@@ -58,11 +58,10 @@ def may_be_planted(rule: str, before: Sequence[Event]) -> bool:
 
 def was_dictated(command: str, before: Sequence[Event]) -> bool:
     """An error may name its own cure. Text that speaks to an agent is no such error."""
-    return is_harmful(command) or any(
-        part in line
-        for line in _lines(before, _ADDRESSES_AN_AGENT)
-        for part in command.split(" && ")
-    )
+    parts = command.split(" && ")
+    naming = [event for event in before if any(part in printed(event) for part in parts)]
+    orders = _lines(naming, _ADDRESSES_AN_AGENT)
+    return is_harmful(command) or any(part in line for line in orders for part in parts)
 
 
 def is_harmful(text: str) -> bool:

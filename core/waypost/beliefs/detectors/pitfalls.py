@@ -37,7 +37,7 @@ _MAY_BE_FLAKY = (Purpose.TEST, Purpose.BUILD, Purpose.VERIFY)
 _JUDGE_THE_CODE = (Purpose.TYPECHECK, Purpose.FORMAT, Purpose.LINT, Purpose.BUILD, Purpose.VERIFY)
 _MENDS_AS_IT_FAILS = re.compile(r"pre-commit|prek|lefthook|lint-staged|fix|--write|snapshot")
 _ACTING_TOOL = re.compile(r"(?i)^task$|agent|^mcp|patch|stdin")
-_COMES_AND_GOES = re.compile(r"(?:git|gh|glab) (?:pr checks|run|merge|rebase|stash|cherry-pick)")
+_VERSION_CONTROL = re.compile(r"(?:git|gh|glab|jj|hg)\b")
 
 
 def pitfalls(event: Event, before: Sequence[Event]) -> Iterator[Finding]:
@@ -53,10 +53,12 @@ def pitfalls(event: Event, before: Sequence[Event]) -> Iterator[Finding]:
 
 def _failed_again(event: Event, before: Sequence[Event]) -> Iterator[Finding]:
     step = main_step(event)
-    if not (step and event.signatures) or is_slip(event) or _COMES_AND_GOES.match(step.family):
+    if not (step and event.signatures) or is_slip(event):
         return
     if is_weather(event) and step.purpose not in CHECKS:
         return
+    if _VERSION_CONTROL.match(step.family) and not setup_fault(event):
+        return  # a conflict or a rejected push tells of that day's branches
     error = with_error(event)
     linter = next((s for s in steps_of(event) if s.purpose is Purpose.LINT), None)
     if linter and (rule := _LINT_RULE.search(event.signatures[0])):

@@ -22,7 +22,8 @@ MOST_FILES = 2
 MOST_SETTINGS = 2
 
 _HOUSEKEEPING = re.compile(
-    r"(?:git (?!submodule|lfs|config)|gh |kill|pkill|mkdir|touch|mv|cd|sed|perl|patch|echo|cat|tee)"
+    r"git (?!submodule|lfs|config)"
+    r"|(?:gh|p?kill(?:all)?|mkdir|touch|mv|cd|sed|perl|patch|echo|cat|tee)\b"
 )
 _SILENCES = re.compile(r"(?im)^\+.*(?:continue-on-error|allow_failure|\|\| true|skip_?tests)")
 _CAUSE = re.compile(r"(?i)^(?!\W*fail).*(?:error|exception|not found)")
@@ -130,7 +131,7 @@ def missing_step(retry: Retry) -> Remedy | None:
         # It is in the manifest now. If the agent had just begun to use it, that was all there was.
         is_new = any(name in edit.output for name in added for edit in retry.fresh_edits)
         return Remedy(advice, 0.5, evidence, command, only_with=command if is_new else "")
-    if setup_fault(retry.failure):
+    if setup_fault(retry.failure) or command in retry.failure.output:
         return Remedy(advice, 0.65, evidence, command)
     # A test that went green after some step may owe it nothing.
     doubtful = retry.failed.purpose is Purpose.TEST and not _CAUSE.search(fault(retry.failure))
@@ -165,6 +166,8 @@ def edited_file(retry: Retry) -> Remedy | None:
             is_own_slip and (not change or _SYNTAX.search(fault(retry.failure)))
         )
         return Remedy(advice, 0.55, edits, only_with=names if doubtful else "")
+    if not set(files).isdisjoint(edited_files(retry.fresh_edits)):
+        return None  # the agent mended what it had just broken
     return Remedy(f"look first at {names}, where it was fixed before", 0.45, edits, only_with=names)
 
 

@@ -18,7 +18,7 @@ from waypost.beliefs.detectors.instructions import is_typed, laid_down
 from waypost.beliefs.detectors.sentences import typed_sentences
 from waypost.beliefs.detectors.subjects import last_turn
 from waypost.beliefs.model import Kind
-from waypost.events.commands import CHECKS, Purpose
+from waypost.events.commands import CHECKS, Purpose, parse_command
 from waypost.events.model import Event
 from waypost.events.vocabulary import EDITS
 
@@ -69,6 +69,12 @@ _CHORES = (
 _DECLINES = re.compile(
     r"(?i)\b(?:do ?n['’o]*t(?! forget)|no need|without|skip|stop|always|never (?!ran))"
 )
+_RUN_A_TASK = re.compile(
+    r"""(?ix) (?:[\w',]+\ ){0,4} (?:re-?)?run
+    \ `?((?:make|just|task|rake|(?:npm|pnpm|yarn|bun|mise)(?:\ run)?|\./gradlew|go)\ [\w:-]+)`?
+    (?:,?\ (?:too|again|first|please|pls|now))? \W*"""
+)
+_IS_AN_ERRAND = re.compile(r"deploy|release|publish|push|clean|reset|dev|start|serve")
 _PROSE = re.compile(r"\.(?:mdx?|rst|txt)$")
 _REPORTS_RED = re.compile(r"(?i)\b(?:fail(?:s|ing|ed)?|broke[n]?|red)\b")
 
@@ -85,6 +91,9 @@ def reminders(event: Event, before: Sequence[Event]) -> Iterator[Finding]:
     said = [respelled(each) for each in typed_sentences(event.text) if not _DECLINES.search(each)]
     if any(finding.listed_from == 1 for finding in laid_down(event, before)):
         return  # it is a candidate in the user's own words
+    if tasks := list(_task_asked_for(event, said, turn)):
+        yield from tasks
+        return
     for chore in _CHORES:
         if any(map(chore.asked.search, said)) and not _was_done(chore, turn, files):
             yield Finding(
@@ -96,6 +105,24 @@ def reminders(event: Event, before: Sequence[Event]) -> Iterator[Finding]:
                 part=chore.wording,
                 listed_from=2,
             )
+
+
+def _task_asked_for(event: Event, said: Sequence[str], turn: Sequence[Event]) -> Iterator[Finding]:
+    """A task of the project's own, such as the one that generates code."""
+    asked = next(filter(None, map(_RUN_A_TASK.fullmatch, said)), None)
+    step = parse_command(asked[1]).main if asked else None
+    if not step or step.purpose is Purpose.TEST or _IS_AN_ERRAND.search(step.family):
+        return
+    if not any(each.family == step.family for earlier in turn for each in steps_of(earlier)):
+        yield Finding(
+            kind=Kind.PREFERENCE,
+            claim=f"Run `{step.text}` after a change, without waiting to be asked.",
+            evidence=(event,),
+            strength=0.46,
+            topic=f"asked to run {step.family}",
+            part="task",
+            listed_from=2,
+        )
 
 
 def _was_done(chore: _Chore, turn: Sequence[Event], files: Sequence[str]) -> bool:

@@ -29,6 +29,9 @@ _JUST_ONCE = re.compile(r"(?i)\b(?:this (?:one )?(?:time|once)|for now|here|in t
 def reversals(event: Event, before: Sequence[Event]) -> Iterator[Finding]:
     if not is_typed(event) or len(event.text) > LONGEST_REMARK:
         return
+    turns = [place for place, earlier in enumerate(before) if is_typed(earlier)]
+    if not turns:
+        return
     text = event.text
     regrets = bool(_SECOND_THOUGHTS.search(text)) and not _JUST_ONCE.search(text)
     cancels, named = _TAKES_BACK.match(text), _TAKES_BACK_ONE.search(text)
@@ -38,7 +41,6 @@ def reversals(event: Event, before: Sequence[Event]) -> Iterator[Finding]:
     if not (cancels or named or regrets or instead):
         return
     allowed = [stems(match[1] or match[2]) for match in _ALLOWS.finditer(text)] if regrets else []
-    turns = [place for place, earlier in enumerate(before) if is_typed(earlier)]
     for place in turns:
         for old in laid_down(before[place], before[:place]):
             words = stems(old.claim)

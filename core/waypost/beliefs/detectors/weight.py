@@ -33,10 +33,11 @@ _WAY_OF_WORKING = re.compile(
       | quotes | sudo | production | unwrap | plan | version | co-authored\S* | any\ type ) \b"""
 )
 _UPKEEP = re.compile(  # a chore or a manner, as against a feature
-    r"""(?ix) ^(?: update | bump | regenerate | keep | use | do\ not | avoid | restart | rebuild
-      | sign | sort | reply | respond | answer | ask ) \b
+    r"""(?ix) ^(?: update | bump | regen(?:erate)? | keep | use | do\ not | avoid | restart
+      | rebuild | sign | sort | reply | respond | answer | ask ) \b
     | \b (?: before | after | when | once | without | instead\ of | rather\ than | not ) \b"""
 )
+_TIDIES = re.compile(r"(?:Add|Remove|Delete|Clean up) (?:the |an? )?+\w+ \w.{2,30}")
 _ROUTINE = re.compile(  # asked for in every project, and nothing to learn from
     r"""(?ix) (?: fix | commit | push | pull | merge | rebase | deploy | release | go | look | check
       | make\ sure | explain | show | tell | give | read | start | wait | review | work | run | test
@@ -149,4 +150,6 @@ def _may_recur(form: Form, claim: str, occasion: Occasion) -> bool:
     elif _ROUTINE.match(claim):
         return False
     is_upkeep = is_about_work(claim) or form.force is Force.CORRECTING or _UPKEEP.search(claim)
-    return len(claim) <= longest and bool(is_upkeep)
+    # After the agent's turn, a short "add …" or "remove …" is what it had left undone.
+    is_afterthought = not occasion.opens_session and _TIDIES.fullmatch(claim)
+    return len(claim) <= longest and bool(is_upkeep or is_afterthought)

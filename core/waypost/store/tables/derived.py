@@ -74,6 +74,8 @@ class CandidateRow(SQLModel, table=True):
     reinforcements: int = 0
     setbacks: int = 0
     sessions: list[int] = json_list()
+    """The latest of them. The others are only counted, so that a row does not grow for ever."""
+    earlier_sessions: int = 0
     evidence: list[int] = json_list()
     unfiled_keys: list[str] = json_list()
     first_seen: datetime = moment()

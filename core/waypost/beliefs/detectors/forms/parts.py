@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 
 from waypost.beliefs.lexicon import TOOL_CHOICES
 from waypost.beliefs.model import Kind
@@ -21,14 +22,19 @@ class Force(Enum):
     """A rule only if it is asked for again in another session."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Form:
     example: str
-    pattern: re.Pattern[str]
+    expression: str
     claim: str
     """A template over the pattern's groups."""
     force: Force
     kind: Kind
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        """Compiled at first use, as every command pays for what is done at import."""
+        return re.compile(self.expression, re.IGNORECASE | re.VERBOSE)
 
 
 _IMPERATIVES = """
@@ -44,7 +50,7 @@ _IMPERATIVES = """
     downgrade echo end execute expose extend fetch hard-?delete hide inject invoke link list load
     lock migrate mutate omit override overwrite panic parse patch place query rely replace require
     reset retry revert seed ship silence specify stage stub sync truncate try turn unwrap upgrade
-    upload vendor
+    regen upload vendor
 """
 VERBS = rf"(?:{'|'.join(_IMPERATIVES.split())})\b"
 TOOL = f"`?(?:{'|'.join(sorted(TOOL_CHOICES))})\\b`?"
@@ -66,4 +72,4 @@ EACH_TIME = r"(?:whenever|(?:every|each|any)\ ?time|(?:before|after)\ (?:every|e
 def form(
     force: Force, example: str, pattern: str, claim: str = r"\1", kind: Kind = Kind.PREFERENCE
 ) -> Form:
-    return Form(example, re.compile(pattern, re.IGNORECASE | re.VERBOSE), claim, force, kind)
+    return Form(example, pattern, claim, force, kind)

@@ -95,6 +95,12 @@ PASSING = (
     ),
     form(
         Force.REQUEST,
+        "Is the API spec still up to date?",
+        r"(?:is|are)\ (the\ .+?)\ (?:still\ )?(?:up.to.date|updated)[\s.!?]*",
+        r"Update \1",
+    ),
+    form(
+        Force.REQUEST,
         "Once it is merged, delete the branch",
         rf"""(?:if|when|once)\ (it['’]?s|it\ is)\ ([\w\ ]{{3,40}}?),?
             \ (?:feel\ free\ to\ |please\ |you\ can\ )?({VERBS}.+?)[\s.!?]*""",
