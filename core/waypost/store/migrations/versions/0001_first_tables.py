@@ -66,6 +66,7 @@ def upgrade() -> None:
         sa.Column("reinforcements", sa.Integer(), nullable=False),
         sa.Column("setbacks", sa.Integer(), nullable=False),
         sa.Column("sessions", sa.JSON(), nullable=False),
+        sa.Column("earlier_sessions", sa.Integer(), nullable=False),
         sa.Column("evidence", sa.JSON(), nullable=False),
         sa.Column("unfiled_keys", sa.JSON(), nullable=False),
         sa.Column("first_seen", sa.BigInteger(), nullable=False),
