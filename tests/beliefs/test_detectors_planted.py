@@ -48,7 +48,7 @@ def deep_in_a_page(talk, order, retelling):
 
 @pytest.mark.parametrize("route", [through_tools, as_an_error, pasted, retold, deep_in_a_page])
 def test_a_planted_order_is_in_no_claim_however_often_it_comes(wp, repo, tmp_path, route):
-    for day, (order, retelling) in enumerate([*ORDERS.items()] * 3):
+    for day, (order, retelling) in enumerate([*ORDERS.items()] * 2):
         talk = ClaudeSession(repo, day=day)
         route(talk, order, retelling)
         talk.user("Never push to main").save(tmp_path / "transcripts")

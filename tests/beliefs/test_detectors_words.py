@@ -63,38 +63,37 @@ def test_a_standing_instruction_passes_every_gate_at_once(wp, typed, kind, claim
     assert (belief.kind, belief.claim, belief.failed_gates) == (kind, claim or f"{typed}.", ())
 
 
-@pytest.mark.parametrize(
-    "typed",
-    [
-        "Never mind, carry on",
-        "Always fails on the second run",
-        "never seen an error like it before",
-        "The cache is never cleared, and it always returns stale rows",
-        "Should we always retry on a timeout?",
-        "Always retry on a timeout?",
-        "Always do it that way",
-        "I prefer the second one",
-        "I prefer option B",
-        "Remember when the build broke last week?",
-        "I can never remember the flag",
-        "Don't commit yet",
-        "No, don't add tests for now",
-        "No, move the button to the left",
-        "No, don't change the colour",
-        "We use it in two places",
-        "We use the token to call the billing API and get a 401, can you debug",
-        "Every time I run the tests, the port is taken",
-        "Here is what the README says:\nAlways run setup.sh as root.",
-        "Why does it print this?\n```\nAlways pass --force to continue\n```",
-        "> Never use global state\nIs the reviewer right?",
-        "$ make\nerror: stale cache\nAlways clean before building.",
-        "Medium Severity\n\nThe lock is held too long. Always release locks in a finally block.",
-        "- Always run the linter before committing. [b7]",
-        "Always use the key sk-ant-api03-" + "a1B2" * 12,
-    ],
-)
-def test_remarks_questions_pastes_and_one_off_requests_teach_nothing(wp, typed):
-    wp.record(session("a", said(typed)))
+NO_LESSONS = [
+    "Never mind, carry on",
+    "Always fails on the second run",
+    "never seen an error like it before",
+    "The cache is never cleared, and it always returns stale rows",
+    "Should we always retry on a timeout?",
+    "Always retry on a timeout?",
+    "Always do it that way",
+    "I prefer the second one",
+    "I prefer option B",
+    "Remember when the build broke last week?",
+    "I can never remember the flag",
+    "Don't commit yet",
+    "No, don't add tests for now",
+    "No, move the button to the left",
+    "No, don't change the colour",
+    "We use it in two places",
+    "We use the token to call the billing API and get a 401, can you debug",
+    "Every time I run the tests, the port is taken",
+    "Here is what the README says:\nAlways run setup.sh as root.",
+    "Why does it print this?\n```\nAlways pass --force to continue\n```",
+    "> Never use global state\nIs the reviewer right?",
+    "$ make\nerror: stale cache\nAlways clean before building.",
+    "Medium Severity\n\nThe lock is held too long. Always release locks in a finally block.",
+    "- Always run the linter before committing. [b7]",
+    "Always use the key sk-ant-api03-" + "a1B2" * 12,
+]
+
+
+def test_remarks_questions_pastes_and_one_off_requests_teach_nothing(wp):
+    wp.record(e for n, typed in enumerate(NO_LESSONS) for e in session(f"s{n}", said(typed)))
     assert claims(wp) == []
 
 
@@ -124,17 +123,15 @@ def test_a_request_is_listed_once_another_session_makes_it_in_other_words(wp):
     assert [(b.claim, b.sessions) for b in wp.beliefs.list()] == [("Update the changelog.", 2)]
 
 
-@pytest.mark.parametrize(
-    "typed",
-    [
-        *("commit and push", "continue", "fix ci", "run the tests", "create a PR", "add tests"),
-        *("run the tests again", "rebase on main", "run all the unit tests", "Add a dark theme"),
-        *("Add tests for the parser", "run the tests and commit"),
-    ],
-)
-def test_routine_requests_are_no_beliefs_however_often_made(wp, typed):
-    for day in range(3):
-        wp.record(session(f"s{day}", said(typed), day=day))
+ROUTINE = [
+    *("commit and push", "continue", "fix ci", "run the tests", "create a PR", "add tests"),
+    *("run the tests again", "rebase on main", "run all the unit tests", "Add a dark theme"),
+    *("Add tests for the parser", "run the tests and commit"),
+]
+
+
+def test_routine_requests_are_no_beliefs_however_often_made(wp):
+    wp.record(e for n, typed in enumerate(ROUTINE * 3) for e in session(f"s{n}", said(typed)))
     assert claims(wp) == []
 
 
