@@ -184,3 +184,18 @@ def test_the_watcher_picks_up_folders_that_are_added_or_made_again(wp, tmp_path,
     watched("created", "c.md")
     notes.save("c.md", "fourth")
     watched("edited", "c.md")
+
+
+def test_a_subfolder_that_becomes_a_symlink_is_not_followed(wp, vault, tmp_path):
+    vault.save("ops/a.md", "walrus")
+    assert found(wp, "walrus") == ["ops/a"]
+    (vault.root / "ops").rename(tmp_path / "elsewhere")
+    (vault.root / "ops").symlink_to(tmp_path / "elsewhere")
+    assert found(wp, "walrus") == []
+
+
+def test_new_redaction_settings_apply_to_pages_that_are_indexed_already(wp, vault):
+    vault.save("a.md", "Ask ops@example.com")
+    assert "ops@" in wp.pages.get("a").text
+    wp.configure("redaction.emails", True)
+    assert "ops@" not in wp.pages.get("a").text

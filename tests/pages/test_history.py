@@ -88,10 +88,11 @@ def test_a_deletion_and_a_rename_can_be_taken_back(wp, vault):
 def test_a_restore_does_not_move_a_page_over_another(wp, vault):
     first = saved(wp, vault, "one")
     (vault.root / "a.md").rename(vault.root / "b.md")
-    saved_over = wp.pages.refresh() and vault.save("a.md", "another")
+    wp.pages.refresh()
+    vault.save("a.md", "another")
     with pytest.raises(RefusedError, match="left as it is"):
         wp.history.restore(first, "pg1")
-    assert saved_over.read_text() == "another"
+    assert vault.text("a.md") == "another"
 
 
 @pytest.mark.parametrize("secret", [SECRET, KEY])
@@ -145,3 +146,11 @@ def test_forgetting_a_text_takes_old_versions_and_leaves_the_page(wp, vault, hom
     wp.forget(matching="WALRUS")
     assert b"walrus" not in bytes_under(home)
     assert wp.pages.get("pg1").text == "The badger plan"
+
+
+def test_forgetting_a_page_leaves_another_of_the_same_text(wp, vault):
+    vault.save("b.md", "walrus")
+    saved(wp, vault, "walrus")
+    wp.forget([wp.pages.get("a").ref])
+    wp.rebuild()
+    assert found(wp, "walrus") == ["b"]

@@ -104,11 +104,11 @@ def test_any_string_is_a_query_and_any_title_finds_its_page(wp, vault, query):
 
 @pytest.mark.parametrize("name", ["dendron", "obsidian-cjk"])
 def test_in_a_real_vault_every_file_is_a_page_and_is_first_for_its_title(wp, real_data, name):
-    """Every 15th title. tests/benchmarks/pages.py tries them all."""
+    """Every 40th title. tests/benchmarks/pages.py tries them all."""
     vault = real_data / "vaults" / name
     wp.pages.folders.add(vault)
     pages = wp.pages.list()
     assert len(pages) == len(list(vault.rglob("*.md")))
     times = Counter(page.title.casefold() for page in pages)
-    for page in [page for page in pages if times[page.title.casefold()] == 1][::15]:
+    for page in [page for page in pages if times[page.title.casefold()] == 1][::40]:
         assert wp.pages.search(page.title, limit=1)[0].page == page

@@ -27,7 +27,9 @@ from waypost.pages.parsing import URL, Outline, Reference, cited
 from waypost.refs import RefKind, parse_ref
 from waypost.store.bulk import chunks, table_of
 from waypost.store.tables.pages import EntryRow, MentionRow, NameRow, PageRow, PlaceRow, VersionRow
+from waypost.text import one_line
 
+_MOST_FORMS, _LONGEST_FORM = 8, 120
 _ENTRY = table_of(EntryRow)
 _WITHOUT_OUTLINE = _ENTRY.select().with_only_columns(*(c for c in _ENTRY.c if c.name != "outline"))
 
@@ -98,7 +100,9 @@ class Catalog:
         pages, anchor = self._meanings(cited(text))
         if len(pages) > 1:
             forms = _qualified(pages)
-            problem = f"{text} could mean {' or '.join(forms)}. Use one of these."
+            some = [one_line(form, _LONGEST_FORM) for form in forms[:_MOST_FORMS]]
+            more = [f"{len(forms) - _MOST_FORMS} more"] if forms[_MOST_FORMS:] else []
+            problem = f"{text} could mean {' or '.join((*some, *more))}. Use one of these."
             return Citation(text, Resolved.AMBIGUOUS, None, anchor, forms, problem)
         if not pages:
             problem = f"No page or source is called {text}."

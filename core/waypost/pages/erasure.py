@@ -94,15 +94,15 @@ class DoomedPages:
         """
         if not self:
             return
+        projects = dict(db.exec(select(PlaceRow.id, PlaceRow.project_id)).all())
         keys = [
-            {"key": erased_key(row.place_id, row.version)}
+            erased_key(row.version, projects[row.place_id], row.path)
             for row in db.exec(select(PageRow))
             if row.id in self.pages and row.place_id not in self.places
         ]
         # Switching to an older branch must not bring a version back.
-        places = set(db.exec(select(PlaceRow.id))) - self.places
-        keys += [{"key": erased_key(p, version)} for p in places for version in self.versions]
-        insert_missing(db, ErasedRow, keys)
+        keys += map(erased_key, self.versions)
+        insert_missing(db, ErasedRow, [{"key": key} for key in keys])
         drop_entries(db, self.pages)
         refs = (*map(RefKind.PAGE.ref, self.pages), *map(RefKind.FOLDER.ref, self.folders))
         _delete(db, ChangeRow, "ref", refs)

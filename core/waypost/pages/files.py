@@ -17,6 +17,8 @@ DIGEST_LENGTH = 16
 DRAFT_PREFIX = ".waypost-draft-"
 
 _NOT_NOTES = ("node_modules", "__pycache__")
+_MOST_NULS = 0.05
+"""A stray one is an unreadable character. With a greater share, the file is binary."""
 _SECOND = 10**9
 _FINE_TICK, _COARSE_TICK = _SECOND // 20, 2 * _SECOND
 
@@ -104,8 +106,9 @@ def read_page(root: Path, path: str, redactor: Redactor) -> Content | None:
         raise UnreadableError(f"It cannot be read: {error.strerror}.") from error
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     raw = data.decode("utf-16" if is_wide else "utf-8", "replace")
-    if "\0" in raw:
+    if raw.count("\0") > len(raw) * _MOST_NULS:
         raise UnreadableError("It is not text. Save it as UTF-8.")
+    raw = raw.replace("\0", "\ufffd")
     text, is_utf8 = redactor.text(raw), raw.encode() == data
     return Content(
         raw=raw,

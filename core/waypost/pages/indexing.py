@@ -23,6 +23,9 @@ from waypost.store.tables.pages import EntryRow, ErasedRow, PageRow, PendingRow,
 EDITOR, GIT = "editor", "git"
 """Who the history names for a change that Waypost did not make."""
 
+Reading = tuple[str | None, Entry | None]
+"""The stamp that a file had before it was read, and its entry if it is a page."""
+
 
 @dataclass(frozen=True)
 class Refreshed:
@@ -42,8 +45,9 @@ def refresh(workspace: Workspace) -> Refreshed:
     return Refreshed(folders, changes)
 
 
-def erased_key(place: int, version: str) -> bytes:
-    return digest("page", place, version)
+def erased_key(version: str, project_id: int = 0, path: str = "") -> bytes:
+    """Of a text that was forgotten wherever it stands, or as one page of one project."""
+    return digest("page", version, project_id, path)
 
 
 def reader_of(workspace: Workspace) -> str:
@@ -57,7 +61,8 @@ class _Update:
         self.folder = folder
         self._workspace = workspace
         self._reader = reader_of(workspace)
-        self._branch = "" if os.path.isabs(folder.location) else workspace.checkout.branch
+        is_outside = os.path.isabs(folder.location)
+        self._branch = "" if is_outside else workspace.redactor.text(workspace.checkout.branch)
 
     def run(self) -> list[PageChange]:
         workspace, store = self._workspace, self._workspace.store
@@ -76,13 +81,13 @@ class _Update:
                 return []
             stale = self._stale(db, place, listing)
         # Read and parsed before the write, so that other writers get their turn.
-        found = {path: self._read(path) for path in stale}
+        found = {path: self._read(path) for path in stale if path in listing.stamps}
         project_id, family = workspace.project_id, workspace.family
         with store.write() as db:
             self.folder = replace(self.folder, place=place_of(db, workspace, self.folder, family))
             pending.settle(workspace, db)
             pending.sweep(db, self.folder.root, drafts)
-            operation = self._save(db, project_id, listing, found, was=place)
+            operation = self._save(db, project_id, listing, stale, found, was=place)
         if operation is None:
             return []
         first = operation.action == INDEXING
@@ -103,8 +108,7 @@ class _Update:
             return {*known, *listing.stamps}
         return {path for path, _ in known.items() ^ listing.stamps.items()}
 
-    def _read(self, path: str) -> tuple[str | None, Entry | None]:
-        """The stamp that the file had before it was read, and its entry if it is a page."""
+    def _read(self, path: str) -> Reading:
         stamp = stamp_at(self.folder.root / path)
         try:
             content = read_page(self.folder.root, path, self._workspace.redactor)
@@ -117,22 +121,23 @@ class _Update:
         db: Session,
         project_id: int,
         listing: Listing,
-        found: dict[str, tuple[str | None, Entry | None]],
+        stale: set[str],
+        found: dict[str, Reading],
         was: PlaceRow | None,
     ) -> Operation | None:
         place = db.get_one(PlaceRow, self.folder.place)
-        stale = set(found) if was else {*found, *self._stale(db, place, listing)}
+        stale = stale if was else stale | self._stale(db, place, listing)
         unsettled = set(db.exec(select(PendingRow.path).where(PendingRow.place_id == place.id)))
         erased = set(db.exec(select(ErasedRow.key)))
-        entries: dict[str, Entry | None] = {}
+        gone = self._gone(stale - unsettled - listing.stamps.keys())
+        entries: dict[str, Entry | None] = dict.fromkeys(sorted(gone))
         is_whole = not unsettled
-        for path in sorted(stale - unsettled):
+        for path in sorted(stale - unsettled - gone):
             stamp, entry = found.get(path, ("", None))
             if stamp != stamp_at(self.folder.root / path) or (entry and not entry.content.stamp):
                 stamp, entry = self._read(path)
             is_whole &= (entry.content.stamp if entry else stamp) == listing.stamps.get(path)
-            is_erased = entry and erased and erased_key(place.id, entry.content.digest) in erased
-            entries[path] = None if is_erased else entry
+            entries[path] = None if entry and erased & _erased_keys(entry, place) else entry
         noticed = notice(db, place.id, entries)
         drop_entries(db, noticed.gone)
         put_entries(db, place.id, noticed.present, self._workspace.clock())
@@ -147,6 +152,12 @@ class _Update:
         place.reader, place.branch = self._reader, self._branch
         return operation
 
+    def _gone(self, unlisted: set[str]) -> set[str]:
+        """A path that still opens has come back since, or is reached by a symlink or other case."""
+        if any(stamp_at(self.folder.root / path) for path in unlisted):
+            return unlisted - list_pages(self.folder.root).stamps.keys()
+        return unlisted
+
     def _found(self, project_id: int, place: PlaceRow, noticed: Noticed) -> OperationRow:
         row = OperationRow(
             project_id=project_id,
@@ -156,7 +167,7 @@ class _Update:
         )
         if place.reader and place.branch != self._branch and self._predate_head(noticed):
             switch = f"from {place.branch or 'a commit'} to {self._branch or 'a commit'}"
-            row.actor, row.reason = GIT, self._workspace.redactor.text(f"switched {switch}")
+            row.actor, row.reason = GIT, f"switched {switch}"
         return row
 
     def _predate_head(self, noticed: Noticed) -> bool:
@@ -172,6 +183,11 @@ class _Update:
 def distrust(db: Session, places: Sequence[int]) -> None:
     """Make the next refresh compare these places file by file."""
     db.exec(update(PlaceRow).where(col(PlaceRow.id).in_(places)).values(listing=_no_listing()))
+
+
+def _erased_keys(entry: Entry, place: PlaceRow) -> set[bytes]:
+    version = entry.content.digest
+    return {erased_key(version), erased_key(version, place.project_id, entry.path)}
 
 
 def _no_listing() -> str:

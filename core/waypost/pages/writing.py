@@ -139,8 +139,10 @@ class _Batch:
 
     def _stored(self, given: str, present: Content | None, shown: str) -> str:
         """Redacted, and with the BOM and the line ends that the file has."""
-        if "\0" in given or len(given.encode("utf-8", "replace")) > LARGEST_PAGE:
-            raise InputError(f"{shown} must be text of at most {LARGEST_PAGE:,} bytes.")
+        if "\0" in given:
+            raise InputError(f"The text for {shown} holds a NUL character. Take it out.")
+        if len(given.encode("utf-8", "replace")) > LARGEST_PAGE:
+            raise InputError(f"{shown} would have more than {LARGEST_PAGE:,} bytes. Split it.")
         old, text = present.text if present else "", normalised(given)
         text = text.replace("\n", "\r\n") if "\r\n" in old else text
         text = "\ufeff" * old.startswith("\ufeff") + text

@@ -43,7 +43,7 @@ class PlaceRow(SQLModel, table=True):
     reader: str = ""
     """The parser and the redaction settings with which it was indexed."""
     listing: str = ""
-    """A digest of the stamps of all its files, as long as the index matches them."""
+    """A digest of the stamps of all its files, while the index is known to match them."""
 
 
 class PageRow(Decided, table=True):
