@@ -11,10 +11,19 @@ if TYPE_CHECKING:
     from waypost.beliefs.proposing import Proposal
     from waypost.beliefs.rules import Mode, Rule, Scope
     from waypost.beliefs.triggers import Trigger
+    from waypost.context.compaction import Compacted, Piece, Signal, compact
+    from waypost.context.model import CacheEntry, CompactionRun, Conversation, Faults, Fetched
+    from waypost.context.parts import PartKind
+    from waypost.context.plan import CompactOptions, Fate, Summarizer
+    from waypost.context.pressure import Bucket, Pressure, PressureLevel
+    from waypost.context.translation import in_openai_format
+    from waypost.continuity.causes import Basis, CausalLink, Chain, Stage
+    from waypost.continuity.progress import Handoff, LastError
     from waypost.distill.digests import Digest
     from waypost.distill.distiller import DistillPlan
     from waypost.distill.models import ChatModel
     from waypost.distill.reading import Distillation
+    from waypost.distill.summaries import endpoint_summarizer
     from waypost.errors import (
         InputError,
         ModelError,
@@ -42,6 +51,7 @@ if TYPE_CHECKING:
     from waypost.governance.projects import Project
     from waypost.home import Home
     from waypost.hosts.capture import HostActivity
+    from waypost.hosts.conversations import conversation_in, read_conversation
     from waypost.hosts.importer import Transcript
     from waypost.hosts.install.files import Edit
     from waypost.hosts.install.installation import HostPlan, Installation, Plan
@@ -95,6 +105,9 @@ if TYPE_CHECKING:
     )
     from waypost.store.operations import Change, Difference, Operation
     from waypost.text import estimate_tokens
+    from waypost.work.checkpoints import Checkpoint, Occasion, SectionChange
+    from waypost.work.goals import Goal, GoalStatus
+    from waypost.work.ledger import Work, WorkStatus
     from waypost.work.sessions import SessionSummary
 
 _PUBLIC = {
@@ -104,10 +117,19 @@ _PUBLIC = {
     "beliefs.proposing": "Proposal",
     "beliefs.rules": "Mode Rule Scope",
     "beliefs.triggers": "Trigger",
+    "context.compaction": "Compacted Piece Signal compact",
+    "context.model": "CacheEntry CompactionRun Conversation Faults Fetched",
+    "context.parts": "PartKind",
+    "context.plan": "CompactOptions Fate Summarizer",
+    "context.pressure": "Bucket Pressure PressureLevel",
+    "context.translation": "in_openai_format",
+    "continuity.causes": "Basis CausalLink Chain Stage",
+    "continuity.progress": "Handoff LastError",
     "distill.digests": "Digest",
     "distill.distiller": "DistillPlan",
     "distill.models": "ChatModel",
     "distill.reading": "Distillation",
+    "distill.summaries": "endpoint_summarizer",
     "errors": "InputError ModelError NotFoundError RefusedError SettingsError StoreError WaypostError",
     "events.batches": "Batch EveryTurns Fact is_message",
     "events.coordinator": "ConsumerHealth",
@@ -127,6 +149,7 @@ _PUBLIC = {
     "governance.projects": "Project",
     "home": "Home",
     "hosts.capture": "HostActivity",
+    "hosts.conversations": "conversation_in read_conversation",
     "hosts.importer": "Transcript",
     "hosts.install.files": "Edit",
     "hosts.install.installation": "HostPlan Installation Plan",
@@ -151,6 +174,9 @@ _PUBLIC = {
     "settings": "Injection Policy Settings ToolBlocks load_settings save_setting",
     "store.operations": "Change Difference Operation",
     "text": "estimate_tokens",
+    "work.checkpoints": "Checkpoint Occasion SectionChange",
+    "work.goals": "Goal GoalStatus",
+    "work.ledger": "Work WorkStatus",
     "work.sessions": "SessionSummary",
 }
 _MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names.split()}
@@ -160,19 +186,29 @@ __all__ = [
     "AddedFolder",
     "Advisory",
     "Author",
+    "Basis",
     "Batch",
     "Belief",
     "Block",
     "Brief",
+    "Bucket",
+    "CacheEntry",
     "Capability",
+    "CausalLink",
+    "Chain",
     "Challenge",
     "Change",
     "ChatModel",
     "Check",
+    "Checkpoint",
     "Citation",
     "Claim",
     "ClaimStatus",
+    "CompactOptions",
+    "Compacted",
+    "CompactionRun",
     "ConsumerHealth",
+    "Conversation",
     "Difference",
     "Digest",
     "DistillPlan",
@@ -191,10 +227,16 @@ __all__ = [
     "EveryTurns",
     "Export",
     "Fact",
+    "Fate",
+    "Faults",
+    "Fetched",
     "FolderScope",
     "FrontPage",
     "Gate",
     "Glance",
+    "Goal",
+    "GoalStatus",
+    "Handoff",
     "Happened",
     "Health",
     "Hit",
@@ -209,6 +251,7 @@ __all__ = [
     "Intake",
     "Item",
     "Kind",
+    "LastError",
     "Layer",
     "Line",
     "Memory",
@@ -218,6 +261,7 @@ __all__ = [
     "Mode",
     "ModelError",
     "NotFoundError",
+    "Occasion",
     "Operation",
     "Outcome",
     "Packet",
@@ -230,10 +274,14 @@ __all__ = [
     "PageLink",
     "PageSource",
     "PageVersion",
+    "PartKind",
     "Passage",
     "Pause",
+    "Piece",
     "Plan",
     "Policy",
+    "Pressure",
+    "PressureLevel",
     "Project",
     "Proposal",
     "RecallFilter",
@@ -246,16 +294,20 @@ __all__ = [
     "Saved",
     "Scope",
     "SearchStatus",
+    "SectionChange",
     "SessionSummary",
     "Settings",
     "SettingsError",
     "Severity",
+    "Signal",
     "Skill",
     "Skip",
     "Source",
     "SourceState",
+    "Stage",
     "Status",
     "StoreError",
+    "Summarizer",
     "Tier",
     "ToolBlocks",
     "Transcript",
@@ -264,12 +316,19 @@ __all__ = [
     "Waypost",
     "WaypostError",
     "WholePage",
+    "Work",
+    "WorkStatus",
     "Written",
+    "compact",
+    "conversation_in",
     "diagnose",
+    "endpoint_summarizer",
     "estimate_tokens",
+    "in_openai_format",
     "is_message",
     "load_settings",
     "parse_ref",
+    "read_conversation",
     "restore_backup",
     "save_setting",
     "signatures",

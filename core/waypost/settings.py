@@ -40,6 +40,7 @@ class ToolBlocks(StrEnum):
     ALL = "all"
 
 
+STRATEGY_NAMES = ("evidence", "summarize", "clear", "evict")
 _MAY_HOLD_A_KEY = ("distill.endpoint", "distill.key_variable")
 _ANY_CASE = BeforeValidator(lambda choice: str(choice).lower())
 
@@ -72,6 +73,12 @@ def _variable_name(name: str) -> str:
     if not re.fullmatch("[A-Z_][A-Z0-9_]{0,60}", name):
         raise ValueError("it should be the name of an environment variable, not the key itself")
     return name
+
+
+def _strategies(names: str) -> str:
+    if not {name.strip() for name in names.split(",")} <= set(STRATEGY_NAMES):
+        raise ValueError(f"it should be among {', '.join(STRATEGY_NAMES)}")
+    return names
 
 
 class _Section(BaseModel):
@@ -138,6 +145,18 @@ class DistillSettings(_Section):
     turns: int = Field(default=5, ge=1, description="With auto: how many turns wait for a digest.")
 
 
+class ContextSettings(_Section):
+    window: int = Field(
+        default=0, ge=0, description="The model's context window in tokens; 0 goes by the host."
+    )
+    strategy: Annotated[str, _ANY_CASE, AfterValidator(_strategies)] = Field(
+        default="evidence", description="How to compact: one strategy, or several with commas."
+    )
+    opencode_limit: int = Field(
+        default=0, ge=0, description="Compact OpenCode's messages above so many tokens; 0 is off."
+    )
+
+
 class ConsoleSettings(_Section):
     theme: str = Field(default="waypost-dark", description="The console's theme.")
 
@@ -148,6 +167,7 @@ class Settings(_Section):
     redaction: RedactionSettings = RedactionSettings()
     hooks: HookSettings = HookSettings()
     distill: DistillSettings = DistillSettings()
+    context: ContextSettings = ContextSettings()
     console: ConsoleSettings = ConsoleSettings()
 
     def flat(self) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""Compaction that loses nothing: message lists, strategies, the cache and pressure."""

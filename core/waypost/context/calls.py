@@ -1,0 +1,64 @@
+"""What a tool call does, as far as its name and arguments tell, for any agent's tools."""
+
+import json
+import re
+from dataclasses import dataclass
+
+from waypost.context.parts import Json, Part
+from waypost.events import arguments
+from waypost.events.arguments import first_text
+from waypost.text import one_line
+
+PATH_KEYS = (*arguments.PATH_KEYS, "file", "filename")
+_LONGEST_LABEL = 140
+_READS = re.compile(r"(?i)(?:\b|_)(?:read|view|open|cat|get_file)")
+_WRITES = re.compile(r"(?i)write|edit|create|replace|patch|insert")
+_PRINTS_FILE = re.compile(r"(?:cat|nl -ba|sed -n '?[\d,]+p'?|head(?: -n)? -?\d+) +([\w./~@-]+)")
+_RANGE_KEYS = ("offset", "limit", "start_line", "end_line", "view_range")
+
+
+@dataclass(frozen=True, slots=True)
+class Use:
+    label: str
+    """The tool and what it was used on, in one line."""
+    command: str = ""
+    files: tuple[str, ...] = ()
+    reads: bool = False
+    writes: bool = False
+    region: str = ""
+    """Tells reads of different parts of one file apart; empty for the whole."""
+    is_plan: bool = False
+
+
+def use_of(call: Part) -> Use:
+    given, kind = arguments_of(call.text), arguments.kind_of(call.tool)
+    files = arguments.files_of(call.tool, given) or tuple(
+        filter(None, [first_text(given, *PATH_KEYS)])
+    )
+    command = arguments.command_of(call.tool, given)
+    command = command or ("" if files else first_text(given, "command", "cmd"))
+    about = first_text(given, "pattern", "query", "url", "description")
+    subject = command or " ".join((about, *files)).strip() or call.text
+    label = one_line(f"{call.tool} {subject}", _LONGEST_LABEL)
+    if printed := _PRINTS_FILE.fullmatch(command.strip()):
+        region = "" if command.startswith(("cat", "nl")) else command
+        return Use(label, command, (printed[1],), reads=True, region=region)
+    action = f"{first_text(given, 'command')} {call.tool}" if files else ""
+    reads = bool(_READS.search(action[:200]) and not about)
+    writes = not reads and bool(_WRITES.search(call.tool) and files)
+    region = " ".join(f"{key}={given[key]}" for key in _RANGE_KEYS if given.get(key))
+    is_plan = kind in (arguments.PLAN, arguments.TODOS)
+    return Use(label, command, files, reads, writes, region, is_plan)
+
+
+def arguments_of(text: str) -> Json:
+    try:
+        given = json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return {"input": text}
+    return given if isinstance(given, dict) else {}
+
+
+def unescaped(text: str) -> str:
+    """A call's arguments without JSON's escapes, which would glue an `n` to each line's start."""
+    return re.sub(r"\\[nrt]", "\n", text).replace('\\"', '"')
