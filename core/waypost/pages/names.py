@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from enum import IntEnum
+from functools import lru_cache
 
 from waypost.search.terms import folded
 
@@ -24,6 +25,7 @@ class Naming(IntEnum):
     ALIAS = 5
 
 
+@lru_cache(maxsize=4096)
 def key_of(name: str) -> str:
     return folded(name)[:LONGEST_KEY]
 
