@@ -12,8 +12,14 @@ def main() -> None:
 
         hook(sys.argv[2:])
     try:
+        import gc
+
+        # Imports make many objects and no garbage; looking through them costs a quarter of a run.
+        gc.disable()
         from waypost_console.cli import run
 
+        gc.freeze()
+        gc.enable()
         run(sys.argv[1:])
     except KeyboardInterrupt:
         sys.exit(130)

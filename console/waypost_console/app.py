@@ -39,6 +39,7 @@ from waypost_console.screens.overview import OverviewView
 from waypost_console.screens.page import Page
 from waypost_console.screens.record import RecordPage
 from waypost_console.screens.reentry import ReentryView
+from waypost_console.screens.work import WorkView
 from waypost_console.themes import DEFAULT_THEME, Ink, load_palettes
 from waypost_console.watch import StoreWatch
 from waypost_console.widgets.bars import Button, tab
@@ -49,11 +50,14 @@ VIEWS: dict[str, type[Page[Any]]] = {
     "2": EventsView,
     "3": BeliefsView,
     "4": ReentryView,
+    "6": WorkView,
     "7": KnowledgeView,
     "8": HistoryView,
 }
 """By the key that shows each."""
 _PARTING_SECONDS = 2
+_ROOM_FOR_TABS = 96
+_SHORTER = {"Overview": "Home", "Re-entry": "Brief", "Compaction": "Compact", "Knowledge": "Find"}
 _KEY_OF = {view: key for key, view in VIEWS.items()}
 
 
@@ -146,7 +150,9 @@ class WaypostApp(App[None]):
         waiting = self.glance.candidates + self.glance.challenged if self.glance else 0
         return [
             tab(
-                view.LABEL,
+                view.LABEL
+                if self.size.width >= _ROOM_FOR_TABS
+                else _SHORTER.get(view.LABEL, view.LABEL),
                 f"app.view('{key}')",
                 chosen=key == self.current_mode,
                 key=key,

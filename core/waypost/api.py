@@ -21,8 +21,15 @@ from waypost.beliefs.rules import Rule, Rules
 from waypost.beliefs.runs import RunRecord
 from waypost.beliefs.scan import BeliefScan
 from waypost.checkout import Checkout
+from waypost.context.area import Context
+from waypost.context.compaction import Piece
+from waypost.context.model import CompactionRun
+from waypost.continuity.causes import Causes
+from waypost.continuity.checkpoints import Checkpoints
+from waypost.continuity.goals import Goals
+from waypost.continuity.progress import Progress
 from waypost.distill.distiller import Distiller
-from waypost.errors import InputError, NotFoundError, SettingsError, StoreError
+from waypost.errors import InputError, ModelError, NotFoundError, SettingsError, StoreError
 from waypost.events import records
 from waypost.events.coordinator import ConsumerHealth, Coordinator, OnProgress
 from waypost.events.journal import Journal
@@ -60,9 +67,15 @@ from waypost.settings import Settings, load_settings, save_setting
 from waypost.store import backup
 from waypost.store.columns import Clock, now
 from waypost.store.operations import Operation
+from waypost.store.tables.context import CompactionRow
 from waypost.store.tables.decided import OperationRow
 from waypost.store.tables.derived import ConsumerRow
+from waypost.store.tables.work import CheckpointRow
 from waypost.text import estimate_tokens
+from waypost.work.checkpoints import Checkpoint
+from waypost.work.edit_record import EditRecord
+from waypost.work.goals import Goal
+from waypost.work.ledger import Ledger, Work
 from waypost.work.projector import Projector
 from waypost.work.sessions import Sessions, SessionSummary
 
@@ -81,6 +94,11 @@ Record = (
     | Receipt
     | WholePage
     | PageFolder
+    | Goal
+    | Checkpoint
+    | Work
+    | Piece
+    | CompactionRun
 )
 
 
@@ -107,7 +125,15 @@ class Waypost:
     def __init__(self, workspace: Workspace, tokenizer: Tokenizer = estimate_tokens) -> None:
         self._workspace = workspace
         self._coordinator = Coordinator(
-            workspace, (Projector(), BeliefScan(), RunRecord(), ExperienceRecord(), EventIndex())
+            workspace,
+            (
+                Projector(),
+                BeliefScan(),
+                RunRecord(),
+                ExperienceRecord(),
+                EventIndex(),
+                EditRecord(),
+            ),
         )
         self.events = Events(workspace)
         self.sessions = Sessions(workspace)
@@ -121,6 +147,12 @@ class Waypost:
         self.memories = Memories(workspace)
         self.search = Search(workspace, self.pages)
         self.receipts = Receipts(workspace)
+        self.context = Context(workspace)
+        self.goals = Goals(workspace, self.journal)
+        self.checkpoints = Checkpoints(workspace)
+        self.ledger = Ledger(workspace)
+        self.causes = Causes(workspace)
+        self.work = Progress(workspace)
         self.rules = Rules(workspace)
         self.exports = Exports(workspace)
         self.reentry = Reentry(workspace, tokenizer)
@@ -248,6 +280,11 @@ class Waypost:
             RefKind.SESSION: self.sessions.get,
             RefKind.IMPORT: self.imports.get,
             RefKind.MEMORY: self.memories.get,
+            RefKind.GOAL: self.goals.get,
+            RefKind.CHECKPOINT: self.checkpoints.get,
+            RefKind.WORK: self.ledger.get,
+            RefKind.PIECE: self.context.piece,
+            RefKind.COMPACTION: self.context.run,
             RefKind.PAGE: self.pages.get,
             RefKind.FOLDER: self.pages.folders.get,
             RefKind.RECEIPT: self.receipts.get,
@@ -256,7 +293,7 @@ class Waypost:
         return readers[kind](kind.ref(number))
 
     def edit(self, ref: str, text: str, reason: str = "") -> Operation:
-        """Reword a belief, a rule or a memory, or set the identity that opens a project's brief."""
+        """Reword a belief, rule, memory or goal, or set the line that opens a project's brief."""
         kind, number = parse_ref(ref)
         if kind is RefKind.BELIEF:
             return self.beliefs.reword(ref, text, reason)
@@ -264,15 +301,19 @@ class Waypost:
             return self.rules.reword(ref, text, reason)
         if kind is RefKind.MEMORY:
             return self.memories.edit(ref, text, reason=reason)
+        if kind is RefKind.GOAL:
+            return self.goals.reword(ref, text, reason)
         if kind is RefKind.PROJECT:
             return self.projects.set_identity(text, kind.ref(number), reason)
         raise InputError(
-            f"{ref} is {kind.noun}, which cannot be edited. Name a belief, a rule or a memory."
+            f"{ref} is {kind.noun}, which cannot be edited. Name a belief, rule, memory or goal."
         )
 
     def forget(self, refs: Iterable[str] = (), *, matching: str | None = None) -> Erasure:
         self.capture.drain()
-        return self.forgetting.forget(refs, matching=matching)
+        erasure = self.forgetting.forget(refs, matching=matching)
+        self._join_paraphrases()
+        return erasure
 
     def sync(self, on_progress: OnProgress | None = None) -> Sequence[ConsumerHealth]:
         """Finish all derivation, trying again whatever has failed. The first fetches the model."""
@@ -280,7 +321,7 @@ class Waypost:
         self.pages.refresh()
         self._coordinator.catch_up(flush=True)
         if self.search.embed(on_progress).model:
-            join_paraphrases(self._workspace, self._coordinator)
+            self._join_paraphrases()
             self.search.embed(download=False)
         self.distiller.follow(flush=True)
         self.stores.flush()
@@ -297,6 +338,7 @@ class Waypost:
         self._caches.clear()
         self.pages.rebuild()
         self._coordinator.catch_up(flush=True, on_progress=on_progress)
+        self._join_paraphrases()
         return self._coordinator.health()
 
     def backup(self, file: Folder) -> Path:
@@ -308,7 +350,14 @@ class Waypost:
         with self._workspace.store.read() as db:
             decided = db.exec(select(func.count(), func.max(OperationRow.id))).one()
             derived = db.exec(select(func.sum(ConsumerRow.mark))).one()
-        return (self.events.latest_number(), decided[0], decided[1] or 0, derived or 0)
+            added = [
+                db.exec(select(func.max(t.id))).one() or 0 for t in (CheckpointRow, CompactionRow)
+            ]
+        return (self.events.latest_number(), decided[0], decided[1] or 0, derived or 0, *added)
+
+    def _join_paraphrases(self) -> None:
+        with suppress(ModelError):  # `doctor` reports a model that cannot be loaded
+            join_paraphrases(self._workspace, self._coordinator)
 
     def _drop_copies(self) -> None:
         self._caches.clear()

@@ -47,6 +47,19 @@ class Checkout:
         branch = head.partition("ref: refs/heads/")[2]
         return "" if branch == ".invalid" else branch  # what a reftable repository leaves there
 
+    @property
+    def commit(self) -> str:
+        """That of HEAD. Empty outside git, before the first commit, and with reftables."""
+        head = _read(os.path.join(self.git_dir, "HEAD")) if self.git_dir else ""
+        if not head.startswith("ref: "):
+            return head
+        name = head.removeprefix("ref: ")
+        common = os.path.join(self.git_dir, _read(os.path.join(self.git_dir, "commondir")))
+        if loose := _read(os.path.join(common, name)):
+            return loose
+        packed = _read(os.path.join(common, "packed-refs"), most=-1).splitlines()
+        return next((line.split()[0] for line in packed if line.endswith(f" {name}")), "")
+
 
 def _git_dir(folder: str) -> str:
     marker = os.path.join(folder, ".git")
@@ -55,9 +68,9 @@ def _git_dir(folder: str) -> str:
     return marker if os.path.isfile(os.path.join(marker, "HEAD")) else ""
 
 
-def _read(path: str) -> str:
+def _read(path: str, most: int = 4096) -> str:
     try:
         with open(path, "rb") as stream:
-            return stream.read(4096).decode("utf-8", "replace").strip()
+            return stream.read(most).decode("utf-8", "replace").strip()
     except OSError:
         return ""

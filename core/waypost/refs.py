@@ -20,6 +20,11 @@ class RefKind(StrEnum):
     PAGE = "pg"
     FOLDER = "f"
     RECEIPT = "q"
+    GOAL = "g"
+    CHECKPOINT = "c"
+    WORK = "w"
+    PIECE = "x"
+    COMPACTION = "k"
 
     def ref(self, number: int | None) -> str:
         return f"{self.value}{number}"
@@ -35,7 +40,7 @@ class RefKind(StrEnum):
 
     @property
     def noun(self) -> str:
-        name = self.name.lower()
+        name = "ledger entry" if self is RefKind.WORK else self.name.lower()
         return f"{'an' if name[0] in 'aeiou' else 'a'} {name}"
 
 

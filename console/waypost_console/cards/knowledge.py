@@ -1,6 +1,6 @@
 """Memories, pages, hits and receipts, as rows and in full."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -35,7 +35,7 @@ from waypost_console.themes import Ink
 from waypost_console.widgets.document import (
     GAP,
     Paragraph,
-    heading,
+    cited_under,
     labelled,
     link,
     prose,
@@ -108,9 +108,9 @@ def memory_card(
         prose(memory.text, Ink.STRONG),
         GAP,
         *(labelled(name, value) for name, value in memory_facts(memory)),
-        *_cited("Replaced by", [(memory.replaced_by, "")] if memory.replaced_by else []),
-        *_cited("Links", ((each.ref, link_in_words(each)) for each in links)),
-        *_cited("Evidence", ((event.ref, event.summary) for event in evidence)),
+        *cited_under("Replaced by", [(memory.replaced_by, "")] if memory.replaced_by else []),
+        *cited_under("Links", ((each.ref, link_in_words(each)) for each in links)),
+        *cited_under("Evidence", ((event.ref, event.summary) for event in evidence)),
     ]
 
 
@@ -156,19 +156,14 @@ def page_card(whole: WholePage) -> list[Paragraph]:
         *card,
         GAP,
         *rendered(whole.body),
-        *_cited("Links", targets.items()),
-        *_cited("Backlinks", ((other.ref, other.title) for other in whole.backlinks)),
+        *cited_under("Links", targets.items()),
+        *cited_under("Backlinks", ((other.ref, other.title) for other in whole.backlinks)),
     ]
 
 
 def receipt_card(receipt: Receipt) -> list[Paragraph]:
     facts = (labelled(name, value) for name, value in receipt_facts(receipt))
-    return [*facts, *_cited("Hits", ((ref, receipt.uses.get(ref, "")) for ref in receipt.hits))]
-
-
-def _cited(title: str, pairs: Iterable[tuple[str, str]]) -> list[Paragraph]:
-    rows = [
-        Paragraph(line(words), link(ref) + " " * max(7 - len(ref), 1), wrap=False)
-        for ref, words in pairs
+    return [
+        *facts,
+        *cited_under("Hits", ((ref, receipt.uses.get(ref, "")) for ref in receipt.hits)),
     ]
-    return [*heading(title), *rows] if rows else []

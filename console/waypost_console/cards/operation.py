@@ -46,6 +46,12 @@ _DONE = {
     "remember": "Saved",
     "archive": "Archived",
     "unarchive": "Revived",
+    "set goal": "Set",
+    "achieve": "Achieved",
+    "abandon": "Abandoned",
+    "checkpoint": "Took",
+    "restore checkpoint": "The next session resumes from",
+    "rollover": "The next session continues from",
     "add rule": "Added",
     "rule on": "Turned on",
     "rule off": "Turned off",
@@ -120,7 +126,11 @@ def outcome(operation: Operation) -> str:
     ended = ended if operation.action == "promote" else []
     refs = [ref for ref in operation.refs if ref not in ended]
     named = ", ".join(refs) if len(refs) <= 4 else f"{len(refs)} records"
-    words = f" “{one_line(operation.changes[0].label, 36)}”" if len(refs) == 1 else ""
+    words = (
+        f" “{one_line(operation.changes[0].label, 36)}”"
+        if len(refs) == 1 and operation.changes[0].label
+        else ""
+    )
     words += f", superseding {', '.join(ended)}" if ended else ""
     way_back = "" if operation.action == "undo" else " · u to undo"
     return f"{verb.format(target=operation.target)} {named}{words}{way_back}"

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from waypost import (
     Belief,
+    Checkpoint,
     Event,
+    Goal,
     ImportRun,
     Memory,
     Operation,
@@ -15,9 +17,10 @@ from waypost import (
     SessionSummary,
     Waypost,
     WholePage,
+    Work,
 )
 from waypost.text import counted
-from waypost_console.cards import belief, event, knowledge, operation, project
+from waypost_console.cards import belief, event, knowledge, operation, project, work
 from waypost_console.display import local
 from waypost_console.widgets.document import Document, labelled
 
@@ -56,10 +59,11 @@ def read_card(wp: Waypost, record: object) -> Card:
             added = f"{counted(record.events, 'event')} of {counted(record.sessions, 'session')}"
             facts = [labelled("when", local(record.at)), labelled("added", added)]
             return Card(f"{record.ref} · import", facts, record.ref)
-    return _knowledge_card(wp, record)
+    return _later_card(wp, record)
 
 
-def _knowledge_card(wp: Waypost, record: object) -> Card:
+def _later_card(wp: Waypost, record: object) -> Card:
+    """Of what lies beyond the main loop."""
     match record:
         case Memory():
             links = () if record.is_episode else wp.memories.links(record.ref)
@@ -71,6 +75,13 @@ def _knowledge_card(wp: Waypost, record: object) -> Card:
         case PageFolder():
             facts = [labelled("folder", str(record.root)), labelled("scope", record.scope)]
             return Card(f"{record.ref} · {record.name}", facts, str(record.root))
+        case Goal():
+            return Card(f"{record.ref} · goal", work.goal_card(record), record.text)
+        case Checkpoint():
+            return Card(f"{record.ref} · checkpoint", work.checkpoint_card(record), record.text)
+        case Work():
+            document = work.work_card(record, wp.events.many(record.edits))
+            return Card(work.work_title(record), document, record.path)
         case Receipt():
             return Card(f"{record.ref} · receipt", knowledge.receipt_card(record), record.query)
     raise TypeError(f"no card for {type(record).__name__}")

@@ -12,8 +12,10 @@ from waypost_console.cli.areas import (
     beliefs,
     capture,
     config,
+    context,
     distill,
     evidence,
+    goals,
     history,
     live,
     mcp,
@@ -24,6 +26,7 @@ from waypost_console.cli.areas import (
     recall,
     rules,
     upkeep,
+    work,
 )
 from waypost_console.cli.command import Call, DebugOption, ProjectOption
 
@@ -40,6 +43,11 @@ AREAS = (
     recall.receipts,
     memories.area,
     pages.area,
+    goals.goals,
+    goals.checkpoints,
+    work.area,
+    context.area,
+    context.cache_area,
     history.area,
     projects.area,
     config.area,
@@ -50,10 +58,12 @@ AREAS = (
 def run(arguments: Sequence[str]) -> None:
     """Run one command line, and leave by `SystemExit`."""
     streams.use_utf8()
-    build().main(arguments, prog_name="waypost")
+    build(arguments[0] if arguments else "").main(arguments, prog_name="waypost")
 
 
-def build() -> TyperGroup:
+def build(command: str = "") -> TyperGroup:
+    """Given a known `command`, with its area alone: building all would slow every run."""
+    own = [area for area in AREAS if any(name.split()[0] == command for name in area.summaries)]
     app = typer.Typer(
         cls=_ByArea,
         add_completion=False,
@@ -61,7 +71,7 @@ def build() -> TyperGroup:
         context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
     )
     app.callback(invoke_without_command=True)(_waypost)
-    for area in AREAS:
+    for area in own or AREAS:
         app.add_typer(area.commands, name=area.prefix or None)
     return typer.main.get_group(app)
 

@@ -66,7 +66,7 @@ def _event(event: Event, wp: Waypost) -> Detail:
         ("origin", event.origin),
     )
     parts = {"Text": event.text, "Command": event.command, "Output": event.output}
-    view = [_title(event.ref, event.type), *fields(facts)]
+    view = [title_of(event.ref, event.type), *fields(facts)]
     for title, text in (parts if any(parts.values()) else {"Text": event.summary}).items():
         view += section(title, [text.rstrip("\n")] if text else [])
     return shapes.whole_event(event), view
@@ -86,11 +86,11 @@ def _belief(belief: Belief, wp: Waypost) -> Detail:
         ("signatures", "\n".join(belief.signatures)),
     )
     view = [
-        _title(belief.ref, belief.kind),
+        title_of(belief.ref, belief.kind),
         *fields(facts),
         *section("Gates", columns(([rows.gate(gate)] for gate in belief.gates), indent=2)),
         *section("Evidence", rows.events(evidence, indent=2)),
-        *_history(wp, belief.ref),
+        *history_of(wp, belief.ref),
     ]
     events = [shapes.event(event) for event in evidence]
     return shapes.belief(belief) | {"text": belief.claim, "events": events}, view
@@ -106,14 +106,18 @@ def _rule(rule: Rule, wp: Waypost) -> Detail:
         ("priority", str(rule.priority)),
         ("applies", f"when {rule.trigger}" if rule.trigger else "always"),
     )
-    return shapes.rule(rule), [_title(rule.ref, "rule"), *fields(facts), *_history(wp, rule.ref)]
+    return shapes.rule(rule), [
+        title_of(rule.ref, "rule"),
+        *fields(facts),
+        *history_of(wp, rule.ref),
+    ]
 
 
 @detail.register
 def _operation(operation: Operation, wp: Waypost) -> Detail:
     facts = (("when", local(operation.at)), ("by", operation.actor), ("reason", operation.reason))
     view = [
-        _title(operation.ref, f"{operation.action} {operation.target or ''}".strip()),
+        title_of(operation.ref, f"{operation.action} {operation.target or ''}".strip()),
         *fields(facts),
         *section("Changes", rows.changes(operation.changes)),
     ]
@@ -130,7 +134,7 @@ def _project(project: Project, wp: Waypost) -> Detail:
         ("holds", size(project)),
         ("last capture", local(project.last_capture) if project.last_capture else ""),
     )
-    view = [_title(project.ref, "project"), *fields(facts), *_history(wp, project.ref)]
+    view = [title_of(project.ref, "project"), *fields(facts), *history_of(wp, project.ref)]
     return asdict(project) | {"text": f"{project.name}\n{project.identity}".strip()}, view
 
 
@@ -149,7 +153,7 @@ def _session(session: SessionSummary, wp: Waypost) -> Detail:
     given = wp.capture.given(session.ref)[::-1]
     told = [(plain(event.ref, REF), local(event.at), delivery(event)) for event in given]
     view = [
-        _title(session.ref, "session"),
+        title_of(session.ref, "session"),
         *fields(facts),
         *section("What it was given", columns(told, indent=2)),
         *section("Latest events", rows.events(latest[::-1], indent=2)),
@@ -162,7 +166,7 @@ def _session(session: SessionSummary, wp: Waypost) -> Detail:
 @detail.register
 def _import(run: ImportRun, wp: Waypost) -> Detail:
     view = [
-        _title(run.ref, "import"),
+        title_of(run.ref, "import"),
         *fields((("when", local(run.at)), ("added", size(run)))),
         hint(f"To take it back: waypost forget {run.ref}"),
     ]
@@ -173,12 +177,12 @@ def _import(run: ImportRun, wp: Waypost) -> Detail:
 def _memory(memory: Memory, wp: Waypost) -> Detail:
     links = wp.memories.links(memory.ref)
     view = [
-        _title(memory.ref, f"{memory.type} memory"),
+        title_of(memory.ref, f"{memory.type} memory"),
         *fields(memory_facts(memory)),
         *section("Text", [memory.text]),
         *section("Links", cited((link.ref, link_in_words(link)) for link in links)),
         *section("Evidence", rows.events(wp.events.many(memory.evidence), indent=2)),
-        *_history(wp, memory.ref),
+        *history_of(wp, memory.ref),
     ]
     return asdict(memory) | {"links": [asdict(link) for link in links]}, view
 
@@ -186,7 +190,7 @@ def _memory(memory: Memory, wp: Waypost) -> Detail:
 @detail.register
 def _receipt(receipt: Receipt, wp: Waypost) -> Detail:
     view = [
-        _title(receipt.ref, "receipt"),
+        title_of(receipt.ref, "receipt"),
         *fields(receipt_facts(receipt)),
         *section("Hits", cited((ref, receipt.uses.get(ref, "")) for ref in receipt.hits)),
     ]
@@ -197,9 +201,9 @@ def size(record: Project | ImportRun) -> str:
     return f"{counted(record.events, 'event')} in {counted(record.sessions, 'session')}"
 
 
-def _title(ref: str, kind: str) -> Cell:
+def title_of(ref: str, kind: str) -> Cell:
     return joined(plain(ref, f"{STRONG} {REF}"), plain(kind, STRONG))
 
 
-def _history(wp: Waypost, ref: str) -> View:
+def history_of(wp: Waypost, ref: str) -> View:
     return section("History", rows.operations(wp.history.list(ref), wp.history.undone(), indent=2))

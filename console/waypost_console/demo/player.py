@@ -75,6 +75,8 @@ def _play_the_past(project: Path, home: Path) -> None:
         for text, tags in story.MEMORIES.items():
             then += _BETWEEN_STEPS
             wp.remember(text, tags=tags)
+        wp.goals.set(story.GOAL)
+        wp.checkpoints.create(story.CHECKPOINT)
 
 
 def _decide(wp: Waypost, decision: Promote | AddRule) -> None:

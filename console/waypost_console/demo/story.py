@@ -46,6 +46,8 @@ Money goes back the way it came, in whole cents. Late payments for [[seat-holds]
 cause, and cancelled sailings the largest.
 """,
 }
+GOAL = "Show the right arrival time for overnight sailings, also when the clocks change."
+CHECKPOINT = "Spring is fixed. Autumn needs the repeated hour told apart."
 MEMORIES = {
     "We chose row locks over Redis for seat holds: one store fewer to run.": ["bookings"],
     "The harbour's timetable feed is in local time, and repeats an hour each October.": ["feeds"],

@@ -1,12 +1,11 @@
 """View 7: search everything as you type, and tend memories and pages."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from rich.text import Text
-from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from waypost import (
@@ -26,20 +25,11 @@ from waypost_console.cards import knowledge as cards
 from waypost_console.cards.knowledge import Known, Pair
 from waypost_console.cards.record import Card, read_card
 from waypost_console.keys import bind
-from waypost_console.screens.browser import Browser
 from waypost_console.screens.memory_form import memory_form
+from waypost_console.screens.shelved import Shelf, Shelved
 from waypost_console.themes import Ink
-from waypost_console.widgets.bars import Button, ButtonBar, tab
-from waypost_console.widgets.document import prose
 
 _MOST_HITS, _MOST_LISTED = 40, 2000
-
-
-@dataclass(frozen=True)
-class Shelf:
-    title: str
-    read: Callable[[Waypost], Sequence[Known]]
-    when_empty: str
 
 
 def _hidden(wp: Waypost) -> Sequence[Memory]:
@@ -47,7 +37,7 @@ def _hidden(wp: Waypost) -> Sequence[Memory]:
     return [memory for memory in memories if memory.status is not MemoryStatus.ACTIVE]
 
 
-SHELVES = (
+SHELVES: Sequence[Shelf[Known]] = (
     Shelf(
         "Memories",
         lambda wp: [*wp.memories.list(limit=_MOST_LISTED), *wp.memories.episodes(_MOST_HITS)],
@@ -74,7 +64,7 @@ class Findings:
     note: str = ""
 
 
-class KnowledgeView(Browser[Findings, Known]):
+class KnowledgeView(Shelved[Findings, Known]):
     LABEL = "Knowledge"
     ABOUT = (
         "One search over memories, pages, beliefs and past sessions, with why each hit ranked. "
@@ -89,23 +79,14 @@ class KnowledgeView(Browser[Findings, Known]):
         bind("x", "archive", "archive", "Archive a memory, or revive an archived one"),
         bind("m", "merge(0)", "keep left", "Merge duplicates, keeping the left wording"),
         bind("M", "merge(1)", "keep right", "Merge duplicates, keeping the right wording"),
-        bind("l,right", "turn(1)", "next list", "The next list: pages, duplicates, archived"),
-        bind("h,left", "turn(-1)", "previous list", "The previous list"),
     ]
 
     def __init__(self) -> None:
-        super().__init__()
-        self.shelf = SHELVES[0]
-        self._tabs = ButtonBar()
-        self._shown: object = None
+        super().__init__(SHELVES)
 
     @property
     def subject(self) -> object:
         return self.filter.strip() or self.shelf
-
-    def body(self) -> ComposeResult:
-        yield self._tabs
-        yield from super().body()
 
     def draw(self, row: Known) -> Text:
         return cards.row(row)
@@ -134,22 +115,9 @@ class KnowledgeView(Browser[Findings, Known]):
         return Findings(hits, self.wp.search.status().note)
 
     def present(self, data: Findings) -> None:
-        searching = bool(self.filter.strip())
-        tabs = [
-            tab(shelf.title, f"shelf({n})", chosen=shelf is self.shelf and not searching)
-            for n, shelf in enumerate(SHELVES)
-        ]
-        self._tabs.show([*tabs, Button(Text("←→", Ink.MUTED), "turn(1)")])
-        self.listing.entitle(counted(len(data.rows), "hit") if searching else self.shelf.title)
-        self.show_rows(data.rows, [prose(self.shelf.when_empty, Ink.MUTED)])
-        if self._shown != self.subject:
-            self._shown = self.subject
-            self.listing.action_edge(-1)
+        title = counted(len(data.rows), "hit") if self.filter.strip() else ""
+        if self.show_shelf(data.rows, title):
             self.say(data.note, Ink.MUTED)
-
-    def show_detail(self) -> None:
-        super().show_detail()
-        self.show_hints()
 
     def decided(self, operation: Operation) -> None:
         self.listing.select(operation.refs[0])
@@ -160,14 +128,6 @@ class KnowledgeView(Browser[Findings, Known]):
         super().action_keep_filter()
         if query := self.filter.strip():
             self.before_next_key(lambda: asyncio.to_thread(self.wp.recall, query, _MOST_HITS))
-
-    def action_turn(self, step: int) -> None:
-        self.action_shelf((SHELVES.index(self.shelf) + step) % len(SHELVES))
-
-    def action_shelf(self, number: int) -> None:
-        self.shelf = SHELVES[number]
-        self.filter_by("")
-        self.before_next_key(self.reloaded)
 
     async def action_write(self) -> None:
         await self.app.push_screen(memory_form(self))

@@ -1,7 +1,7 @@
 """Text for reading: paragraphs, and how they are laid out for a width."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from rich.cells import chop_cells
@@ -87,6 +87,14 @@ def sentence(text: str, ink: Ink = Ink.PLAIN) -> Text:
     marked = Text.assemble(line(text, ink, limit=4000))
     marked.highlight_regex(_CODE, Ink.ACCENT)
     return marked
+
+
+def cited_under(title: str, pairs: Iterable[tuple[str, str]]) -> list[Paragraph]:
+    rows = [
+        Paragraph(line(words), link(ref) + " " * max(7 - len(ref), 1), wrap=False)
+        for ref, words in pairs
+    ]
+    return [*heading(title), *rows] if rows else []
 
 
 def diff_lines(hunks: str) -> list[Paragraph]:

@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from collections.abc import Mapping
 from http.client import HTTPException, HTTPResponse
 from typing import Any
 from urllib import request
@@ -37,11 +38,16 @@ class _NoRedirects(request.HTTPRedirectHandler):
 
 
 class Endpoint:
-    def __init__(self, settings: DistillSettings) -> None:
+    def __init__(
+        self,
+        settings: DistillSettings,
+        role: str = prompt.ROLE,
+        options: Mapping[str, Any] = _OPTIONS,
+    ) -> None:
         if not settings.model:
             raise InputError("An endpoint needs a model's name. Give --model, or distill.model.")
         self._settings = settings
-        self._options = _OPTIONS
+        self._role, self._options = role, dict(options)
         base = settings.endpoint.rstrip("/").removesuffix(_PATH)
         self._base = base if urlsplit(base).path else f"{base}/v1"
 
@@ -50,7 +56,7 @@ class Endpoint:
         return f"{self._settings.model} at {self._base}"
 
     def ask(self, text: str) -> str:
-        messages = [{"role": "system", "content": prompt.ROLE}, {"role": "user", "content": text}]
+        messages = [{"role": "system", "content": self._role}, {"role": "user", "content": text}]
         plain = {"model": self._settings.model, "messages": messages, "stream": False}
         status, body = self._post(plain | self._options)
         if status in _BAD_REQUEST and self._options:

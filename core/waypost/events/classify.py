@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from waypost.events.commands import CHECKS, Command, Purpose, is_answer, parse_command
 from waypost.events.model import Draft
-from waypost.events.own_text import STATE_FILE, own_tool
+from waypost.events.own_text import DENIAL, STATE_FILE, own_tool
 from waypost.events.signatures import read_failure, reports_failure, signatures
 from waypost.events.vocabulary import EDITS, TYPED, Cue, EventType, Outcome
 from waypost.text import counted, estimate_tokens, one_line
@@ -153,4 +153,5 @@ def _injection_summary(draft: Draft) -> str:
         counted(estimate_tokens(draft.text), "token") if is_brief else ", ".join(details["refs"])
     )
     unsent = "" if details["sent"] else " (not sent)"
-    return f"{details['kind']}: {about or 'source-only guard'}{unsent}"
+    cause = "source-only guard" if details["kind"] == DENIAL else "the same failure three times"
+    return f"{details['kind']}: {about or cause}{unsent}"

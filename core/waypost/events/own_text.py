@@ -8,7 +8,17 @@ import re
 STATE_FILE = "AGENTBOOK_STATE.md"
 QUOTE_TAG = "recorded"
 DENIAL = "denial"
-WRITING_TOOLS = ("note", "decision", "propose_belief", "remember", "write_pages", "record_use", "mark_reviewed")
+WRITING_TOOLS = (
+    "note",
+    "decision",
+    "propose_belief",
+    "remember",
+    "write_pages",
+    "record_use",
+    "mark_reviewed",
+    "goal",
+    "checkpoint",
+)
 """The MCP tools whose arguments become a record of their own."""
 
 # Gemini CLI escapes the angle brackets of injected text, and JSON encoders may do so too.

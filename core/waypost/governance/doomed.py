@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from sqlmodel import Session, SQLModel, col, select
 
+from waypost.context.erasure import DoomedPieces
 from waypost.errors import InputError, NotFoundError
 from waypost.events import blobs
 from waypost.events.queries import EVENT
@@ -13,7 +14,7 @@ from waypost.events.vocabulary import EventType
 from waypost.pages.erasure import DoomedPages
 from waypost.refs import RefKind, parse_ref
 from waypost.store import identity
-from waypost.store.bulk import chunks
+from waypost.store.bulk import chunks, table_of
 from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow, RuleRow, VerdictRow
 from waypost.store.tables.derived import CandidateRow
 from waypost.store.tables.evidence import (
@@ -25,10 +26,11 @@ from waypost.store.tables.evidence import (
     TranscriptRow,
 )
 from waypost.store.tables.recall import MemoryRow, ReceiptRow
+from waypost.store.tables.work import CheckpointRow, GoalRow
 
 SHORTEST_MATCH = 4
 
-_TABLES: dict[RefKind, type[SQLModel]] = {
+TABLES: dict[RefKind, type[SQLModel]] = {
     RefKind.EVENT: EventRow,
     RefKind.BELIEF: BeliefRow,
     RefKind.RULE: RuleRow,
@@ -37,6 +39,13 @@ _TABLES: dict[RefKind, type[SQLModel]] = {
     RefKind.IMPORT: ImportRow,
     RefKind.MEMORY: MemoryRow,
     RefKind.RECEIPT: ReceiptRow,
+    RefKind.GOAL: GoalRow,
+    RefKind.CHECKPOINT: CheckpointRow,
+}
+_OTHERWISE = {
+    RefKind.OPERATION: "To reverse it, use `waypost undo {ref}`.",
+    RefKind.FOLDER: "Use `waypost pages remove {ref}`.",
+    RefKind.WORK: "Forget its edits, which `waypost show {ref}` lists.",
 }
 _EVENTS_OF = {
     RefKind.EVENT: EVENT.id,
@@ -56,8 +65,11 @@ class Doomed:
     rules: set[int] = field(default_factory=set)
     memories: set[int] = field(default_factory=set)
     receipts: set[int] = field(default_factory=set)
+    goals: set[int] = field(default_factory=set)
+    checkpoints: set[int] = field(default_factory=set)
     projects: set[int] = field(default_factory=set)
     pages: DoomedPages = field(default_factory=DoomedPages)
+    pieces: DoomedPieces = field(default_factory=DoomedPieces)
     changes: set[int] = field(default_factory=set)
     """Entries of the history that hold the text, in a record that is otherwise kept."""
     reasons: set[int] = field(default_factory=set)
@@ -71,6 +83,8 @@ class Doomed:
             RefKind.RULE: self.rules,
             RefKind.MEMORY: self.memories,
             RefKind.RECEIPT: self.receipts,
+            RefKind.GOAL: self.goals,
+            RefKind.CHECKPOINT: self.checkpoints,
         }
 
     def __bool__(self) -> bool:
@@ -80,23 +94,28 @@ class Doomed:
 def add_refs(db: Session, doomed: Doomed, refs: Iterable[str]) -> None:
     for ref in refs:
         kind, number = parse_ref(ref)
+        if kind in _OTHERWISE:
+            raise InputError(f"{ref} is {kind.noun}. {_OTHERWISE[kind].format(ref=ref)}")
         if kind is RefKind.PAGE:
             doomed.pages.add_page(db, number)
-            continue
-        if kind is RefKind.FOLDER:
-            raise InputError(f"{ref} is a folder of pages. Use `waypost pages remove {ref}`.")
-        if kind not in _TABLES:
-            raise InputError(f"{ref} is {kind.noun}. To reverse it, use `waypost undo {ref}`.")
-        row = db.get(_TABLES[kind], number)
-        if row is None or (isinstance(row, BeliefRow) and row.forgotten):
-            raise NotFoundError(f"There is no {ref}, so nothing was forgotten. Check the ref.")
-        numbers = identity.family(db, number) if kind is RefKind.PROJECT else (number,)
-        if kind in _EVENTS_OF:
-            doomed.events.update(db.exec(select(EventRow.id).where(_EVENTS_OF[kind].in_(numbers))))
-        if kind in doomed.records:
-            doomed.records[kind].add(number)
-        elif kind is RefKind.PROJECT:
-            _add_projects(db, doomed, numbers)
+        elif kind in (RefKind.PIECE, RefKind.COMPACTION):
+            doomed.pieces.add_ref(db, kind, number)
+        else:
+            _add_row(db, doomed, kind, number)
+
+
+def _add_row(db: Session, doomed: Doomed, kind: RefKind, number: int) -> None:
+    row = db.get(TABLES[kind], number)
+    if row is None or (isinstance(row, BeliefRow) and row.forgotten):
+        ref = kind.ref(number)
+        raise NotFoundError(f"There is no {ref}, so nothing was forgotten. Check the ref.")
+    numbers = identity.family(db, number) if kind is RefKind.PROJECT else (number,)
+    if kind in _EVENTS_OF:
+        doomed.events.update(db.exec(select(EventRow.id).where(_EVENTS_OF[kind].in_(numbers))))
+    if kind in doomed.records:
+        doomed.records[kind].add(number)
+    elif kind is RefKind.PROJECT:
+        _add_projects(db, doomed, numbers)
 
 
 def add_matching(db: Session, doomed: Doomed, text: str) -> None:
@@ -131,12 +150,14 @@ def add_matching(db: Session, doomed: Doomed, text: str) -> None:
             doomed.events.add(number)
     _add_decided(db, doomed, holds)
     doomed.pages.add_matching(db, holds)
+    doomed.pieces.add_matching(db, holds)
 
 
 def add_announcements(db: Session, doomed: Doomed) -> None:
-    """A rule's words and a page's name are also in the events that tell of changes to them."""
+    """A rule, a goal or a page is also named in the events that tell of changes to it."""
     doomed.events |= doomed.pages.events(db)
-    for some in chunks(RefKind.RULE.ref(number) for number in doomed.rules):
+    refs = (*map(RefKind.RULE.ref, doomed.rules), *map(RefKind.GOAL.ref, doomed.goals))
+    for some in chunks(refs):
         announced = (EVENT.session_id.is_(None), EVENT.source_id.in_(some))
         doomed.events.update(db.exec(select(EventRow.id).where(*announced)))
 
@@ -148,21 +169,35 @@ def add_proposals(db: Session, doomed: Doomed) -> None:
     doomed.events.update(number for number, cited in db.exec(proposals) if cited in gone)
 
 
+def add_quoters(db: Session, doomed: Doomed) -> None:
+    """A checkpoint quotes the records that it cites, and so does a goal read from a session."""
+    gone = {
+        kind.ref(number)
+        for kind, numbers in (*doomed.records.items(), (RefKind.EVENT, doomed.events))
+        for number in numbers
+    }
+    doomed.goals.update(goal.id for goal in db.exec(select(GoalRow)) if goal.source in gone)
+    gone.update(map(RefKind.GOAL.ref, doomed.goals))
+    for checkpoint in db.exec(select(CheckpointRow)):
+        if any(ref in gone for lines in checkpoint.sections.values() for ref, _ in lines):
+            doomed.checkpoints.add(checkpoint.id)
+
+
 def _add_projects(db: Session, doomed: Doomed, numbers: tuple[int, ...]) -> None:
     doomed.projects.update(numbers)
     doomed.pages.add_projects(db, numbers)
+    doomed.pieces.add_projects(db, numbers)
     beliefs = select(BeliefRow.id).where(col(BeliefRow.project_id).in_(numbers))
     doomed.beliefs.update(db.exec(beliefs))
     rules = select(RuleRow.id).where(
         col(RuleRow.project_id).in_(numbers), RuleRow.scope != "global"
     )
     doomed.rules.update(db.exec(rules))
-    doomed.memories.update(
-        db.exec(select(MemoryRow.id).where(col(MemoryRow.project_id).in_(numbers)))
-    )
-    doomed.receipts.update(
-        db.exec(select(ReceiptRow.id).where(col(ReceiptRow.project_id).in_(numbers)))
-    )
+    for kind in (RefKind.MEMORY, RefKind.RECEIPT, RefKind.GOAL, RefKind.CHECKPOINT):
+        columns = table_of(TABLES[kind]).c
+        doomed.records[kind].update(
+            db.exec(select(columns.id).where(columns.project_id.in_(numbers)))
+        )
 
 
 def _add_decided(db: Session, doomed: Doomed, holds: Callable[..., bool]) -> None:
@@ -180,5 +215,12 @@ def _add_decided(db: Session, doomed: Doomed, holds: Callable[..., bool]) -> Non
     memories = db.exec(select(MemoryRow))
     doomed.memories.update(m.id for m in memories if holds(m.text, m.tags, m.session, m.branch))
     doomed.receipts.update(q.id for q in db.exec(select(ReceiptRow)) if holds(q.query, q.session))
+    doomed.goals.update(
+        g.id for g in db.exec(select(GoalRow)) if holds(g.text, g.branch, g.session)
+    )
+    checkpoints = db.exec(select(CheckpointRow))
+    doomed.checkpoints.update(
+        c.id for c in checkpoints if holds(c.text, c.sections, c.branch, c.session)
+    )
     doomed.reasons.update(row.id for row in db.exec(select(OperationRow)) if holds(row.reason))
     doomed.identities.update(row.id for row in db.exec(select(ProjectRow)) if holds(row.identity))

@@ -12,10 +12,12 @@ from waypost.errors import InputError
 from waypost.events.coordinator import Coordinator
 from waypost.events.workspace import Workspace
 from waypost.governance.doomed import (
+    TABLES,
     Doomed,
     add_announcements,
     add_matching,
     add_proposals,
+    add_quoters,
     add_refs,
 )
 from waypost.refs import RefKind
@@ -31,7 +33,7 @@ from waypost.store.tables.evidence import (
     SessionRow,
     TranscriptRow,
 )
-from waypost.store.tables.recall import MemoryRow, ReceiptRow, UseRow
+from waypost.store.tables.recall import MemoryRow, UseRow
 
 
 @dataclass(frozen=True)
@@ -50,13 +52,18 @@ class Erasure:
     """No byte of it is left in the store's files. False while another process pins the log."""
     memories: Sequence[str] = ()
     receipts: Sequence[str] = ()
+    goals: Sequence[str] = ()
+    checkpoints: Sequence[str] = ()
+    pieces: Sequence[str] = ()
+    compactions: Sequence[str] = ()
     pages: Sequence[str] = ()
     """What Waypost holds of them. Their files are not touched."""
 
     @property
     def is_empty(self) -> bool:
-        records = (self.events, self.beliefs, self.rules, self.memories, self.receipts, self.pages)
-        return not (any(records) or self.projects or self.history)
+        return not any(
+            held for name, held in vars(self).items() if name not in ("backups", "scrubbed")
+        )
 
 
 class Forgetting:
@@ -82,6 +89,7 @@ class Forgetting:
             doomed = _doom(db, refs, matching)
             _erase_events(db, doomed.events)
             doomed.pages.erase(db)
+            doomed.pieces.erase(db)
             _erase_decided(db, doomed)
             if doomed:
                 self._coordinator.reset(db)
@@ -101,6 +109,10 @@ class Forgetting:
             rules=refs(RefKind.RULE, doomed.rules),
             memories=refs(RefKind.MEMORY, doomed.memories),
             receipts=refs(RefKind.RECEIPT, doomed.receipts),
+            goals=refs(RefKind.GOAL, doomed.goals),
+            checkpoints=refs(RefKind.CHECKPOINT, doomed.checkpoints),
+            pieces=refs(RefKind.PIECE, doomed.pieces.pieces),
+            compactions=refs(RefKind.COMPACTION, doomed.pieces.runs),
             pages=refs(RefKind.PAGE, doomed.pages.pages),
             projects=refs(RefKind.PROJECT, doomed.projects),
             history=len(doomed.changes | doomed.pages.changes) + len(doomed.reasons),
@@ -115,6 +127,8 @@ def _doom(db: Session, refs: Iterable[str], matching: str | None) -> Doomed:
     add_refs(db, doomed, named)
     if matching is not None:
         add_matching(db, doomed, matching)
+    doomed.events |= doomed.pieces.close_over(db, doomed.events)
+    add_quoters(db, doomed)
     add_announcements(db, doomed)
     add_proposals(db, doomed)
     return doomed
@@ -149,8 +163,8 @@ def _erase_decided(db: Session, doomed: Doomed) -> None:
     _set(db, ProjectRow, doomed.identities, identity="")
     _delete(db, VerdictRow, "id", doomed.beliefs)
     _delete(db, RuleRow, "id", doomed.rules)
-    _delete(db, MemoryRow, "id", doomed.memories)
-    _delete(db, ReceiptRow, "id", doomed.receipts)
+    for kind in (RefKind.MEMORY, RefKind.RECEIPT, RefKind.GOAL, RefKind.CHECKPOINT):
+        _delete(db, TABLES[kind], "id", doomed.records[kind])
     _delete(db, UseRow, "receipt_id", doomed.receipts)
     _delete(db, ProjectRow, "id", doomed.projects)
     _delete(db, CheckoutRow, "project_id", doomed.projects)

@@ -23,6 +23,7 @@ from waypost.store import identity
 from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow, VerdictRow
 from waypost.store.tables.derived import ConsumerRow, DigestRow
 from waypost.store.tables.evidence import CheckoutRow, EventRow
+from waypost.store.tables.work import CheckpointRow
 from waypost.work.toolchain import marked_toolchain
 
 _MASK_OR_GAP = re.compile(r"<[^<>]*>|\W+")
@@ -102,6 +103,8 @@ def _stamps(db: Session) -> dict[str, tuple[str, Sequence[int]]]:
     work = dict(db.exec(worked.group_by(col(DigestRow.project_id))).all())
     loose = select(EventRow.project_id, EventRow.id).where(col(EventRow.session_id).is_(None))
     outside_sessions = dict(sorted(db.exec(loose).all()))
+    taken = select(CheckpointRow.project_id, func.max(CheckpointRow.id))
+    checkpoints = dict(db.exec(taken.group_by(col(CheckpointRow.project_id))).all())
     last_shared = _last_change_across_projects(db)
     consumers = db.exec(
         select(ConsumerRow.version, ConsumerRow.mark).order_by(ConsumerRow.name)
@@ -111,7 +114,8 @@ def _stamps(db: Session) -> dict[str, tuple[str, Sequence[int]]]:
     stamps: dict[str, tuple[str, Sequence[int]]] = {"": (repr(last_shared), ())}
     for place in db.exec(select(CheckoutRow)).all():
         family = identity.family(db, place.project_id)
-        own = [(m, operations.get(m), work.get(m), outside_sessions.get(m)) for m in family]
+        parts = (operations, work, outside_sessions, checkpoints)
+        own = [(member, *(part.get(member) for part in parts)) for member in family]
         stamps[place.path] = (
             repr((own, last_shared, derived, marked_toolchain(place.path), version_of(place.path))),
             family,

@@ -11,6 +11,7 @@ from waypost.beliefs.review import follow_policy
 from waypost.errors import RefusedError
 from waypost.events import pauses
 from waypost.events.coordinator import Coordinator
+from waypost.events.jsonl import Json
 from waypost.events.model import Draft, Event
 from waypost.events.pauses import Pause
 from waypost.events.placement import checkout_of
@@ -21,6 +22,7 @@ from waypost.events.stream import Events, session_name
 from waypost.events.vocabulary import Channel, EventType
 from waypost.events.workspace import Workspace
 from waypost.hosts.caches import Caches
+from waypost.hosts.occasions import calls_for_one, take_checkpoints
 from waypost.hosts.spooled import drafts_of
 from waypost.reentry import state_file
 from waypost.settings import Injection
@@ -56,7 +58,7 @@ class Capture:
         recorder = Recorder(self._workspace, Channel.HOOK, pinned=False)
         waiting = self._spool.pending()
         while True:
-            paths, drafts = self._take(waiting)
+            paths, drafts, occasions = self._take(waiting)
             checkouts = {folder: checkout_of(folder) for folder in {d.folder for d in drafts}}
             recorder.append(drafts)
             for folder in {d.folder for d in drafts if d.type is EventType.SESSION_START}:
@@ -66,6 +68,7 @@ class Capture:
             places = [self._workspace.at(checkout) for checkout in roots.values()]
             for place in places:
                 follow_policy(place)
+            take_checkpoints(self._workspace, occasions)
             self._caches.refresh()
             for place in places:
                 state_file.keep(place)
@@ -147,22 +150,24 @@ class Capture:
         with self._workspace.store.read() as db:
             return [HostActivity(*row) for row in db.exec(query.order_by(last.desc()))]
 
-    def _take(self, waiting: list[str]) -> tuple[list[str], list[Draft]]:
+    def _take(self, waiting: list[str]) -> tuple[list[str], list[Draft], list[Json]]:
         """Read the next few records off the front of `waiting`."""
         paths: list[str] = []
         drafts: list[Draft] = []
+        occasions: list[Json] = []
         size = 0
         while waiting and len(paths) < _RECORDS_AT_ONCE and size < _BYTES_AT_ONCE:
             path = waiting.pop(0)
             try:
                 size += os.path.getsize(path)
-                drafts += list(drafts_of(read_json(path)))
+                drafts += list(drafts_of(record := read_json(path)))
+                occasions += [record] if calls_for_one(record) else []
                 paths.append(path)
             except FileNotFoundError:
                 continue  # another process has drained it
             except (KeyError, TypeError, ValueError):
                 self._set_aside(path)
-        return paths, drafts
+        return paths, drafts, occasions
 
     def _set_aside(self, path: str) -> None:
         try:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from waypost.events.jsonl import Json
 from waypost.events.model import Draft
 from waypost.events.vocabulary import Actor, Cue, EventType, Outcome
+from waypost.hosts import usage
 from waypost.hosts.hook import dialect
 from waypost.hosts.prompts import split_user_text
 from waypost.hosts.tools import COMPACTED, Call, Result, answers_in, describe
@@ -28,6 +29,8 @@ def drafts_of(record: Json) -> Iterator[Draft]:
         folder=record["folder"],
         branch=record["branch"],
     )
+    if moment in (dialect.AFTER_TOOL, dialect.REPLY):
+        base.details = dict(usage.of_record(record))
     if moment == dialect.AFTER_TOOL:
         yield from _tool(base, record)
     elif moment == dialect.REPLY:
@@ -38,7 +41,7 @@ def drafts_of(record: Json) -> Iterator[Draft]:
             if record.get("cut_in"):
                 typed.details.setdefault("cue", Cue.QUEUED.value)
             yield typed
-    else:
+    elif moment != dialect.RISK:
         yield _of_the_host(replace(base, actor=Actor.HOST), record)
 
 

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from waypost.events import arguments
 from waypost.events.jsonl import Json
 from waypost.events.model import Draft
 from waypost.events.vocabulary import Cue, EventType, Outcome
-from waypost.hosts import arguments
 
 COMPACTED = "The host compacted the conversation"
 

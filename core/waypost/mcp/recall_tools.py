@@ -4,9 +4,8 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
-from waypost.errors import RefusedError
 from waypost.mcp.quoting import quoted
-from waypost.mcp.tool import Call, Ref, Tool
+from waypost.mcp.tool import ANY_CASE, Call, Ref, Tool
 from waypost.recall.model import Hit, RecallFilter, sources
 from waypost.recall.receipts import Use
 from waypost.text import one_line
@@ -49,8 +48,7 @@ def remember(
     """Save lasting knowledge that a later session could not get from the code or git, in words
     that stand alone. Later briefs quote it as a note; it does not become a rule.
     """
-    if any(pause.session in ("", call.author.session) for pause in call.wp.capture.paused()):
-        raise RefusedError("The user has paused capture, so nothing was saved.")
+    call.refuse_if_paused()
     saved = call.wp.memories.add(
         text,
         type=type or None,
@@ -66,7 +64,7 @@ def remember(
 def record_use(
     call: Call,
     receipt: Ref,
-    use: Annotated[Use, BeforeValidator(lambda word: str(word).strip().lower())],
+    use: Annotated[Use, ANY_CASE],
     refs: Annotated[Words, Field(description="the hits; all if left out")] = (),
 ) -> str:
     """Optionally say what came of a recall's hits, by its receipt such as q4."""

@@ -8,9 +8,12 @@ from waypost.beliefs.model import Belief
 from waypost.errors import NotFoundError
 from waypost.events.model import Event
 from waypost.events.vocabulary import Outcome
+from waypost.mcp import context_tools, page_tools
 from waypost.reentry.layers.instructions import rule_in_words
 from waypost.refs import RefKind
 from waypost.text import one_line
+from waypost.work.goals import Goal
+from waypost.work.ledger import Work
 
 LONGEST_LINE = 280
 
@@ -24,7 +27,24 @@ def belief_line(belief: Belief) -> str:
     return f"[{belief.ref}] {belief.status} {belief.kind}: {one_line(belief.claim, LONGEST_LINE)}"
 
 
-def _event(wp: Waypost, ref: str) -> str:
+def goal_line(goal: Goal) -> str:
+    attached = (
+        *(f"blocked: {n.text}" for n in goal.blockers),
+        *(f"to do: {n.text}" for n in goal.todos),
+    )
+    state = "inferred" if goal.inferred else goal.status
+    return f"[{goal.ref}] {state} goal, {goal.branch}: {'; '.join((goal.text, *attached))}"
+
+
+def work_line(work: Work) -> str:
+    moved = f", now in {work.moved_to}" if work.moved_to else ""
+    kept = f", {work.kept} of {work.added} lines kept" if work.added else ""
+    return (
+        f"[{work.ref}] {_time(work.at)} {work.path}: {work.status}{kept}{moved} ({work.edits[-1]})"
+    )
+
+
+def event_in_full(wp: Waypost, ref: str) -> str:
     event = wp.events.of_project(ref)
     return _fields(
         f"[{ref}] {event.type} by {event.actor}, {_time(event.at)}",
@@ -99,10 +119,16 @@ def _project(wp: Waypost, ref: str) -> str:
 
 
 IN_FULL: dict[RefKind, Callable[[Waypost, str], str]] = {
-    RefKind.EVENT: _event,
+    RefKind.EVENT: event_in_full,
     RefKind.BELIEF: _belief,
     RefKind.RULE: _rule,
     RefKind.MEMORY: _memory,
+    RefKind.PAGE: page_tools.in_full,
+    RefKind.PIECE: context_tools.piece_in_full,
+    RefKind.COMPACTION: context_tools.run_in_full,
+    RefKind.GOAL: lambda wp, ref: goal_line(wp.goals.get(ref)),
+    RefKind.CHECKPOINT: lambda wp, ref: wp.checkpoints.get(ref).text,
+    RefKind.WORK: lambda wp, ref: work_line(wp.ledger.get(ref)),
     RefKind.SESSION: _session,
     RefKind.PROJECT: _project,
 }

@@ -6,11 +6,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, create_model
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    create_model,
+)
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from waypost.api import Waypost
-from waypost.errors import InputError
+from waypost.errors import InputError, RefusedError
 from waypost.events.journal import Author
 from waypost.events.own_text import WRITING_TOOLS
 from waypost.refs import parse_ref
@@ -27,6 +35,10 @@ class Call:
     wp: Waypost
     author: Author
 
+    def refuse_if_paused(self) -> None:
+        if any(pause.session in ("", self.author.session) for pause in self.wp.capture.paused()):
+            raise RefusedError("The user has paused capture, so nothing was saved.")
+
 
 def _ref(given: str) -> str:
     try:
@@ -36,6 +48,7 @@ def _ref(given: str) -> str:
     return kind.ref(number)
 
 
+ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 Ref = Annotated[str, AfterValidator(_ref)]
 Page = Annotated[int, Field(ge=1, le=10**6)]
 

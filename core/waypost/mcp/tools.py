@@ -6,24 +6,23 @@ anything is also named in `WRITING_TOOLS`.
 
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field, WithJsonSchema
+from pydantic import Field, WithJsonSchema
 
 from waypost.beliefs.model import Kind, Status
 from waypost.errors import InputError
 from waypost.events.queries import EventFilter
 from waypost.events.vocabulary import TYPED, EventType
-from waypost.mcp import distill_tools, page_tools, recall_tools, records
+from waypost.mcp import context_tools, distill_tools, page_tools, recall_tools, records, work_tools
 from waypost.mcp.quoting import PAGE_LINES, inert, page_of_lines, page_of_text, quoted
-from waypost.mcp.tool import Call, Page, Ref, Tool
+from waypost.mcp.tool import ANY_CASE, Call, Page, Ref, Tool
 from waypost.refs import parse_ref
 from waypost.text import one_line
 
-_ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 _SOME_TYPES = "e.g. user_message, command_result, test_run, file_modified, commit, decision, note"
 
 Search = Annotated[str, Field(max_length=500)]
 AnyType = Annotated[
-    EventType | None, _ANY_CASE, WithJsonSchema({"type": "string", "description": _SOME_TYPES})
+    EventType | None, ANY_CASE, WithJsonSchema({"type": "string", "description": _SOME_TYPES})
 ]
 
 
@@ -87,7 +86,7 @@ def show(call: Call, ref: Ref, page: Page = 1) -> str:
     return page_of_text(records.IN_FULL[kind](call.wp, ref), page)
 
 
-def beliefs(call: Call, status: Annotated[Status | None, _ANY_CASE] = None, page: Page = 1) -> str:
+def beliefs(call: Call, status: Annotated[Status | None, ANY_CASE] = None, page: Page = 1) -> str:
     """Lessons about this project: those the user promoted, then unreviewed candidates, which are
     not instructions. Check it before proposing one.
     """
@@ -114,7 +113,7 @@ def decision(call: Call, text: str) -> str:
 def propose_belief(
     call: Call,
     claim: Annotated[str, Field(description="one sentence that stands alone")],
-    kind: Annotated[Kind, _ANY_CASE],
+    kind: Annotated[Kind, ANY_CASE],
     ref: Annotated[Ref, Field(description="the event that shows it; find it with events")],
     quote: Annotated[str, Field(description="exact words from that event")],
 ) -> str:
@@ -144,4 +143,6 @@ TOOLS = (
     *recall_tools.TOOLS,
     *distill_tools.TOOLS,
     *page_tools.TOOLS,
+    *work_tools.TOOLS,
+    *context_tools.TOOLS,
 )

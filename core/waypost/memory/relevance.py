@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sqlmodel import Session, col, select
 
@@ -39,14 +40,20 @@ def by_bearing(memories: Sequence[MemoryRow], work: Mapping[str, str]) -> list[B
     if not memories:
         return []
     parts = {name: set(query_terms(text)) for name, text in work.items()}
-    held = [set(query_terms(" ".join((m.text[:_LONGEST_READ], *m.tags)))) for m in memories]
+    held = [_terms(" ".join((memory.text[:_LONGEST_READ], *memory.tags))) for memory in memories]
+    sought = set().union(*parts.values())
     counts = Counter(term for own in held for term in own)
 
-    def bearing(memory: MemoryRow, own: set[str]) -> Bearing:
-        shared = own & set().union(*parts.values())
+    def bearing(memory: MemoryRow, own: frozenset[str]) -> Bearing:
+        shared = own & sought
         rarity = math.fsum(1 - math.log(counts[term]) / math.log(len(held) + 1) for term in shared)
         weight = memory.importance * (1 + memory.confidence) / 2 + rarity / (rarity + 1.5)
         on = tuple(name for name, words in parts.items() if words & own)
         return Bearing(memory.ref, memory.text, weight, on, memory.importance)
 
     return sorted(map(bearing, memories, held), key=lambda each: -each.weight)
+
+
+@lru_cache(maxsize=MOST_WEIGHED * 2)
+def _terms(text: str) -> frozenset[str]:
+    return frozenset(query_terms(text))

@@ -5,10 +5,7 @@ from collections.abc import Iterator, Sequence
 from sqlmodel import Session
 
 from waypost.events import queries
-from waypost.events.commands import Purpose, parse_command
-from waypost.events.model import Event
 from waypost.events.signatures import signatures
-from waypost.events.vocabulary import EDITS, Outcome
 from waypost.memory.index import signature_label
 from waypost.memory.links import links_of
 from waypost.memory.model import Relation
@@ -19,6 +16,7 @@ from waypost.search.items import Shelf, unkey
 from waypost.store import fulltext
 from waypost.store.tables.fulltext import ITEM_TEXT
 from waypost.store.tables.recall import MemoryRow
+from waypost.work.mending import sequel_of
 
 Credit = tuple[int, float, str]
 """An item's key, what it gains, and why."""
@@ -28,7 +26,7 @@ _MENDED = 12.0
 _LINKS = {Relation.CAUSAL: 0.6, Relation.REFERENCE: 0.5, Relation.SHARED_ENTITY: 0.3}
 """The share of a hit's weight that a memory linked to it is given."""
 _SHELVES = {RefKind.MEMORY: Shelf.MEMORY, RefKind.BELIEF: Shelf.BELIEF, RefKind.EVENT: Shelf.EVENT}
-_MOST_FAILURES, _MOST_FOLLOWED, _LOOK_AHEAD, _MOST_CHANGES = 5, 3, 30, 3
+_MOST_FAILURES, _MOST_FOLLOWED, _MOST_CHANGES = 5, 3, 3
 
 
 def by_signature(db: Session, scopes: Sequence[int], query: str) -> Iterator[Credit]:
@@ -43,7 +41,9 @@ def by_signature(db: Session, scopes: Sequence[int], query: str) -> Iterator[Cre
             yield key, share * _SAME_ERROR[unkey(key)[0]], f"the same error: {signature}"
         numbers = [number for shelf, number in map(unkey, keys) if shelf is Shelf.EVENT]
         for failure in queries.by_number(db, numbers).values():
-            for change in _what_mended(db, failure):
+            sequel = sequel_of(db, failure)
+            is_telling = sequel.passed and len(sequel.changes) <= _MOST_CHANGES
+            for change in sequel.changes if is_telling else ():
                 if (key := Shelf.EVENT.key(change.id)) not in seen:
                     seen.add(key)
                     reason = f"came between this error ({failure.ref}) and a pass"
@@ -60,19 +60,3 @@ def by_link(db: Session, family: Sequence[int], best: Sequence[Ranked]) -> Itera
                 how = f"shares {link.about} with" if link.about else f"{link.relation} link with"
                 reason = f"{how} {RefKind.MEMORY.ref(number)}"
                 yield _SHELVES[kind].key(target), _LINKS[link.relation] * hit.weight, reason
-
-
-def _what_mended(db: Session, failure: Event) -> list[Event]:
-    """The few changes between a failure and the next run of its command, if that passed."""
-    failed = parse_command(failure.command).main if failure.command and failure.failed else None
-    changes: list[Event] = []
-    for event in queries.thread_after(db, failure, _LOOK_AHEAD) if failed else ():
-        command = parse_command(event.command) if event.command else None
-        if failed and command and command.main and command.main.family == failed.family:
-            if event.outcome is not Outcome.OK:
-                return []
-            changes += [event] if event.command != failure.command else []
-            return changes if len(changes) <= _MOST_CHANGES else []
-        if event.type in EDITS or (command and command.purpose is not Purpose.INSPECT):
-            changes += [] if event.failed else [event]
-    return []

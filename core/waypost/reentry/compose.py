@@ -52,6 +52,12 @@ class Item(NamedTuple):
     """The files and scripts without which it is no longer true."""
     said_in: Sequence[Sequence[str]] = ()
     """Each instruction file that says the same, with the lines that do."""
+    strand: str = ""
+    """The branch or the session whose work it tells of; empty if it is for all."""
+    traces: Sequence[tuple[str, Sequence[str], Sequence[str]]] = ()
+    """The files that it speaks of, each with some of the lines added and removed there."""
+    vouches: bool = False
+    """It holds only while those lines are as they were left."""
 
 
 class Layer(NamedTuple):

@@ -1,14 +1,14 @@
 """The front page: a project's state on one screen, as a colleague would write it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from waypost.events.own_text import QUOTE_TAG, defuse, wrap
 from waypost.reentry.layers.instructions import rule_in_words
 from waypost.reentry.sources import Sources, day
 from waypost.text import counted, one_line
 from waypost.work.digest import Note
-from waypost.work.situation import checks_passed, outline
+from waypost.work.situation import outline
 
 _MOST_LINES = 5
 
@@ -63,10 +63,12 @@ class FrontPage:
         return "\n\n".join(parts)
 
 
-def front_page(sources: Sources) -> FrontPage:
-    work = sources.work
+def front_page(sources: Sources, branch: str) -> FrontPage:
+    """Recent work is that of every branch; the rest is as seen from this one."""
+    everywhere, work = sources.work, sources.work.on(branch)
+    sources = replace(sources, work=work)
     tools = f" ({', '.join(sources.toolchain)})" if sources.toolchain else ""
-    outlines = [outline(digest) for digest in work.sessions[:_MOST_LINES]]
+    outlines = [outline(digest) for digest in everywhere.sessions[:_MOST_LINES]]
     problems = [*(_line(note, "Blocked: ") for note in work.blockers), *map(_line, work.failing)]
     return FrontPage(
         project=f"{sources.project_name}{tools}",
@@ -102,7 +104,7 @@ def _state(sources: Sources) -> list[Line]:
     notes = (("Last asked: ", last.last_ask), ("The agent reported: ", last.reply))
     lines += [_line(note, label) for label, note in notes if note and note != last.first_ask]
     lines += [_line(note, "Decided: ") for note in sources.work.decisions[:2]]
-    return [*lines, _line(passed)] if (passed := checks_passed(last)) else lines
+    return [*lines, _line(passed)] if (passed := sources.work.checked) else lines
 
 
 def _line(note: Note, label: str = "") -> Line:

@@ -2,16 +2,35 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection, Sequence
 
 from waypost.anchors import first_gone, read_text
 from waypost.reentry.compose import Item
+from waypost.work.survival import PARTLY, REVERTED, SUPERSEDED, find, status_of
 
 _IMPORTABLE = "AGENTS.md"
 
 
-def in_checkout(items: Sequence[Item], root: str, files: Collection[str]) -> list[Item]:
-    """Withhold what names a file that is gone, and what the host reads in `files` by itself."""
+ANY_OTHER = "any other"
+_FATES = {REVERTED: "reverted", SUPERSEDED: "rewritten", PARTLY: "partly rewritten"}
+
+
+def strand_of(*, branch: str = "", session: str = "") -> str:
+    return f"session {session}" if session else f"branch {branch}"
+
+
+def in_checkout(
+    items: Sequence[Item], root: str, files: Collection[str], *, branch: str, session: str
+) -> list[Item]:
+    """Keep one strand of the work, and say what has become of its changes.
+
+    Withhold what names a file that is gone, and what the host reads in `files` by itself.
+    """
+    known = {item.strand for item in items}
+    wanted = (strand_of(branch=branch, session=session), strand_of(branch=branch))
+    strand = next((each for each in wanted if each in known), ANY_OTHER)
+    items = [_as_it_stands(item, root) for item in items if item.strand in ("", strand)]
     texts = {name: _lines(root, name) for name in files}
     if any(f"@{_IMPORTABLE}" in text or f"@./{_IMPORTABLE}" in text for text in texts.values()):
         texts[_IMPORTABLE] = _lines(root, _IMPORTABLE)
@@ -27,6 +46,25 @@ def in_checkout(items: Sequence[Item], root: str, files: Collection[str]) -> lis
         item._replace(withheld=True, reason=reason) if reason else item
         for item, reason in zip(items, reasons, strict=True)
     ]
+
+
+def _as_it_stands(item: Item, root: str) -> Item:
+    fates, missing = [], []
+    for path, added, removed in item.traces:
+        if not os.path.isfile(os.path.join(root, path)):
+            missing.append(path)
+            continue
+        status = status_of(added, removed, find(read_text(root, path), added, removed))
+        is_unsure = status == REVERTED and not removed
+        fates += (
+            [f"{path} was {'changed' if is_unsure else _FATES[status]}"] if status in _FATES else []
+        )
+    if item.vouches:
+        return item._replace(withheld=True, reason=f"since then, {fates[0]}") if fates else item
+    if missing and len(missing) == len(item.traces):
+        return item._replace(text=f"{item.text} This checkout does not have those files.")
+    fates += [f"{path} was moved or deleted" for path in missing]
+    return item._replace(text=f"{item.text} Since then, {', '.join(fates)}.") if fates else item
 
 
 def _lines(root: str, name: str) -> str:

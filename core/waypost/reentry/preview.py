@@ -64,7 +64,7 @@ class Reentry:
         )
 
     def front_page(self) -> FrontPage:
-        return front_page(read_sources(self._workspace))
+        return front_page(read_sources(self._workspace), self._workspace.checkout.branch)
 
     @property
     def state_file(self) -> Path:
@@ -83,7 +83,13 @@ class Reentry:
             raise InputError(f"A budget of {budget} tokens is below zero. Give 0 or more.")
         checkout = self._workspace.checkout
         return compose(
-            in_checkout(gather(sources), checkout.root, reader.instruction_files),
+            in_checkout(
+                gather(sources),
+                checkout.root,
+                reader.instruction_files,
+                branch=checkout.branch,
+                session=session,
+            ),
             budget=min(budget, reader.most_tokens or budget),
             branch=checkout.branch,
             session=session,

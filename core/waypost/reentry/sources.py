@@ -1,6 +1,6 @@
 """All that the brief and the front page are made from, read in one view of the store."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -16,8 +16,10 @@ from waypost.memory.relevance import weighty_memories
 from waypost.store.tables.decided import ProjectRow
 from waypost.store.tables.derived import DigestRow
 from waypost.store.tables.recall import MemoryRow
+from waypost.work.digest import Digest
 from waypost.work.situation import Situation, situation
 from waypost.work.toolchain import toolchain
+from waypost.work.traces import Trace, traces_of
 
 
 @dataclass(frozen=True)
@@ -31,16 +33,23 @@ class Sources:
     memories: Sequence[MemoryRow]
     work: Situation
     experience: Sequence[Experience]
+    traces: Mapping[tuple[str, str], Sequence[Trace]]
+    """By host and session: what it left in the files that it changed last."""
     sessions: int
     last_capture: datetime | None
 
 
-def read_sources(workspace: Workspace, family: Sequence[int] = (), folder: str = "") -> Sources:
+def read_sources(
+    workspace: Workspace,
+    family: Sequence[int] = (),
+    folder: str = "",
+    session_id: int | None = None,
+) -> Sources:
     """Of the current project, or of another `family` whose repository is in `folder`."""
     family, folder = family or workspace.family, folder or workspace.checkout.repository
     with workspace.store.read() as db:
         project = db.get_one(ProjectRow, family[0])
-        work = situation(db, family)
+        work = situation(db, family, session_id)
         tally = select(func.count(), func.max(DigestRow.worked_at)).where(DigestRow.work > 0)
         sessions, last_capture = db.exec(tally.where(col(DigestRow.project_id).in_(family))).one()
         return Sources(
@@ -53,9 +62,15 @@ def read_sources(workspace: Workspace, family: Sequence[int] = (), folder: str =
             memories=weighty_memories(db, family),
             work=work,
             experience=recent_experience(db, family, SESSIONS_READ),
+            traces=traces_of(db, family, _handing_off(work)),
             sessions=sessions,
             last_capture=last_capture,
         )
+
+
+def _handing_off(work: Situation) -> list[Digest]:
+    latest = (work.on(branch).latest for branch in work.branches)
+    return [digest for digest in (*work.resumable, *latest) if digest and digest.files]
 
 
 def day(time: datetime) -> str:

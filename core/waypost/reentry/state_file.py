@@ -19,7 +19,8 @@ def path_in(workspace: Workspace) -> Path:
 
 
 def write(workspace: Workspace) -> Path:
-    path, text = path_in(workspace), front_page(read_sources(workspace)).text_for_agents
+    path = path_in(workspace)
+    text = front_page(read_sources(workspace), workspace.checkout.branch).text_for_agents
     try:
         if path.is_symlink() or (path.is_file() and path.stat().st_size and not _is_ours(path)):
             raise RefusedError(f"Waypost did not write {path}. Move it away, then try again.")

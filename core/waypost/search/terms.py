@@ -65,6 +65,8 @@ def query_terms(query: str) -> dict[str, str]:
 
 def folded(text: str) -> str:
     """For comparing whole titles and phrases: case, width, accents and spacing do not count."""
+    if text.isascii():
+        return " ".join(text.lower().split())
     return " ".join(_unaccented(unicodedata.normalize("NFKC", text)).casefold().split())
 
 

@@ -2,19 +2,18 @@
 
 import os
 import re
-import subprocess
 from dataclasses import dataclass
 from urllib.parse import unquote
 
 from sqlmodel import Session, col, select
 
 from waypost.checkout import Checkout
+from waypost.git import ask_git
 from waypost.store.tables.decided import ProjectRow
 from waypost.store.tables.evidence import CheckoutRow
 
 # https://user@host:443/team/app.git and git@host:team/app both become host/team/app.
 _NETWORK_REMOTE = re.compile(r"(?:\w[\w+.-]*://)?(?:[^/]*@)?([^/:]{2,})(?::\d+(?=/))?[:/]+(.+)")
-_GIT_TIMEOUT_SECONDS = 30
 _MOST_CLONE_HOPS = 5
 
 
@@ -130,17 +129,4 @@ def _name(path: str) -> str:
 
 
 def _git(folder: str, *arguments: str) -> str:
-    """What git prints; nothing if it fails or is not installed."""
-    # Inside a git hook, GIT_DIR and its kin point at another repository.
-    environment = {name: v for name, v in os.environ.items() if not name.startswith("GIT_")}
-    try:
-        result = subprocess.run(
-            ["git", "-C", folder, *arguments],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            env=environment | {"GIT_NO_LAZY_FETCH": "1"},
-            timeout=_GIT_TIMEOUT_SECONDS,
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return ""
-    return result.stdout.decode("utf-8", "replace").strip() if result.returncode == 0 else ""
+    return ask_git(folder, *arguments).strip()

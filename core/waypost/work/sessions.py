@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from waypost.errors import NotFoundError
+from waypost.events.journal import UNKNOWN, Author
+from waypost.events.stream import session_name, sessions_named
 from waypost.events.workspace import Workspace
 from waypost.refs import RefKind
 from waypost.store.tables.derived import DigestRow
@@ -38,6 +40,17 @@ class Sessions:
         family = self._workspace.family
         with self._workspace.store.read() as db:
             return [_summary(row) for row in recent_digests(db, family, limit)]
+
+    def author(self, name: str) -> Author:
+        """The session with this ref or name, to act for it. With no name, none."""
+        if not name:
+            return UNKNOWN
+        family = self._workspace.family
+        with self._workspace.store.read() as db:
+            own = session_name(db, name, family)
+            if rows := sessions_named(db, own, family):
+                return Author(session=rows[0].name)
+        raise NotFoundError(f"This project has no session {name}. `waypost sessions` lists them.")
 
     def get(self, ref: str) -> SessionSummary:
         with self._workspace.store.read() as db:

@@ -1,7 +1,7 @@
 """Where a project's work stands, in the words that the brief and the front page share."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from sqlmodel import Session
@@ -10,25 +10,123 @@ from waypost.events import queries
 from waypost.events.model import Event
 from waypost.events.queries import EVENT, EVENTS
 from waypost.events.vocabulary import EventType
+from waypost.store.tables.derived import DigestRow
 from waypost.text import one_line
+from waypost.work.checkpoints import Checkpoint, Occasion, latest_checkpoints, resuming
 from waypost.work.checks import Check, settles
 from waypost.work.digest import Digest, Note, note_of
-from waypost.work.projector import recent_work
+from waypost.work.goals import Goal, GoalStatus, on_branch, read_goals
+from waypost.work.projector import digest_of, recent_work
 
 _SESSIONS_READ = 20
 _STILL_CURRENT = timedelta(days=14)
 """A failure or a decision this much older than the latest work is no longer news."""
 _FILES_NAMED = 4
+_MOST_BRANCHES, _MOST_RESUMABLE = 12, 4
+NO_BRANCH = "?"
+"""Stands for any branch that has nothing of its own. Git allows no such name."""
 
 
 @dataclass(frozen=True)
 class Situation:
     sessions: Sequence[Digest]
     """Recent sessions in which something happened, the latest first."""
-    goal: Note | None
-    blockers: Sequence[Note]
+    goals: Sequence[Goal]
+    hindrances: Sequence[Event]
+    """The latest blockers and their resolutions, the oldest first."""
     loose_decisions: Sequence[Note]
     """Recorded by an agent whose session could not be told."""
+    checkpoints: Sequence[Checkpoint] = ()
+    resuming: Mapping[str, Checkpoint] = field(default_factory=dict)
+    branch: str = ""
+    """The one that this is seen from; empty for all."""
+    elsewhere: Sequence[Digest] = ()
+    """The latest session of each other branch, and those that ran beside the latest here."""
+
+    def on(self, branch: str | None, own: Digest | None = None) -> "Situation":
+        """As seen from a branch and a session. With no work there, the latest stands in."""
+        here = [d for d in self.sessions if branch is not None and on_branch(d.branch, branch)]
+        first = own or next(iter(here or self.sessions), None)
+        same = (d for d in self.sessions if first and on_branch(d.branch, first.branch))
+        sessions = [first, *(d for d in same if d is not first)] if first else []
+        others = {
+            digest.branch: digest
+            for digest in reversed(self.sessions)
+            if first
+            and not on_branch(digest.branch, first.branch)
+            and self.sessions[0].last_at - digest.last_at <= _STILL_CURRENT
+        }
+        beside = [d for d in sessions[1:] if first and _overlap(d, first)]
+        elsewhere = sorted((*beside, *others.values()), key=lambda d: d.last_at, reverse=True)
+        seen_from = NO_BRANCH if branch is None else branch
+        return replace(self, sessions=sessions, branch=seen_from, elsewhere=elsewhere)
+
+    @property
+    def branches(self) -> list[str]:
+        """Those that have recent work, a goal or a checkpoint of their own."""
+        active = (goal.branch for goal in self.goals if goal.status is GoalStatus.ACTIVE)
+        named = (
+            *self.resuming,
+            *active,
+            *(digest.branch for digest in self.sessions),
+            *(saved.branch for saved in self.checkpoints),
+        )
+        return list(dict.fromkeys(named))[:_MOST_BRANCHES]
+
+    @property
+    def resumable(self) -> Sequence[Digest]:
+        """The sessions that get their own handoff when they are resumed or compacted."""
+        return self.sessions[:_MOST_RESUMABLE]
+
+    @property
+    def own_goals(self) -> list[Goal]:
+        """Set and active on this branch: the latest session's own first, then the latest."""
+        session = self.latest.session if self.latest else ""
+        own = (goal for goal in self._set_goals if on_branch(goal.branch, self.branch))
+        return sorted(own, key=lambda goal: goal.session not in ("", session))
+
+    @property
+    def other_goals(self) -> list[Goal]:
+        return [goal for goal in self._set_goals if not on_branch(goal.branch, self.branch)]
+
+    @property
+    def goal(self) -> Note | None:
+        return next((goal.note for goal in self.own_goals), None)
+
+    @property
+    def blockers(self) -> list[Note]:
+        return _open([event for event in self.hindrances if on_branch(event.branch, self.branch)])
+
+    @property
+    def resumed(self) -> Checkpoint | None:
+        """The checkpoint that the next session here is to resume from."""
+        return self.resuming.get(self.branch)
+
+    @property
+    def checkpoint(self) -> Checkpoint | None:
+        """The last that was asked for or that compaction left, if it is of the latest work."""
+        session = self.latest.session if self.latest else ""
+        telling = (
+            c for c in self.checkpoints if c.occasion in (Occasion.REQUEST, Occasion.COMPACTION)
+        )
+        return next(
+            (c for c in telling if c.session == session and on_branch(c.branch, self.branch)), None
+        )
+
+    @property
+    def checked(self) -> Note | None:
+        """What passed in the latest session, unless any session here has edited since."""
+        if not (self.latest and (passed := checks_passed(self.latest))):
+            return None
+        return (
+            None
+            if any(d.last_edit and d.last_edit.at > passed.at for d in self.sessions)
+            else passed
+        )
+
+    @property
+    def _set_goals(self) -> list[Goal]:
+        return [g for g in self.goals if g.status is GoalStatus.ACTIVE and not g.inferred]
 
     @property
     def latest(self) -> Digest | None:
@@ -100,13 +198,20 @@ class Situation:
         )
 
 
-def situation(db: Session, family: Sequence[int]) -> Situation:
+def situation(db: Session, family: Sequence[int], session_id: int | None = None) -> Situation:
+    """With `session_id`, that session comes first, however long ago it was."""
     digests = recent_work(db, family, _SESSIONS_READ)
+    if session_id and (row := db.get(DigestRow, session_id)):
+        own = digest_of(row)
+        digests = [own, *(digest for digest in digests if digest != own)]
+    sessions = [digest for digest in digests if digest.has_work or digest.decisions]
     goals = _latest(db, family, EventType.GOAL_SET, EventType.GOAL_ACHIEVED)
     return Situation(
-        sessions=[digest for digest in digests if digest.has_work or digest.decisions],
-        goal=note_of(goals[-1]) if goals and goals[-1].type is EventType.GOAL_SET else None,
-        blockers=_open(_latest(db, family, EventType.BLOCKER_FOUND, EventType.BLOCKER_RESOLVED)),
+        sessions=sessions,
+        goals=read_goals(db, family, goals, sessions),
+        hindrances=_latest(db, family, EventType.BLOCKER_FOUND, EventType.BLOCKER_RESOLVED),
+        checkpoints=latest_checkpoints(db, family, _SESSIONS_READ),
+        resuming=resuming(db, family, sessions),
         loose_decisions=[
             note_of(event)
             for event in _latest(db, family, EventType.DECISION)
@@ -148,6 +253,10 @@ def outline(digest: Digest) -> Note:
         parts.append(one_line(outcome.text, 200))
     ref = asked.ref if asked else digest.last_ref
     return Note(ref, digest.last_at, "; ".join(parts) or "ran commands.")
+
+
+def _overlap(one: Digest, other: Digest) -> bool:
+    return one.started_at < other.last_at and other.started_at < one.last_at
 
 
 def _named(files: Sequence[str]) -> str:

@@ -167,6 +167,10 @@ def _erased(erasure: Erasure) -> Iterator[Row]:
         "rule": erasure.rules,
         "memory": erasure.memories,
         "receipt": erasure.receipts,
+        "goal": erasure.goals,
+        "checkpoint": erasure.checkpoints,
+        "cached piece": erasure.pieces,
+        "compaction": erasure.compactions,
         "page": erasure.pages,
         "project": erasure.projects,
     }

@@ -7,6 +7,7 @@ from typing import Any
 from waypost.events.jsonl import Json, read_time
 from waypost.events.model import Draft
 from waypost.events.vocabulary import Actor, Cue, EventType, Outcome
+from waypost.hosts import usage
 from waypost.hosts.claude_code import HOST, results
 from waypost.hosts.claude_code.background import BackgroundCommands
 from waypost.hosts.prompts import split_user_text
@@ -29,6 +30,7 @@ class Conversation:
         self._cue = Cue.NONE
         self._typed_command = ""
         self._idle = True
+        self._gauge = usage.Gauge()
 
     def enter(self, number: int, line: Json) -> None:
         """Move to a line. What it does not say is as the line before said."""
@@ -42,12 +44,13 @@ class Conversation:
         message = _object(self._line.get("message"))
         if self._thread in self._warming_up or self._line.get("isApiErrorMessage"):
             return
+        self._gauge.note(usage.of_claude_code(self._line))
         for block in _blocks(message.get("content")):
             if block.get("type") == "tool_use":
                 call = Call(_string(block.get("name")), _object(block.get("input")))
                 self._calls.setdefault(_string(block.get("id")), []).append(call)
             elif (text := _text([block])).strip() and message.get("model") != "<synthetic>":
-                yield self._draft(EventType.ASSISTANT_MESSAGE, text, text=text)
+                yield self._gauge.stamp(self._draft(EventType.ASSISTANT_MESSAGE, text, text=text))
             self._idle = block.get("type") == "text" and message.get("stop_reason") != "tool_use"
 
     def user(self) -> Iterator[Draft]:
@@ -143,7 +146,7 @@ class Conversation:
         draft = self._draft(EventType.TOOL_CALL, f"{call_id} {text[:200]}", call_id=call_id)
         describe(draft, call, result if reason is None else Result("", Outcome.REFUSED))
         self._background.follow(draft, call, text)
-        yield draft
+        yield self._gauge.stamp(draft)
         if reason:
             yield self._typed(reason, Cue.REJECTION)
         elif reason is not None:

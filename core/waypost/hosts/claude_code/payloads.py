@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from waypost.hosts.arguments import SHELL, first_text, kind_of
+from waypost.events.arguments import SHELL, first_text, kind_of
 from waypost.hosts.claude_code import HOST
 from waypost.hosts.hook import dialect
 from waypost.hosts.hook.dialect import Dialect, Report, as_object, as_text, number_after

@@ -2,10 +2,10 @@
 
 import re
 
+from waypost.events.arguments import SHELL, kind_of
 from waypost.events.jsonl import Json
 from waypost.events.signatures import signatures
 from waypost.events.vocabulary import Outcome
-from waypost.hosts.arguments import SHELL, kind_of
 from waypost.hosts.tools import Call, Result
 
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code:? (-?\d{1,10})\b\n?")

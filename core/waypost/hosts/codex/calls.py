@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from waypost.events.arguments import PATCH, SHELL, command_of, first_text, kind_of
 from waypost.events.jsonl import Json
 from waypost.events.vocabulary import Outcome
-from waypost.hosts.arguments import PATCH, SHELL, command_of, first_text, kind_of
 from waypost.hosts.codex.payloads import CODE_MODE_ID, unwrap
 from waypost.hosts.codex.results import ENDINGS, call_in, decoded, result_of, shell
 from waypost.hosts.hook.dialect import as_object, as_text

@@ -8,10 +8,11 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
+from waypost.events.arguments import first_text
 from waypost.events.jsonl import Json
 from waypost.events.model import Draft
 from waypost.events.vocabulary import Actor, Cue, Outcome
-from waypost.hosts.arguments import first_text
+from waypost.hosts import usage
 from waypost.hosts.codex import calls
 from waypost.hosts.codex.calls import Calls, Finished
 from waypost.hosts.codex.results import ENDINGS
@@ -58,6 +59,7 @@ class Conversation:
     def __init__(self, narrator: Narrator) -> None:
         self._narrator = narrator
         self._calls = Calls()
+        self._gauge = usage.Gauge()
         self._is_named = False
         self._is_bare = False
         self._first_own_ordinal = 0
@@ -83,8 +85,10 @@ class Conversation:
         if kind == "item_completed":
             record = as_object(record.get("item"))
             kind = record.get("type")
+        if kind == "token_count":
+            self._gauge.note(usage.of_codex(line))
         if reader := _READERS.get(str(kind)):
-            return reader(self, record)
+            return self._gauge.stamped(reader(self, record))
         if not _BOOKKEEPING.fullmatch(str(kind)):
             self._narrator.unknown("line", kind)
         return ()

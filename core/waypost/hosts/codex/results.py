@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Callable
 
+from waypost.events.arguments import PATCH, SHELL, command_of, first_text, kind_of
 from waypost.events.jsonl import Json
 from waypost.events.vocabulary import Outcome
-from waypost.hosts.arguments import PATCH, SHELL, command_of, first_text, kind_of
 from waypost.hosts.codex.payloads import unwrap
 from waypost.hosts.hook.dialect import as_object, as_text
 from waypost.hosts.narrator import exited

@@ -11,9 +11,9 @@ from typing import IO
 
 import zstandard
 
+from waypost.events.arguments import first_text
 from waypost.events.jsonl import Json, OnSkip, as_text, objects, read_time
 from waypost.events.model import Draft
-from waypost.hosts.arguments import first_text
 from waypost.hosts.codex import HOST
 from waypost.hosts.codex.conversation import Conversation, is_bare_header, is_subagent, text_in
 from waypost.hosts.hook.dialect import as_object

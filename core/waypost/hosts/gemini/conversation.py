@@ -8,10 +8,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from waypost.events.arguments import first_text
 from waypost.events.jsonl import Json
 from waypost.events.model import Draft
 from waypost.events.vocabulary import Actor, Cue, Outcome
-from waypost.hosts.arguments import first_text
+from waypost.hosts import usage
 from waypost.hosts.gemini import results
 from waypost.hosts.hook.dialect import as_object
 from waypost.hosts.narrator import Narrator
@@ -48,10 +49,14 @@ class Conversation:
         """The keys that have a draft."""
         self._heard: set[bytes] = set()
         """Texts and call ids, by which history is known when it comes back under new ids."""
+        self._gauge = usage.Gauge()
         self._is_restating = False
         self._unfinished: dict[str, Json] = {}
 
     def read(self, records: Iterable[tuple[int, Json]]) -> Iterator[Draft]:
+        return self._gauge.stamped(self._records(records))
+
+    def _records(self, records: Iterable[tuple[int, Json]]) -> Iterator[Draft]:
         for number, record in _latest_versions(records):
             self._narrator.line = number
             if "$patch" in record:
@@ -91,6 +96,7 @@ class Conversation:
             if self._is_news(key, text):
                 yield from self._user(key, text, message)
         elif kind in ("gemini", "model"):
+            self._gauge.note({} if self._is_restating else usage.of_gemini(message))
             if self._is_news(key, text):
                 yield from narrator.reply(key, text)
             yield from self._calls(key, objects_in(message.get("toolCalls")))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-from waypost.hosts.arguments import SHELL, first_text, kind_of
+from waypost.events.arguments import SHELL, first_text, kind_of
 from waypost.hosts.gemini import HOST
 from waypost.hosts.hook import dialect
 from waypost.hosts.hook.dialect import Dialect, Report, as_object, as_text, number_after

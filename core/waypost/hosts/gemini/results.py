@@ -3,9 +3,9 @@
 import json
 import re
 
+from waypost.events.arguments import SHELL, first_text, kind_of
 from waypost.events.jsonl import Json
 from waypost.events.vocabulary import Outcome
-from waypost.hosts.arguments import SHELL, first_text, kind_of
 from waypost.hosts.gemini.payloads import unwrap, unwrap_shell
 from waypost.hosts.hook.dialect import as_object, as_text
 from waypost.hosts.narrator import exited

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from waypost.events.arguments import first_text
 from waypost.events.jsonl import Json, OnSkip, as_text, objects, read_time
 from waypost.events.model import Draft
-from waypost.hosts.arguments import first_text
 from waypost.hosts.documents import Document, text_of
 from waypost.hosts.gemini import HOST, projects
 from waypost.hosts.gemini.conversation import Conversation

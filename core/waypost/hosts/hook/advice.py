@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from waypost.hosts import arguments
+from waypost.events import arguments
 from waypost.hosts.hook import dialect
 from waypost.hosts.hook.loops import may_have_failed
 

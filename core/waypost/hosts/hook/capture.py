@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from waypost.events import arguments
 from waypost.events.redaction import Redactor
-from waypost.hosts import arguments
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +24,10 @@ def redactor_for(settings: Json) -> Redactor:
 
 def content_of(report: Report, redactor: Redactor) -> Json:
     content: Json = {"text": redactor.text(_cut(report.text)), "cause": redactor.text(report.cause)}
+    content |= {
+        "transcript": redactor.text(report.transcript),
+        "tokens": redactor.data(report.tokens),
+    }
     if not report.tool:
         return content | {"cut_in": report.cut_in}
     files = arguments.files_of(report.tool, report.input)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-from waypost.hosts.arguments import first_text
+from waypost.events.arguments import first_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 # The moments of a session. Plain strings, since building an enum would show in the hook's time.
 START, PROMPT, BEFORE_TOOL, AFTER_TOOL = "start", "prompt", "before tool", "after tool"
 REPLY, COMPACTION, END, INJECTION = "reply", "compaction", "end", "injection"
+RISK = "risk"
 # The values of `Outcome`.
 OK, FAILED, INTERRUPTED, UNKNOWN = "ok", "failed", "interrupted", ""
 
@@ -36,6 +37,8 @@ class Report:
         """Tells this payload from an equal one at another time; empty where nothing does."""
         self.tool = first_text(payload, "tool_name")
         self.input = as_object(payload.get("tool_input"))
+        self.transcript = first_text(payload, "transcript_path")
+        self.tokens = as_object(payload.get("tokens"))
         self.text = ""
         self.output = ""
         self.outcome = UNKNOWN

@@ -5,7 +5,7 @@ from __future__ import annotations
 from zlib import crc32
 
 from waypost.defaults import LOOP_LENGTH
-from waypost.hosts import arguments
+from waypost.events import arguments
 from waypost.hosts.hook import dialect
 
 TYPE_CHECKING = False

@@ -19,6 +19,8 @@ NESTED = "WAYPOST_NESTED"
 
 INPUT_SECONDS = 1.5
 ANSWER_SECONDS = 4.0
+TRANSFORM, TRANSFORM_SECONDS = "MessagesTransform", 9.0
+"""OpenCode's plugin sends a request's messages, and sends them on untouched if it gets `{}`."""
 LARGEST_INPUT = 64_000_000
 
 
@@ -80,6 +82,10 @@ def _answer(arguments: Sequence[str], run: _Run) -> dict[str, Any]:
     if host not in HOSTS:
         raise PayloadError(f"unknown host; the command should be `waypost hook {'|'.join(HOSTS)}`")
     run.where, run.waiting_for = f"{host} hook", "the disk"
+    if host == "opencode" and payload.get("hook_event_name") == TRANSFORM:
+        run.where, run.waiting_for = "opencode compaction", "the compacted messages"
+        run.deadline = time.monotonic() + TRANSFORM_SECONDS
+        return dict(part_of(host, "transform", "answer")(payload, data, config))
     run.deadline = time.monotonic() + ANSWER_SECONDS
 
     from waypost.hosts.hook.turn import Turn

@@ -7,9 +7,10 @@ import time
 from zlib import crc32
 
 from waypost.checkout import Checkout
+from waypost.events import arguments
 from waypost.events.own_text import DENIAL, defuse, own_tool, strip_own_text, wrap
 from waypost.events.spool import Spool, read_json, short_key
-from waypost.hosts.hook import cache, dialect, loops, waking
+from waypost.hosts.hook import cache, dialect, loops, risks, waking
 from waypost.hosts.hook.marks import Marks
 
 TYPE_CHECKING = False
@@ -25,6 +26,7 @@ TWICE_SECONDS = 3.0
 MOST_ADVICE = 3
 
 _WORK = (dialect.PROMPT, dialect.AFTER_TOOL, dialect.REPLY)
+_CHECKPOINTED = (dialect.RISK, dialect.COMPACTION, dialect.END)
 _GUARD, _BRIEF_OWED, _WORKING = "guard", "brief owed", "working"
 _LONGEST_PAUSE = 1800
 _GUARDED = (
@@ -51,7 +53,7 @@ class Turn:
         if report.moment == dialect.BEFORE_TOOL:
             return self._before_tool()
         self._follow_turn()
-        self._capture()
+        self._capture(report.moment)
         if report.moment == dialect.START:
             return self._brief()
         if report.moment == dialect.PROMPT:
@@ -75,7 +77,7 @@ class Turn:
         elif report.moment != dialect.COMPACTION:
             self._marks.clear(_WORKING)
 
-    def _capture(self) -> None:
+    def _capture(self, moment: str) -> None:
         report = self._report
         if report.stamp:
             key = f"{report.session} {report.stamp} {self._checksum}"
@@ -83,7 +85,7 @@ class Turn:
             key = os.urandom(12).hex()
         else:
             return
-        self._record(report.moment, key)
+        self._record(moment, key)
 
     def _brief(self) -> Json:
         self._await_worker()
@@ -96,7 +98,13 @@ class Turn:
         budget = self._settings["brief.budget"]
         offered = [Item(*item) for item in items]
         brief = compose(
-            in_checkout(offered, self._checkout.root, self._dialect.instruction_files),
+            in_checkout(
+                offered,
+                self._checkout.root,
+                self._dialect.instruction_files,
+                branch=self._checkout.branch,
+                session=self._report.session,
+            ),
             budget=min(budget, self._dialect.most_tokens or budget),
             branch=self._checkout.branch,
             session=self._report.session,
@@ -142,6 +150,9 @@ class Turn:
         if blocking := [rule for rule in fired if rule["blocks"]][:MOST_ADVICE]:
             reason = f"The user has a rule against this call:\n{_cited(blocking)}"
             return self._deny(reason, [rule["ref"] for rule in blocking])
+        if risks.is_risky(command := arguments.command_of(self._report.tool, self._report.input)):
+            self._report.text = command
+            self._capture(dialect.RISK)
         if own_tool(self._report.tool):
             from waypost.hosts.hook.callers import announce
 
@@ -221,6 +232,7 @@ class Turn:
             "thread": report.thread,
             "folder": redactor.text(folder),
             "branch": redactor.text(self._checkout.branch),
+            "commit": self._checkout.commit if moment in _CHECKPOINTED else "",
             **(content or content_of(report, redactor)),
         }
         try:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
+from waypost.events.arguments import SHELL, first_text, kind_of
 from waypost.events.jsonl import Json, OnSkip
 from waypost.events.model import Draft
 from waypost.events.vocabulary import Actor, Cue, Outcome
-from waypost.hosts.arguments import SHELL, first_text, kind_of
+from waypost.hosts import usage
 from waypost.hosts.hook.dialect import as_object, as_text
 from waypost.hosts.narrator import Narrator, exited
 from waypost.hosts.opencode import HOST
@@ -58,8 +59,10 @@ class Session:
     ) -> Iterator[Draft]:
         thread = "" if self.root == self.name else self.name
         conversation = _Conversation(Narrator(HOST, self.root, self.started, skip, thread))
+        gauge = usage.Gauge()
         for message in messages(skip):
-            yield from conversation.read(message)
+            gauge.note(usage.of_opencode(message.info))
+            yield from gauge.stamped(conversation.read(message))
 
 
 def root_of(name: str, parent_of: Callable[[str], str]) -> str:

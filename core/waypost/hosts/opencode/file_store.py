@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from waypost.events.arguments import first_text
 from waypost.events.jsonl import Json, OnSkip, read_time
-from waypost.hosts.arguments import first_text
 from waypost.hosts.documents import text_of
 from waypost.hosts.hook.dialect import as_object
 from waypost.hosts.narrator import last_written

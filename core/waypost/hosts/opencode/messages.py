@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from waypost.events.arguments import first_text
 from waypost.events.jsonl import Json
-from waypost.hosts.arguments import first_text
 from waypost.hosts.hook.dialect import as_object, as_text
 from waypost.hosts.tools import objects_in
 

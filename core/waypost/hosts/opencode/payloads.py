@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from waypost.hosts.arguments import first_text
+from waypost.events.arguments import first_text
 from waypost.hosts.hook import dialect
 from waypost.hosts.hook.dialect import Dialect, Report, as_object, as_text
 from waypost.hosts.opencode import HOST

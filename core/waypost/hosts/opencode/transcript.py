@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from waypost.events.arguments import first_text
 from waypost.events.jsonl import OnSkip, read_time
-from waypost.hosts.arguments import first_text
 from waypost.hosts.documents import Document, text_of
 from waypost.hosts.hook.dialect import as_object
 from waypost.hosts.narrator import last_written

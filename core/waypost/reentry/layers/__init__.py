@@ -1,24 +1,27 @@
 """What each layer offers to the brief. To add one, write a function of `Sources` and list it."""
 
-from collections.abc import Callable, Iterable
-
 from waypost.reentry.compose import Item
 from waypost.reentry.layers import instructions, orientation, record, work
 from waypost.reentry.sources import Sources
+from waypost.reentry.strands import Gatherer, by_strand
 
-GATHERERS: tuple[Callable[[Sources], Iterable[Item]], ...] = (
+GATHERERS: tuple[Gatherer, ...] = (
     orientation.identity,
-    orientation.project,
-    work.goal,
     instructions.rules,
-    record.memories,
-    work.decisions_and_errors,
     instructions.promoted_beliefs,
     record.advisories,
-    work.handoff,
     orientation.readiness,
 )
+OF_A_STRAND: tuple[Gatherer, ...] = (
+    orientation.project,
+    work.goal,
+    record.memories,
+    work.decisions_and_errors,
+    work.handoff,
+)
+"""These differ by branch and by session."""
 
 
 def gather(sources: Sources) -> list[Item]:
-    return [item for gatherer in GATHERERS for item in gatherer(sources)]
+    shared = (item for gatherer in GATHERERS for item in gatherer(sources))
+    return [*shared, *by_strand(sources, OF_A_STRAND)]

@@ -1,23 +1,43 @@
-"""The layers that report what happened. Their items are quoted as data."""
+"""The layers that report what happened. Their items are quoted as data.
+
+Each is made for one strand of the work: see `reentry.strands`.
+"""
 
 from collections.abc import Iterator
 
 from waypost.reentry.compose import Item
 from waypost.reentry.layers.ranks import Rank
 from waypost.reentry.sources import Sources, day
+from waypost.text import one_line
+from waypost.work.checkpoints import Checkpoint, Occasion, Section
 from waypost.work.digest import Note
-from waypost.work.situation import changes, checks_passed, outline
+from waypost.work.situation import Situation, changes, outline
 
 _MOST_OF_A_KIND = 3
+_MOST_GOALS = 2
+_RESUMED_FIRST = (Section.GOAL, Section.STATE, Section.RISKS, Section.NEXT, Section.TURNS)
 
 
 def goal(sources: Sources) -> Iterator[Item]:
-    if note := sources.work.goal:
-        yield Item("goal", note.ref, note.text, Rank.GOAL, "set, and not yet achieved")
+    work = sources.work
+    for each in work.own_goals[:_MOST_GOALS]:
+        yield Item("goal", each.ref, each.text, Rank.GOAL, "set, and not yet achieved")
+    for each in work.other_goals[:_MOST_OF_A_KIND]:
+        text = f"On the branch {each.branch}: {one_line(each.text, 120)}"
+        yield Item("goal", each.ref, text, Rank.BACKGROUND, "the goal of another branch")
+    if work.resumed:
+        yield from _resumed(
+            work.resumed, {g.ref for g in work.own_goals} | {rule.ref for rule in sources.rules}
+        )
+    elif (saved := work.checkpoint) and (saved.note or saved.occasion is Occasion.COMPACTION):
+        text = f"Checkpoint of {day(saved.at)}: {saved.note or f'taken {saved.occasion}.'}"
+        yield Item("goal", saved.ref, text, Rank.FINISHED_WORK, "the latest checkpoint")
 
 
 def decisions_and_errors(sources: Sources) -> Iterator[Item]:
     work = sources.work
+    if work.resumed:
+        return
     for note in work.blockers[:_MOST_OF_A_KIND]:
         yield _dated("Blocked", note, Rank.OPEN_WORK, "a blocker that is not resolved")
     for note in work.decisions[:_MOST_OF_A_KIND]:
@@ -31,6 +51,17 @@ def handoff(sources: Sources) -> Iterator[Item]:
     work = sources.work
     if (last := work.latest) is None:
         return
+    if not work.resumed:
+        yield from _where_it_stopped(sources)
+    elif last.last_at > work.resumed.at:
+        since = outline(last)
+        text = f"The latest session, which went on after the checkpoint: {since.text}"
+        yield Item("handoff", since.ref, text, Rank.FINISHED_WORK, "work since the checkpoint")
+    yield from _others(work)
+
+
+def _where_it_stopped(sources: Sources) -> Iterator[Item]:
+    work, last = sources.work, sources.work.sessions[0]
     where = ", ".join(filter(None, (day(last.last_at), last.host, last.branch)))
     own_checks = {check.ref for check in last.checks}
     failing = [note for note in work.failing if note.ref in own_checks][:_MOST_OF_A_KIND]
@@ -43,15 +74,41 @@ def handoff(sources: Sources) -> Iterator[Item]:
         ("The last session began with", opening, Rank.FINISHED_WORK),
         (f"Last asked ({where})", last.last_ask, Rank.OPEN_WORK),
         ("Done", changes(last), Rank.FINISHED_WORK),
-        ("Checked", checks_passed(last), Rank.FINISHED_WORK),
+        ("Checked", work.checked, Rank.FINISHED_WORK),
         ("The agent reported", last.reply if answered else None, Rank.FINISHED_WORK),
         *(("Still failing", note, Rank.OPEN_WORK) for note in failing),
         ("Next", work.next_action, Rank.OPEN_WORK),
         ("An earlier session", earlier, Rank.BACKGROUND),
     ]
+    traces = sources.traces.get((last.host, last.session), ())
     for label, note, rank in lines:
         if note:
-            yield Item("handoff", note.ref, f"{label}: {note.text}", rank, "where the work stopped")
+            item = Item(
+                "handoff", note.ref, f"{label}: {note.text}", rank, "where the work stopped"
+            )
+            leans = label in ("Done", "Checked")
+            yield item._replace(traces=traces, vouches=label == "Checked") if leans else item
+
+
+def _others(work: Situation) -> Iterator[Item]:
+    for digest in work.elsewhere[:_MOST_OF_A_KIND]:
+        note = digest.first_ask or outline(digest)
+        is_beside = work.latest and digest.branch == work.latest.branch
+        where = "In a parallel session" if is_beside else f"On the branch {digest.branch}"
+        text = f"{where} ({day(digest.last_at)}, {digest.host}): {one_line(note.text, 100)}"
+        yield Item("handoff", note.ref, text, Rank.BACKGROUND, "other recent work")
+
+
+def _resumed(checkpoint: Checkpoint, shown: set[str]) -> Iterator[Item]:
+    about = ", ".join(filter(None, (day(checkpoint.at), checkpoint.position)))
+    opening = f"Resume from this checkpoint ({about}). {checkpoint.note}"
+    yield Item("goal", checkpoint.ref, opening, Rank.GOAL, "the checkpoint was restored")
+    for section, lines in checkpoint.sections.items():
+        rank = Rank.OPEN_WORK if section in _RESUMED_FIRST else Rank.OTHER_BELIEFS
+        for ref, text in lines:
+            if ref not in shown:
+                line = text if section is Section.TURNS else f"{section}: {text}"
+                yield Item("goal", ref or checkpoint.ref, line, rank, f"in {checkpoint.ref}")
 
 
 def _dated(label: str, note: Note, rank: Rank, reason: str) -> Item:

@@ -9,9 +9,31 @@ The main loop's tables live in the module of their kind. Each later area has its
 
 from sqlmodel import SQLModel
 
-from waypost.store.tables import decided, derived, evidence, experience, outside, pages, recall
+from waypost.store.tables import (
+    context,
+    decided,
+    derived,
+    evidence,
+    experience,
+    outside,
+    pages,
+    recall,
+    work,
+)
 
 metadata = SQLModel.metadata
 DECIDED = {table.ref_kind: table for table in decided.Decided.__subclasses__()}
 
-__all__ = ["DECIDED", "decided", "derived", "evidence", "experience", "metadata", "outside", "pages", "recall"]
+__all__ = [
+    "DECIDED",
+    "context",
+    "decided",
+    "derived",
+    "evidence",
+    "experience",
+    "metadata",
+    "outside",
+    "pages",
+    "recall",
+    "work",
+]

@@ -97,6 +97,43 @@ def upgrade() -> None:
     )
     op.create_index("ix_checkout_project_id", "checkout", ["project_id"])
     op.create_table(
+        "checkpoint",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("project_id", sa.BigInteger(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("occasion", sa.String(), nullable=False),
+        sa.Column("text", sa.String(), nullable=False),
+        sa.Column("author", sa.String(), nullable=False),
+        sa.Column("session", sa.String(), nullable=False),
+        sa.Column("branch", sa.String(), nullable=False),
+        sa.Column("commit", sa.String(), nullable=False),
+        sa.Column("sections", sa.JSON(), nullable=False),
+        sa.Column("restored_at", sa.BigInteger(), nullable=True),
+        sa.Column("restored_on", sa.String(), nullable=False),
+        sa.Column("restored_through", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_checkpoint_project_id", "checkpoint", ["project_id"])
+    op.create_table(
+        "compaction",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("project_id", sa.BigInteger(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("session", sa.String(), nullable=False),
+        sa.Column("source", sa.String(), nullable=False),
+        sa.Column("live", sa.Boolean(), nullable=False),
+        sa.Column("strategy", sa.String(), nullable=False),
+        sa.Column("max_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("before", sa.BigInteger(), nullable=False),
+        sa.Column("after", sa.BigInteger(), nullable=False),
+        sa.Column("reason", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_compaction_project_id", "compaction", ["project_id"])
+    op.create_index("ix_compaction_session", "compaction", ["session"])
+    op.create_table(
         "consumer",
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
@@ -162,6 +199,33 @@ def upgrade() -> None:
     )
     op.create_index("ix_experience_recent", "experience", ["project_id", "last_at"])
     op.create_table(
+        "fault",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("project_id", sa.BigInteger(), nullable=False),
+        sa.Column("session", sa.String(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("ref", sa.String(), nullable=False),
+        sa.Column("answered", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_fault_session", "fault", ["session"])
+    op.create_table(
+        "goal",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("project_id", sa.BigInteger(), nullable=False),
+        sa.Column("text", sa.String(), nullable=False),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("branch", sa.String(), nullable=False),
+        sa.Column("session", sa.String(), nullable=False),
+        sa.Column("author", sa.String(), nullable=False),
+        sa.Column("set_at", sa.BigInteger(), nullable=False),
+        sa.Column("ended_at", sa.BigInteger(), nullable=True),
+        sa.Column("source", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_goal_project_id", "goal", ["project_id"])
+    op.create_table(
         "import_run",
         sa.Column("id", SERIAL, nullable=False),
         sa.Column("at", sa.BigInteger(), nullable=False),
@@ -188,6 +252,26 @@ def upgrade() -> None:
     op.create_index("ix_item_scope", "item", ["scope", "at"])
     op.create_index("ix_item_turn", "item", ["session_id", "thread", "key"])
     op.create_index("ix_item_unembedded", "item", ["scope", "model", "at"])
+    op.create_table(
+        "ledger",
+        sa.Column("id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("project_id", sa.BigInteger(), nullable=False),
+        sa.Column("session_id", sa.BigInteger(), nullable=False),
+        sa.Column("path", sa.String(), nullable=False),
+        sa.Column("last_at", sa.BigInteger(), nullable=False),
+        sa.Column("edits", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_ledger_recent", "ledger", ["project_id", "last_at"])
+    op.create_index("ix_ledger_session_id", "ledger", ["session_id"])
+    op.create_table(
+        "ledger_key",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("key", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("key"),
+        sqlite_autoincrement=True,
+    )
     op.create_table(
         "memory",
         sa.Column("id", SERIAL, nullable=False),
@@ -327,6 +411,31 @@ def upgrade() -> None:
         sa.Column("text", sa.String(), nullable=False),
         sa.Column("exact", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("digest"),
+    )
+    op.create_table(
+        "piece",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("compaction_id", sa.BigInteger(), nullable=False),
+        sa.Column("message", sa.BigInteger(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("fate", sa.String(), nullable=False),
+        sa.Column("why", sa.String(), nullable=False),
+        sa.Column("label", sa.String(), nullable=False),
+        sa.Column("file", sa.String(), nullable=False),
+        sa.Column("tokens", sa.BigInteger(), nullable=False),
+        sa.Column("key", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_piece_compaction_id", "piece", ["compaction_id"])
+    op.create_index("ix_piece_key", "piece", ["key"])
+    op.create_table(
+        "piece_text",
+        sa.Column("key", sa.LargeBinary(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=True),
+        sa.Column("event_id", sa.BigInteger(), nullable=True),
+        sa.Column("is_output", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
     )
     op.create_table(
         "project",

@@ -1,0 +1,167 @@
+"""`wp.goals`: what the work is for."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from waypost.errors import InputError, NotFoundError, RefusedError
+from waypost.events.journal import UNKNOWN, Author, Journal
+from waypost.events.model import Draft, Event
+from waypost.events.queries import OPERATOR_HOST
+from waypost.events.recorder import Recorder
+from waypost.events.vocabulary import Actor, Channel, EventType
+from waypost.events.workspace import Workspace
+from waypost.refs import RefKind, parse_ref
+from waypost.store.operations import Operation
+from waypost.store.tables.work import GoalRow
+from waypost.work.digest import Note
+from waypost.work.goals import Goal, GoalStatus, goal_of, on_branch
+from waypost.work.situation import Situation, situation
+
+
+class Goals:
+    def __init__(self, workspace: Workspace, journal: Journal) -> None:
+        self._workspace = workspace
+        self._journal = journal
+
+    def list(self) -> Sequence[Goal]:
+        """Of every branch: the active ones first, each with its blockers and to-do list."""
+        work = self._situation()
+        goals = (_attached(goal, work) for goal in work.goals)
+        return sorted(goals, key=lambda goal: goal.status is not GoalStatus.ACTIVE)
+
+    def get(self, ref: str) -> Goal:
+        kind, number = parse_ref(ref)
+        if found := next((goal for goal in self.list() if goal.ref == kind.ref(number)), None):
+            return found
+        family = self._workspace.family
+        with self._workspace.store.read() as db:
+            row = db.get(GoalRow, number) if kind is RefKind.GOAL else None
+        if row is None or row.project_id not in family:
+            raise NotFoundError(f"This project has no goal {ref}. `waypost goal list` lists them.")
+        return goal_of(row)
+
+    def set(self, text: str, author: Author = UNKNOWN, reason: str = "") -> Operation:
+        """For this branch. It takes the place of the same author's last goal there, if active."""
+        workspace, now = self._workspace, self._workspace.clock()
+        row = GoalRow(
+            project_id=workspace.project_id,
+            text=workspace.statement(text, "goal"),
+            status=GoalStatus.ACTIVE,
+            branch=workspace.checkout.branch,
+            session=workspace.redactor.text(author.session),
+            author=workspace.actor if author == UNKNOWN else author.host,
+            set_at=now,
+        )
+        replaced = [
+            goal
+            for goal in self._situation().goals
+            if goal.status is GoalStatus.ACTIVE
+            and goal.ref.startswith(RefKind.GOAL)
+            and (goal.branch, goal.session, goal.author) == (row.branch, row.session, row.author)
+        ]
+        if any(goal.text == row.text for goal in replaced):
+            raise RefusedError(f"That is the goal already: {replaced[0].ref}.")
+        with workspace.operation("set goal", reason) as op:
+            op.add(row)
+            for goal in replaced:
+                old = op.edit(GoalRow, RefKind.GOAL.number(goal.ref))
+                old.status, old.ended_at = GoalStatus.ABANDONED, now
+        return self._announce(op.result, EventType.GOAL_SET)
+
+    def achieve(self, ref: str = "", author: Author = UNKNOWN, reason: str = "") -> Operation:
+        """By default, the active goal of this branch."""
+        operation = self._end(ref, GoalStatus.ACHIEVED, "achieve", author, reason)
+        return self._announce(operation, EventType.GOAL_ACHIEVED)
+
+    def abandon(self, ref: str = "", author: Author = UNKNOWN, reason: str = "") -> Operation:
+        return self._end(ref, GoalStatus.ABANDONED, "abandon", author, reason)
+
+    def reword(self, ref: str, text: str, reason: str = "") -> Operation:
+        number, text = (
+            RefKind.GOAL.number(self.get(ref).ref),
+            self._workspace.statement(text, "goal"),
+        )
+        with self._workspace.operation("edit", reason) as op:
+            op.edit(GoalRow, number).text = text
+        return op.result
+
+    def block(self, text: str, author: Author = UNKNOWN) -> Event:
+        """Record what stands in the way. It attaches to the goals of this branch."""
+        return self._record(EventType.BLOCKER_FOUND, text, author)
+
+    def unblock(self, text: str = "", author: Author = UNKNOWN) -> Event:
+        """Resolve the blocker with this ref, or the one most like these words, or the latest."""
+        blockers = self._situation().on(self._workspace.checkout.branch).blockers
+        if not blockers:
+            raise RefusedError("Nothing is blocked on this branch.")
+        named = next((note for note in blockers if text.strip().lower() in ("", note.ref)), None)
+        return self._record(EventType.BLOCKER_RESOLVED, named.text if named else text, author)
+
+    def _record(self, kind: EventType, text: str, author: Author) -> Event:
+        draft = self._journal.draft(kind, text, "blocker")
+        is_operator = author == UNKNOWN and self._workspace.actor != Actor.AGENT
+        return self._journal.append(
+            replace(draft, actor=Actor.OPERATOR) if is_operator else draft, author
+        )
+
+    def _end(
+        self, ref: str, status: GoalStatus, action: str, author: Author, reason: str
+    ) -> Operation:
+        goal, workspace = self.get(ref) if ref else self._current(author), self._workspace
+        if goal.status is not GoalStatus.ACTIVE:
+            raise RefusedError(f"{goal.ref} is {goal.status} already. `waypost undo` reopens it.")
+        project_id = workspace.project_id
+        with workspace.operation(action, reason) as op:
+            if goal.ref.startswith(RefKind.GOAL):
+                row = op.edit(GoalRow, RefKind.GOAL.number(goal.ref))
+            else:
+                kept = {
+                    name: getattr(goal, name) for name in ("text", "branch", "session", "author")
+                }
+                row = GoalRow(project_id=project_id, status=status, set_at=goal.set_at, **kept)
+                op.add(row).source = goal.ref
+            row.status, row.ended_at = status, workspace.clock()
+        return op.result
+
+    def _current(self, author: Author) -> Goal:
+        branch = self._workspace.checkout.branch
+        active = [goal for goal in self._situation().goals if goal.status is GoalStatus.ACTIVE]
+        here = [goal for goal in active if on_branch(goal.branch, branch)]
+        own = [goal for goal in here if goal.session == author.session] or here
+        if not own:
+            raise RefusedError("This branch has no active goal. Name one from `waypost goal list`.")
+        if own[1:]:
+            raise InputError(
+                f"Several goals are active: {', '.join(g.ref for g in own)}. Name one."
+            )
+        return own[0]
+
+    def _situation(self) -> Situation:
+        family = self._workspace.family
+        with self._workspace.store.read() as db:
+            return situation(db, family)
+
+    def _announce(self, operation: Operation, kind: EventType) -> Operation:
+        draft = Draft(
+            host=OPERATOR_HOST,
+            session="",
+            type=kind,
+            at=operation.at,
+            key=operation.ref,
+            actor=Actor.AGENT if operation.actor == Actor.AGENT else Actor.OPERATOR,
+            text=operation.changes[0].label,
+            branch=self._workspace.checkout.branch,
+            source_id=operation.refs[0],
+        )
+        Recorder(self._workspace, Channel.OPERATOR, pinned=True).append([draft])
+        return operation
+
+
+def _attached(goal: Goal, work: Situation) -> Goal:
+    if goal.status is not GoalStatus.ACTIVE:
+        return goal
+    strand = work.on(goal.branch)
+    since = (d for d in strand.sessions if d.last_at >= goal.set_at and d.todos)
+    planner = next((digest for digest in since if goal.session in ("", digest.session)), None)
+    todos: tuple[Note, ...] = tuple(planner.todos.values()) if planner else ()
+    return replace(goal, blockers=tuple(strand.blockers), todos=todos)

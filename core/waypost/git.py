@@ -1,0 +1,24 @@
+"""Runs git."""
+
+import os
+import subprocess
+
+_TIMEOUT_SECONDS = 30
+
+
+def ask_git(folder: str, *arguments: str, given: str = "") -> str:
+    """What git prints; nothing if it fails or is not installed."""
+    # Inside a git hook, GIT_DIR and its kin point at another repository.
+    environment = {name: v for name, v in os.environ.items() if not name.startswith("GIT_")}
+    try:
+        result = subprocess.run(
+            ["git", "-C", folder, *arguments],
+            input=given.encode("utf-8", "replace"),
+            capture_output=True,
+            env=environment | {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"},
+            timeout=_TIMEOUT_SECONDS,
+            check=False,
+        )
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return ""
+    return "" if result.returncode else result.stdout.decode("utf-8", "replace")

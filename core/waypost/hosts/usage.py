@@ -1,0 +1,92 @@
+"""How large each request was, by the host's own count. It goes on the next event's details."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+
+from waypost.context.pressure import USED, WINDOW
+from waypost.events.jsonl import Json, objects
+from waypost.events.model import Draft
+from waypost.events.vocabulary import EventType
+from waypost.hosts.hook.dialect import as_object
+
+_TAIL_BYTES = 200_000
+_LARGEST = 10**9
+
+Figures = dict[str, int]
+
+
+def of_claude_code(line: Json) -> Figures:
+    usage = as_object(as_object(line.get("message")).get("usage"))
+    keys = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+    return {} if line.get("isSidechain") else _figures(map(usage.get, keys))
+
+
+def of_codex(line: Json) -> Figures:
+    """It is written after the reply, which the next request will hold too."""
+    info = as_object(as_object(line.get("payload")).get("info"))
+    last = as_object(info.get("last_token_usage"))
+    return _figures([last.get("total_tokens")], info.get("model_context_window"))
+
+
+def of_gemini(message: Json) -> Figures:
+    return _figures([as_object(message.get("tokens")).get("input")])
+
+
+def of_opencode(info: Json) -> Figures:
+    tokens = as_object(info.get("tokens"))
+    cache = as_object(tokens.get("cache"))
+    is_summary = info.get("summary") is True  # its request was the history that it replaces
+    return {} if is_summary else _figures([tokens.get("input"), *map(cache.get, ("read", "write"))])
+
+
+_IN_A_LINE: dict[str, Callable[[Json], Figures]] = {
+    "claude-code": of_claude_code,
+    "codex": of_codex,
+    "gemini": of_gemini,
+}
+
+
+class Gauge:
+    """For a reader: holds each new figure until there is a draft to carry it."""
+
+    def __init__(self) -> None:
+        self._latest: Figures = {}
+        self._owed: Figures = {}
+
+    def note(self, figures: Figures) -> None:
+        if figures and figures != self._latest:
+            self._latest = self._owed = figures
+
+    def stamped(self, drafts: Iterable[Draft]) -> Iterator[Draft]:
+        return map(self.stamp, drafts)
+
+    def stamp(self, draft: Draft) -> Draft:
+        if draft.type is EventType.COMPACTION:
+            self._owed = {}
+        elif not (draft.thread or draft.type is EventType.USER_MESSAGE):
+            draft.details.update(self._owed)
+            self._owed = {}
+        return draft
+
+
+def of_record(record: Json) -> Figures:
+    """For a hook's record: what OpenCode's plugin sent, or the last in the host's transcript."""
+    read, path = _IN_A_LINE.get(record["host"]), record.get("transcript")
+    if record["thread"] or not (read and path and os.path.isfile(path)):
+        return {} if record["thread"] else of_opencode(record)
+    with suppress(OSError), open(path, "rb") as stream:
+        stream.seek(max(stream.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
+        lines = stream.read(_TAIL_BYTES).decode("utf-8", "replace").split("\n")
+        for _, line in objects(reversed(lines), lambda *_: None):
+            if line.get("subtype") == "compact_boundary" or line.get("type") == "compacted":
+                break
+            if figures := read(line):
+                return figures
+    return {}
+
+
+def _figures(counts: Iterable[object], window: object = None) -> Figures:
+    used = sum(count for count in counts if type(count) is int and 0 < count < _LARGEST)
+    told = {WINDOW: window} if type(window) is int and 0 < window < _LARGEST else {}
+    return {USED: used, **told} if used else {}

@@ -1,0 +1,139 @@
+"""A checkpoint as its readers see it, and how two differ."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from sqlmodel import Session, col, select
+
+from waypost.refs import RefKind
+from waypost.store.tables.work import CheckpointRow
+from waypost.work.digest import Digest
+
+MOST_TOKENS = 1200
+
+
+class Occasion(StrEnum):
+    REQUEST = "on request"
+    COMPACTION = "before compaction"
+    END = "at session end"
+    PRESSURE = "under pressure"
+    RISK = "before a risky command"
+    ROLLOVER = "for a rollover"
+
+
+class Section(StrEnum):
+    """In the order in which they are read."""
+
+    GOAL = "Goal"
+    CONSTRAINTS = "Constraints"
+    STATE = "State"
+    COMPLETED = "Completed"
+    DECISIONS = "Decisions"
+    FILES = "Files"
+    TESTS = "Tests"
+    RISKS = "Risks"
+    NEXT = "Next"
+    TURNS = "Last turns"
+
+
+class Cited(NamedTuple):
+    ref: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    ref: str
+    at: datetime
+    occasion: Occasion
+    note: str
+    author: str
+    session: str
+    branch: str
+    commit: str
+    sections: Mapping[Section, Sequence[Cited]]
+    restored_at: datetime | None = None
+
+    @property
+    def position(self) -> str:
+        return " at ".join(filter(None, (self.branch, self.commit[:12])))
+
+    @property
+    def text(self) -> str:
+        lines = [f"Checkpoint {self.ref}, {self.at:%Y-%m-%d %H:%M} UTC, {self.occasion}"]
+        lines += [f"{name}: {v}" for name, v in (("Note", self.note), ("Git", self.position)) if v]
+        for section, own in self.sections.items():
+            lines += [f"{section}:", *(f"- {text}{f' [{ref}]' * bool(ref)}" for ref, text in own)]
+        return "\n".join(lines)
+
+
+@dataclass(frozen=True)
+class SectionChange:
+    title: str
+    removed: Sequence[Cited]
+    added: Sequence[Cited]
+
+
+def checkpoint_of(row: CheckpointRow) -> Checkpoint:
+    return Checkpoint(
+        ref=row.ref,
+        at=row.at,
+        occasion=Occasion(row.occasion),
+        note=row.text,
+        author=row.author,
+        session=row.session,
+        branch=row.branch,
+        commit=row.commit,
+        sections={
+            s: [Cited(*line) for line in row.sections[s]] for s in Section if row.sections.get(s)
+        },
+        restored_at=row.restored_at,
+    )
+
+
+def differences(old: Checkpoint, new: Checkpoint) -> list[SectionChange]:
+    """A line that only cites other evidence has not changed."""
+
+    def parts(checkpoint: Checkpoint) -> dict[str, Sequence[Cited]]:
+        loose = {"Note": checkpoint.note, "Git": checkpoint.position}
+        return {name: [Cited("", text)] if text else [] for name, text in loose.items()} | {
+            section.value: checkpoint.sections.get(section, ()) for section in Section
+        }
+
+    def without(lines: Sequence[Cited], others: Sequence[Cited]) -> list[Cited]:
+        return [line for line in lines if line.text not in {other.text for other in others}]
+
+    before, after = parts(old), parts(new)
+    changes = (
+        SectionChange(t, without(before[t], after[t]), without(after[t], before[t])) for t in before
+    )
+    return [change for change in changes if change.removed or change.added]
+
+
+def latest_checkpoints(db: Session, family: Sequence[int], limit: int | None) -> list[Checkpoint]:
+    query = select(CheckpointRow).where(col(CheckpointRow.project_id).in_(family))
+    return [*map(checkpoint_of, db.exec(query.order_by(col(CheckpointRow.id).desc()).limit(limit)))]
+
+
+def resuming(
+    db: Session, family: Sequence[int], sessions: Sequence[Digest]
+) -> dict[str, Checkpoint]:
+    """By branch, each restored checkpoint that no session has taken up yet."""
+    restored = select(CheckpointRow).where(
+        col(CheckpointRow.project_id).in_(family), col(CheckpointRow.restored_at).is_not(None)
+    )
+
+    def took_up(digest: Digest, row: CheckpointRow) -> bool:
+        asked = digest.first_ask
+        is_later = asked and RefKind.EVENT.number(asked.ref) > row.restored_through
+        in_time = row.restored_at and digest.started_at >= row.restored_at
+        return bool(is_later and in_time) and digest.branch in ("", row.restored_on)
+
+    return {
+        row.restored_on: checkpoint_of(row)
+        for row in db.exec(restored)
+        if not any(took_up(digest, row) for digest in sessions)
+    }

@@ -1,0 +1,102 @@
+"""What a session's edits to a file came to: the lines that it added, and those that it removed."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from sqlmodel import Session
+
+from waypost.events import blobs, queries
+from waypost.events.model import Event
+from waypost.events.vocabulary import EventType
+from waypost.store.tables.evidence import EventRow
+from waypost.store.tables.work import LedgerRow
+from waypost.work.survival import PART, squeezed
+
+_WHOLE = "="
+_WRITES = ("write", "write_file", "notebookedit")
+_PATCH_HEADER = re.compile(r"(?m)^\*\*\* (Add|Update|Delete) File: (.*)$")
+_TELLING = re.compile(r"\w.*\w|\d")
+
+
+@dataclass
+class Net:
+    """Each piece is a line's text behind a mark that says whether it is all of the line."""
+
+    added: dict[str, str] = field(default_factory=dict)
+    removed: dict[str, str] = field(default_factory=dict)
+    created: bool = False
+    deleted: bool = False
+    undone: bool = False
+    """The session took out again what it had put in."""
+
+    @property
+    def pieces(self) -> tuple[list[str], list[str]]:
+        return [*self.added.values()], [*self.removed.values()]
+
+    def replace(self, old: Iterable[str], new: Iterable[str]) -> None:
+        before, after = ({p[1:]: p for p in side if _is_telling(p)} for side in (old, new))
+        for line in [line for line in before if line not in after]:
+            if self.added.pop(line, None):
+                self.undone = True
+            elif own := next(
+                (o for o in self.added if before[line][0] == PART and line in o), None
+            ):
+                self._rewrite_within(own, line, after)
+            else:
+                self.removed[line] = before[line]
+        for line, piece in after.items():
+            if line not in before and not self.removed.pop(line, None):
+                self.added[line] = piece
+
+    def _rewrite_within(self, own: str, part: str, after: dict[str, str]) -> None:
+        """An edit inside a line that the session itself wrote."""
+        mark = self.added.pop(own)[0]
+        if len(after) == 1:
+            line = own.replace(part, after.popitem()[0])
+            self.added[line] = mark + line
+
+
+def net_of(db: Session, row: LedgerRow) -> Net:
+    net = Net()
+    for event in sorted(queries.by_number(db, row.edits).values(), key=lambda e: (e.at, e.id)):
+        whole = db.get_one(EventRow, event.id).whole_output if event.shortened else None
+        _apply(net, event, blobs.fetch(db, whole, event.output), row.path)
+    return net
+
+
+def _apply(net: Net, event: Event, output: str, path: str) -> None:
+    verb, body = _own_part(output, path)
+    net.deleted = verb == "Delete" or (event.type is EventType.FILE_DELETED and not verb)
+    is_new = verb == "Add" or (event.type is EventType.FILE_CREATED and not verb)
+    net.created |= is_new
+    lines = body.splitlines()
+    is_diff = all(line[:1] in "+-@ " for line in lines) and any(line[:1] in "+-" for line in lines)
+    if net.deleted:
+        net.undone, net.added, net.removed = net.created, {}, {}
+    elif not verb and (is_new or event.tool.lower() in _WRITES or not is_diff):
+        net.replace(net.pieces[0] if lines else (), (_WHOLE + squeezed(line) for line in lines))
+    else:
+        for hunk in re.split(r"(?m)^@@.*$", body):
+            net.replace(*(_side(hunk, sign, is_patch=bool(verb)) for sign in "-+"))
+
+
+def _own_part(output: str, path: str) -> tuple[str, str]:
+    """Of a patch to several files, what it does to this one."""
+    _, *parts = _PATCH_HEADER.split(output)
+    for verb, name, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        if f"/{name.strip()}".replace("\\", "/").endswith(f"/{path}"):
+            return verb, body
+    return "", "" if parts else output
+
+
+def _side(hunk: str, sign: str, *, is_patch: bool) -> Iterator[str]:
+    lines = [line[1:] for line in hunk.splitlines() if line.startswith(sign)]
+    for place, line in enumerate(lines):
+        is_edge = not is_patch and place in (0, len(lines) - 1)
+        yield (PART if is_edge else _WHOLE) + squeezed(line)
+
+
+def _is_telling(piece: str) -> bool:
+    """A brace is in every file, and a redacted line is in none."""
+    return "[redacted" not in piece and bool(_TELLING.search(piece[:200]))

@@ -1,0 +1,42 @@
+import pytest
+
+from tests.console.driver import NARROW, WIDE, operating
+from tests.support import edited, ran, said, session
+
+
+@pytest.fixture(autouse=True)
+def past(wp):
+    steps = ran("pytest", "E   KeyError: 'vat'", 1), edited("README.md"), ran("pytest", "3 passed")
+    wp.record(session("a", said("Add VAT to invoices"), *steps, day=-4000))
+
+
+@pytest.mark.parametrize("size", [WIDE, NARROW])
+async def test_a_goal_is_set_blocked_and_achieved(wp, size):
+    async with operating(wp, size) as operator:
+        await operator.press("6", "w", "Ship VAT", "enter", "b", "No feed", "enter")
+        assert [note.text for note in wp.show("g1").blockers] == ["No feed"]
+        assert "8 History" in operator.screen
+        await operator.press("B", "a")
+        assert "achieved" in operator.cursor_row
+        await operator.press("r")
+        assert "for a checkpoint" in operator.message
+
+
+async def test_two_checkpoints_are_compared_and_one_is_restored(wp):
+    async with operating(wp) as operator:
+        await operator.press("6", "c", "First", "enter", "c", "Second", "enter", " ", "d")
+        for shown in ("From c1 to c2", "- First", "+ Second"):
+            assert shown in operator.screen
+        await operator.press("escape", "r", "g")
+        assert "Resume from this checkpoint" in operator.screen
+        await operator.press("u")
+        assert "Resume from" not in wp.brief().text
+
+
+async def test_the_ledger_and_the_causes_are_a_key_away(wp):
+    async with operating(wp) as operator:
+        await operator.press("6", "l")
+        assert "active" in operator.cursor_row
+        await operator.press("l")
+        assert "●○●○○○" in operator.cursor_row
+        assert "edited README.md" in operator.screen
