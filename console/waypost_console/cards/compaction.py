@@ -68,7 +68,11 @@ def gauge(
                 bar.append("━" * (cells - 1) + "╸", ink)
             legend.append(Text.assemble(("■", ink), (f" {bucket} {tokens:,}", Ink.MUTED)))
     bar.append("·" * (width - len(bar)), Ink.MUTED)
-    return [Paragraph(title, wrap=False), Paragraph(bar, wrap=False), Phrases(Text("  ").join(legend))]
+    return [
+        Paragraph(title, wrap=False),
+        Paragraph(bar, wrap=False),
+        Phrases(Text("  ").join(legend)),
+    ]
 
 
 def comparison(results: Mapping[str, Compacted], chosen: str, limit: int) -> list[Paragraph]:

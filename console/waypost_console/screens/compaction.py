@@ -115,7 +115,9 @@ class CompactionView(Browser[Outlook, Row]):
 
     def sketch(self, row: Row) -> Card:
         if isinstance(row, Piece):
-            return Card(f"Message {row.message + 1:,} · {row.kind}", cards.piece_card(row), row.text)
+            return Card(
+                f"Message {row.message + 1:,} · {row.kind}", cards.piece_card(row), row.text
+            )
         return Card(row.ref, ())
 
     def card(self, row: Row) -> Card:
@@ -124,7 +126,15 @@ class CompactionView(Browser[Outlook, Row]):
     def actions(self) -> Sequence[str]:
         if self._list != MESSAGES:
             return ("turn(1)", "turn(-1)")
-        return ("strategy(1)", "nudge(1)", "nudge(-1)", "turn(1)", "screen.open_detail", "note", "limit")
+        return (
+            "strategy(1)",
+            "nudge(1)",
+            "nudge(-1)",
+            "turn(1)",
+            "screen.open_detail",
+            "note",
+            "limit",
+        )
 
     def filter_changed(self) -> None:
         self._show()

@@ -7,7 +7,6 @@ from sqlmodel import Session, col, func, select
 
 from waypost.context import pieces
 from waypost.context.cache import Cache
-from waypost.context.reading import session_row, whole
 from waypost.context.cleaning import cleaned
 from waypost.context.compaction import Compacted, Job, OnSignal, Piece
 from waypost.context.model import CompactionRun, Conversation
@@ -15,9 +14,9 @@ from waypost.context.parts import Part
 from waypost.context.plan import CompactOptions
 from waypost.context.prefixes import PrefixFile
 from waypost.context.pressure import Pressure, in_window, session_pressure
+from waypost.context.reading import session_row, whole
 from waypost.context.retelling import as_messages
 from waypost.errors import NotFoundError
-from waypost.events.journal import Journal
 from waypost.events.stream import session_name
 from waypost.events.workspace import Workspace
 from waypost.refs import RefKind
@@ -25,7 +24,7 @@ from waypost.store.tables.context import CompactionRow, PieceRow
 
 
 class Context:
-    def __init__(self, workspace: Workspace, journal: Journal | None = None) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self.cache = Cache(workspace)
 

@@ -4,6 +4,7 @@ import { spawn } from "node:child_process"
 
 const COMMAND = ["waypost", "hook", "opencode"]
 const TIMEOUT_MS = 10_000
+const MOST_FAILURES = 2
 
 /** The hook's answer; an empty one whatever goes wrong. */
 function hook(payload) {
@@ -15,6 +16,7 @@ function hook(payload) {
       windowsHide: true,
     })
     let printed = ""
+    child.stdout.setEncoding("utf8")
     child.stdout.on("data", (chunk) => (printed += chunk))
     child.on("error", () => resolve(""))
     child.on("close", () => resolve(printed))
@@ -25,6 +27,16 @@ function hook(payload) {
     .catch(() => ({}))
 }
 
+/** A message as the hook wants it sent. Parts that it left alone stay the objects that they were. */
+function rebuilt(messages, { at, message }, create) {
+  const old = messages[at]
+  if (!old || !message) return old ?? create(message)
+  const key = old.parts ? "parts" : "content"
+  const same = (a, b) => JSON.stringify(a) === JSON.stringify(b)
+  const parts = message[key].map((part, n) => (same(part, old[key][n]) ? old[key][n] : part))
+  return create({ ...old, [key]: parts })
+}
+
 /** `describe(id)` gives a session's `{parentID, directory}`. */
 function bridge(describe, directory) {
   const sessions = new Map()
@@ -32,7 +44,8 @@ function bridge(describe, directory) {
 
   // One call at a time, so that events are recorded in the order in which they happened.
   const inTurn = (task) => (queue = queue.then(task).catch(() => ({})))
-  const call = (session, hook_event_name, fields) => hook({ ...session.ids, hook_event_name, ...fields })
+  const call = (session, hook_event_name, fields) =>
+    hook({ ...session.ids, ...session.usage, hook_event_name, ...fields })
   const start = async (session, source) => {
     session.brief = (await call(session, "SessionStart", { source })).additionalContext
   }
@@ -43,7 +56,7 @@ function bridge(describe, directory) {
       const info = await describe(id).catch(() => undefined)
       const parent = info?.parentID && (await open(info.parentID))
       const own = { session_id: id, cwd: info?.directory ?? directory }
-      const session = { ids: parent ? { ...parent.ids, agent_id: id } : own }
+      const session = { ids: parent ? { ...parent.ids, agent_id: id } : own, failures: 0 }
       sessions.set(id, session)
       if (!parent) await start(session, "startup")
     }
@@ -53,7 +66,26 @@ function bridge(describe, directory) {
   const send = (id, name, fields) => inTurn(async () => call(await open(id), name, fields))
   const tool = (tool_name, tool_input, tool_use_id) => ({ tool_name, tool_input, tool_use_id })
 
+  // Whatever goes wrong leaves the messages as they are.
+  async function compact(session, messages, create) {
+    session.limit ??= (await call(session, "MessagesTransform")).limit ?? 0
+    if (!session.limit || session.failures >= MOST_FAILURES) return
+    if (JSON.stringify(messages).length <= session.limit) return
+    const answer = await call(session, "MessagesTransform", { messages })
+    session.failures = "limit" in answer ? 0 : session.failures + 1
+    session.limit = answer.limit ?? session.limit
+    const sent = answer.messages?.map((one) => rebuilt(messages, one, create))
+    if (sent) messages.splice(0, messages.length, ...sent)
+  }
+
   return {
+    compact: (id, messages, create = (message) => message) =>
+      inTurn(() => open(id))
+        .then((session) => compact(session, messages, create))
+        .catch(() => {}),
+    measured(id, { tokens, summary }) {
+      if (sessions.has(id) && tokens?.input && summary !== true) sessions.get(id).usage = { tokens }
+    },
     brief: (id) => inTurn(() => open(id)).then((session) => session.brief),
     prompt: (id, prompt, prompt_id) => send(id, "UserPromptSubmit", { prompt, prompt_id }),
     reply: (id, text, turn_id) => send(id, "Stop", { last_assistant_message: text, turn_id }),
@@ -66,6 +98,7 @@ function bridge(describe, directory) {
     compacted: (id) =>
       inTurn(async () => {
         const session = await open(id)
+        session.usage = undefined
         await call(session, "PreCompact")
         if (!session.ids.agent_id) await start(session, "compact")
       }),
@@ -91,6 +124,9 @@ async function server({ client, directory }) {
       const brief = sessionID && (await waypost.brief(sessionID))
       if (brief) system.push(brief)
     },
+    "experimental.chat.messages.transform": async (_, { messages }) => {
+      if (messages?.length) await waypost.compact(messages.at(-1).info?.sessionID, messages)
+    },
     "tool.execute.before": ({ sessionID, tool, callID }, { args }) =>
       waypost.before(sessionID, tool, args, callID),
     "tool.execute.after": async ({ sessionID, tool, args, callID }, result) => {
@@ -104,6 +140,7 @@ async function server({ client, directory }) {
     event: async ({ event: { type, properties } }) => {
       const part = type === "message.part.updated" && properties.part
       if (type === "session.compacted") await waypost.compacted(properties.sessionID)
+      if (type === "message.updated") waypost.measured(properties.info.sessionID, properties.info)
       // A tool that throws skips the hook after it.
       if (part?.type === "tool" && part.state.status === "error") {
         const { error, input } = part.state
@@ -125,9 +162,11 @@ async function setup({ session, tool, event, location }) {
   await session.hook("prompt", async ({ sessionID, prompt, messageID }) => {
     await waypost.prompt(sessionID, prompt.text, messageID)
   })
-  await session.hook("context", async ({ sessionID, system }) => {
+  await session.hook("context", async ({ sessionID, system, messages }) => {
     const brief = await waypost.brief(sessionID)
     if (brief) system.push({ type: "text", text: brief })
+    const kind = Object.getPrototypeOf(messages?.[0] ?? {})
+    await waypost.compact(sessionID, messages, (fields) => Object.setPrototypeOf(fields, kind))
   })
   await tool.hook("execute.before", (c) => waypost.before(c.sessionID, c.tool, c.input, c.id))
   await tool.hook("execute.after", async (c) => {
@@ -145,6 +184,7 @@ async function setup({ session, tool, event, location }) {
       // One server streams the events of every folder that it has open.
       if (where && where.directory !== location.directory) continue
       if (type === "session.text.ended") waypost.reply(data.sessionID, data.text, id)
+      if (type === "session.step.ended") waypost.measured(data.sessionID, data)
       if (type === "session.compaction.ended") waypost.compacted(data.sessionID)
     }
   }

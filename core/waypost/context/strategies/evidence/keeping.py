@@ -26,7 +26,8 @@ def evidence(sheet: Worksheet) -> None:
     names = ranked_names(sheet, survey)
     room = _Room(sheet)
     room.keep_users()
-    room.keep_newest(steps[-1])
+    for newest in [step for step in steps if not step.pinned][-1:]:
+        room.keep_newest(newest)
     room.keep(survey.open_errors, room.left * _ERROR_SHARE)
     room.keep(survey.views, room.left * _VIEW_SHARE)
     for_digest = min(sum(map(cost_of, names)) * _LINES_PER_NAME + 100, room.left * _DIGEST_SHARE)
@@ -80,7 +81,7 @@ class _Room:
         self.keep((*said[:1], *reversed(said)), share)
 
     def keep_newest(self, step: Step) -> None:
-        """The agent has yet to read its results, and would only ask for them again."""
+        """It holds results that the agent has yet to read, or what the user is replying to."""
         sheet, share = self._sheet, self.left * _NEWEST_SHARE
         if step not in self.kept and sheet.size(step.parts) > share:
             kinds = (PartKind.RESULT, PartKind.ASSISTANT)

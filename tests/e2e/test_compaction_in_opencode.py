@@ -1,0 +1,50 @@
+"""The real OpenCode sends what Waypost has compacted."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.e2e.real_clients import Host
+from tests.support import bytes_under, waypost_command
+
+LIMIT = 3000
+REPORT = """\
+echo "DB_PASSWORD=fake-otter-42"
+i=0; while [ $i -lt 100 ]; do echo "report $1 row $i says that nothing is amiss"; i=$((i+1)); done
+"""
+
+
+@pytest.mark.parametrize("name", ["opencode", "opencode-2"])
+def test_opencode_sends_a_compacted_request_and_keeps_its_prefix(name, repo, home):
+    def waypost(*arguments):
+        command = [waypost_command(), *arguments, "--project", repo, "--json"]
+        return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+    (repo / "report.sh").write_text(REPORT)
+    host = Host(name, Path.home(), repo)
+    waypost("install", "opencode", "--yes")
+    waypost("config", "set", "context.opencode_limit", str(LIMIT))
+
+    reports = [host.shell(f"sh report.sh {word}") for word in ("alpha", "beta", "gamma")]
+    requests = host.run("Read the reports, and keep 日志 tidy", *reports, host.shell("ls"), "Done.")
+
+    *_, whole, compacted, later = (json.loads(request)["messages"] for request in requests)
+    assert "report alpha row 50" in json.dumps(whole)
+    assert "report alpha row 50" not in json.dumps(compacted)
+    assert "report gamma row 99" in json.dumps(compacted)
+    assert "Read the reports, and keep 日志 tidy" in json.dumps(compacted, ensure_ascii=False)
+    assert later[: len(compacted)] == compacted
+    calls = [call["id"] for message in later for call in message.get("tool_calls", ())]
+    assert calls == [message["tool_call_id"] for message in later if message["role"] == "tool"]
+
+    (run,) = waypost("context", "runs")
+    assert run["live"]
+    assert run["after"] <= LIMIT < run["before"]
+    removed = waypost("show", run["ref"])["pieces"]
+    (alpha,) = (p["ref"] for p in removed if "alpha" in p["label"] and p["kind"] == "tool result")
+    assert re.search(rf"\b{alpha}\b", json.dumps(compacted))
+    assert "report alpha row 50" in waypost("show", alpha)["text"]
+    assert b"fake-otter-42" not in bytes_under(home)
