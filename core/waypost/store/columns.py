@@ -6,7 +6,7 @@ from hashlib import blake2b
 from typing import Any
 
 from sqlalchemy import BigInteger, Dialect, Integer, TypeDecorator
-from sqlmodel import JSON, Field
+from sqlmodel import JSON, Field, SQLModel
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -15,6 +15,12 @@ Clock = Callable[[], datetime]
 
 # SQLite numbers rows only through a column that is declared exactly INTEGER.
 Serial = BigInteger().with_variant(Integer(), "sqlite")
+
+
+class Row(SQLModel):
+    """The base of tables that are never validated: building validators would slow every command."""
+
+    model_config = SQLModel.model_config | {"defer_build": True}
 
 
 class Moment(TypeDecorator[datetime]):

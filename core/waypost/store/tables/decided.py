@@ -7,7 +7,7 @@ from sqlalchemy import Index
 from sqlmodel import JSON, Field, SQLModel
 
 from waypost.refs import RefKind
-from waypost.store.columns import big, json_list, moment, serial
+from waypost.store.columns import Row, big, json_list, moment, serial
 from waypost.store.tables.evidence import NEVER_RENUMBERED
 
 
@@ -79,7 +79,7 @@ class RuleRow(Decided, table=True):
     active: bool = True
 
 
-class OperationRow(SQLModel, table=True):
+class OperationRow(Row, table=True):
     __tablename__ = "operation"
     __table_args__ = NEVER_RENUMBERED
 
@@ -93,7 +93,7 @@ class OperationRow(SQLModel, table=True):
     target: int | None = big(None)
 
 
-class ChangeRow(SQLModel, table=True):
+class ChangeRow(Row, table=True):
     """One record before and after one operation; None where it did not exist."""
 
     __tablename__ = "change"

@@ -4,12 +4,12 @@ from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Index
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
-from waypost.store.columns import big, json_list, json_object, moment, serial
+from waypost.store.columns import Row, big, json_list, json_object, moment, serial
 
 
-class ConsumerRow(SQLModel, table=True):
+class ConsumerRow(Row, table=True):
     """How far one consumer has read the event stream, and how it is faring."""
 
     __tablename__ = "consumer"
@@ -22,7 +22,7 @@ class ConsumerRow(SQLModel, table=True):
     last_error: str = ""
 
 
-class DigestRow(SQLModel, table=True):
+class DigestRow(Row, table=True):
     """The rolling summary of one session."""
 
     __tablename__ = "digest"
@@ -41,7 +41,7 @@ class DigestRow(SQLModel, table=True):
     content: dict[str, Any] = json_object()
 
 
-class CandidateRow(SQLModel, table=True):
+class CandidateRow(Row, table=True):
     """The tally of every finding that says the same thing."""
 
     __tablename__ = "candidate"
@@ -82,7 +82,7 @@ class CandidateRow(SQLModel, table=True):
     last_seen: datetime = moment()
 
 
-class RunRow(SQLModel, table=True):
+class RunRow(Row, table=True):
     """How one command has lately fared in one project."""
 
     __tablename__ = "run"

@@ -4,15 +4,15 @@ from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Index
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
-from waypost.store.columns import big, json_list, json_object, moment, serial
+from waypost.store.columns import Row, big, json_list, json_object, moment, serial
 
 # A ref is a row's number, so a number must stay spent after its row is gone.
 NEVER_RENUMBERED = {"sqlite_autoincrement": True}
 
 
-class CheckoutRow(SQLModel, table=True):
+class CheckoutRow(Row, table=True):
     """A place where a project has been seen, and what identified it there."""
 
     __tablename__ = "checkout"
@@ -23,7 +23,7 @@ class CheckoutRow(SQLModel, table=True):
     root_commit: str = ""
 
 
-class SessionRow(SQLModel, table=True):
+class SessionRow(Row, table=True):
     __tablename__ = "session"
     __table_args__ = (
         Index("ix_session_name", "name", "host", "project_id", unique=True),
@@ -37,7 +37,7 @@ class SessionRow(SQLModel, table=True):
     folder: str = ""
 
 
-class ImportRow(SQLModel, table=True):
+class ImportRow(Row, table=True):
     """One run of `import`, so that it can be taken back."""
 
     __tablename__ = "import_run"
@@ -47,7 +47,7 @@ class ImportRow(SQLModel, table=True):
     at: datetime = moment()
 
 
-class TranscriptRow(SQLModel, table=True):
+class TranscriptRow(Row, table=True):
     """A file that was imported, and how it looked then."""
 
     __tablename__ = "transcript"
@@ -57,7 +57,7 @@ class TranscriptRow(SQLModel, table=True):
     fingerprint: str = ""
 
 
-class EventRow(SQLModel, table=True):
+class EventRow(Row, table=True):
     __tablename__ = "event"
     __table_args__ = (
         Index("ix_event_time", "project_id", "at", "id"),
@@ -93,7 +93,7 @@ class EventRow(SQLModel, table=True):
     line: int | None = big(None)
 
 
-class BlobRow(SQLModel, table=True):
+class BlobRow(Row, table=True):
     """A long text, compressed, stored once however many events hold it."""
 
     __tablename__ = "blob"
@@ -102,7 +102,7 @@ class BlobRow(SQLModel, table=True):
     content: bytes
 
 
-class ArrivalRow(SQLModel, table=True):
+class ArrivalRow(Row, table=True):
     """One report of an event. It outlives a forgotten event, and so keeps it from coming back."""
 
     __tablename__ = "arrival"
@@ -114,7 +114,7 @@ class ArrivalRow(SQLModel, table=True):
     event_id: int | None = big(None)
 
 
-class BeliefRow(SQLModel, table=True):
+class BeliefRow(Row, table=True):
     """A belief's ref, which no rebuild takes back."""
 
     __tablename__ = "belief"
@@ -125,7 +125,7 @@ class BeliefRow(SQLModel, table=True):
     forgotten: bool = False
 
 
-class BeliefKeyRow(SQLModel, table=True):
+class BeliefKeyRow(Row, table=True):
     """Ties a topic, or a place in an event, to a belief, whatever words a detector finds for it."""
 
     __tablename__ = "belief_key"

@@ -4,12 +4,11 @@ from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Index
-from sqlmodel import SQLModel
 
-from waypost.store.columns import big, json_object, moment
+from waypost.store.columns import Row, big, json_object, moment
 
 
-class ExperienceRow(SQLModel, table=True):
+class ExperienceRow(Row, table=True):
     __tablename__ = "experience"
     __table_args__ = (Index("ix_experience_recent", "project_id", "last_at"),)
 

@@ -1,13 +1,13 @@
 """What has left the store. Like evidence, it is a record of the past: no rebuild takes it back."""
 
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
-from waypost.store.columns import big
+from waypost.store.columns import Row, big
 
 _GIVEN = {"autoincrement": False}
 
 
-class OutletRow(SQLModel, table=True):
+class OutletRow(Row, table=True):
     """How far an outside store, or the chat model, has been sent the event stream."""
 
     __tablename__ = "outlet"
@@ -23,7 +23,7 @@ class OutletRow(SQLModel, table=True):
     last_error: str = ""
 
 
-class ReviewRow(SQLModel, table=True):
+class ReviewRow(Row, table=True):
     """How much of one session a model has read."""
 
     __tablename__ = "review"

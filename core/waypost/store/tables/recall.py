@@ -6,7 +6,7 @@ from sqlalchemy import Index
 from sqlmodel import Field, SQLModel
 
 from waypost.refs import RefKind
-from waypost.store.columns import big, json_list, moment, serial
+from waypost.store.columns import Row, big, json_list, moment, serial
 from waypost.store.tables.decided import Decided
 from waypost.store.tables.evidence import NEVER_RENUMBERED
 
@@ -38,7 +38,7 @@ class MemoryRow(Decided, table=True):
     replaced_by: int | None = big(None)
 
 
-class ItemRow(SQLModel, table=True):
+class ItemRow(Row, table=True):
     """Derived: one thing that recall can find. Its terms are in `ITEM_TEXT`, under the same key."""
 
     __tablename__ = "item"
@@ -59,7 +59,7 @@ class ItemRow(SQLModel, table=True):
     """That of its vector. Empty while it waits for one, and None if it is not to have one."""
 
 
-class VectorRow(SQLModel, table=True):
+class VectorRow(Row, table=True):
     """Derived, and may lag. A changed vector is a new row, so a reader need only catch up."""
 
     __tablename__ = "vector"
@@ -78,7 +78,7 @@ class VectorRow(SQLModel, table=True):
     """One byte for each."""
 
 
-class IndexMarkRow(SQLModel, table=True):
+class IndexMarkRow(Row, table=True):
     """Derived: how things stood when one part of a project's items was last brought up to date."""
 
     __tablename__ = "index_mark"
@@ -105,7 +105,7 @@ class ReceiptRow(SQLModel, table=True):
     model: str = ""
 
 
-class UseRow(SQLModel, table=True):
+class UseRow(Row, table=True):
     """Evidence: what a caller last said of one hit."""
 
     __tablename__ = "receipt_use"

@@ -4,10 +4,10 @@ from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Index
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
 from waypost.refs import RefKind
-from waypost.store.columns import big, json_list, json_object, moment, serial
+from waypost.store.columns import Row, big, json_list, json_object, moment, serial
 from waypost.store.tables.decided import Decided
 from waypost.store.tables.evidence import NEVER_RENUMBERED
 
@@ -52,7 +52,7 @@ class CheckpointRow(Decided, table=True):
     """The number of the latest event then."""
 
 
-class LedgerKeyRow(SQLModel, table=True):
+class LedgerKeyRow(Row, table=True):
     """Evidence: the ref of one session's work on one file, which no rebuild takes back."""
 
     __tablename__ = "ledger_key"
@@ -62,7 +62,7 @@ class LedgerKeyRow(SQLModel, table=True):
     key: bytes = Field(unique=True)
 
 
-class LedgerRow(SQLModel, table=True):
+class LedgerRow(Row, table=True):
     """Derived: which edits one session made to one file."""
 
     __tablename__ = "ledger"
