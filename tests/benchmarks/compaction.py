@@ -15,6 +15,7 @@ import json
 import re
 import time
 from collections import Counter, defaultdict
+from itertools import pairwise
 from pathlib import Path
 
 from waypost import InputError, compact, read_conversation
@@ -26,7 +27,7 @@ SMALLEST = 4000
 
 PATH = re.compile(r"(?<![\w.@-])(?:[\w.@-]+/)*[\w.@-]+/[\w@-]+(?:\.\w+)+")
 IDENTIFIER = re.compile(r"\b(?=\w*(?:[a-z][A-Z]|[A-Za-z0-9]_[A-Za-z]))[A-Za-z_]\w{4,}")
-ERROR = re.compile(r"(?m)^.*(?:\b\w*Error:|\berror\b.{0,10}:|\bFAIL\b|\bpanic:|\bfatal:).{8,}$")
+ERROR = re.compile(r"(?:\b\w*Error: |\b(?:error|fatal|panic)(?: \w+)?: |\bFAIL\b|\(fail\)).{8,}")
 
 
 def texts(message):
@@ -41,8 +42,14 @@ def text_of(messages, *roles):
 
 
 def errors_in(messages):
-    failed = [m for m in messages if m["role"] == "tool" and re.match("Exit|Error", m["content"])]
-    return {" ".join(line.split())[:80] for line in ERROR.findall(text_of(failed))}
+    """The error lines that commands printed, from the word that makes them one."""
+    printed = [
+        result
+        for call, result in pairwise(messages)
+        if result["role"] == "tool"
+        and '"command"' in call["tool_calls"][0]["function"]["arguments"]
+    ]
+    return {" ".join(line.split())[:60] for line in ERROR.findall(text_of(printed))}
 
 
 def facts(before, after):

@@ -1,6 +1,7 @@
 """The real OpenCode sends what Waypost has compacted."""
 
 import json
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -11,13 +12,14 @@ from tests.e2e.real_clients import Host
 from tests.support import bytes_under, waypost_command
 
 LIMIT = 3000
+NOT_IN_CI = pytest.mark.skipif(bool(os.environ.get("CI")), reason="CI has time for one client")
 REPORT = """\
 echo "DB_PASSWORD=fake-otter-42"
 i=0; while [ $i -lt 100 ]; do echo "report $1 row $i says that nothing is amiss"; i=$((i+1)); done
 """
 
 
-@pytest.mark.parametrize("name", ["opencode", "opencode-2"])
+@pytest.mark.parametrize("name", ["opencode", pytest.param("opencode-2", marks=NOT_IN_CI)])
 def test_opencode_sends_a_compacted_request_and_keeps_its_prefix(name, repo, home):
     def waypost(*arguments):
         command = [waypost_command(), *arguments, "--project", repo, "--json"]
@@ -26,6 +28,9 @@ def test_opencode_sends_a_compacted_request_and_keeps_its_prefix(name, repo, hom
     (repo / "report.sh").write_text(REPORT)
     host = Host(name, Path.home(), repo)
     waypost("install", "opencode", "--yes")
+    # Without the MCP server: version 2 announces its tools at some moment, in a long message.
+    settings = ".config/opencode/opencode.json"
+    (host.home / settings).write_text(host.client.files[settings])
     waypost("config", "set", "context.opencode_limit", str(LIMIT))
 
     reports = [host.shell(f"sh report.sh {word}") for word in ("alpha", "beta", "gamma")]

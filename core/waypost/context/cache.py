@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sqlmodel import Session
 
-from waypost.context import reading
+from waypost.context import pieces, reading
 from waypost.context.faults import count_faults, is_same_file
 from waypost.context.model import CacheEntry, Faults, Fetched
 from waypost.context.numbering import lines_of
@@ -79,8 +79,9 @@ class Cache:
             offered = _named(db, what.strip(), session, family)
             one, text, shown = _covering(db, offered, first, last)
             owner = _lost_by(db, one, family)
-        whole = len(shown) == len(lines_of(text, one.file)) and not one.file
-        changed = bool(one.file) and not self._still_has(one.file, shown)
+        whole = len(shown) == len(one.lines(text)) and not one.file
+        all_of_it = not (lines.strip() or _REF.fullmatch(what.strip()))
+        changed = bool(one.file) and not self._still_has(one.file, shown, all_of_it)
         if by_agent and owner is not None:
             self._count(owner, one.ref, answered=not changed)
         words = text if whole else "\n".join(shown.values())
@@ -92,7 +93,7 @@ class Cache:
         with self._workspace.store.read() as db:
             return count_faults(db, _names(db, session, family)[0], family)
 
-    def _still_has(self, file: str, lines: dict[int, str]) -> bool:
+    def _still_has(self, file: str, lines: dict[int, str], and_no_more: bool) -> bool:
         path = Path(self._workspace.checkout.root, file)
         try:
             if not path.is_file() or path.stat().st_size > _LARGEST_FILE:
@@ -101,6 +102,8 @@ class Cache:
         except (OSError, ValueError):
             return False
         now = lines_of(self._workspace.redactor.body(content, files=[file]), "")
+        if and_no_more and any(line.strip() for n, line in now.items() if n not in lines):
+            return False
         return all(now.get(n, "").rstrip() == line.rstrip() for n, line in lines.items())
 
     def _count(self, session: str, ref: str, *, answered: bool) -> None:
@@ -123,7 +126,7 @@ def _names(db: Session, session: str, family: Sequence[int]) -> list[str]:
 def _everything(db: Session, session: str, family: Sequence[int]) -> list[Cached]:
     names = _names(db, session, family)
     events = reading.events_of(db, names[0], family)
-    cited = {key for key, _, _ in reading.keys_of(db, names[0], family)}
+    cited = {key for key, _, _ in pieces.event_keys(db, names[0], family)}
     return [
         *(reading.of_event(e) for e in reversed(events) if e.type is not EventType.COMPACTION),
         *(reading.of_piece(p) for p in reading.pieces_of(db, names, family) if p.key not in cited),
@@ -135,7 +138,7 @@ def _matching(db: Session, among: Sequence[Cached], words: Sequence[str]) -> Ite
         text = one.text(db)
         folded = f"{one.label}\n{text}".casefold()
         if all(word in folded for word in words):
-            lines = lines_of(text, one.file)
+            lines = one.lines(text)
             best = max(lines, key=lambda n: sum(word in lines[n].casefold() for word in words))
             start = max(lines[best].casefold().find(words[0]) - _LONGEST_MATCH // 2, 0)
             match = one_line(lines[best][start:], _LONGEST_MATCH)
@@ -165,7 +168,7 @@ def _covering(
     partial = None
     for one in offered:
         text = one.text(db)
-        lines = lines_of(text, one.file)
+        lines = one.lines(text)
         shown = {n: line for n, line in lines.items() if first <= n <= (last or n)}
         if first in shown:
             return one, text, shown
@@ -186,7 +189,7 @@ def _lost_by(db: Session, one: Cached, family: Sequence[int]) -> str | None:
     if any((cut.at, cut.id) > (event.at, event.id) for cut in cuts):
         return event.session
     own = {
-        key for key, number, _ in reading.keys_of(db, event.session, family) if number == event.id
+        key for key, number, _ in pieces.event_keys(db, event.session, family) if number == event.id
     }
     removed = any(row.key in own for row in reading.pieces_of(db, [event.session], family))
     return event.session if removed else None

@@ -14,6 +14,7 @@ _LONGEST_LABEL = 140
 _READS = re.compile(r"(?i)(?:\b|_)(?:read|view|open|cat|get_file)")
 _WRITES = re.compile(r"(?i)write|edit|create|replace|patch|insert")
 _PRINTS_FILE = re.compile(r"(?:cat|nl -ba|sed -n '?[\d,]+p'?|head(?: -n)? -?\d+) +([\w./~@-]+)")
+_FROM_LINE = re.compile(r"\bsed -n '?(\d{1,9})")
 _RANGE_KEYS = ("offset", "limit", "start_line", "end_line", "view_range")
 
 
@@ -40,15 +41,26 @@ def use_of(call: Part) -> Use:
     about = first_text(given, "pattern", "query", "url", "description")
     subject = command or " ".join((about, *files)).strip() or call.text
     label = one_line(f"{call.tool} {subject}", _LONGEST_LABEL)
-    if printed := _PRINTS_FILE.fullmatch(command.strip()):
+    if printed := file_printed_by(command):
         region = "" if command.startswith(("cat", "nl")) else command
-        return Use(label, command, (printed[1],), reads=True, region=region)
+        return Use(label, command, (printed,), reads=True, region=region)
     action = f"{first_text(given, 'command')} {call.tool}" if files else ""
     reads = bool(_READS.search(action[:200]) and not about)
     writes = not reads and bool(_WRITES.search(call.tool) and files)
     region = " ".join(f"{key}={given[key]}" for key in _RANGE_KEYS if given.get(key))
     is_plan = kind in (arguments.PLAN, arguments.TODOS)
     return Use(label, command, files, reads, writes, region, is_plan)
+
+
+def file_printed_by(command: str) -> str:
+    """Some agents have no tool to read with but the shell."""
+    printed = _PRINTS_FILE.fullmatch(command.strip())
+    return printed[1] if printed else ""
+
+
+def first_line_printed(command: str) -> int:
+    start = _FROM_LINE.search(command)
+    return int(start[1]) if start else 1
 
 
 def arguments_of(text: str) -> Json:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from waypost.context.calls import PATH_KEYS, use_of
-from waypost.context.parts import MEDIA_TOKENS, Outline, Part, PartKind
+from waypost.context.parts import Outline, Part, PartKind
 from waypost.context.shapes import as_json
 from waypost.events.redaction import Redactor
 
@@ -20,8 +20,6 @@ def cleaned(outline: Outline, redactor: Redactor) -> list[Part]:
         elif call.kind is PartKind.CALL:
             use = use_of(call)
             text = redactor.body(part.text, files=use.files, command=use.command)
-        elif part.kind is PartKind.OTHER and part.tokens == MEDIA_TOKENS:
-            text = part.text  # an encoded image can look like any key
         else:
             text = redactor.text(part.text)
         parts.append(replace(part, text=text, tool=redactor.text(part.tool)))

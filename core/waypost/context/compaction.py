@@ -105,7 +105,7 @@ def compact(
     """
     names = strategy if isinstance(strategy, str) else ",".join(strategy)
     job = Job(messages, CompactOptions(max_tokens, names, **options), on_event=on_event)
-    return job.reusing(previous and previous.prefix) or job.afresh()
+    return job.reusing(previous.prefix if previous else None) or job.afresh()
 
 
 class Job:

@@ -62,7 +62,7 @@ class DoomedPieces:
         twins: set[int] = set()
         for session in db.exec(select(CompactionRow.session).distinct()).all():
             named = col(SessionRow.name) == session
-            recorded = list(pieces.event_keys(db, named))
+            recorded = list(pieces.event_keys(db, session))
             twins.update(number for key, number, _ in recorded if key in self.keys)
             self.keys.update(key for key, number, _ in recorded if number in events)
             own = select(EventRow.id).join(SessionRow, col(SessionRow.id) == EVENT.session_id)

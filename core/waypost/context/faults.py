@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlmodel import Session, col, select
 
 from waypost.context.model import Faults
-from waypost.context.reading import events_of
+from waypost.context.reading import events_of, file_read_in
 from waypost.context.strategies.evidence.survey import SUPERSEDED
 from waypost.events.model import Event
 from waypost.events.vocabulary import EventType
@@ -46,8 +46,8 @@ def _rereads(events: Sequence[Event], removed: Sequence[tuple[datetime, str]]) -
     seen: dict[tuple[str, str], tuple[int, datetime]] = {}
     for event in events:
         cuts += event.type is EventType.COMPACTION
-        if event.type is EventType.FILE_READ and event.files and not event.failed:
-            view = (event.files[0], event.output)
+        if read := file_read_in(event):
+            view = (read, event.output)
             if view in seen:
                 cuts_then, then = seen[view]
                 count += cuts_then < cuts or any(

@@ -62,7 +62,7 @@ class Fetched:
     """The numbers of its first and last line: the file's own, for a view of a file."""
     file: str = ""
     changed: bool = False
-    """The file no longer has these lines."""
+    """The file no longer has these lines; or it was asked for whole, and has others too."""
     fault: bool = False
     """It had been compacted away."""
 

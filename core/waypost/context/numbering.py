@@ -18,7 +18,7 @@ def numbered_lines(view: str) -> dict[int, str]:
     return lines if len(lines) >= (view.count("\n") - 12) * _MOST_UNNUMBERED else {}
 
 
-def lines_of(text: str, file: str) -> dict[int, str]:
-    """Counted from 1, unless the text is a view of a file that gives the file's own numbers."""
+def lines_of(text: str, file: str, first: int = 1) -> dict[int, str]:
+    """Counted from `first`, unless it is a view of a file and gives the file's own numbers."""
     plain = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
-    return (numbered_lines(text) if file else {}) or dict(enumerate(plain, 1))
+    return (numbered_lines(text) if file else {}) or dict(enumerate(plain, first))

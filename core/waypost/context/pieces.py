@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 from sqlmodel import Session, col, delete, select
 
@@ -37,11 +36,17 @@ def reserve(db: Session, count: int) -> int:
     return numbers[0]
 
 
-def event_keys(db: Session, among: Any) -> Iterator[tuple[bytes, int, bool]]:
-    """The key of each text and output of some events, the event, and whether it is the output."""
-    query = select(EventRow.id).with_only_columns(EVENT.id, SessionRow.name, *_TEXTS)
-    query = query.join(SessionRow, col(SessionRow.id) == EVENT.session_id).where(among)
-    for number, session, text, whole_text, output, whole_output in db.connection().execute(query):
+def event_keys(
+    db: Session, session: str, family: Sequence[int] = ()
+) -> Iterator[tuple[bytes, int, bool]]:
+    """The key of each text and output of a session, its event, and whether it is the output."""
+    query = select(EventRow.id).with_only_columns(EVENT.id, *_TEXTS)
+    query = query.join(SessionRow, col(SessionRow.id) == EVENT.session_id).where(
+        SessionRow.name == session
+    )
+    if family:
+        query = query.where(col(SessionRow.project_id).in_(family))
+    for number, text, whole_text, output, whole_output in db.connection().execute(query):
         if text:
             yield key_of(session, whole_text or digest(text)), number, False
         if output:
@@ -51,8 +56,8 @@ def event_keys(db: Session, among: Any) -> Iterator[tuple[bytes, int, bool]]:
 def save(db: Session, run: CompactionRow, removed: Sequence[Piece], family: Sequence[int]) -> None:
     db.add(run)
     db.flush()
-    own = (col(SessionRow.name) == run.session) & col(SessionRow.project_id).in_(family)
-    recorded = {key: (number, is_output) for key, number, is_output in event_keys(db, own)}
+    own = event_keys(db, run.session, family)
+    recorded = {key: (number, is_output) for key, number, is_output in own}
     keys = [key_of(run.session, digest(piece.text)) for piece in removed]
     known = {row.key: is_forgotten(row) for row in _texts(db, keys)}
     texts = []

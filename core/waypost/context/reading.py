@@ -6,22 +6,23 @@ from dataclasses import dataclass, replace
 from sqlmodel import Session, col, select
 
 from waypost.context import pieces
+from waypost.context.calls import file_printed_by, first_line_printed
+from waypost.context.numbering import lines_of
 from waypost.context.pressure import whole_tokens
 from waypost.errors import InputError, NotFoundError
 from waypost.events import blobs, queries
 from waypost.events.model import Event
 from waypost.events.queries import EVENT, EVENTS
 from waypost.events.stream import sessions_named
-from waypost.events.vocabulary import BOOKKEEPING, TYPED, EventType
+from waypost.events.vocabulary import BOOKKEEPING, TYPED, EventType, Outcome
 from waypost.refs import RefKind
 from waypost.store.tables.context import CompactionRow, PieceRow
 from waypost.store.tables.evidence import EventRow, SessionRow
 from waypost.work.projector import recent_digests
 
 TURN, OUTPUT, READ, ERROR, DECISION = "turn", "tool output", "file read", "error", "decision"
-_KINDS = {
-    **dict.fromkeys((*TYPED, EventType.ASSISTANT_MESSAGE), TURN),
-    **dict.fromkeys(("user", "assistant", "note"), TURN),
+_KINDS: dict[str, str] = {
+    **dict.fromkeys((*TYPED, EventType.ASSISTANT_MESSAGE, "user", "assistant", "note"), TURN),
     EventType.FILE_READ: READ,
     EventType.DECISION: DECISION,
 }
@@ -38,6 +39,9 @@ class Cached:
     file: str
     source: Event | PieceRow
 
+    def lines(self, text: str) -> dict[int, str]:
+        return lines_of(text, self.file, first_line_printed(self.label) if self.file else 1)
+
     def text(self, db: Session) -> str:
         if isinstance(self.source, PieceRow):
             return pieces.text_of(db, self.source.key)
@@ -47,9 +51,16 @@ class Cached:
         return "\n".join(filter(None, (event.text, event.output)))
 
 
+def file_read_in(event: Event) -> str:
+    if event.outcome not in (Outcome.OK, Outcome.NONE):
+        return ""
+    is_read = event.type is EventType.FILE_READ and event.files
+    return event.files[0] if is_read else file_printed_by(event.command)
+
+
 def of_event(event: Event) -> Cached:
-    kind = ERROR if event.failed else _KINDS.get(event.type, OUTPUT)
-    file = event.files[0] if kind == READ and event.files else ""
+    file = file_read_in(event)
+    kind = ERROR if event.failed else READ if file else _KINDS.get(event.type, OUTPUT)
     tokens = whole_tokens(event.text) + whole_tokens(event.output)
     return Cached(event.ref, kind, event.summary, tokens, file, event)
 
@@ -103,8 +114,3 @@ def pieces_of(db: Session, sessions: Sequence[str], family: Sequence[int]) -> It
         if row.key not in seen:
             seen.add(row.key)
             yield row
-
-
-def keys_of(db: Session, session: str, family: Sequence[int]) -> Iterator[tuple[bytes, int, bool]]:
-    own = (col(SessionRow.name) == session) & col(SessionRow.project_id).in_(family)
-    return pieces.event_keys(db, own)

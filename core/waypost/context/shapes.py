@@ -59,10 +59,11 @@ class Chat:
 
     def put(self, message: Json, part: Part, text: str) -> None:
         key, place = part.slot
-        holder = message if part.slot == WHOLE else message[key][place] if place >= 0 else None
-        if holder is None:
+        if key == "function_call":
             message[key]["arguments"] = text
-        elif not isinstance(holder, dict):
+            return
+        holder = message if part.slot == WHOLE else message[key][place]
+        if not isinstance(holder, dict):
             message[key][place] = text
         elif key == "tool_calls" and isinstance(holder.get("function"), dict):
             holder["function"]["arguments"] = text

@@ -48,7 +48,7 @@ def fetch(
     """Get back compacted text, or a file as this session last read it."""
     got = call.wp.context.cache.fetch(what, lines, call.author.session, by_agent=page == 1)
     if got.changed and got.ref not in what.lower():
-        return f"The file has changed, so read it again. For the old view, fetch {got.ref}."
+        return f"The file differs from the cached view, so read it again. The view is {got.ref}."
     state = " The file has changed since." if got.changed else " Unchanged." if got.file else ""
     return f"[{got.ref}] lines {got.first}-{got.last}.{state}\n{page_of_text(got.text, page)}"
 

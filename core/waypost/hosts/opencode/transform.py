@@ -1,4 +1,4 @@
-"""The hook's answer to OpenCode's message transform. While that is off, it loads next to nothing."""
+"""The hook's answer to OpenCode's message transform. While that is off, it loads little."""
 
 from __future__ import annotations
 

@@ -5,6 +5,7 @@ context, each beside the ref of the latest piece that held it.
 """
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -16,6 +17,8 @@ from waypost.text import estimate_tokens, one_line
 
 _LEAD = "Earlier steps, {} to {}, were compacted. Waypost's `show` gives any ref in full."
 _LONGEST_LINE = 300
+_MOST_COMPLAINTS = 12
+_FIGURES = re.compile(r"\d+")
 _REFS_SHARE = 0.12
 # A name that someone chose to write is far likelier to be needed than one that a tool printed.
 _WEIGHTS = {PartKind.USER: 6.0, PartKind.ASSISTANT: 5.0, PartKind.CALL: 4.0}
@@ -75,10 +78,11 @@ class Digest:
         self._add(self._errors(survey.open_errors, "open error", 3), whole * 0.25)
         self._add(survey.decisions(), whole * 0.15)
         self._add(self._errors(sorted(survey.failures, reverse=True), "failed", 1), whole * 0.08)
+        self._add(self._complaints(), whole * 0.1)
         self._add(self._conclusions(), whole * 0.07)
         self._add(self._calls(), whole * 0.12)
         self._add_names(names)
-        for lines in (survey.decisions(), self._calls(), self._remarks()):
+        for lines in (survey.decisions(), self._calls(), self._complaints(), self._remarks()):
             self._add(lines, self._room)
         return as_summary("\n".join((lead, *self._rows())))
 
@@ -123,6 +127,17 @@ class Digest:
             if index not in self._lines:
                 for line in self._survey.error_lines(index)[:most]:
                     yield index, f"{lead}: {line}"
+                    self._said.add(one_line(line, _LONGEST_LINE))
+
+    def _complaints(self) -> Iterator[Line]:
+        """Such as the names of failing tests. A line that differs only in its figures is one."""
+        seen = set()
+        for index in filter(self._sheet.edits.__contains__, reversed(self._survey.results)):
+            for line in self._survey.complaints(index)[:_MOST_COMPLAINTS]:
+                line = one_line(line, _LONGEST_LINE // 2)
+                if (shape := _FIGURES.sub("", line)) not in seen:
+                    seen.add(shape)
+                    yield index, line
 
     def _conclusions(self) -> Iterator[Line]:
         """How each reply that ended a turn opened."""

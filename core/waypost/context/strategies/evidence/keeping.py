@@ -8,7 +8,7 @@ from waypost.context.strategies.evidence.digest import Digest, cost_of, ranked_n
 from waypost.context.strategies.evidence.survey import Survey
 
 # Each is a share of the room that the claims before it have left.
-_USER_SHARE, _NEWEST_SHARE, _ERROR_SHARE, _VIEW_SHARE, _DIGEST_SHARE = 0.85, 0.5, 0.15, 0.3, 0.9
+_USER_SHARE, _NEWEST_SHARE, _ERROR_SHARE, _VIEW_SHARE, _DIGEST_SHARE = 0.85, 0.7, 0.15, 0.3, 0.9
 _LINES_PER_NAME = 1.5
 """The digest's lines and refs take about half as much again as its names."""
 _SMALLEST_CUT = 24
@@ -25,8 +25,8 @@ def evidence(sheet: Worksheet) -> None:
     sheet.note = ""
     names = ranked_names(sheet, survey)
     room = _Room(sheet)
-    room.keep_users()
     for newest in [step for step in steps if not step.pinned][-1:]:
+        room.keep_users(but=min(sheet.size(newest.parts), room.left * _VIEW_SHARE))
         room.keep_newest(newest)
     room.keep(survey.open_errors, room.left * _ERROR_SHARE)
     room.keep(survey.views, room.left * _VIEW_SHARE)
@@ -71,9 +71,9 @@ class _Room:
                 self.left -= size
                 self.kept.add(step)
 
-    def keep_users(self) -> None:
+    def keep_users(self, but: float) -> None:
         """All of them. If that is too much, the longest lose their middles: those are pasted."""
-        sheet, share = self._sheet, self.left * _USER_SHARE
+        sheet, share = self._sheet, min(self.left * _USER_SHARE, self.left - but)
         said = [i for i in self._step_of if sheet.parts[i].kind is PartKind.USER]
         said = [index for index in said if self._step_of[index] not in self.kept]
         if sheet.size(said) > share:

@@ -13,6 +13,8 @@ _COMPOUND = re.compile(
     """
 )
 _FILE = re.compile(r"[\w-]\.(?:[a-z]{1,4}|jsonc|jsonl|swift|proto|svelte|astro)$")
+_PLACE = re.compile(r"(?<=\.)([a-z]{1,5})-\d+-.*")
+"""How grep marks a line near a match: `cart.py-12-…`."""
 _SEPARATOR = re.compile(r"[./\\]")
 _LONGEST_PATH, _LONGEST_WORD = 200, 64
 
@@ -21,7 +23,7 @@ def names_in(text: str) -> list[str]:
     """Each once, in the order in which they come."""
     found: dict[str, None] = {}
     for run in dict.fromkeys(_RUN.findall(text)):
-        name = run.rstrip(".-\\").lstrip("$")
+        name = (_PLACE.sub(r"\1", run) if "-" in run else run).rstrip(".-\\").lstrip("$")
         if len(name) > _LONGEST_PATH or (name.isalpha() and name.islower()):
             continue
         if is_path(name) or name[:1].isdigit():

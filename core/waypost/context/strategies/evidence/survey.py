@@ -25,6 +25,10 @@ _DECIDES = re.compile(
     | going\ with | instead\ of | rather\ than | root\ cause | the\ (?:fix|plan|problem|issue)\ is
     )\b"""
 )
+_COMPLAINS = re.compile(
+    r"(?i)(?:error|exception|fatal|panic)\b\W{0,2}\w*:|\bfail(?:ed|ure)?\b|\bnot found|denied"
+    r"|[✗✘×] "
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n")
 _UNCHANGED = re.compile(r"(?i)\W*(?:file )?(?:is )?unchanged")
 _MOST_UNSEEN = 0.2
@@ -107,6 +111,13 @@ class Survey:
     def error_lines(self, index: int) -> list[str]:
         """Those that say what went wrong, the most telling first."""
         return faults(Output(self._parts[index].text), failed=True)
+
+    def complaints(self, index: int) -> list[str]:
+        """Each line in which a command said that something was wrong, even if it worked."""
+        use, text = self._sheet.uses.get(index), self._parts[index].text
+        if index not in self.failures and not (use and use.command and not use.reads):
+            return []
+        return [line for line in text.split("\n") if _COMPLAINS.search(line[:_ENDS])]
 
     def sentences(self, index: int) -> list[str]:
         return [s for s in _SENTENCE_END.split(self._parts[index].text) if s.strip()]
