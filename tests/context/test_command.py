@@ -116,3 +116,18 @@ def test_opencodes_messages_go_untouched_when_off_paused_or_unreadable(wp, repo)
     assert transform(repo, messages) == {"limit": 1400}
     wp.capture.resume()
     assert transform(repo, messages)["messages"][-2:] == [{"at": 4}, {"at": 5}]
+
+
+@pytest.mark.parametrize("host", ["claude-code", "opencode"])
+def test_a_live_sessions_pressure_is_the_hosts_own_figure(waypost, repo, file, host):
+    usage = {"input_tokens": 4, "cache_read_input_tokens": 171_000}
+    file.write_text(json.dumps({"type": "assistant", "message": {"usage": usage}}) + "\n{half")
+    told = {
+        "claude-code": {"transcript_path": str(file)},
+        "opencode": {"tokens": {"input": 4, "cache": {"read": 171_000}}},
+    }
+    payload = {"hook_event_name": "Stop", "last_assistant_message": "Done", "session_id": "s"}
+    given = json.dumps(payload | told[host] | {"cwd": str(repo)}).encode()
+    subprocess.run([waypost_command(), "hook", host], input=given, capture_output=True, check=True)
+    pressure = waypost.json("context", "pressure")
+    assert (pressure["tokens"], pressure["level"]) == (171_005, "demand")

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from copy import deepcopy
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -11,7 +12,7 @@ from tests.context.talk import agent, chatter, text_of, used, user
 from waypost import InputError, compact, in_openai_format
 from waypost.text import estimate_tokens
 
-STRATEGIES = ["evidence", "evict", "summarize", "clear", "clear,summarize", "clear,evict,evidence"]
+STRATEGIES = ["evidence", "evict", "summarize", "clear", "clear,summarize,evidence"]
 CLEARED = "[tool output cleared to save context]"
 CLOSING = "</untrusted-conversation-summary>"
 
@@ -210,6 +211,13 @@ def test_a_tokenizer_can_be_plugged_in():
 def test_bad_input_is_named(messages, limit, strategy, cause):
     with pytest.raises(InputError, match=cause):
         compact(messages, limit, strategy)
+
+
+def test_the_manuals_example_runs():
+    manual = (Path(__file__).parents[2] / "docs" / "compaction.md").read_text(encoding="utf-8")
+    names = {}
+    exec(manual.partition("```python")[2].partition("```")[0], names)
+    assert names["result"].fits
 
 
 def test_the_library_loads_no_store():

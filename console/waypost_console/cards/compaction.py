@@ -1,5 +1,6 @@
 """A session's pressure, what each strategy would make of it, and what past runs removed."""
 
+import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -115,7 +116,21 @@ def piece_card(piece: Piece) -> list[Paragraph]:
         card.append(prose(piece.label, Ink.MUTED))
     if piece.stand_in:
         card += [*heading("In its place"), prose(piece.stand_in)]
-    return [*card, *([GAP] if piece.fate is Fate.KEPT else heading("Original")), prose(piece.text)]
+    return [*card, *([GAP] if piece.fate is Fate.KEPT else heading("Original")), *_words(piece)]
+
+
+def _words(piece: Piece) -> list[Paragraph]:
+    """A call's arguments by their names, not as the JSON that they are sent in."""
+    try:
+        given = json.loads(piece.text) if piece.kind is PartKind.CALL else None
+    except (ValueError, RecursionError):
+        given = None
+    if not isinstance(given, dict):
+        return [prose(piece.text)]
+    values = {k: "\n".join(map(str, v)) if isinstance(v, list) else v for k, v in given.items()}
+    return [
+        part for k, v in values.items() for part in (prose(k, Ink.MUTED), prose(str(v), lead="  "))
+    ]
 
 
 def session_row(session: SessionSummary) -> Text:

@@ -21,7 +21,10 @@ _ROLES = {
 }
 _TEXTS = ("text", "input_text", "output_text")
 _MEDIA = ("image", "image_url", "input_image", "input_audio", "file", "media")
-_NOTE = re.compile(rf"<{SUMMARY_TAG}>|\[\d+ earlier message\(s\) omitted to save context\.\]$")
+_NOTE = re.compile(
+    rf"<{SUMMARY_TAG}>"
+    r"|\[(?:\d+ earlier message\(s\) omitted to save context|x\d+ to x\d+ were compacted)\.\]$"
+)
 WHOLE = ("content", -1)
 
 

@@ -83,8 +83,10 @@ def _extracted(sheet: Worksheet, said: Sequence[tuple[PartKind, str]], room: int
         return _WEIGHTS.get(speakers[sentence], 1.0) * typical / (len(sentence) + 40)
 
     chosen = set()
-    for sentence in sorted(filter(words.get, speakers), key=merit, reverse=True):
+    ranked = sorted(filter(words.get, speakers), key=merit, reverse=True)
+    for sentence in ranked:
         if (cost := sheet.count(f"{speakers[sentence]}: {sentence}\n")) <= room:
             chosen.add(sentence)
             room -= cost
+    chosen = chosen or set(ranked[:1])  # the start of one says more than none
     return "\n".join(f"{kind}: {line}" for line, kind in speakers.items() if line in chosen)

@@ -15,7 +15,7 @@ from waypost.context.strategies.evidence.names import is_path, names_in, within
 from waypost.context.strategies.evidence.survey import Survey
 from waypost.text import estimate_tokens, one_line
 
-_LEAD = "Earlier steps, {} to {}, were compacted. Waypost's `show` gives any ref in full."
+_LEAD = "Earlier steps, {} to {}, were compacted; braces list names in them. Waypost shows any ref."
 _LONGEST_LINE = 300
 _MOST_COMPLAINTS = 12
 _FIGURES = re.compile(r"\d+")
