@@ -17,6 +17,7 @@ SHOTS = {
     "events": ["2", "slash", *"failed", "enter", "k"],
     "beliefs": ["3"],
     "reentry": ["4"],
+    "compaction": ["5"],
     "work": ["6"],
     "knowledge": ["7", "slash", *"hold expiry", "enter"],
     "history": ["8"],

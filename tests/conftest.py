@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from tests.support import make_repo, wait_for_worker
 from waypost import Home, ModelError, Waypost
 from waypost.search import embeddings
+from waypost.store.engine import Store
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -65,7 +67,18 @@ def repo(tmp_path):
     return make_repo(tmp_path / "shop")
 
 
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    """Migrated once, since doing so for each test would take a tenth of the run."""
+    place = Home.locate(tmp_path_factory.mktemp("empty"))
+    Store(place).close()
+    return place.store
+
+
 @pytest.fixture
-def wp(repo):
+def wp(repo, home, empty_store):
+    home.mkdir(mode=0o700, exist_ok=True)
+    if not (home / empty_store.name).exists():
+        shutil.copy(empty_store, home)
     with Waypost.open(project=repo) as opened:
         yield opened

@@ -29,6 +29,7 @@ from waypost.text import counted, printable
 from waypost_console.keys import TypeAhead, bind
 from waypost_console.loading import Loader, reported
 from waypost_console.screens.beliefs import BeliefsView
+from waypost_console.screens.compaction import CompactionView
 from waypost_console.screens.dialog import Field, Form, Outcome
 from waypost_console.screens.events import EventsView
 from waypost_console.screens.help import help_sheet
@@ -50,6 +51,7 @@ VIEWS: dict[str, type[Page[Any]]] = {
     "2": EventsView,
     "3": BeliefsView,
     "4": ReentryView,
+    "5": CompactionView,
     "6": WorkView,
     "7": KnowledgeView,
     "8": HistoryView,

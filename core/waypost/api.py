@@ -312,6 +312,7 @@ class Waypost:
     def forget(self, refs: Iterable[str] = (), *, matching: str | None = None) -> Erasure:
         self.capture.drain()
         erasure = self.forgetting.forget(refs, matching=matching)
+        state_file.keep_all(self._workspace)
         self._join_paraphrases()
         return erasure
 
@@ -399,6 +400,8 @@ def restore_backup(file: Folder, home: Folder | None = None) -> Path | None:
     place = Home.locate(home)
     kept = backup.restore_backup(place, Path(file).expanduser())
     clear_caches(str(place.data))
+    with suppress(SettingsError):  # opening it rewrites the hook's cache
+        Waypost.open(place.data, home=place).close()
     return kept
 
 

@@ -30,7 +30,7 @@ def test_one_session_name_in_two_projects_is_two_sessions(wp, tmp_path):
 def test_every_type_can_be_recorded_and_is_kept_as_given(wp):
     wp.record(session("a", *({"type": kind.value, "text": "no, use tabs"} for kind in EventType)))
     assert [event.type for event in wp.events.list_forward()] == list(EventType)
-    assert [consumer.failures for consumer in wp.sync()] == [0, 0]
+    assert {consumer.failures for consumer in wp.sync()} == {0}
 
 
 def test_a_bad_line_is_reported_with_its_number_and_the_rest_is_kept(wp):

@@ -1,7 +1,8 @@
 import pytest
 
-from tests.support import ClaudeSession, bytes_under, ran, said, session
-from waypost import InputError, NotFoundError, Status, Waypost
+from tests.hosts.hooking import LiveSession, denial
+from tests.support import ClaudeSession, bytes_under, make_repo, ran, said, session
+from waypost import InputError, Mode, NotFoundError, Status, Trigger, Waypost, restore_backup
 
 LEAK = "zebra-crossing-71"
 
@@ -87,3 +88,30 @@ def test_a_mistyped_request_forgets_nothing(wp):
     with pytest.raises(InputError, match="at least 4"):
         wp.forget(matching=" a ")
     assert wp.events.count() == 1
+
+
+def test_forgetting_reaches_the_front_page_of_another_project(wp, tmp_path):
+    wp.record(session("a", said("Move the standby to Zanzibar")))
+    page = wp.reentry.write_front_page()
+    with Waypost.open(make_repo(tmp_path / "other")) as other:
+        other.forget(matching="zanzibar")
+    assert "Zanzibar" not in page.read_text()
+
+
+def test_a_block_rule_holds_during_a_rebuild_and_after_a_restore(wp, repo, tmp_path):
+    wp.record(session("a", said("Add a cart")))
+    wp.rules.add("Releases go through CI.", mode=Mode.BLOCK, trigger=Trigger(command="npm publish"))
+    denials = []
+    wp.rebuild(lambda *_: denials.append(denial(LiveSession(repo).before_shell("npm publish"))))
+    restore_backup(wp.backup(tmp_path / "copy.db"))
+    denials.append(denial(LiveSession(repo).before_shell("npm publish")))
+    assert len(denials) > 1
+    assert all(denials)
+
+
+def test_the_vectors_of_events_that_stay_outlive_a_forget(wp, model):
+    wp.record(session("a", said("Customers are charged monthly"), said("Our puppy sleeps")))
+    wp.sync()
+    wp.forget(["e2"])
+    assert wp.search.status().waiting == 0
+    assert [[h.ref for h in wp.recall(query)] for query in ("billing", "dog")] == [["e1"], []]

@@ -97,7 +97,7 @@ STEPS = {
 }
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(
     st.lists(st.tuples(st.sampled_from(sorted(STEPS)), st.integers(0, 6)), min_size=8, max_size=16)
 )

@@ -386,5 +386,5 @@ def test_real_transcripts_import_once_and_rebuild_to_the_same_state(
             return wp.beliefs.list(None), wp.sessions.list(), wp.brief(), wp.reentry.front_page()
 
         before = state()
-        assert [consumer.failures for consumer in wp.rebuild()] == [0, 0]
+        assert {consumer.failures for consumer in wp.rebuild()} == {0}
         assert state() == before

@@ -73,6 +73,8 @@ def test_saving_the_same_again_reinforces_the_first(wp):
         ("Use npm, not pnpm", "Use pnpm, not npm"),
         ("Deploys are automatic", "Deploys are not automatic"),
         ("Written in C", "Written in C++"),
+        ("Run git branch -d", "Run git branch -D"),
+        ("Clean with rm -r build/*", "Clean with rm -r build/"),
     ],
 )
 def test_a_changed_word_makes_another_memory(wp, one, other):

@@ -14,7 +14,7 @@ from tests.support import (
     session,
     wait_for_worker,
 )
-from waypost import Author, InputError, RefusedError, estimate_tokens
+from waypost import Author, InputError, NotFoundError, RefusedError, estimate_tokens
 from waypost.hosts.hook.risks import is_risky
 
 MISSING = ran("pytest", "E   ModuleNotFoundError: No module named 'yaml'", 2)
@@ -271,3 +271,46 @@ def test_a_causal_chain_marks_each_link_and_grows_with_the_evidence(wp, repo, ho
         ("direct", "given in a hint"),
         ("inferred", "it passed"),
     ]
+
+
+def test_one_passing_file_does_not_mend_a_failure_in_two(wp):
+    both = "FAILED tests/test_cart.py::test_a\nFAILED tests/test_user.py::test_b\n2 failed"
+    wp.record(session("a", ran("pytest", both, 1), ran("pytest tests/test_cart.py", "1 passed")))
+    assert "Still failing" in wp.work.handoff().text
+    assert wp.work.last_error().passed_in is None
+
+
+def test_a_command_that_rewrites_files_counts_as_the_last_edit(wp):
+    wp.record(session("a", edited("a.py"), ran("pytest", "3 passed"), ran("sed -i s/a/b/ b.py")))
+    assert "passed" not in wp.work.handoff().text
+
+
+def test_a_rollover_leaves_a_parallel_session_its_own_work_and_hides_no_later_blocker(wp):
+    for name, ask in (("b", "Add a coupon field"), ("a", "Add VAT to invoices")):
+        wp.record(session(name, said(ask), edited(f"{name}.py"), day=-4000))
+    wp.checkpoints.roll_over(Author("record", "a"))
+    wp.goals.block("The database is frozen")
+    assert "Resume from" not in wp.brief(session="b").text
+    assert "Add a coupon field" in wp.brief(session="b").text
+    assert "The database is frozen" in wp.brief().text
+    assert wp.history.list()[0].session == "a"
+
+
+def test_a_session_ends_no_goal_of_another_and_an_unknown_blocker_is_refused(wp):
+    wp.goals.set("Ship coupons", Author("record", "b"))
+    with pytest.raises(RefusedError, match="no active goal"):
+        wp.goals.achieve(author=Author("record", "a"))
+    wp.goals.block("CI is down")
+    with pytest.raises(NotFoundError, match="CI is down"):
+        wp.goals.unblock("e99999")
+
+
+def test_forgetting_a_rule_keeps_the_checkpoint_and_erases_the_briefs_that_held_it(wp, repo, home):
+    wp.record(session("a", said("Add VAT to invoices")))
+    wp.rules.add("Stay out of Zanzibar.")
+    wp.checkpoints.create("Half way")
+    assert "Zanzibar" in LiveSession(repo).start()
+    wait_for_worker(home)
+    wp.forget(["r1"])
+    assert wp.show("c1").note == "Half way"
+    assert b"zanzibar" not in bytes_under(home).lower()

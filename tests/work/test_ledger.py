@@ -80,6 +80,15 @@ def test_an_edit_inside_a_line_is_told_from_what_it_replaced(wp, cart, work, old
     assert wp.show("w1").status == "reverted"
 
 
+def test_taking_out_a_line_that_also_stands_elsewhere_is_no_revert(wp, cart, work):
+    twice = "def add():\n    log(state)\n    save()\n\ndef drop():\n    log(state)\n"
+    cart.write_text(twice)
+    work((cart, "    log(state)\n    save()", "    save()"))
+    assert wp.show("w1").status == "active"
+    cart.write_text(twice)
+    assert wp.show("w1").status == "reverted"
+
+
 def test_a_later_session_supersedes_only_the_lines_that_it_changed(wp, cart, repo, work):
     work((cart, OLD, NEW), (repo / "rates.py", None, "RATE = 0.2\nREDUCED = 0.05\n"))
     work((cart, "    tax = round(net * RATE)", "    tax = tax_of(net)"), day=1)
@@ -144,13 +153,14 @@ LINES = st.lists(st.from_regex(r"[a-z]{2,5} = [0-9]{1,2}", fullmatch=True), uniq
 
 
 @given(LINES, LINES, st.randoms(use_true_random=False))
-def test_in_any_order_the_new_lines_are_active_and_the_old_ones_reverted(old, new, chance):
+def test_the_new_lines_are_active_in_any_order_and_the_old_ones_reverted(old, new, chance):
     net = Net()
     net.replace((f"={line}" for line in old), (f"={line}" for line in new))
 
     def status(lines):
-        text = "\n".join(chance.sample(lines, len(lines)))
+        text = "\n".join(lines)
         return survival.status_of(*net.pieces, survival.find(text, *net.pieces))
 
     assert status(new) == "active"
+    assert not net.added or status(chance.sample(new, len(new))) == "active"
     assert status(old) == ("active" if set(old) == set(new) else "reverted")

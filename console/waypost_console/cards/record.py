@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from waypost import (
     Belief,
     Checkpoint,
+    CompactionRun,
     Event,
     Goal,
     ImportRun,
     Memory,
     Operation,
     PageFolder,
+    Piece,
     Project,
     Receipt,
     Rule,
@@ -20,7 +22,7 @@ from waypost import (
     Work,
 )
 from waypost.text import counted
-from waypost_console.cards import belief, event, knowledge, operation, project, work
+from waypost_console.cards import belief, compaction, event, knowledge, operation, project, work
 from waypost_console.display import local
 from waypost_console.widgets.document import Document, labelled
 
@@ -82,6 +84,11 @@ def _later_card(wp: Waypost, record: object) -> Card:
         case Work():
             document = work.work_card(record, wp.events.many(record.edits))
             return Card(work.work_title(record), document, record.path)
+        case Piece():
+            return Card(compaction.piece_title(record), compaction.piece_card(record), record.text)
+        case CompactionRun():
+            document = compaction.run_card(record, wp.context.removed(record.ref))
+            return Card(f"{record.ref} · compaction", document, record.ref)
         case Receipt():
             return Card(f"{record.ref} · receipt", knowledge.receipt_card(record), record.query)
     raise TypeError(f"no card for {type(record).__name__}")

@@ -24,8 +24,8 @@ from waypost.work.checkpoints import (
     differences,
     latest_checkpoints,
 )
-from waypost.work.ledger import Ledger
-from waypost.work.situation import situation
+from waypost.work.ledger import Ledger, WorkStatus
+from waypost.work.situation import Situation, situation
 
 LONGEST_NOTE = 500
 _WIDEST_REF = RefKind.CHECKPOINT.ref(10**9)
@@ -55,7 +55,7 @@ class Checkpoints:
     def create(self, note: str = "", author: Author = UNKNOWN, reason: str = "") -> Operation:
         """Of the author's session, or else of the latest on this branch."""
         row = self._new_row(self._take(Occasion.REQUEST, note, author))
-        with self._workspace.operation("checkpoint", reason) as op:
+        with self._workspace.acting_for(author).operation("checkpoint", reason) as op:
             op.add(row)
         return op.result
 
@@ -74,14 +74,19 @@ class Checkpoints:
             raise RefusedError("No session is recorded, so there is nothing to roll over from.")
         row, family = self._new_row(taken), self._workspace.family
         latest = Events(self._workspace).latest_number()
-        with self._workspace.operation("rollover", reason) as op:
+        with self._workspace.acting_for(author).operation("rollover", reason) as op:
             self._resume_from(op, op.add(row), family, latest)
         return op.result
 
-    def take_for_hook(self, occasion: Occasion, author: Author, note: str, commit: str) -> None:
-        """Unless the session has done nothing, or nothing since its last checkpoint."""
+    def take_for_hook(
+        self, occasion: Occasion, author: Author, note: str, position: tuple[str, str]
+    ) -> None:
+        """Unless the session has done nothing, or nothing since its last checkpoint.
+
+        `position` is the branch and the commit that the hook saw.
+        """
         taken = self._take(occasion, note, author, fall_back=False)
-        taken = replace(taken, commit=commit or taken.commit)
+        taken = replace(taken, branch=position[0], commit=position[1] or taken.commit)
         row, family = self._new_row(taken), self._workspace.family
         own = select(CheckpointRow).where(
             col(CheckpointRow.project_id).in_(family), CheckpointRow.session == taken.session
@@ -98,38 +103,40 @@ class Checkpoints:
     def _take(
         self, occasion: Occasion, note: str, author: Author, *, fall_back: bool = True
     ) -> Checkpoint:
-        workspace, family, checkout = (
-            self._workspace,
-            self._workspace.family,
-            self._workspace.checkout,
-        )
+        workspace, family = self._workspace.acting_for(author), self._workspace.family
         note = workspace.statement(note, "note") if note.strip() else ""
         if len(note) > LONGEST_NOTE:
             raise InputError(f"The note is over {LONGEST_NOTE} characters. Shorten it.")
         with workspace.store.read() as db:
-            everything, name = situation(db, family), workspace.redactor.text(author.session)
-            own = next((d for d in everything.sessions if d.session == name), None)
-            work = everything.on(own.branch if own else checkout.branch, own)
+            everything = situation(db, family)
+            own = next((d for d in everything.sessions if d.session == workspace.session), None)
+            work = everything.on(own.branch if own else workspace.branch, own)
             session = work.latest.session if work.latest and (own or fall_back) else ""
-            numbers = [row.id for row in sessions_named(db, session, family)] if session else []
-            grounds = contents.Grounds(
-                work=work,
-                rules=[r for r in rules_in_force(db, family) if r.session in ("", session)],
-                ledger=Ledger(workspace).list(session=session, limit=12) if session else (),
-                corrections=[
-                    event
-                    for number in numbers
-                    for event in contents.said_in(db, number, EventType.USER_CORRECTION, limit=4)
-                ],
-                uncommitted=[*map(workspace.redactor.text, tree.uncommitted(checkout))],
-                turns=contents.last_turns(db, numbers[0])
-                if numbers and occasion is Occasion.ROLLOVER
-                else (),
-            )
-        by = workspace.actor if author.host == UNKNOWN.host else author.host
-        place = (workspace.redactor.text(checkout.branch), checkout.commit)
-        blank = Checkpoint(_WIDEST_REF, workspace.clock(), occasion, note, by, session, *place, {})
+            grounds = self._grounds(db, work, session, occasion)
+        place = (session, workspace.branch, workspace.checkout.commit)
+        blank = Checkpoint(
+            _WIDEST_REF, workspace.clock(), occasion, note, workspace.actor, *place, {}
+        )
         return contents.filled(blank, grounds)
+
+    def _grounds(
+        self, db: Session, work: Situation, session: str, occasion: Occasion
+    ) -> contents.Grounds:
+        workspace, family = self._workspace, self._workspace.family
+        number = next((row.id for row in sessions_named(db, session, family)), 0) if session else 0
+        ledger = Ledger(workspace).list(session=session, limit=12) if session else ()
+        # The risky command has run by now, so the checkout no longer shows how things were.
+        if is_late := occasion is Occasion.RISK:
+            ledger = [replace(entry, status=WorkStatus.ACTIVE) for entry in ledger]
+        uncommitted = () if is_late else tree.uncommitted(workspace.checkout)
+        return contents.Grounds(
+            work=work,
+            rules=[rule for rule in rules_in_force(db, family) if rule.session in ("", session)],
+            ledger=ledger,
+            corrections=contents.said_in(db, number, EventType.USER_CORRECTION, limit=4),
+            uncommitted=[*map(workspace.redactor.text, uncommitted)],
+            turns=contents.last_turns(db, number) if occasion is Occasion.ROLLOVER else (),
+        )
 
     def _new_row(self, taken: Checkpoint) -> CheckpointRow:
         plain = {name: getattr(taken, name) for name in "at author session branch commit".split()}
@@ -144,7 +151,7 @@ class Checkpoints:
     def _resume_from(
         self, op: OpenOperation, row: CheckpointRow, family: Sequence[int], latest: int
     ) -> None:
-        branch = self._workspace.checkout.branch
+        branch = self._workspace.branch
         restored = select(CheckpointRow.id).where(
             col(CheckpointRow.project_id).in_(family),
             col(CheckpointRow.restored_at).is_not(None),

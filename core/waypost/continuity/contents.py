@@ -48,8 +48,8 @@ def filled(checkpoint: Checkpoint, grounds: Grounds) -> Checkpoint:
         Section.STATE: _state(work.latest, is_told=bool(grounds.turns)),
         Section.COMPLETED: _completed(work.latest),
         Section.DECISIONS: map(_cited, work.decisions),
-        Section.FILES: _files(grounds.ledger),
-        Section.TESTS: _tests(work),
+        Section.FILES: _files(grounds),
+        Section.TESTS: _tests(grounds),
         Section.RISKS: _risks(grounds),
         Section.NEXT: _next(work),
     }
@@ -123,17 +123,20 @@ def _completed(digest: Digest | None) -> Iterator[Cited]:
         yield from (_cited(note, "Committed: ") for note in reversed(digest.commits))
 
 
-def _files(ledger: Sequence[Work]) -> Iterator[Cited]:
-    for work in ledger:
+def _files(grounds: Grounds) -> Iterator[Cited]:
+    for work in grounds.ledger:
         size = f" (+{work.added} -{work.removed})" if work.added or work.removed else ""
         fate = "" if work.status is WorkStatus.ACTIVE else f", {work.status.replace('_', ' ')}"
         yield Cited(work.ref, f"{work.path}{size}{fate}")
 
 
-def _tests(work: Situation) -> Iterator[Cited]:
-    yield from map(_cited, work.failing)
-    if work.checked:
-        yield _cited(work.checked)
+def _tests(grounds: Grounds) -> Iterator[Cited]:
+    yield from map(_cited, grounds.work.failing)
+    if passed := grounds.work.checked:
+        is_stale = any(
+            work.added and work.status is not WorkStatus.ACTIVE for work in grounds.ledger
+        )
+        yield Cited(passed.ref, passed.text + " Files have changed since." * is_stale)
 
 
 def _risks(grounds: Grounds) -> Iterator[Cited]:

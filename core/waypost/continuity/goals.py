@@ -11,7 +11,7 @@ from waypost.events.recorder import Recorder
 from waypost.events.vocabulary import Actor, Channel, EventType
 from waypost.events.workspace import Workspace
 from waypost.refs import RefKind, parse_ref
-from waypost.store.operations import Operation
+from waypost.store.operations import OpenOperation, Operation
 from waypost.store.tables.work import GoalRow
 from waypost.work.digest import Note
 from waypost.work.goals import Goal, GoalStatus, goal_of, on_branch
@@ -42,14 +42,14 @@ class Goals:
 
     def set(self, text: str, author: Author = UNKNOWN, reason: str = "") -> Operation:
         """For this branch. It takes the place of the same author's last goal there, if active."""
-        workspace, now = self._workspace, self._workspace.clock()
+        workspace, now = self._workspace.acting_for(author), self._workspace.clock()
         row = GoalRow(
             project_id=workspace.project_id,
             text=workspace.statement(text, "goal"),
             status=GoalStatus.ACTIVE,
-            branch=workspace.checkout.branch,
-            session=workspace.redactor.text(author.session),
-            author=workspace.actor if author == UNKNOWN else author.host,
+            branch=workspace.branch,
+            session=workspace.session,
+            author=workspace.actor,
             set_at=now,
         )
         replaced = [
@@ -77,12 +77,10 @@ class Goals:
         return self._end(ref, GoalStatus.ABANDONED, "abandon", author, reason)
 
     def reword(self, ref: str, text: str, reason: str = "") -> Operation:
-        number, text = (
-            RefKind.GOAL.number(self.get(ref).ref),
-            self._workspace.statement(text, "goal"),
-        )
+        goal, text = self.get(ref), self._workspace.statement(text, "goal")
+        project_id = self._workspace.project_id
         with self._workspace.operation("edit", reason) as op:
-            op.edit(GoalRow, number).text = text
+            _row_of(op, goal, project_id).text = text
         return op.result
 
     def block(self, text: str, author: Author = UNKNOWN) -> Event:
@@ -91,10 +89,14 @@ class Goals:
 
     def unblock(self, text: str = "", author: Author = UNKNOWN) -> Event:
         """Resolve the blocker with this ref, or the one most like these words, or the latest."""
-        blockers = self._situation().on(self._workspace.checkout.branch).blockers
+        blockers = self._situation().on(self._workspace.branch).blockers
         if not blockers:
             raise RefusedError("Nothing is blocked on this branch.")
+        words = set(text.casefold().split())
         named = next((note for note in blockers if text.strip().lower() in ("", note.ref)), None)
+        if not (named or any(words.intersection(n.text.casefold().split()) for n in blockers)):
+            known = "; ".join(f"{note.ref}: {note.text}" for note in blockers[:3])
+            raise NotFoundError(f"No blocker is like that. Name one of these: {known}")
         return self._record(EventType.BLOCKER_RESOLVED, named.text if named else text, author)
 
     def _record(self, kind: EventType, text: str, author: Author) -> Event:
@@ -107,27 +109,24 @@ class Goals:
     def _end(
         self, ref: str, status: GoalStatus, action: str, author: Author, reason: str
     ) -> Operation:
-        goal, workspace = self.get(ref) if ref else self._current(author), self._workspace
+        goal, workspace = (
+            self.get(ref) if ref else self._current(author),
+            self._workspace.acting_for(author),
+        )
         if goal.status is not GoalStatus.ACTIVE:
             raise RefusedError(f"{goal.ref} is {goal.status} already. `waypost undo` reopens it.")
         project_id = workspace.project_id
         with workspace.operation(action, reason) as op:
-            if goal.ref.startswith(RefKind.GOAL):
-                row = op.edit(GoalRow, RefKind.GOAL.number(goal.ref))
-            else:
-                kept = {
-                    name: getattr(goal, name) for name in ("text", "branch", "session", "author")
-                }
-                row = GoalRow(project_id=project_id, status=status, set_at=goal.set_at, **kept)
-                op.add(row).source = goal.ref
+            row = _row_of(op, goal, project_id)
             row.status, row.ended_at = status, workspace.clock()
         return op.result
 
     def _current(self, author: Author) -> Goal:
-        branch = self._workspace.checkout.branch
+        branch = self._workspace.branch
         active = [goal for goal in self._situation().goals if goal.status is GoalStatus.ACTIVE]
         here = [goal for goal in active if on_branch(goal.branch, branch)]
-        own = [goal for goal in here if goal.session == author.session] or here
+        shared = [goal for goal in here if not (goal.session and author.session)]
+        own = [goal for goal in here if goal.session == author.session] or shared
         if not own:
             raise RefusedError("This branch has no active goal. Name one from `waypost goal list`.")
         if own[1:]:
@@ -148,13 +147,25 @@ class Goals:
             type=kind,
             at=operation.at,
             key=operation.ref,
-            actor=Actor.AGENT if operation.actor == Actor.AGENT else Actor.OPERATOR,
+            actor=Actor.AGENT
+            if operation.session or operation.actor == Actor.AGENT
+            else Actor.OPERATOR,
             text=operation.changes[0].label,
-            branch=self._workspace.checkout.branch,
+            branch=self._workspace.branch,
             source_id=operation.refs[0],
         )
         Recorder(self._workspace, Channel.OPERATOR, pinned=True).append([draft])
         return operation
+
+
+def _row_of(op: OpenOperation, goal: Goal, project_id: int) -> GoalRow:
+    """A goal that was only read from an event gets its row at the first decision about it."""
+    if goal.ref.startswith(RefKind.GOAL):
+        return op.edit(GoalRow, RefKind.GOAL.number(goal.ref))
+    kept = {
+        name: getattr(goal, name) for name in "text status branch session author set_at".split()
+    }
+    return op.add(GoalRow(project_id=project_id, source=goal.ref, **kept))
 
 
 def _attached(goal: Goal, work: Situation) -> Goal:

@@ -10,6 +10,7 @@ from sqlmodel.sql.expression import SelectOfScalar
 from waypost.checkout import Checkout
 from waypost.events import pauses
 from waypost.events.model import Draft
+from waypost.events.redaction import Redactor
 from waypost.events.workspace import Workspace
 from waypost.store import identity
 from waypost.store.tables.evidence import SessionRow
@@ -77,7 +78,7 @@ class Placement:
         with workspace.store.read() as db:
             if row := db.exec(query).first():
                 return Place(row.host, row.name, row.project_id, row.folder)
-        folder = workspace.redactor.text(draft.folder)
+        folder = Redactor().text(draft.folder)  # by the built-in rules alone, as the hook does
         checkout = checkout_of(folder) if folder else workspace.checkout
         project_id = workspace.project_id if self._pinned else workspace.project_of(checkout)
         # Outside git the folder keeps its recorded spelling, which is how its files are named.

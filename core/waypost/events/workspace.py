@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
+from typing import TYPE_CHECKING
 
 from waypost.checkout import Checkout
 from waypost.errors import InputError
+from waypost.events.queries import OPERATOR_HOST
 from waypost.events.redaction import Redactor
 from waypost.home import Home
 from waypost.settings import Settings
@@ -14,7 +16,10 @@ from waypost.store.columns import Clock
 from waypost.store.engine import Store
 from waypost.store.operations import OpenOperation
 from waypost.store.tables.decided import OperationRow
-from waypost.text import one_line
+from waypost.text import one_line, printable
+
+if TYPE_CHECKING:
+    from waypost.events.journal import Author
 
 LONGEST_STATEMENT = 2000
 
@@ -27,6 +32,8 @@ class Workspace:
         self.use(settings)
         self.checkout = checkout
         self.actor = actor
+        self.session = ""
+        """The one that the actor works in, if it is an agent."""
         self.clock = clock
         self.store = Store(home)
         self._projects: dict[str, int] = {}
@@ -46,6 +53,16 @@ class Workspace:
         other = copy(self)
         other.actor = actor
         return other
+
+    def acting_for(self, author: "Author") -> "Workspace":
+        other = self.acting_as(self.actor if author.host == OPERATOR_HOST else author.host)
+        other.session = self.redactor.text(author.session)
+        return other
+
+    @property
+    def branch(self) -> str:
+        """As it is stored."""
+        return self.redactor.text(self.checkout.branch)
 
     def on_change(self, listener: Callable[[], None]) -> None:
         """Call `listener` after this process has derived or decided anything."""
@@ -100,6 +117,7 @@ class Workspace:
             project_id=self.project_id,
             at=self.clock(),
             actor=self.actor,
+            session=self.session,
             action=action,
             reason=self.redactor.text(reason),
             target=target,
@@ -112,7 +130,7 @@ class Workspace:
 
     def statement(self, text: str, what: str) -> str:
         """A claim or a rule as it is stored: redacted, on one line, and of a usable length."""
-        line = one_line(self.redactor.text(text))
+        line = one_line(self.redactor.text(printable(text)))  # an escape code would hide a secret
         if not line:
             raise InputError(f"The {what} is empty. Write it as one sentence.")
         if len(line) > LONGEST_STATEMENT:

@@ -10,11 +10,10 @@ from waypost.context.erasure import DoomedPieces
 from waypost.errors import InputError, NotFoundError
 from waypost.events import blobs
 from waypost.events.queries import EVENT
-from waypost.events.vocabulary import EventType
 from waypost.pages.erasure import DoomedPages
 from waypost.refs import RefKind, parse_ref
 from waypost.store import identity
-from waypost.store.bulk import chunks, table_of
+from waypost.store.bulk import table_of
 from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow, RuleRow, VerdictRow
 from waypost.store.tables.derived import CandidateRow
 from waypost.store.tables.evidence import (
@@ -87,6 +86,11 @@ class Doomed:
             RefKind.CHECKPOINT: self.checkpoints,
         }
 
+    @property
+    def refs(self) -> set[str]:
+        kinds = (*self.records.items(), (RefKind.EVENT, self.events))
+        return {kind.ref(number) for kind, numbers in kinds for number in numbers}
+
     def __bool__(self) -> bool:
         return any(vars(self).values())
 
@@ -151,36 +155,6 @@ def add_matching(db: Session, doomed: Doomed, text: str) -> None:
     _add_decided(db, doomed, holds)
     doomed.pages.add_matching(db, holds)
     doomed.pieces.add_matching(db, holds)
-
-
-def add_announcements(db: Session, doomed: Doomed) -> None:
-    """A rule, a goal or a page is also named in the events that tell of changes to it."""
-    doomed.events |= doomed.pages.events(db)
-    refs = (*map(RefKind.RULE.ref, doomed.rules), *map(RefKind.GOAL.ref, doomed.goals))
-    for some in chunks(refs):
-        announced = (EVENT.session_id.is_(None), EVENT.source_id.in_(some))
-        doomed.events.update(db.exec(select(EventRow.id).where(*announced)))
-
-
-def add_proposals(db: Session, doomed: Doomed) -> None:
-    """A proposal quotes the event that it cites."""
-    proposals = select(EventRow.id, EventRow.source_id).where(EVENT.type == EventType.PROPOSAL)
-    gone = {RefKind.EVENT.ref(number) for number in doomed.events}
-    doomed.events.update(number for number, cited in db.exec(proposals) if cited in gone)
-
-
-def add_quoters(db: Session, doomed: Doomed) -> None:
-    """A checkpoint quotes the records that it cites, and so does a goal read from a session."""
-    gone = {
-        kind.ref(number)
-        for kind, numbers in (*doomed.records.items(), (RefKind.EVENT, doomed.events))
-        for number in numbers
-    }
-    doomed.goals.update(goal.id for goal in db.exec(select(GoalRow)) if goal.source in gone)
-    gone.update(map(RefKind.GOAL.ref, doomed.goals))
-    for checkpoint in db.exec(select(CheckpointRow)):
-        if any(ref in gone for lines in checkpoint.sections.values() for ref, _ in lines):
-            doomed.checkpoints.add(checkpoint.id)
 
 
 def _add_projects(db: Session, doomed: Doomed, numbers: tuple[int, ...]) -> None:

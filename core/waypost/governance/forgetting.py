@@ -14,12 +14,10 @@ from waypost.events.workspace import Workspace
 from waypost.governance.doomed import (
     TABLES,
     Doomed,
-    add_announcements,
     add_matching,
-    add_proposals,
-    add_quoters,
     add_refs,
 )
+from waypost.governance.quoting import add_quoters, strike_from_checkpoints
 from waypost.refs import RefKind
 from waypost.store.bulk import chunks, table_of
 from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow, RuleRow, VerdictRow
@@ -91,6 +89,7 @@ class Forgetting:
             doomed.pages.erase(db)
             doomed.pieces.erase(db)
             _erase_decided(db, doomed)
+            strike_from_checkpoints(db, doomed)
             if doomed:
                 self._coordinator.reset(db)
         self._workspace.forget_projects()
@@ -129,8 +128,6 @@ def _doom(db: Session, refs: Iterable[str], matching: str | None) -> Doomed:
         add_matching(db, doomed, matching)
     doomed.events |= doomed.pieces.close_over(db, doomed.events)
     add_quoters(db, doomed)
-    add_announcements(db, doomed)
-    add_proposals(db, doomed)
     return doomed
 
 

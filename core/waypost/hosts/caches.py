@@ -82,12 +82,16 @@ class Caches:
                 write_json(cache_file(self._data, key, BRIEF), items)
             written[key] = stamp
         write_json(self._index, written)
+        for name in names_in(cache_folder(self._data)):
+            if f".{WATCH}." in name and name.partition(".")[0] not in written:
+                remove(str(Path(cache_folder(self._data), name)))  # of a project that was forgotten
 
 
 def clear_caches(data: str) -> None:
+    """The files with the rules stay until they are rewritten: a block rule must hold meanwhile."""
     folder = cache_folder(data)
     for name in names_in(folder):
-        if not name.endswith(".lock"):
+        if not name.endswith(".lock") and f".{WATCH}." not in name:
             remove(str(Path(folder, name)))
 
 
@@ -127,8 +131,10 @@ def _last_change_across_projects(db: Session) -> tuple[object, ...]:
     """A rule or a belief may be global, and a project may be changed from within another."""
     everywhere = select(VerdictRow.id).where(col(VerdictRow.everywhere).is_(True))
     beliefs, ref = [RefKind.BELIEF.ref(n) for n in db.exec(everywhere)], col(ChangeRow.ref)
-    shared = ref.startswith(RefKind.RULE) | ref.startswith(RefKind.PROJECT) | ref.in_(beliefs)
-    return db.exec(select(func.max(ChangeRow.operation_id)).where(shared)).one(), *beliefs
+    rules, projects = (ref.between(f"{k}0", f"{k}:") for k in (RefKind.RULE, RefKind.PROJECT))
+    shared = select(func.max(ChangeRow.operation_id)).where(rules | projects | ref.in_(beliefs))
+    went_back = select(func.max(OperationRow.id)).where(col(OperationRow.target).is_not(None))
+    return db.exec(shared).one(), db.exec(went_back).one(), *beliefs
 
 
 def _watch(

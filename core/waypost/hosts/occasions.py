@@ -37,7 +37,9 @@ def take_checkpoints(workspace: Workspace, records: Sequence[Json]) -> None:
         try:
             if occasion := _OCCASIONS.get(record["moment"]) or _pressure(place, author):
                 note = one_line(record["text"], 200) if occasion is Occasion.RISK else ""
-                Checkpoints(place).take_for_hook(occasion, author, note, record.get("commit", ""))
+                Checkpoints(place).take_for_hook(
+                    occasion, author, note, (record["branch"], record.get("commit", ""))
+                )
         except (WaypostError, OSError) as error:
             logger.warning("No checkpoint was taken: %s", error)
 

@@ -31,7 +31,9 @@ def recall(
     Call it before deciding, debugging, or asking the user what may already be known.
     """
     where = RecallFilter(sources(within), tag=tag)
-    hits = call.wp.search.find(query, where, limit=limit, author=call.author)
+    hits = call.wp.search.find(
+        query, where, limit=limit, author=call.author, receipt=not call.is_paused
+    )
     if not hits:
         return "Nothing matches. Try other words."
     receipt = f"\nReceipt {hits[0].receipt}." if hits[0].receipt else ""

@@ -35,8 +35,12 @@ class Call:
     wp: Waypost
     author: Author
 
+    @property
+    def is_paused(self) -> bool:
+        return any(pause.session in ("", self.author.session) for pause in self.wp.capture.paused())
+
     def refuse_if_paused(self) -> None:
-        if any(pause.session in ("", self.author.session) for pause in self.wp.capture.paused()):
+        if self.is_paused:
             raise RefusedError("The user has paused capture, so nothing was saved.")
 
 

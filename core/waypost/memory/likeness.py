@@ -16,7 +16,7 @@ from waypost.store.tables.recall import MemoryRow
 
 ALIKE = 75
 _MOST_COMPARED = 3000
-_IDLE = re.compile(r"""\b(?:an?|the|please)\s(?=\w\w)|[`"'’*]|[.,;:!](?=\s|$)""")
+_ARTICLE = re.compile(r"(?i)(?<!\S)(?:an?|the|please)\s+(?=\w\w)")
 _STOP_TERMS = frozenset(terms(" ".join(STOP_WORDS)))
 
 
@@ -29,7 +29,10 @@ class Duplicates:
 
 def essence(text: str) -> str:
     """Equal only where nothing is lost by keeping one: a changed word may be the whole point."""
-    return " ".join(_IDLE.sub("", folded(text)).split())
+    words = (word.strip("`\"'") for word in _ARTICLE.sub("", text.replace("`", "")).split())
+    bare = (word.rstrip(".,;:!") or word for word in words)
+    # In a flag, a path or a pattern, case counts.
+    return " ".join(folded(word) if word.isalnum() else word for word in bare)
 
 
 def same_as(db: Session, family: Sequence[int], text: str) -> MemoryRow | None:

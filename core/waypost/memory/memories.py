@@ -67,7 +67,7 @@ class Memories:
         reason: str = "",
     ) -> Saved:
         """Save a memory, or reinforce the one that says the same. It supersedes `replaces`."""
-        workspace, family = self._workspace, self._workspace.family
+        workspace, family = self._workspace.acting_for(author), self._workspace.family
         text = fields.text_of(text, workspace.redactor)
         new = MemoryRow(
             project_id=workspace.project_id,
@@ -78,12 +78,12 @@ class Memories:
             importance=IMPORTANCE if importance is None else fields.share(importance, "importance"),
             confidence=CONFIDENCE if confidence is None else fields.share(confidence, "confidence"),
             created_at=workspace.clock(),
-            author=workspace.actor if author == UNKNOWN else author.host,
-            session=workspace.redactor.text(author.session),
-            branch=workspace.checkout.branch,
+            author=workspace.actor,
+            session=workspace.session,
+            branch=workspace.branch,
             evidence=[RefKind.EVENT.number(ref) for ref in evidence],
         )
-        with workspace.acting_as(new.author).operation("remember", reason) as op:
+        with workspace.operation("remember", reason) as op:
             for number in new.evidence:
                 _linkable(op.db, RefKind.EVENT.ref(number), family)
             known = (ref for ref in cited_in(text) if _is_linkable(op.db, ref, family))
@@ -91,8 +91,9 @@ class Memories:
             index.catch_up(op.db)
             if same := likeness.same_as(op.db, family, text):
                 row = _absorb(op.edit(MemoryRow, same.id), new)
-                row.type = new.type if type else row.type
-                row.importance = same.importance if importance is None else new.importance
+                if row.author == new.author:
+                    row.type = new.type if type else row.type
+                    row.importance = row.importance if importance is None else new.importance
             else:
                 row = op.add(new)
             for ref in replaces:
@@ -145,9 +146,9 @@ class Memories:
         reason: str = "",
     ) -> Operation:
         """Change what is given, and leave the rest."""
-        redactor = self._workspace.redactor
+        redactor, family = self._workspace.redactor, self._workspace.family
         with self._workspace.operation("edit", reason) as op:
-            row = op.edit(MemoryRow, RefKind.MEMORY.number(ref))
+            row = op.edit(MemoryRow, memory_row(op.db, ref, family).id)
             if text is not None:
                 row.text = fields.text_of(text, redactor)
             if type is not None:

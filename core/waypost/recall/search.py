@@ -156,12 +156,12 @@ class Search:
         model: Embedder | None,
         started: float,
     ) -> str:
-        workspace, pages = self._workspace, self._library.digest()
+        workspace, pages = self._workspace.acting_for(author), self._library.digest()
         row = ReceiptRow(
             project_id=workspace.project_id,
             at=workspace.clock(),
-            actor=workspace.actor if author == UNKNOWN else author.host,
-            session=workspace.redactor.text(author.session),
+            actor=workspace.actor,
+            session=workspace.session,
             query=excerpt(workspace.redactor.text(query), _LONGEST_KEPT_QUERY),
             hits=[hit.ref for hit in hits],
             milliseconds=round((time.perf_counter() - started) * 1000, 1),

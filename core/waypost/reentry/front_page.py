@@ -104,7 +104,9 @@ def _state(sources: Sources) -> list[Line]:
     notes = (("Last asked: ", last.last_ask), ("The agent reported: ", last.reply))
     lines += [_line(note, label) for label, note in notes if note and note != last.first_ask]
     lines += [_line(note, "Decided: ") for note in sources.work.decisions[:2]]
-    return [*lines, _line(passed)] if (passed := sources.work.checked) else lines
+    return (
+        [*lines, _line(passed, "In that session, ")] if (passed := sources.work.checked) else lines
+    )
 
 
 def _line(note: Note, label: str = "") -> Line:

@@ -59,11 +59,12 @@ def _as_it_stands(item: Item, root: str) -> Item:
         fates += (
             [f"{path} was {'changed' if is_unsure else _FATES[status]}"] if status in _FATES else []
         )
-    if item.vouches:
-        return item._replace(withheld=True, reason=f"since then, {fates[0]}") if fates else item
     if missing and len(missing) == len(item.traces):
-        return item._replace(text=f"{item.text} This checkout does not have those files.")
+        absent = "" if item.vouches else " This checkout does not have those files."
+        return item._replace(text=item.text + absent)
     fates += [f"{path} was moved or deleted" for path in missing]
+    if item.vouches and fates:
+        return item._replace(withheld=True, reason=f"since then, {fates[0]}")
     return item._replace(text=f"{item.text} Since then, {', '.join(fates)}.") if fates else item
 
 

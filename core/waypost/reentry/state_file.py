@@ -3,12 +3,16 @@
 import logging
 from pathlib import Path
 
+from sqlmodel import select
+
+from waypost.checkout import Checkout
 from waypost.errors import RefusedError, WaypostError
 from waypost.events.own_text import STATE_FILE
 from waypost.events.workspace import Workspace
 from waypost.home import write_atomically
 from waypost.reentry.front_page import front_page
 from waypost.reentry.sources import read_sources
+from waypost.store.tables.evidence import CheckoutRow
 
 _SHARED_FILE = 0o644
 logger = logging.getLogger(__name__)
@@ -41,6 +45,14 @@ def keep(workspace: Workspace) -> None:
             write(workspace)
     except (OSError, WaypostError) as error:
         logger.warning("The front page was not refreshed: %s", error)
+
+
+def keep_all(workspace: Workspace) -> None:
+    """In every project's folder, after something was erased from all."""
+    with workspace.store.read() as db:
+        folders = db.exec(select(CheckoutRow.path)).all()
+    for folder in folders:
+        keep(workspace.at(Checkout.around(folder)))
 
 
 def _is_ours(path: Path) -> bool:

@@ -11,6 +11,7 @@ from waypost.search.terms import terms
 from waypost.store import fulltext
 from waypost.store.bulk import chunks, insert_all
 from waypost.store.columns import digest
+from waypost.store.tables.evidence import EventRow
 from waypost.store.tables.fulltext import ITEM_TEXT
 from waypost.store.tables.recall import IndexMarkRow, ItemRow, VectorRow
 
@@ -65,6 +66,9 @@ class Entry:
 
 
 def add(db: Session, entries: Sequence[Entry], *, versioned: bool = True) -> None:
+    made = select(VectorRow.key, VectorRow.model)
+    prose = chunks(entry.key for entry in entries if entry.is_prose)
+    models = {k: m for some in prose for k, m in db.exec(made.where(col(VectorRow.key).in_(some)))}
     rows = [
         {
             "key": entry.key,
@@ -73,7 +77,7 @@ def add(db: Session, entries: Sequence[Entry], *, versioned: bool = True) -> Non
             "session_id": entry.session_id,
             "thread": entry.thread,
             "version": entry.version if versioned else b"",
-            "model": "" if entry.is_prose else None,
+            "model": models.get(entry.key, "") if entry.is_prose else None,
         }
         for entry in entries
     ]
@@ -114,6 +118,9 @@ def set_mark(db: Session, name: str, value: str) -> None:
 
 
 def clear(db: Session) -> None:
-    for table in (ItemRow, VectorRow, IndexMarkRow):
+    """An event never changes, so its vector, which is slow to make, stays as long as it does."""
+    for table in (ItemRow, IndexMarkRow):
         db.exec(delete(table))
+    of_events = select(col(EventRow.id) * _ROOM + Shelf.EVENT.value)
+    db.exec(delete(VectorRow).where(col(VectorRow.key).not_in(of_events)))
     fulltext.clear(db, ITEM_TEXT)

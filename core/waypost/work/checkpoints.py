@@ -9,10 +9,13 @@ from typing import NamedTuple
 from sqlmodel import Session, col, select
 
 from waypost.refs import RefKind
+from waypost.store.tables.derived import DigestRow
 from waypost.store.tables.work import CheckpointRow
-from waypost.work.digest import Digest
+from waypost.work.projector import digest_of
 
 MOST_TOKENS = 1200
+_PATIENCE = 30
+"""After so many sessions on other branches, a restored checkpoint is out of date."""
 
 
 class Occasion(StrEnum):
@@ -118,22 +121,26 @@ def latest_checkpoints(db: Session, family: Sequence[int], limit: int | None) ->
     return [*map(checkpoint_of, db.exec(query.order_by(col(CheckpointRow.id).desc()).limit(limit)))]
 
 
-def resuming(
-    db: Session, family: Sequence[int], sessions: Sequence[Digest]
-) -> dict[str, Checkpoint]:
+def resuming(db: Session, family: Sequence[int]) -> dict[str, Checkpoint]:
     """By branch, each restored checkpoint that no session has taken up yet."""
     restored = select(CheckpointRow).where(
         col(CheckpointRow.project_id).in_(family), col(CheckpointRow.restored_at).is_not(None)
     )
+    waiting = (row for row in db.exec(restored).all() if not _was_taken_up(db, family, row))
+    return {row.restored_on: checkpoint_of(row) for row in waiting}
 
-    def took_up(digest: Digest, row: CheckpointRow) -> bool:
-        asked = digest.first_ask
-        is_later = asked and RefKind.EVENT.number(asked.ref) > row.restored_through
-        in_time = row.restored_at and digest.started_at >= row.restored_at
-        return bool(is_later and in_time) and digest.branch in ("", row.restored_on)
 
-    return {
-        row.restored_on: checkpoint_of(row)
-        for row in db.exec(restored)
-        if not any(took_up(digest, row) for digest in sessions)
-    }
+def _was_taken_up(db: Session, family: Sequence[int], saved: CheckpointRow) -> bool:
+    """By a session that began afterwards. One that was only imported afterwards does not count."""
+    since = saved.restored_at or saved.at
+    later = select(DigestRow).where(
+        col(DigestRow.project_id).in_(family), col(DigestRow.worked_at) >= since
+    )
+    sessions = db.exec(later.order_by(col(DigestRow.worked_at)).limit(_PATIENCE)).all()
+    return len(sessions) == _PATIENCE or any(
+        digest.first_ask
+        and RefKind.EVENT.number(digest.first_ask.ref) > saved.restored_through
+        and digest.started_at >= since
+        and digest.branch in ("", saved.restored_on)
+        for digest in map(digest_of, sessions)
+    )

@@ -1,6 +1,7 @@
 """Runs of tests, linters and builds, and when a later run is the newer word on an earlier one."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -13,6 +14,8 @@ _LONGEST_COMMAND = 100
 _MOST_CULPRITS = 12
 _FAILING_LINE = re.compile(r"(?im)^.{0,40}\b(?:fail|error).{0,200}")
 _TEST_OR_FILE = re.compile(r"[\w/.-]*(?:[Tt]est|[Ss]pec|/)[\w/.:-]*")
+
+_TEST_FILE = re.compile(r"(?i)(?:^|/)(?:test_[^/]*\.\w+|[^/]*[._](?:test|spec)\.\w+)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +48,7 @@ def settles(later: Check, earlier: Check) -> bool:
         return False
     if later.command == earlier.command:
         return True
-    return _checks_the_same(later, earlier) and _reaches(later, earlier)
+    return _checks_the_same(later, earlier) and covers(later.targets, earlier)
 
 
 def _checks_the_same(later: Check, earlier: Check) -> bool:
@@ -58,11 +61,14 @@ def _checks_the_same(later: Check, earlier: Check) -> bool:
     return later.purpose is Purpose.VERIFY or (is_task and later.purpose is earlier.purpose)
 
 
-def _reaches(later: Check, earlier: Check) -> bool:
-    """One test that passes says nothing of another that failed."""
-    named = " ".join((*earlier.targets, *earlier.culprits))
-    targets = [target.strip("./^$") for target in later.targets]
-    return not targets or any(target in named for target in targets)
+def covers(targets: Sequence[str], failed: Check) -> bool:
+    """Whether a run of these tests takes in all that failed. One says nothing of another."""
+    wanted = [target.strip("./^$") for target in targets]
+    files = [name for name in failed.culprits if _TEST_FILE.search(name)]
+    if files and all("/" in target or "." in target for target in wanted):
+        return not wanted or all(any(t in name or name in t for t in wanted) for name in files)
+    named = " ".join((*failed.targets, *failed.culprits))
+    return not wanted or any(target in named for target in wanted)
 
 
 def _check(event: Event, step: Step, chain: list[Step]) -> Check:

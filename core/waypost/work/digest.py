@@ -1,5 +1,6 @@
 """A session's rolling summary: a fold over its events, with no model."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -16,6 +17,11 @@ _MOST_NOTES = 6
 _MOST_CHECKS = 12
 _MOST_FILES = 200
 _RECENT_MOVES = 8
+_REWRITES = re.compile(
+    r"(?:sed|perl) (?:-\w+ )*(?:-\w*i|--in-place)|patch\b"
+    r"|git (?:reset --hard|restore (?!--staged)|checkout (?:\S+ )?-- |stash(?: pop| apply|$)"
+    r"|apply|merge|pull|rebase|revert|cherry-pick|mv|rm)"
+)
 
 
 class Phase(StrEnum):
@@ -50,6 +56,8 @@ class Digest:
     offer: Note | None = None
     """The next step that the last reply named, or the question that it left open."""
     last_edit: Note | None = None
+    changed_at: datetime | None = None
+    """When a file last changed, by an edit or by a command."""
     files: list[str] = field(default_factory=list)
     """Changed files, the latest last."""
     checks: list[Check] = field(default_factory=list)
@@ -137,12 +145,19 @@ def _edited(digest: Digest, event: Event) -> None:
         digest.files = [*(f for f in digest.files if f not in inside), *inside][-_MOST_FILES:]
         if _is_latest(event, digest.last_edit):
             digest.last_edit = note_of(event, inside[0])
+        _changed(digest, event)
         _move(digest, event, Phase.BUILDING)
+
+
+def _changed(digest: Digest, event: Event) -> None:
+    digest.changed_at = max(digest.changed_at or event.at, event.at)
 
 
 def _ran(digest: Digest, event: Event) -> None:
     command = parse_command(event.command)
     checks = checks_in(event, command)
+    if not event.failed and any(_REWRITES.match(step.text) for step in command.steps):
+        _changed(digest, event)
     for check in checks:
         _checked(digest, check)
     if checks:

@@ -27,7 +27,7 @@ class EditRecord:
                 for path in filter(is_project_file, event.files):
                     edits[digest(event.session_id, path)].append((path, event))
         numbers, rows = _numbers(db, list(edits)), []
-        earlier: dict[int, tuple[list[int], datetime]] = {}
+        earlier: dict[int, tuple[Sequence[int], datetime]] = {}
         for some in chunks(numbers.values()):
             theirs = col(LedgerRow.id).in_(some)
             held = db.exec(select(LedgerRow.id, LedgerRow.edits, LedgerRow.last_at).where(theirs))

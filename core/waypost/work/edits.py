@@ -32,19 +32,22 @@ class Net:
 
     @property
     def pieces(self) -> tuple[list[str], list[str]]:
-        return [*self.added.values()], [*self.removed.values()]
+        return [*self.added.values()], [*dict.fromkeys(self.removed.values())]
 
     def replace(self, old: Iterable[str], new: Iterable[str]) -> None:
+        """A removed line may also stand elsewhere, so it is known by all that stood with it."""
+        old = list(old)
         before, after = ({p[1:]: p for p in side if _is_telling(p)} for side in (old, new))
+        block = PART + "\n".join(piece[1:] for piece in old).strip("\n")
+        is_original = old[1:] and "[redacted" not in block and self.added.keys().isdisjoint(before)
         for line in [line for line in before if line not in after]:
+            own = next((own for own in self.added if before[line][0] == PART and line in own), None)
             if self.added.pop(line, None):
                 self.undone = True
-            elif own := next(
-                (o for o in self.added if before[line][0] == PART and line in o), None
-            ):
+            elif own:
                 self._rewrite_within(own, line, after)
             else:
-                self.removed[line] = before[line]
+                self.removed[line] = block if is_original else before[line]
         for line, piece in after.items():
             if line not in before and not self.removed.pop(line, None):
                 self.added[line] = piece
@@ -91,7 +94,7 @@ def _own_part(output: str, path: str) -> tuple[str, str]:
 
 
 def _side(hunk: str, sign: str, *, is_patch: bool) -> Iterator[str]:
-    lines = [line[1:] for line in hunk.splitlines() if line.startswith(sign)]
+    lines = [line[1:] for line in hunk.strip("\n").splitlines() if line[:1] in (sign, " ", "")]
     for place, line in enumerate(lines):
         is_edge = not is_patch and place in (0, len(lines) - 1)
         yield (PART if is_edge else _WHOLE) + squeezed(line)

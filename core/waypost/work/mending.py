@@ -9,6 +9,7 @@ from waypost.events import queries
 from waypost.events.commands import Purpose, parse_command
 from waypost.events.model import Event
 from waypost.events.vocabulary import EDITS, EventType, Outcome
+from waypost.work.checks import checks_in, covers
 
 _LOOK_AHEAD = 40
 
@@ -28,10 +29,13 @@ class Sequel:
 def sequel_of(db: Session, failure: Event, events: Sequence[Event] | None = None) -> Sequel:
     """Among `events`; by default those that came next in its conversation."""
     sequel = Sequel()
-    failed = parse_command(failure.command).main if failure.command and failure.failed else None
+    line = parse_command(failure.command) if failure.command and failure.failed else None
+    failed, checks = (line.main, checks_in(failure, line)) if line else (None, [])
     for event in queries.thread_after(db, failure, _LOOK_AHEAD) if events is None else events:
         command = parse_command(event.command) if event.command else None
         if failed and command and command.main and command.main.family == failed.family:
+            if not all(covers(command.main.targets, check) for check in checks):
+                continue
             sequel.rerun = event
             sequel.changes += (
                 [event] if event.command != failure.command and not sequel.changes else []

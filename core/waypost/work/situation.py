@@ -42,6 +42,8 @@ class Situation:
     """The one that this is seen from; empty for all."""
     elsewhere: Sequence[Digest] = ()
     """The latest session of each other branch, and those that ran beside the latest here."""
+    own: Digest | None = None
+    """The session that this is seen from, if it is one that resumes."""
 
     def on(self, branch: str | None, own: Digest | None = None) -> "Situation":
         """As seen from a branch and a session. With no work there, the latest stands in."""
@@ -59,7 +61,7 @@ class Situation:
         beside = [d for d in sessions[1:] if first and _overlap(d, first)]
         elsewhere = sorted((*beside, *others.values()), key=lambda d: d.last_at, reverse=True)
         seen_from = NO_BRANCH if branch is None else branch
-        return replace(self, sessions=sessions, branch=seen_from, elsewhere=elsewhere)
+        return replace(self, sessions=sessions, branch=seen_from, elsewhere=elsewhere, own=own)
 
     @property
     def branches(self) -> list[str]:
@@ -99,30 +101,29 @@ class Situation:
 
     @property
     def resumed(self) -> Checkpoint | None:
-        """The checkpoint that the next session here is to resume from."""
-        return self.resuming.get(self.branch)
+        """The checkpoint to resume from. A session that has its own work to resume takes none."""
+        saved = self.resuming.get(self.branch)
+        if not (saved and self.own):
+            return saved
+        is_idle = saved.restored_at is not None and self.own.last_at <= saved.restored_at
+        return saved if is_idle and saved.occasion is not Occasion.ROLLOVER else None
 
     @property
     def checkpoint(self) -> Checkpoint | None:
-        """The last that was asked for or that compaction left, if it is of the latest work."""
+        """Of the latest work: the last with a note, or else the last that compaction left."""
         session = self.latest.session if self.latest else ""
-        telling = (
-            c for c in self.checkpoints if c.occasion in (Occasion.REQUEST, Occasion.COMPACTION)
-        )
-        return next(
-            (c for c in telling if c.session == session and on_branch(c.branch, self.branch)), None
-        )
+        own = [
+            c for c in self.checkpoints if c.session == session and on_branch(c.branch, self.branch)
+        ]
+        noted = (saved for saved in own if saved.note and saved.occasion is Occasion.REQUEST)
+        return next(iter((*noted, *(c for c in own if c.occasion is Occasion.COMPACTION))), None)
 
     @property
     def checked(self) -> Note | None:
-        """What passed in the latest session, unless any session here has edited since."""
-        if not (self.latest and (passed := checks_passed(self.latest))):
-            return None
-        return (
-            None
-            if any(d.last_edit and d.last_edit.at > passed.at for d in self.sessions)
-            else passed
-        )
+        """What passed in the latest session, unless any session here has changed a file since."""
+        passed = checks_passed(self.latest) if self.latest else None
+        changed = (digest.changed_at for digest in self.sessions)
+        return None if passed and any(at and at > passed.at for at in changed) else passed
 
     @property
     def _set_goals(self) -> list[Goal]:
@@ -211,7 +212,7 @@ def situation(db: Session, family: Sequence[int], session_id: int | None = None)
         goals=read_goals(db, family, goals, sessions),
         hindrances=_latest(db, family, EventType.BLOCKER_FOUND, EventType.BLOCKER_RESOLVED),
         checkpoints=latest_checkpoints(db, family, _SESSIONS_READ),
-        resuming=resuming(db, family, sessions),
+        resuming=resuming(db, family),
         loose_decisions=[
             note_of(event)
             for event in _latest(db, family, EventType.DECISION)
@@ -235,8 +236,8 @@ def changes(digest: Digest) -> Note | None:
 
 def checks_passed(digest: Digest) -> Note | None:
     """Only a run after the last edit says anything about the code as it was left."""
-    edit = digest.last_edit
-    fresh = [c for c in digest.checks if c.passed and (edit is None or c.at >= edit.at)][-3:]
+    edit = digest.changed_at
+    fresh = [c for c in digest.checks if c.passed and (edit is None or c.at >= edit)][-3:]
     if not fresh:
         return None
     commands = ", ".join(f"`{check.command}`" for check in fresh)

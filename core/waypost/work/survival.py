@@ -22,9 +22,16 @@ def find(text: str, added: Sequence[str], removed: Sequence[str]) -> dict[str, i
     lines = [squeezed(line) for line in text.splitlines()]
     numbers = {line: number for number, line in reversed(list(enumerate(lines, 1)))}
     found = {piece: numbers[piece[1:]] for piece in (*added, *removed) if piece[1:] in numbers}
+    whole = "\n".join(lines)
+    blocks = (piece for piece in removed if "\n" in piece and _start_of(piece[1:], whole) >= 0)
     claimed = {piece[1:] for piece in found}
+    found |= dict.fromkeys(blocks, 0)
     rest = "\n".join("" if line in claimed else line for line in lines)
-    parts = (piece for piece in (*added, *removed) if piece[0] == PART and piece not in found)
+    parts = (
+        piece
+        for piece in (*added, *removed)
+        if piece[0] == PART and "\n" not in piece and piece not in found
+    )
     for piece in sorted(parts, key=len, reverse=True):
         if (start := _start_of(piece[1:], rest)) >= 0:
             found[piece] = rest.count("\n", 0, start) + 1

@@ -12,7 +12,7 @@ from waypost.work.edits import net_of
 Trace = tuple[str, Sequence[str], Sequence[str]]
 """A path, and some of the lines that were added and removed there."""
 
-_MOST_FILES, _MOST_PIECES, _LONGEST_PIECE = 4, 12, 200
+_MOST_FILES, _MOST_PIECES, _LONGEST_PIECE = 4, 12, 600
 
 
 def traces_of(

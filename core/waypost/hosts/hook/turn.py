@@ -219,6 +219,7 @@ class Turn:
         report = self._report
         if "" in self._watch["paused"] or report.session in self._watch["paused"]:
             return
+        from waypost.events.redaction import Redactor
         from waypost.hosts.hook.capture import content_of, redactor_for
 
         redactor = redactor_for(self._settings)
@@ -230,7 +231,8 @@ class Turn:
             "host": self._dialect.host,
             "session": redactor.text(report.session),
             "thread": report.thread,
-            "folder": redactor.text(folder),
+            # Only the built-in rules: a folder that was renamed would be another project.
+            "folder": Redactor().text(folder),
             "branch": redactor.text(self._checkout.branch),
             "commit": self._checkout.commit if moment in _CHECKPOINTED else "",
             **(content or content_of(report, redactor)),

@@ -9,7 +9,7 @@ from waypost.reentry.compose import Item
 from waypost.reentry.layers.ranks import Rank
 from waypost.reentry.sources import Sources, day
 from waypost.text import one_line
-from waypost.work.checkpoints import Checkpoint, Occasion, Section
+from waypost.work.checkpoints import Checkpoint, Section
 from waypost.work.digest import Note
 from waypost.work.situation import Situation, changes, outline
 
@@ -21,7 +21,9 @@ _RESUMED_FIRST = (Section.GOAL, Section.STATE, Section.RISKS, Section.NEXT, Sect
 def goal(sources: Sources) -> Iterator[Item]:
     work = sources.work
     for each in work.own_goals[:_MOST_GOALS]:
-        yield Item("goal", each.ref, each.text, Rank.GOAL, "set, and not yet achieved")
+        is_others = work.own and each.session not in ("", work.own.session)
+        text = f"Of another session: {each.text}" if is_others else each.text
+        yield Item("goal", each.ref, text, Rank.GOAL, "set, and not yet achieved")
     for each in work.other_goals[:_MOST_OF_A_KIND]:
         text = f"On the branch {each.branch}: {one_line(each.text, 120)}"
         yield Item("goal", each.ref, text, Rank.BACKGROUND, "the goal of another branch")
@@ -29,7 +31,7 @@ def goal(sources: Sources) -> Iterator[Item]:
         yield from _resumed(
             work.resumed, {g.ref for g in work.own_goals} | {rule.ref for rule in sources.rules}
         )
-    elif (saved := work.checkpoint) and (saved.note or saved.occasion is Occasion.COMPACTION):
+    elif saved := work.checkpoint:
         text = f"Checkpoint of {day(saved.at)}: {saved.note or f'taken {saved.occasion}.'}"
         yield Item("goal", saved.ref, text, Rank.FINISHED_WORK, "the latest checkpoint")
 
@@ -37,6 +39,10 @@ def goal(sources: Sources) -> Iterator[Item]:
 def decisions_and_errors(sources: Sources) -> Iterator[Item]:
     work = sources.work
     if work.resumed:
+        later = [note for note in work.blockers if note.at > work.resumed.at][:_MOST_OF_A_KIND]
+        yield from (
+            _dated("Blocked", n, Rank.OPEN_WORK, "came after the checkpoint") for n in later
+        )
         return
     for note in work.blockers[:_MOST_OF_A_KIND]:
         yield _dated("Blocked", note, Rank.OPEN_WORK, "a blocker that is not resolved")

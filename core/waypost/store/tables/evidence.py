@@ -10,6 +10,7 @@ from waypost.store.columns import Row, big, json_list, json_object, moment, seri
 
 # A ref is a row's number, so a number must stay spent after its row is gone.
 NEVER_RENUMBERED = {"sqlite_autoincrement": True}
+_BY_KEY_ALONE = {"sqlite_with_rowid": False}
 
 
 class CheckoutRow(Row, table=True):
@@ -106,7 +107,7 @@ class ArrivalRow(Row, table=True):
     """One report of an event. It outlives a forgotten event, and so keeps it from coming back."""
 
     __tablename__ = "arrival"
-    __table_args__ = {"sqlite_with_rowid": False}
+    __table_args__ = _BY_KEY_ALONE
 
     key: bytes = Field(primary_key=True)
     likeness: bytes = Field(index=True)
@@ -129,7 +130,7 @@ class BeliefKeyRow(Row, table=True):
     """Ties a topic, or a place in an event, to a belief, whatever words a detector finds for it."""
 
     __tablename__ = "belief_key"
-    __table_args__ = {"sqlite_with_rowid": False}
+    __table_args__ = _BY_KEY_ALONE
 
     key: bytes = Field(primary_key=True)
     belief_id: int = big()

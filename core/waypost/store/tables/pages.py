@@ -4,10 +4,10 @@ from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Index
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
 from waypost.refs import RefKind
-from waypost.store.columns import big, json_list, json_object, moment, serial
+from waypost.store.columns import Row, big, json_list, json_object, moment, serial
 from waypost.store.tables.decided import Decided
 from waypost.store.tables.evidence import NEVER_RENUMBERED
 
@@ -28,7 +28,7 @@ class FolderRow(Decided, table=True):
     active: bool = True
 
 
-class PlaceRow(SQLModel, table=True):
+class PlaceRow(Row, table=True):
     """Evidence: where a folder was found on disk. Each worktree has a place of its own."""
 
     __tablename__ = "page_place"
@@ -58,7 +58,7 @@ class PageRow(Decided, table=True):
     version: str
 
 
-class VersionRow(SQLModel, table=True):
+class VersionRow(Row, table=True):
     """Evidence: a redacted text that some page has had, under its digest."""
 
     __tablename__ = "page_version"
@@ -69,7 +69,7 @@ class VersionRow(SQLModel, table=True):
     """Whether it is the file byte for byte."""
 
 
-class ErasedRow(SQLModel, table=True):
+class ErasedRow(Row, table=True):
     """Evidence: a forgotten text, which is not indexed again from the file that still has it."""
 
     __tablename__ = "page_erased"
@@ -77,7 +77,7 @@ class ErasedRow(SQLModel, table=True):
     key: bytes = Field(primary_key=True)
 
 
-class PendingRow(SQLModel, table=True):
+class PendingRow(Row, table=True):
     """What a committed operation has yet to do to a file. It outlives a crash."""
 
     __tablename__ = "page_pending"
@@ -91,7 +91,7 @@ class PendingRow(SQLModel, table=True):
     """The version that the page must still have."""
 
 
-class EntryRow(SQLModel, table=True):
+class EntryRow(Row, table=True):
     """Derived: a page as parsed. Its terms are in `PAGE_TEXT`, under the same number."""
 
     __tablename__ = "page_entry"
@@ -112,7 +112,7 @@ class EntryRow(SQLModel, table=True):
     outline: dict[str, Any] = json_object()
 
 
-class NameRow(SQLModel, table=True):
+class NameRow(Row, table=True):
     """Derived: one of the things that a page can be called."""
 
     __tablename__ = "page_name"
@@ -123,7 +123,7 @@ class NameRow(SQLModel, table=True):
     place_id: int = big()
 
 
-class MentionRow(SQLModel, table=True):
+class MentionRow(Row, table=True):
     """Derived: a name that a page links to or cites."""
 
     __tablename__ = "page_mention"
