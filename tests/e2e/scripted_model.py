@@ -20,6 +20,7 @@ from pathlib import Path
 
 PORT = 8719
 SECONDS = 150
+PROMPT_TOKENS = 9000
 
 
 def anthropic(turn, call_id):
@@ -49,7 +50,9 @@ def chat_completions(turn, call_id):
         call = {"index": 0, "id": f"call_{call_id}", "type": "function", "function": function}
         delta, reason = {"tool_calls": [call]}, "tool_calls"
     choices = [{"delta": {"role": "assistant"} | delta}, {"delta": {}, "finish_reason": reason}]
-    return [{"id": call_id, "model": "m", "choices": [{"index": 0} | one]} for one in choices]
+    chunks = [{"id": call_id, "model": "m", "choices": [{"index": 0} | one]} for one in choices]
+    chunks[-1]["usage"] = {"prompt_tokens": PROMPT_TOKENS, "completion_tokens": 1}
+    return chunks
 
 
 def responses(turn, call_id):

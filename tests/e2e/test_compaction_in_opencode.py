@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.e2e.real_clients import Host
+from tests.e2e.scripted_model import PROMPT_TOKENS
 from tests.support import bytes_under, waypost_command
 
 LIMIT = 3000
@@ -53,3 +54,4 @@ def test_opencode_sends_a_compacted_request_and_keeps_its_prefix(name, repo, hom
     assert re.search(rf"\b{alpha}\b", json.dumps(compacted))
     assert "report alpha row 50" in waypost("show", alpha)["text"]
     assert b"fake-otter-42" not in bytes_under(home)
+    assert waypost("context", "pressure")["tokens"] >= PROMPT_TOKENS

@@ -42,7 +42,7 @@ def event_keys(
     """The key of each text and output of a session, its event, and whether it is the output."""
     query = select(EventRow.id).with_only_columns(EVENT.id, *_TEXTS)
     query = query.join(SessionRow, col(SessionRow.id) == EVENT.session_id).where(
-        SessionRow.name == session
+        col(SessionRow.name) == session
     )
     if family:
         query = query.where(col(SessionRow.project_id).in_(family))

@@ -17,7 +17,7 @@ from waypost.text import estimate_tokens, one_line
 
 _LEAD = "Earlier steps, {} to {}, were compacted; braces list names in them. Waypost shows any ref."
 _LONGEST_LINE = 300
-_MOST_COMPLAINTS = 12
+_FIRST_COMPLAINTS, _MOST_COMPLAINTS = 12, 60
 _FIGURES = re.compile(r"\d+")
 _REFS_SHARE = 0.12
 # A name that someone chose to write is far likelier to be needed than one that a tool printed.
@@ -78,11 +78,16 @@ class Digest:
         self._add(self._errors(survey.open_errors, "open error", 3), whole * 0.25)
         self._add(survey.decisions(), whole * 0.15)
         self._add(self._errors(sorted(survey.failures, reverse=True), "failed", 1), whole * 0.08)
-        self._add(self._complaints(), whole * 0.1)
+        self._add(self._complaints(_FIRST_COMPLAINTS), whole * 0.1)
         self._add(self._conclusions(), whole * 0.07)
         self._add(self._calls(), whole * 0.12)
         self._add_names(names)
-        for lines in (survey.decisions(), self._calls(), self._complaints(), self._remarks()):
+        for lines in (
+            survey.decisions(),
+            self._calls(),
+            self._complaints(_MOST_COMPLAINTS),
+            self._remarks(),
+        ):
             self._add(lines, self._room)
         return as_summary("\n".join((lead, *self._rows())))
 
@@ -129,11 +134,12 @@ class Digest:
                     yield index, f"{lead}: {line}"
                     self._said.add(one_line(line, _LONGEST_LINE))
 
-    def _complaints(self) -> Iterator[Line]:
+    def _complaints(self, most: int) -> Iterator[Line]:
         """Such as the names of failing tests. A line that differs only in its figures is one."""
         seen = set()
         for index in filter(self._sheet.edits.__contains__, reversed(self._survey.results)):
-            for line in self._survey.complaints(index)[:_MOST_COMPLAINTS]:
+            lines = self._survey.complaints(index)
+            for line in (*lines[: most // 2], *lines[-most // 2 :]):  # a cause, and a verdict
                 line = one_line(line, _LONGEST_LINE // 2)
                 if (shape := _FIGURES.sub("", line)) not in seen:
                     seen.add(shape)

@@ -29,6 +29,7 @@ _COMPLAINS = re.compile(
     r"(?i)(?:error|exception|fatal|panic)\b\W{0,2}\w*:|\bfail(?:ed|ure)?\b|\bnot found|denied"
     r"|[✗✘×] "
 )
+_LOG_PREFIX = re.compile(r"^.{0,60}?\d\d:\d\d:\d\d[\d.,]*Z?\]? ")
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n")
 _UNCHANGED = re.compile(r"(?i)\W*(?:file )?(?:is )?unchanged")
 _MOST_UNSEEN = 0.2
@@ -117,7 +118,8 @@ class Survey:
         use, text = self._sheet.uses.get(index), self._parts[index].text
         if index not in self.failures and not (use and use.command and not use.reads):
             return []
-        return [line for line in text.split("\n") if _COMPLAINS.search(line[:_ENDS])]
+        lines = (line for line in text.split("\n") if _COMPLAINS.search(line[:_ENDS]))
+        return [_LOG_PREFIX.sub("", line, count=1) for line in lines]
 
     def sentences(self, index: int) -> list[str]:
         return [s for s in _SENTENCE_END.split(self._parts[index].text) if s.strip()]
