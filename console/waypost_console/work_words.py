@@ -33,7 +33,8 @@ def extent(work: Work) -> str:
 
 
 def fate(work: Work) -> str:
-    return work.status.replace("_", " ") + (", moved" if work.moved_to else "")
+    absence = "" if work.exists else ", as a deletion" if work.status == "active" else ", no file"
+    return work.status.replace("_", " ") + (", moved" if work.moved_to else absence)
 
 
 def work_facts(work: Work) -> Facts:

@@ -5,7 +5,7 @@ Names load at first use, so that the hook can import this package without the st
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from waypost.api import Glance, Waypost, diagnose, restore_backup
+    from waypost.api import Waypost
     from waypost.beliefs.export import Export
     from waypost.beliefs.model import Belief, Challenge, Doubt, Gate, Kind, Passage, Status
     from waypost.beliefs.proposing import Proposal
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from waypost.context.compaction import Compacted, Piece, Signal, compact
     from waypost.context.model import CacheEntry, CompactionRun, Conversation, Faults, Fetched
     from waypost.context.parts import PartKind
-    from waypost.context.plan import CompactOptions, Fate, Summarizer
+    from waypost.context.plan import CompactOptions, Fate
     from waypost.context.pressure import Bucket, Pressure, PressureLevel
     from waypost.context.translation import in_openai_format
     from waypost.continuity.causes import Basis, CausalLink, Chain, Stage
@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from waypost.experience.skills import Drift, Skill
     from waypost.governance.doctor import Check, Health
     from waypost.governance.forgetting import Erasure
+    from waypost.governance.glance import Glance
     from waypost.governance.imports import ImportRun
     from waypost.governance.projects import Project
     from waypost.home import Home
@@ -105,13 +106,14 @@ if TYPE_CHECKING:
     )
     from waypost.store.operations import Change, Difference, Operation
     from waypost.text import estimate_tokens
+    from waypost.upkeep import diagnose, restore_backup
     from waypost.work.checkpoints import Checkpoint, Occasion, SectionChange
     from waypost.work.goals import Goal, GoalStatus
     from waypost.work.ledger import Work, WorkStatus
     from waypost.work.sessions import SessionSummary
 
 _PUBLIC = {
-    "api": "Glance Waypost diagnose restore_backup",
+    "api": "Waypost",
     "beliefs.export": "Export",
     "beliefs.model": "Belief Challenge Doubt Gate Kind Passage Status",
     "beliefs.proposing": "Proposal",
@@ -120,7 +122,7 @@ _PUBLIC = {
     "context.compaction": "Compacted Piece Signal compact",
     "context.model": "CacheEntry CompactionRun Conversation Faults Fetched",
     "context.parts": "PartKind",
-    "context.plan": "CompactOptions Fate Summarizer",
+    "context.plan": "CompactOptions Fate",
     "context.pressure": "Bucket Pressure PressureLevel",
     "context.translation": "in_openai_format",
     "continuity.causes": "Basis CausalLink Chain Stage",
@@ -145,6 +147,7 @@ _PUBLIC = {
     "experience.skills": "Drift Skill",
     "governance.doctor": "Check Health",
     "governance.forgetting": "Erasure",
+    "governance.glance": "Glance",
     "governance.imports": "ImportRun",
     "governance.projects": "Project",
     "home": "Home",
@@ -174,6 +177,7 @@ _PUBLIC = {
     "settings": "Injection Policy Settings ToolBlocks load_settings save_setting",
     "store.operations": "Change Difference Operation",
     "text": "estimate_tokens",
+    "upkeep": "diagnose restore_backup",
     "work.checkpoints": "Checkpoint Occasion SectionChange",
     "work.goals": "Goal GoalStatus",
     "work.ledger": "Work WorkStatus",
@@ -307,7 +311,6 @@ __all__ = [
     "Stage",
     "Status",
     "StoreError",
-    "Summarizer",
     "Tier",
     "ToolBlocks",
     "Transcript",

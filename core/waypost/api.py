@@ -5,12 +5,8 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from typing import IO, Any, Self
-
-from sqlmodel import func, select
 
 from waypost.beliefs.export import Exports
 from waypost.beliefs.model import Belief, Status
@@ -29,9 +25,9 @@ from waypost.continuity.checkpoints import Checkpoints
 from waypost.continuity.goals import Goals
 from waypost.continuity.progress import Progress
 from waypost.distill.distiller import Distiller
-from waypost.errors import InputError, ModelError, NotFoundError, SettingsError, StoreError
+from waypost.errors import InputError, ModelError, NotFoundError, StoreError
 from waypost.events import records
-from waypost.events.coordinator import ConsumerHealth, Coordinator, OnProgress
+from waypost.events.coordinator import Consumer, ConsumerHealth, Coordinator, OnProgress
 from waypost.events.journal import Journal
 from waypost.events.model import Event
 from waypost.events.outside import OutsideStores
@@ -41,13 +37,13 @@ from waypost.events.stream import Events
 from waypost.events.workspace import Workspace
 from waypost.experience.record import ExperienceRecord
 from waypost.experience.self_model import SelfModel
-from waypost.governance import doctor
 from waypost.governance.forgetting import Erasure, Forgetting
+from waypost.governance.glance import Glance, revision
 from waypost.governance.history import History
 from waypost.governance.imports import ImportRun, Imports
 from waypost.governance.projects import Project, Projects
 from waypost.home import Home
-from waypost.hosts.caches import Caches, clear_caches
+from waypost.hosts.caches import Caches
 from waypost.hosts.capture import Capture
 from waypost.hosts.importer import Transcripts
 from waypost.hosts.readers import reader_of
@@ -67,10 +63,6 @@ from waypost.settings import Settings, load_settings, save_setting
 from waypost.store import backup
 from waypost.store.columns import Clock, now
 from waypost.store.operations import Operation
-from waypost.store.tables.context import CompactionRow
-from waypost.store.tables.decided import OperationRow
-from waypost.store.tables.derived import ConsumerRow
-from waypost.store.tables.work import CheckpointRow
 from waypost.text import estimate_tokens
 from waypost.work.checkpoints import Checkpoint
 from waypost.work.edit_record import EditRecord
@@ -102,21 +94,14 @@ Record = (
 )
 
 
-@dataclass(frozen=True)
-class Glance:
-    """What fits in a prompt or a status bar."""
-
-    project: str
-    branch: str
-    candidates: int = 0
-    promoted: int = 0
-    sessions: int = 0
-    events: int = 0
-    last_capture: datetime | None = None
-    last_host: str = ""
-    challenged: int = 0
-    paused: bool = False
-    """Whether capture is paused for the whole project."""
+CONSUMERS: Sequence[type[Consumer]] = (
+    Projector,
+    BeliefScan,
+    RunRecord,
+    ExperienceRecord,
+    EventIndex,
+    EditRecord,
+)
 
 
 class Waypost:
@@ -124,17 +109,7 @@ class Waypost:
 
     def __init__(self, workspace: Workspace, tokenizer: Tokenizer = estimate_tokens) -> None:
         self._workspace = workspace
-        self._coordinator = Coordinator(
-            workspace,
-            (
-                Projector(),
-                BeliefScan(),
-                RunRecord(),
-                ExperienceRecord(),
-                EventIndex(),
-                EditRecord(),
-            ),
-        )
+        self._coordinator = Coordinator(workspace, [consumer() for consumer in CONSUMERS])
         self.events = Events(workspace)
         self.sessions = Sessions(workspace)
         self.beliefs = Beliefs(workspace)
@@ -185,7 +160,7 @@ class Waypost:
         """
         place = Home.locate(home)
         settings = load_settings(place.settings)
-        workspace = Workspace(place, settings, _checkout(project), actor or _user(), clock)
+        workspace = Workspace(place, settings, checkout_at(project), actor or _user(), clock)
         waypost = cls(workspace, tokenizer)
         if catch_up:
             # A store that cannot be written just now can still be read; `doctor` shows the lag.
@@ -332,6 +307,10 @@ class Waypost:
         """Each consumer's lag and last error, outside stores and the chat model included."""
         return self._coordinator.health()
 
+    def damage(self) -> Sequence[str]:
+        """What an integrity check of the store finds wrong."""
+        return self._workspace.store.damage()
+
     def rebuild(self, on_progress: OnProgress | None = None) -> Sequence[ConsumerHealth]:
         """Derive everything afresh, in every project. Refs and decisions stay as they are."""
         with self._workspace.store.write() as db:
@@ -348,13 +327,7 @@ class Waypost:
 
     def revision(self) -> tuple[int, ...]:
         """Differs whenever anything was recorded, derived or decided since. Cheap to poll."""
-        with self._workspace.store.read() as db:
-            decided = db.exec(select(func.count(), func.max(OperationRow.id))).one()
-            derived = db.exec(select(func.sum(ConsumerRow.mark))).one()
-            added = [
-                db.exec(select(func.max(t.id))).one() or 0 for t in (CheckpointRow, CompactionRow)
-            ]
-        return (self.events.latest_number(), decided[0], decided[1] or 0, derived or 0, *added)
+        return revision(self._workspace)
 
     def _join_paraphrases(self) -> None:
         with suppress(ModelError):  # `doctor` reports a model that cannot be loaded
@@ -370,42 +343,7 @@ class Waypost:
         return intake
 
 
-def diagnose(home: Folder | None = None, project: Folder | None = None) -> list[doctor.Check]:
-    """Check the installation. It works where `Waypost.open` does not."""
-    from waypost.hosts.install.checks import check_hosts
-
-    place = Home.locate(home)
-    checks = [doctor.check_settings(place)]
-    try:
-        with Waypost.open(project, home=home) as wp:
-            checks.append(doctor.check_store(place, wp._workspace.store.damage()))
-            checks.append(doctor.check_model(place, wp.search.status().note))
-            checks += doctor.check_exports(wp.exports)
-            checks += doctor.check_consumers(wp._coordinator.health())
-    except SettingsError:
-        pass  # the first check has said so
-    except StoreError as error:
-        checks.append(doctor.Check("store", doctor.Health.FAILED, str(error)))
-    return [
-        *checks,
-        *doctor.check_spool(place, now()),
-        doctor.check_privacy(place),
-        doctor.check_git(),
-        *check_hosts(place, Path(_checkout(project).root)),
-    ]
-
-
-def restore_backup(file: Folder, home: Folder | None = None) -> Path | None:
-    """Replace the store, even a damaged one, and return where the replaced one is kept."""
-    place = Home.locate(home)
-    kept = backup.restore_backup(place, Path(file).expanduser())
-    clear_caches(str(place.data))
-    with suppress(SettingsError):  # opening it rewrites the hook's cache
-        Waypost.open(place.data, home=place).close()
-    return kept
-
-
-def _checkout(project: Folder | None) -> Checkout:
+def checkout_at(project: Folder | None) -> Checkout:
     try:
         return Checkout.around(os.path.expanduser(project) if project else os.getcwd())
     except FileNotFoundError as error:

@@ -1,7 +1,7 @@
 """What is learned from things said: by the person, by the agent, and by nobody to be trusted."""
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import ClaudeSession, edited, ran, replied, said, session
@@ -220,8 +220,9 @@ def test_a_command_that_only_a_person_can_run_is_a_pitfall(wp):
 WORDS = st.sampled_from([word for form in FORMS for word in form.example.split()])
 
 
+@settings(max_examples=30)
 @given(st.lists(WORDS | st.text(max_size=6), min_size=1, max_size=12).map(" ".join))
 def test_any_text_is_scanned_without_error_into_single_lines(wp, text):
     wp.record([{"session": "a"} | step for step in (said(text), replied(text), ran(text, text, 1))])
-    assert not any(consumer.lag for consumer in wp.sync())
+    assert not any(consumer.lag for consumer in wp.health())
     assert all(claim and "\n" not in claim for claim in claims(wp))

@@ -66,6 +66,9 @@ async def test_a_page_and_a_memory_are_edited_in_the_users_editor(wp, pages, mon
         assert "did not start" in operator.message
         await operator.press("8")
         assert "+Never on Fridays." in operator.screen
+        await operator.press("7", "u")
+    assert "Fridays" not in (pages / "deploy.md").read_text()
+    assert "Fridays" in wp.show("m1").text
 
 
 async def test_a_memory_is_written_changed_archived_and_revived(wp):

@@ -94,25 +94,25 @@ def test_another_process_reuses_the_prefix(wp, repo):
 @pytest.fixture
 def compacted(wp):
     """A recorded session, compacted: the ref of the piece that holds its first output."""
-    steps = [ran(f"./list --page {n}", f"quokka{n} was seen\n" * 300) for n in range(4)]
+    steps = [ran(f"./list --page {n}", f"quokka{n}x was seen\n" * 300) for n in range(4)]
     wp.record(session("s", said("Count the animals"), *steps, replied("Done")))
     result = wp.context.compact(wp.context.conversation(), CompactOptions(500))
-    return next(piece.ref for piece in result.removed if "quokka0" in piece.text)
+    return next(piece.ref for piece in result.removed if "quokka0x" in piece.text)
 
 
 @pytest.mark.parametrize("how", ["piece", "event", "session", "project", "matching"])
 def test_forgetting_erases_pieces_and_summaries(wp, home, compacted, how):
-    assert wp.show(compacted).text == "quokka0 was seen\n" * 300
-    assert b"quokka0" in bytes_under(home / "cache")
-    (event,) = (e.ref for e in wp.events.list() if "quokka0" in e.output)
+    assert wp.show(compacted).text == "quokka0x was seen\n" * 300
+    assert b"quokka0x" in bytes_under(home / "cache")
+    (event,) = (e.ref for e in wp.events.list() if "quokka0x" in e.output)
     refs = {"piece": [compacted], "event": [event], "session": ["s1"], "project": ["p1"]}
 
-    wp.forget(refs.get(how, ()), matching="QUOKKA0" if how == "matching" else None)
+    wp.forget(refs.get(how, ()), matching="QUOKKA0x" if how == "matching" else None)
 
     for ref in (compacted, event):
         with pytest.raises(NotFoundError):
             wp.show(ref)
-    assert b"quokka0" not in bytes_under(home)
+    assert b"quokka0x" not in bytes_under(home)
 
 
 def test_what_was_forgotten_is_not_cached_again(wp, home):
@@ -129,13 +129,13 @@ def test_what_was_forgotten_is_not_cached_again(wp, home):
 def test_forgetting_a_compaction_leaves_the_events(wp, compacted):
     wp.forget(["k1"])
     assert not wp.context.runs()
-    assert [entry.ref[0] for entry in wp.context.cache.search("quokka0")] == ["e"]
+    assert [entry.ref[0] for entry in wp.context.cache.search("quokka0x")] == ["e"]
 
 
 def test_an_agent_searches_and_fetches_and_each_fetch_is_a_fault(wp, ask, compacted):
-    assert "line 1: quokka2 was seen" in ask("context", query="QUOKKA2 seen")
-    assert ask("fetch", what=compacted, lines="2-3").count("quokka0 was seen") == 2
-    assert "quokka0" in ask("show", ref=compacted)
+    assert "line 1: quokka2x was seen" in ask("context", query="QUOKKA2x seen")
+    assert ask("fetch", what=compacted, lines="2-3").count("quokka0x was seen") == 2
+    assert "quokka0x" in ask("show", ref=compacted)
     assert "has lines 1 to 300" in ask("fetch", what=compacted, lines="900-")
     assert wp.context.cache.faults().answered == 2
 

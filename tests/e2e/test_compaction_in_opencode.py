@@ -1,19 +1,17 @@
 """The real OpenCode sends what Waypost has compacted."""
 
 import json
-import os
 import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.e2e.real_clients import Host
+from tests.e2e.real_clients import NOT_IN_CI, Host
 from tests.e2e.scripted_model import PROMPT_TOKENS
 from tests.support import bytes_under, waypost_command
 
 LIMIT = 3000
-NOT_IN_CI = pytest.mark.skipif(bool(os.environ.get("CI")), reason="CI has time for one client")
 REPORT = """\
 echo "DB_PASSWORD=fake-otter-42"
 i=0; while [ $i -lt 100 ]; do echo "report $1 row $i says that nothing is amiss"; i=$((i+1)); done

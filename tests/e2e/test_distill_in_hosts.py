@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.e2e.real_clients import CLIENTS, Host
+from tests.e2e.real_clients import CLIENTS_IN_CI, Host
 from tests.support import bytes_under, replied, said, session, waypost_command
 
 CLAIM = "Keep `@deprecated` walrus helpers until the next major release."
@@ -44,7 +44,7 @@ def add_server(name, trace):
     (home / path).write_text(json.dumps(settings))
 
 
-@pytest.mark.parametrize("name", CLIENTS)
+@pytest.mark.parametrize("name", CLIENTS_IN_CI)
 def test_a_host_reads_the_digest_with_no_tools_and_leaves_no_trace(name, wp, repo, home, tmp_path):
     private = tmp_path / "private.txt"
     private.write_text("narwhal ledger")

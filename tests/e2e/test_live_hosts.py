@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.e2e.real_clients import CLIENTS, Host
+from tests.e2e.real_clients import CLIENTS, CLIENTS_IN_CI, Host
 from tests.support import git, wait_for_worker, waypost_command
 
 FAILING = "sh ./check.sh"
@@ -72,7 +72,7 @@ def test_a_fix_from_one_session_briefs_the_next_and_is_hinted_when_the_error_ret
     assert {check["health"] for check in waypost("doctor")} == {"ok"}
 
 
-@pytest.mark.parametrize("name", CLIENTS)
+@pytest.mark.parametrize("name", CLIENTS_IN_CI)
 def test_a_block_rule_and_the_guard_keep_a_call_from_running(name, installed, waypost, repo):
     host = installed(name)
     waypost("rules", "add", "Ask first.", "--mode", "block", "--command", "touch forbidden")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.e2e.real_clients import CLIENTS, Host
+from tests.e2e.real_clients import CLIENTS_IN_CI, Host
 from tests.support import ran, session, wait_for_worker, waypost_command
 from waypost import EventFilter, EventType
 from waypost.mcp.tools import TOOLS
@@ -34,7 +34,7 @@ LOADING = {
 }
 
 
-@pytest.mark.parametrize("name", CLIENTS)
+@pytest.mark.parametrize("name", CLIENTS_IN_CI)
 def test_a_client_lists_the_tools_reads_a_record_and_records_a_decision(name, wp, repo, home):
     wp.record(session("earlier", ran("./seed", f"Seeding\n{EARLIER_ERROR}\nsee tusk.log", 1)))
     host, call = Host(name, Path.home(), repo), CALLS[name]
@@ -44,14 +44,16 @@ def test_a_client_lists_the_tools_reads_a_record_and_records_a_decision(name, wp
     # Some clients send their first request while their MCP servers are still starting.
     *_, opening, shown, decided = host.run(
         "Why did seeding fail?",
-        {"until": "propose_belief", "repeat": host.shell(A_MOMENT)},
+        {"until": "write_pages", "repeat": host.shell(A_MOMENT)},
         *LOADING.get(name, ()),
         call("show", {"ref": "e1"}),
         call("decision", {"text": DECISION}),
         "A fixture is missing.",
     )
 
-    assert [tool.name for tool in TOOLS if tool.description[:30] not in opening] == []
+    unlisted = [tool.name for tool in TOOLS if tool.description[:30] not in opening]
+    # OpenCode 2 lists as many as fit its budget, and lets the model search for the others.
+    assert f"({len(TOOLS)} tools" in opening if name == "opencode-2" else unlisted == []
     assert "tusk.log" not in opening
     assert "tusk.log" in shown
     wait_for_worker(home)

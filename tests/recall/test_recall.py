@@ -1,10 +1,12 @@
+import subprocess
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from tests.support import START, edited, ran, replied, said, session
+from tests.support import START, edited, ran, replied, said, session, waypost_command
 from waypost import Capability, InputError, Waypost, diagnose
 from waypost.recall.dates import period_in
 from waypost.search import embeddings
@@ -230,3 +232,20 @@ def test_a_search_leaves_a_receipt_on_which_its_use_is_recorded(wp):
     assert (skill.successes, skill.failures) == (1, 1)
     with pytest.raises(InputError, match="did not find m3"):
         wp.receipts.record_use("q1", "extends", ["m3"])
+
+
+def test_a_memory_is_not_crowded_out_by_many_turns_that_match_as_well(wp):
+    wp.remember("The cache lives in Redis, where the workers of the shop can all reach it")
+    wp.record(session("a", *[said(f"cache cache cache {n}") for n in range(150)]))
+    assert refs(wp, "cache")[0] == "m1"
+
+
+def test_embedding_leaves_nothing_in_the_users_home(repo, model):
+    for arguments in (["remember", "The cache lives in Redis"], ["recall", "cache"]):
+        subprocess.run([waypost_command(), *arguments], cwd=repo, check=True, capture_output=True)
+    assert not list(Path.home().rglob("*onnxruntime*"))
+
+
+def test_the_english_model_does_not_take_unrelated_chinese_for_a_match(wp, model):
+    wp.remember("数据库迁移只能追加")
+    assert (refs(wp, "怎么做读书笔记"), refs(wp, "数据库")) == ([], ["m1"])

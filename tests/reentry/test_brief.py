@@ -123,7 +123,7 @@ def test_rules_are_ordered_by_priority_and_scoped(wp, tmp_path):
     wp.rules.add("Ask first.", mode=Mode.BLOCK, trigger=Trigger(command="git push"))
 
     assert [item.ref for item in layer(wp, "rules").items] == ["r2", "r4", "r1"]
-    assert lines(wp, "rules")[1] == "Blocked: Ask first. (when running `git push`)"
+    assert lines(wp, "rules")[1] == "Enforced: Ask first. (when running `git push`)"
     assert [item.reason for item in layer(wp, "rules").dropped] == ["only for the session today"]
     assert "billing" in wp.brief(session="today").text
     with Waypost.open(project=tmp_path / "user") as elsewhere:

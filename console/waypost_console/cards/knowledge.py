@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from pathlib import PurePath
 
 from rich.console import Console
 from rich.text import Text
@@ -79,14 +80,17 @@ def row(known: Known) -> Text:
     match known:
         case Hit():
             label = known.title if known.kind is HitKind.EVENT else known.kind
-            found = line(hit_title(known)) if known.path else sentence(known.snippet)
+            found = sentence(known.snippet)
+            if known.path:
+                name = line(f"  {PurePath(known.path).name}", Ink.MUTED)
+                found = Text.assemble(line(hit_title(known)), name)
             words = Text.assemble(plain(f"{ago(known.at):<11}", Ink.MUTED), found)
         case Memory():
             is_active = known.status is MemoryStatus.ACTIVE
             label, words = known.type if is_active else known.status, sentence(known.text)
         case Page():
             label = "invalid" if known.invalidated else known.kind or "page"
-            words = Text.assemble(line(known.title), "  ", line(known.path, Ink.MUTED))
+            words = Text.assemble(line(known.title), "  ", line(known.inner_path, Ink.MUTED))
         case Pair(duplicates):
             label, words = f"{duplicates.likeness:.0%} alike", sentence(duplicates.older.text)
     return Text.assemble(plain(f"{label[:10]:<11}", Ink.MUTED), words)

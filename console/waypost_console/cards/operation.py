@@ -65,8 +65,8 @@ def operation_row(operation: Operation, *, undone: bool) -> Text:
     more = f" +{len(operation.changes) - 1}" if len(operation.changes) > 1 else ""
     return Text.assemble(
         (f"{moment(operation.at)} {operation.ref:<5} ", Ink.MUTED),
-        plain(f"{one_line(operation.actor, 10)} ", Ink.MUTED),
-        plain(f"{action:<9} ", Ink.MUTED if undone else Ink.ACCENT),
+        plain(f"{one_line(operation.actor, 8):<8} ", Ink.MUTED),
+        plain(f"{action.strip():<11} ", Ink.MUTED if undone else Ink.ACCENT),
         ("(undone) " if undone else "", Ink.WARNING),
         (f"{operation.refs[0]}{more} ", Ink.MUTED),
         line(operation.changes[0].label, Ink.MUTED if undone else Ink.PLAIN),

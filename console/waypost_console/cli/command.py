@@ -106,8 +106,8 @@ class Call:
     def _check_project(self) -> None:
         if self.project and not self.project.expanduser().is_dir() and not self.wp.is_project:
             raise NotFoundError(
-                f"There is no folder {self.project}. Give --project a folder that exists, or one "
-                "that `waypost projects list` shows."
+                f"There is no folder {self.project}. Give --project a folder that exists, or the "
+                "folder of a project in `waypost projects list`."
             )
 
 

@@ -100,6 +100,9 @@ class BeliefsView(Browser[Stock, Belief | Rule]):
 
     def decided(self, operation: Operation) -> None:
         self._vanished = None
+        if operation.action in ("retire", "reject") and (files := self.wp.exports.files()):
+            said = f"{self.message.text} · X brings {files[0].name} up to date"
+            self.say(said, Ink.GOOD)
         if operation.action in ("undo", "write", "add rule"):
             self._go_to_record(operation.refs[0])
 

@@ -96,6 +96,8 @@ class ImportDialog(Dialog):
 
 
 def summary(intake: Intake) -> str:
+    if intake.known + intake.unchanged and not intake.events:
+        return "All of it was imported before. If into another project, `waypost import` names it."
     sessions = f" from {counted(intake.sessions, 'new session')}" if intake.sessions else ""
     ref = f" ({intake.ref})" if intake.ref else ""
     added = f"Imported {counted(intake.events, 'event')}{sessions}{ref}."

@@ -83,6 +83,7 @@ class KnowledgeView(Shelved[Findings, Known]):
 
     def __init__(self) -> None:
         super().__init__(SHELVES)
+        self._page_edit: str | None = None
 
     @property
     def subject(self) -> object:
@@ -123,6 +124,16 @@ class KnowledgeView(Shelved[Findings, Known]):
         self.listing.select(operation.refs[0])
         self.show_detail()
 
+    def action_undo(self) -> None:
+        """A bare undo passes over edits to files, but one that was just made here is meant."""
+        history, edit = self.wp.history, self._page_edit
+
+        def undo() -> Operation:
+            is_latest = [operation.ref for operation in history.list(limit=1)] == [edit]
+            return history.undo(edit if is_latest else None)
+
+        self.decide(undo)
+
     def action_keep_filter(self) -> None:
         """A search leaves its receipt when it is meant, and not at every letter."""
         super().action_keep_filter()
@@ -156,8 +167,11 @@ class KnowledgeView(Shelved[Findings, Known]):
         record = await asyncio.to_thread(self.wp.show, self.chosen().ref.split()[0])
         if isinstance(record, WholePage):
             editor.edit_file(self.app, record.page.file)
-            await asyncio.to_thread(self.wp.pages.refresh)
+            latest = await asyncio.to_thread(self.wp.history.list, record.ref, limit=1)
             await self.reloaded()
+            if (await asyncio.to_thread(self.wp.pages.get, record.ref)).text != record.text:
+                self._page_edit = latest[0].ref
+                self.say(f"Saved {record.ref} · u to undo", Ink.GOOD, "✓ ")
         elif not isinstance(record, Memory):
             raise RefusedError("Only a saved memory or a page is edited here.")
         elif outside or "\n" in record.text:

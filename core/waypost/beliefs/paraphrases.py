@@ -65,7 +65,7 @@ def is_paraphrase(one: str, other: str, cosine: float) -> bool:
     """
     ours, theirs = gist(one), gist(other)
     shared, fewer, more = overlap(ours, theirs)
-    if not shared or not are_compatible(ours, theirs):
+    if not (shared and embeddings.can_read(one)) or not are_compatible(ours, theirs):
         return False
     if fewer:
         return fewer > 1 and cosine >= REPHRASED

@@ -8,11 +8,9 @@ from sqlmodel import Session, col, or_, select
 
 from waypost.beliefs.triggers import NO_TRIGGER, Trigger
 from waypost.errors import InputError, NotFoundError, RefusedError
-from waypost.events.model import Draft
-from waypost.events.queries import OPERATOR_HOST
-from waypost.events.recorder import Recorder
+from waypost.events.announcing import announce
 from waypost.events.stream import session_name
-from waypost.events.vocabulary import Actor, Channel, EventType
+from waypost.events.vocabulary import EventType
 from waypost.events.workspace import Workspace
 from waypost.refs import RefKind
 from waypost.store.operations import OpenOperation, Operation
@@ -92,13 +90,17 @@ class Rules:
             row.session = session and session_name(op.db, workspace.redactor.text(session), family)
             _refuse_repeat(op, row, family)
             op.add(row)
-        return self._announce(op.result, EventType.RULE_ON)
+        return announce(self._workspace, op.result, EventType.RULE_ON)
 
     def off(self, ref: str, reason: str = "") -> Operation:
-        return self._announce(self._switch(ref, "rule off", reason, False), EventType.RULE_OFF)
+        return announce(
+            self._workspace, self._switch(ref, "rule off", reason, False), EventType.RULE_OFF
+        )
 
     def on(self, ref: str, reason: str = "") -> Operation:
-        return self._announce(self._switch(ref, "rule on", reason, True), EventType.RULE_ON)
+        return announce(
+            self._workspace, self._switch(ref, "rule on", reason, True), EventType.RULE_ON
+        )
 
     def reword(self, ref: str, text: str, reason: str = "") -> Operation:
         number, wording = (
@@ -116,22 +118,6 @@ class Rules:
         with self._workspace.operation(action, reason) as op:
             op.edit(RuleRow, RefKind.RULE.number(ref)).active = active
         return op.result
-
-    def _announce(self, operation: Operation, kind: EventType) -> Operation:
-        """The event stream shows from when a rule held, beside what the agents then did."""
-        (change,) = operation.changes
-        draft = Draft(
-            host=OPERATOR_HOST,
-            session="",
-            type=kind,
-            at=operation.at,
-            key=operation.ref,
-            actor=Actor.OPERATOR,
-            text=change.label,
-            source_id=change.ref,
-        )
-        Recorder(self._workspace, Channel.OPERATOR, pinned=True).append([draft])
-        return operation
 
 
 def rules_in_force(db: Session, family: Sequence[int]) -> list[Rule]:

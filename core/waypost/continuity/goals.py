@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from waypost.errors import InputError, NotFoundError, RefusedError
+from waypost.events.announcing import announce
 from waypost.events.journal import UNKNOWN, Author, Journal
-from waypost.events.model import Draft, Event
-from waypost.events.queries import OPERATOR_HOST
-from waypost.events.recorder import Recorder
-from waypost.events.vocabulary import Actor, Channel, EventType
+from waypost.events.model import Event
+from waypost.events.vocabulary import Actor, EventType
 from waypost.events.workspace import Workspace
 from waypost.refs import RefKind, parse_ref
 from waypost.store.operations import OpenOperation, Operation
@@ -66,12 +65,12 @@ class Goals:
             for goal in replaced:
                 old = op.edit(GoalRow, RefKind.GOAL.number(goal.ref))
                 old.status, old.ended_at = GoalStatus.ABANDONED, now
-        return self._announce(op.result, EventType.GOAL_SET)
+        return announce(self._workspace, op.result, EventType.GOAL_SET)
 
     def achieve(self, ref: str = "", author: Author = UNKNOWN, reason: str = "") -> Operation:
         """By default, the active goal of this branch."""
         operation = self._end(ref, GoalStatus.ACHIEVED, "achieve", author, reason)
-        return self._announce(operation, EventType.GOAL_ACHIEVED)
+        return announce(self._workspace, operation, EventType.GOAL_ACHIEVED)
 
     def abandon(self, ref: str = "", author: Author = UNKNOWN, reason: str = "") -> Operation:
         return self._end(ref, GoalStatus.ABANDONED, "abandon", author, reason)
@@ -114,7 +113,10 @@ class Goals:
             self._workspace.acting_for(author),
         )
         if goal.status is not GoalStatus.ACTIVE:
-            raise RefusedError(f"{goal.ref} is {goal.status} already. `waypost undo` reopens it.")
+            raise RefusedError(
+                f"{goal.ref} is {goal.status} already. To reopen it, undo the operation that "
+                f"`waypost history {goal.ref}` lists first."
+            )
         project_id = workspace.project_id
         with workspace.operation(action, reason) as op:
             row = _row_of(op, goal, project_id)
@@ -139,23 +141,6 @@ class Goals:
         family = self._workspace.family
         with self._workspace.store.read() as db:
             return situation(db, family)
-
-    def _announce(self, operation: Operation, kind: EventType) -> Operation:
-        draft = Draft(
-            host=OPERATOR_HOST,
-            session="",
-            type=kind,
-            at=operation.at,
-            key=operation.ref,
-            actor=Actor.AGENT
-            if operation.session or operation.actor == Actor.AGENT
-            else Actor.OPERATOR,
-            text=operation.changes[0].label,
-            branch=self._workspace.branch,
-            source_id=operation.refs[0],
-        )
-        Recorder(self._workspace, Channel.OPERATOR, pinned=True).append([draft])
-        return operation
 
 
 def _row_of(op: OpenOperation, goal: Goal, project_id: int) -> GoalRow:

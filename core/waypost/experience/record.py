@@ -1,6 +1,5 @@
 """The consumer that tallies each session's packets."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -8,10 +7,10 @@ from datetime import datetime
 from pydantic import TypeAdapter
 from sqlmodel import Session, col, delete, select
 
+from waypost.events.by_session import by_session
 from waypost.events.model import Event
 from waypost.events.vocabulary import BOOKKEEPING
 from waypost.experience.packets import Capability, Packet, PacketKind, Thread, packets_of
-from waypost.store.bulk import chunks
 from waypost.store.tables.experience import ExperienceRow
 
 _MOST_PACKETS = 30
@@ -59,29 +58,23 @@ class ExperienceRecord:
     version = 1
 
     def consume(self, db: Session, events: Sequence[Event]) -> None:
-        by_session = defaultdict(list)
-        for event in events:
-            if event.session_id is not None:
-                by_session[event.session_id].append(event)
-        stored = {
-            row.session_id: row
-            for some in chunks(by_session)
-            for row in db.exec(select(ExperienceRow).where(col(ExperienceRow.session_id).in_(some)))
-        }
-        for number, (first, *others) in by_session.items():
-            row = stored.get(number)
-            experience = _EXPERIENCE.validate_python(row.content) if row else Experience(first.at)
-            for event in (first, *others):
-                experience.take_in(event)
-            row = row or ExperienceRow(
-                session_id=number, project_id=first.project_id, last_at=first.at
-            )
-            row.last_at = experience.last_at
-            row.content = _EXPERIENCE.dump_python(experience, mode="json", exclude_defaults=True)
-            db.add(row)
+        db.add_all([_advanced(row, own) for row, own in by_session(db, ExperienceRow, events)])
 
     def reset(self, db: Session) -> None:
         db.exec(delete(ExperienceRow))
+
+
+def _advanced(row: ExperienceRow | None, events: Sequence[Event]) -> ExperienceRow:
+    first = events[0]
+    experience = _EXPERIENCE.validate_python(row.content) if row else Experience(first.at)
+    for event in events:
+        experience.take_in(event)
+    row = row or ExperienceRow(
+        session_id=first.session_id or 0, project_id=first.project_id, last_at=first.at
+    )
+    row.last_at = experience.last_at
+    row.content = _EXPERIENCE.dump_python(experience, mode="json", exclude_defaults=True)
+    return row
 
 
 def recent_experience(db: Session, family: Sequence[int], limit: int) -> list[Experience]:

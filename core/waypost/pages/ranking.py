@@ -222,5 +222,5 @@ def _phrase_test(phrase: str) -> Callable[[str], bool]:
 
 
 def _words(match: Match) -> str:
-    said = (f"{t.word} (read as {t.text})" if t.guessed else t.word for t in match.terms)
+    said = (f"{t.word} (taken for a typo)" if t.guessed else t.word for t in match.terms)
     return "words: " + ", ".join(list(dict.fromkeys(said))[:8])

@@ -3,6 +3,7 @@
 INDEX = "index.md"
 INDEX_TEXT = """\
 ---
+id: index
 title: Index
 ---
 Start here. Every markdown file in this folder is a page that agents can search and cite.

@@ -13,6 +13,7 @@ from waypost.recall.dates import period_in
 from waypost.recall.documents import Documents
 from waypost.recall.model import Hit, RecallFilter
 from waypost.recall.ranking import Ranked
+from waypost.search.items import is_of_events
 from waypost.search.lexical import Lexical
 from waypost.search.snippets import passage
 from waypost.store.tables.fulltext import ITEM_TEXT
@@ -74,9 +75,13 @@ class Inquiry:
         return self._rank(gains.values()) if gains else ranked
 
     def _seeds(self, most: int) -> list[int]:
-        """The best by words and by meaning; and again among those of the date that is asked for."""
+        """The best by words and by meaning; again without events; and again of the date."""
         subsets: list[Collection[int] | None] = [self._allowed]
         seeds = self._lexical.candidates(most) if self._allowed is None else []
+        kept = [scope for scope in self._scopes if not is_of_events(scope)]
+        if kept != self._scopes:
+            seeds += self._lexical.best_within(kept, most // 3)
+            seeds += self._meaning.nearest(kept)[: most // 3] if self._meaning else []
         if self._period:
             dated = filters.keys_between(self._db, self._scopes, *self._period.reach)
             subsets.append(dated if self._allowed is None else dated & self._allowed)

@@ -122,9 +122,10 @@ def _own(item: Clues, scale: _Scale, period: Period | None) -> Iterator[tuple[fl
 def _from_context(
     item: Clues, clues: Mapping[int, Clues], scale: _Scale
 ) -> Iterator[tuple[float, str]]:
-    """What stands alone is its own context."""
+    """What stands alone is its own context. It is short, so one word of it tells more."""
     if item.session_id is None:
-        yield CONTEXT * scale.words(item), ""
+        share = len(item.words.terms) / scale.asked if item.words else 0
+        yield CONTEXT * max(scale.words(item), share, scale.meaning(item) * bool(share)), ""
         return
     before, after = clues.get(item.previous or 0), clues.get(item.next or 0)
     exchange = scale.together((before, item, after))
@@ -159,7 +160,7 @@ def _from_shape(item: Clues, asks_when: bool) -> Iterator[tuple[float, str]]:
 
 
 def in_words(held: Sequence[Term]) -> str:
-    words = dict.fromkeys(f"{t.text}… for {t.word}" if t.guessed else t.word for t in held)
+    words = dict.fromkeys(f"{t.word} (taken for a typo)" if t.guessed else t.word for t in held)
     return "words: " + ", ".join(list(words)[:6])
 
 

@@ -131,7 +131,7 @@ class Search:
         return Sieve()
 
     def _meaning(self, db: Session, model: Embedder | None, query: str) -> "Meaning | None":
-        if not (model and any(map(str.isalnum, query))):
+        if not (model and embeddings.can_read(query)):
             return None
         from waypost.recall.meaning import Meaning
 

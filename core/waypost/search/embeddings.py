@@ -21,6 +21,7 @@ MEGABYTES = 23
 _FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
 _LONGEST_TOKENS = 256
 _LONGEST_CHARACTERS = 2000
+_END_OF_LATIN = "\u0250"
 _OFF = ("off", "0", "false", "no")
 
 
@@ -28,9 +29,12 @@ class Embedder:
     name = MODEL
 
     def __init__(self, folder: Path) -> None:
+        # Read as the library loads. Without it, it keeps a device id and reports to its maker.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
+        onnxruntime.disable_telemetry_events()
         tokenizer, weights = (str(folder / name) for name in _FILES)
         editable = Tokenizer.from_file(tokenizer)
         editable.truncation, editable.padding = Truncation(max_length=_LONGEST_TOKENS), None
@@ -62,6 +66,12 @@ class Embedder:
         return mean / np.linalg.norm(mean)
 
 
+def can_read(text: str) -> bool:
+    """To the model, any two texts in a script that it does not know mean much the same."""
+    letters = [character for character in text[:_LONGEST_CHARACTERS] if character.isalpha()]
+    return sum(letter < _END_OF_LATIN for letter in letters) * 2 > len(letters)
+
+
 def is_off() -> bool:
     return os.environ.get("WAYPOST_EMBEDDINGS", "").strip().lower() in _OFF
 
@@ -84,6 +94,7 @@ def download(home: Home) -> None:
     """Fetch the model from the Hugging Face hub, unless it is off or here already."""
     if is_off() or is_ready(home):
         return
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download
 
     try:

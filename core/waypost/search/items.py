@@ -43,6 +43,10 @@ def unkey(key: int) -> tuple[Shelf, int]:
     return Shelf(key % _ROOM), key // _ROOM
 
 
+def is_of_events(scope: int) -> bool:
+    return scope % _ROOM == Shelf.EVENT
+
+
 def label(kind: str, name: str) -> str:
     """A term that no text holds, by which an item is found for an entity or a signature."""
     return f"@{kind}{digest(name.casefold()).hex()[:16]}"

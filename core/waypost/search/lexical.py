@@ -83,6 +83,13 @@ class Lexical:
             found += fulltext.with_all(*place, common[:1], max(limit - len(found), 0))
         return list(dict.fromkeys(found))
 
+    def best_within(self, scopes: Sequence[int], limit: int) -> list[int]:
+        """For a few scopes whose rows should not be crowded out by the others'."""
+        asked = [term.text for term in self.terms]
+        return (
+            fulltext.best(self._db, self._index, scopes, asked, limit) if asked and scopes else []
+        )
+
     def all_candidates(self) -> list[int]:
         """Every row that matches, roughly the best first: for a caller that will drop most."""
         asked = [term.text for term in self.terms]

@@ -47,6 +47,8 @@ class Work:
     """Of the added lines. All three are 0 where the edits were recorded without their text."""
     lines: tuple[int, ...]
     """Where those that are kept stand now."""
+    exists: bool
+    """Whether this checkout has the file."""
     moved_to: str | None
     replaced_by: str | None
     """The later work that took some of its lines out."""
@@ -194,6 +196,7 @@ def _work(db: Session, reading: _Reading, successor: LedgerRow | None) -> Work:
         removed=len(net.removed),
         kept=len(kept),
         lines=tuple(sorted(set(kept))),
+        exists=reading.exists,
         moved_to=reading.moved_to,
         replaced_by=RefKind.WORK.ref(successor.id) if successor else None,
         digest=digest(sorted(net.added), sorted(net.removed)).hex()[:16],

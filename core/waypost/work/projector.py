@@ -1,14 +1,13 @@
 """The consumer that keeps every session's digest current."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from pydantic import TypeAdapter
 from sqlmodel import Session, col, delete, select
 
+from waypost.events.by_session import by_session
 from waypost.events.model import Event
 from waypost.events.vocabulary import BOOKKEEPING
-from waypost.store.bulk import chunks
 from waypost.store.tables.derived import DigestRow
 from waypost.work.digest import Digest, advance
 
@@ -20,16 +19,7 @@ class Projector:
     version = 1
 
     def consume(self, db: Session, events: Sequence[Event]) -> None:
-        by_session = defaultdict(list)
-        for event in events:
-            if event.session_id is not None:
-                by_session[event.session_id].append(event)
-        rows = {
-            row.session_id: row
-            for some in chunks(by_session)
-            for row in db.exec(select(DigestRow).where(col(DigestRow.session_id).in_(some)))
-        }
-        db.add_all(_advanced(rows.get(number), own) for number, own in by_session.items())
+        db.add_all([_advanced(row, own) for row, own in by_session(db, DigestRow, events)])
 
     def reset(self, db: Session) -> None:
         db.exec(delete(DigestRow))

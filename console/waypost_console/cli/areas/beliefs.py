@@ -226,6 +226,7 @@ def export(
     if not dry_run:
         call.wp.exports.write(plan)
     holds = f"{plan.path}: {counted(len(plan.refs), 'belief')} in its block"
+    holds = f"{plan.path}, without the block" if remove else holds
     written: Row | str = "Nothing was written." if dry_run else done(f"Wrote {holds}")
     view: View = [*diff(plan.diff), written]
     if plan.is_current:

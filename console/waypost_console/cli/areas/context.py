@@ -12,6 +12,7 @@ from waypost import (
     Compacted,
     CompactOptions,
     Conversation,
+    GoalStatus,
     InputError,
     Pressure,
     PressureLevel,
@@ -66,7 +67,7 @@ def compact(
     keep: Annotated[
         int, typer.Option(metavar="N", min=0, help="How many tool results `clear` keeps.")
     ] = 3,
-    goal: Annotated[str, typer.Option(metavar="TEXT", help="What the work is for.")] = "",
+    goal: Annotated[str, typer.Option(metavar="TEXT", help="If not this branch's goal.")] = "",
     session: Annotated[str, typer.Option(metavar="S", help="In a file that holds several.")] = "",
     endpoint: Annotated[
         str, typer.Option(metavar="URL", help="An OpenAI-compatible address, for `summarize`.")
@@ -86,7 +87,7 @@ def compact(
         conversation = replace(conversation, messages=in_openai_format(conversation.messages))
     settings = call.wp.settings
     strategy = strategy or ("summarize" if endpoint else settings.context.strategy)
-    options = CompactOptions(max_tokens, strategy, keep, goal)
+    options = CompactOptions(max_tokens, strategy, keep, goal or _active_goal(call))
     if endpoint or model:
         if dry_run or "summarize" not in strategy.lower():
             raise InputError("A model is asked only by --strategy summarize, without --dry-run.")
@@ -192,3 +193,11 @@ def _gauge(found: Pressure) -> Iterator[Row | Cell]:
     yield from fields((bucket, f"{tokens:,}") for bucket, tokens in found.buckets.items())
     if advice := _ADVICE.get(found.level):
         yield warning(advice)
+
+
+def _active_goal(call: Call) -> str:
+    if not call.wp.is_project:
+        return ""
+    branch = call.wp.status().branch
+    active = (g for g in call.wp.goals.list() if g.status is GoalStatus.ACTIVE and not g.inferred)
+    return next((goal.text for goal in active if goal.branch in ("", branch)), "")

@@ -11,7 +11,7 @@ from waypost.reentry.sources import Sources
 from waypost.text import counted
 
 _BEST = 8
-_LEAD_IN = {Mode.AUGMENT: "", Mode.OVERRIDE: "Overrides other guidance: ", Mode.BLOCK: "Blocked: "}
+_LEAD_IN = {Mode.AUGMENT: "", Mode.OVERRIDE: "Overrides other guidance: ", Mode.BLOCK: "Enforced: "}
 
 
 def rules(sources: Sources) -> Iterator[Item]:

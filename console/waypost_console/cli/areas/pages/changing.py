@@ -14,7 +14,7 @@ from waypost import Happened, InputError, NotFoundError, PageChange, Severity
 from waypost.text import counted
 from waypost_console.cli import streams
 from waypost_console.cli.areas.pages.group import area
-from waypost_console.cli.command import Call, DryRun, Reason
+from waypost_console.cli.command import Call, DryRun, Limit, Reason
 from waypost_console.cli.layout import done, hint
 from waypost_console.cli.page_details import change_rows, finding_rows, report
 
@@ -45,13 +45,21 @@ def validate(
     strict: Annotated[
         bool, typer.Option("--strict", help="Every page needs an id and a title.")
     ] = False,
+    limit: Limit = 25,
 ) -> None:
-    """Check ids, links, sources and invalidations. Exit 1 on an error."""
+    """Check ids, links, sources and invalidations. Exit 1 on an error.
+
+    It prints the errors last, and at most --limit findings of each severity. --json has all.
+    """
     findings = call.wp.pages.validate(strict=strict)
     errors, warnings, orphans = (sum(f.severity is s for f in findings) for s in Severity)
     counts = (counted(errors, "error"), counted(warnings, "warning"), counted(orphans, "orphan"))
     summary = f"{counted(len(call.wp.pages.list()), 'page')}: {', '.join(counts)}"
-    view = [*finding_rows(findings), summary if errors else done(summary)]
+    graded = ([each for each in findings if each.severity is severity] for severity in Severity)
+    shown = [each for own in reversed([*graded]) for each in own[: limit or None]]
+    more = f"{len(findings) - len(shown):,} more are not shown: --limit 0 lists all."
+    rest = [hint(more)] if len(shown) < len(findings) else []
+    view = [*finding_rows(shown), *rest, summary if errors else done(summary)]
     call.answer([asdict(finding) for finding in findings], view)
     if errors:
         streams.tell([f"Mend the {counts[0]}, and validate again."])

@@ -12,6 +12,12 @@ PASSING = (
     ),
     form(
         Force.CORRECTING,
+        "Shouldn't we be using the logger instead of print?",
+        r"should(?:n['’]?t|\ not)\ (?:you|we)\ be\ using\ (.+)",
+        r"Use \1",
+    ),
+    form(
+        Force.CORRECTING,
         "Can you not add comments to every line?",
         rf"""(?:(?:can|could)\ (?:you|we)\ (?:please\ )?not|i\ {DONT}\ want\ you\ to
             |(?:you|we)\ should(?:n['’]?t|\ not)

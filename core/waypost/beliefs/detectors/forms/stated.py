@@ -83,6 +83,41 @@ STATED = (
             \ (?:(?:away\ )?from|off(?:\ of)?|to)\ {TOOL}[^?]*)""",
         kind=Kind.FACT,
     ),
+    form(
+        Force.STATED,
+        "You keep forgetting to run the formatter",
+        rf"you\ (?:keep\ forgetting|always\ forget)\ to\ ({VERBS}[^?]+)",
+    ),
+    form(
+        Force.STATED,
+        "For timestamps use UTC",
+        r"(for\ (?!the\b|my\b|an?\b|now|example|instance|starters|reference|context"
+        r"|testing|you|me\b)"
+        r"(?:[a-z]+\ )?[a-z]+,?\ (?:always\ )?(?:use|prefer)\ (?!the\ |an?\ |my\ )[^?]+)",
+        kind=Kind.CONVENTION,
+    ),
+    form(
+        Force.STATED,
+        "We are on Java 11, so no records",
+        rf"""((?:we(?:['’]re|\ are)\ (?:still\ )?on\ \w+\ v?\d|we\ (?:still\ )?(?:support|target)
+            |(?:\S+\ ){{1,4}}(?:is|are)\ (?:read-only|shared|vendored|(?:auto-?)?generated))
+            [^?,]{{0,40}}?),?\ so\ ((?:no|never|avoid|{DONT})\ [^?]+)""",
+        r"\1, so \2",
+        Kind.CONVENTION,
+    ),
+    form(
+        Force.STATED,
+        "In this repo every handler returns a Result",
+        rf"(in\ {HERE},?\ (?:all|every)\ (?!.*(?:\bfail|broken|wrong|(?:is|are)\ \w+ing))[^?]+)",
+        kind=Kind.CONVENTION,
+    ),
+    form(
+        Force.STATED,
+        "Redis has to be running for the integration tests",
+        r"""((?:\S+\ ){1,4}(?:needs?\ to|ha(?:s|ve)\ to|must)\ be\ (?:running|up|started|set|built)
+            \ (?:before|for)\ [^?]*(?:tests?|build|deploy\w*|migrations?)\b[^?]*)""",
+        kind=Kind.FACT,
+    ),
     form(Force.STATED, "Only use named exports", r"(only\ (?:ever\ )?use\ (?!the\ )[^?]+)"),
     form(
         Force.STATED,
