@@ -13,7 +13,11 @@ _INVISIBLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200e\u200f\u202a-\u202e\u2066-\u2069
 
 def estimate_tokens(text: str) -> int:
     """Four characters a token, rounded up; a CJK character is a token of its own."""
-    wide = 0 if text.isascii() else len(re.findall(_CJK, text))
+    # Compiling the pattern takes a tenth of a hook's time, which a mere dash is not worth.
+    is_narrow = text.isascii() or not any(
+        "\u1100" <= c < "\u1200" or c >= "\u2e80" for c in set(text)
+    )
+    wide = 0 if is_narrow else len(re.findall(_CJK, text))
     return wide + (len(text) - wide + 3) // 4
 
 

@@ -30,7 +30,7 @@ def cost_per_byte(unit: str, size: int) -> float:
 
 
 def main() -> int:
-    size = int(float(sys.argv[1] if len(sys.argv) > 1 else 10) * 1_000_000)
+    size = int(float(sys.argv[1] if len(sys.argv) > 1 else 1) * 1_000_000)
     prose = cost_per_byte(PROSE, size)
     worst = 0.0
     print(f"{'repeated':34}{'growth':>8}{'vs prose':>10}")
