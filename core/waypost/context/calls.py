@@ -15,7 +15,8 @@ _READS = re.compile(r"(?i)(?:\b|_)(?:read|view|open|cat|get_file)")
 _WRITES = re.compile(r"(?i)write|edit|create|replace|patch|insert")
 _PRINTS_FILE = re.compile(r"(?:cat|nl -ba|sed -n '?[\d,]+p'?|head(?: -n)? -?\d+) +([\w./~@-]+)")
 _FROM_LINE = re.compile(r"\bsed -n '?(\d{1,9})")
-_RANGE_KEYS = ("offset", "limit", "start_line", "end_line", "view_range")
+_RANGE_KEY = re.compile(r"(?i)offset|limit|line|range|start|end|page|head|tail")
+_ENCODED = re.compile(r"[A-Za-z0-9+/]{200,}=*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +48,7 @@ def use_of(call: Part) -> Use:
     action = f"{first_text(given, 'command')} {call.tool}" if files else ""
     reads = bool(_READS.search(action[:200]) and not about)
     writes = not reads and bool(_WRITES.search(call.tool) and files)
-    region = " ".join(f"{key}={given[key]}" for key in _RANGE_KEYS if given.get(key))
+    region = " ".join(f"{k}={given[k]}" for k in sorted(given) if given[k] and _RANGE_KEY.search(k))
     is_plan = kind in (arguments.PLAN, arguments.TODOS)
     return Use(label, command, files, reads, writes, region, is_plan)
 
@@ -69,6 +70,24 @@ def arguments_of(text: str) -> Json:
     except (ValueError, RecursionError):
         return {"input": text}
     return given if isinstance(given, dict) else {}
+
+
+def abridged(arguments: str, mark: str, longest: int) -> str:
+    """Still JSON of the same form, with each long value cut to its start and `mark`."""
+
+    def cut(value: object) -> object:
+        if isinstance(value, dict):
+            return {key: cut(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [cut(inner) for inner in value]
+        return value[:longest] + mark if isinstance(value, str) and len(value) > longest else value
+
+    return json.dumps(cut(arguments_of(arguments)), ensure_ascii=False)
+
+
+def without_encoded(text: str) -> str:
+    """An image's bytes name nothing, and are not what it is charged for."""
+    return _ENCODED.sub("", text)
 
 
 def unescaped(text: str) -> str:

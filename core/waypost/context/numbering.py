@@ -14,6 +14,8 @@ def numbered_lines(view: str) -> dict[int, str]:
         if last is None or int(number) == last + 1:
             last = int(number)
             lines[last] = line.rstrip("\r")
+    if len(lines) < 3 and 1 not in lines and len(lines) <= view.strip().count("\n"):
+        return {}  # such as `200: "ok",` in a short file
     # A host may add a few lines of its own, such as a reminder or the file's name.
     return lines if len(lines) >= (view.count("\n") - 12) * _MOST_UNNUMBERED else {}
 

@@ -22,9 +22,12 @@ _ROLES = {
 _TEXTS = ("text", "input_text", "output_text")
 _MEDIA = ("image", "image_url", "input_image", "input_audio", "file", "media")
 _NOTE = re.compile(
-    rf"<{SUMMARY_TAG}>"
+    rf"<{SUMMARY_TAG}>(?s:.*)</{SUMMARY_TAG}>\s*\Z"
     r"|\[(?:\d+ earlier message\(s\) omitted to save context|x\d+ to x\d+ were compacted)\.\]$"
 )
+_REMINDER = re.compile(r"(?s)\s*<system-reminder>(?:(?!</system-reminder>).)*</system-reminder>\s*")
+"""A host's own words, which it sends in the user's name."""
+_BESIDE_CONTENT = ("reasoning_content", "reasoning", "refusal")
 WHOLE = ("content", -1)
 
 
@@ -65,6 +68,9 @@ class Chat:
         if key == "function_call":
             message[key]["arguments"] = text
             return
+        if key in _BESIDE_CONTENT:
+            message[key] = text
+            return
         holder = message if part.slot == WHOLE else message[key][place]
         if not isinstance(holder, dict):
             message[key][place] = text
@@ -75,8 +81,8 @@ class Chat:
         elif part.kind is PartKind.CALL:
             holder["input"] = arguments_of(text)
         elif part.slot == WHOLE or part.kind is PartKind.RESULT:
-            as_blocks = isinstance(holder.get("content"), list)
-            holder["content"] = [{"type": "text", "text": text}] if as_blocks else text
+            content = holder.get("content")
+            holder["content"] = _blocks(text, content) if isinstance(content, list) else text
         else:
             holder["text"] = text
 
@@ -85,6 +91,15 @@ class Chat:
 
 
 CHAT = Chat()
+
+
+def _blocks(text: str, before: list[Any]) -> list[Any]:
+    """An image that is still whole in the text becomes an image again."""
+    media = [b for b in before if isinstance(b, dict) and b.get("type") in _MEDIA]
+    kept = [block for block in media if as_json(block) in text]
+    for block in kept:
+        text = text.replace(as_json(block), "").strip("\n")
+    return [{"type": "text", "text": text}] * bool(text or not kept) + kept
 
 
 def as_json(value: object) -> str:
@@ -96,7 +111,8 @@ def as_json(value: object) -> str:
 def spoken(number: int, slot: tuple[str, int], kind: PartKind, text: str, tokens: int) -> Part:
     if kind is PartKind.USER and _NOTE.match(text):
         kind = PartKind.NOTE
-    return Part(number, slot, kind, text, tokens, by_user=kind is PartKind.USER)
+    by_user = kind is PartKind.USER and not _REMINDER.fullmatch(text)
+    return Part(number, slot, kind, text, tokens, by_user=by_user)
 
 
 def block_tokens(block: Any, count: CountTokens) -> int:
@@ -124,6 +140,9 @@ def _parts(number: int, message: Any, count: CountTokens) -> Iterator[Part]:
     elif content or not calls:
         text = as_json(content or "")
         yield spoken(number, WHOLE, kind, text, count(text))
+    for key in _BESIDE_CONTENT:
+        if isinstance(aside := message.get(key), str) and aside:
+            yield Part(number, (key, -1), PartKind.OTHER, aside, count(aside))
     yield from calls
 
 

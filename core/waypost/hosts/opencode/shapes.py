@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from waypost.context.parts import CountTokens, Json, Part, PartKind
+from waypost.context.calls import arguments_of
+from waypost.context.parts import MEDIA_TOKENS, CountTokens, Json, Part, PartKind
 from waypost.context.shapes import as_json, block_tokens, spoken
 from waypost.hosts.hook.dialect import as_object, as_text
 
@@ -21,6 +22,8 @@ class Version1:
         block = message["parts"][part.slot[1]]
         if part.kind is PartKind.RESULT:
             block["state"] |= {part.slot[0]: text, "attachments": []}
+        elif part.kind is PartKind.CALL:
+            block["state"]["input"] = arguments_of(text)
         else:
             block["text"] = text
 
@@ -42,6 +45,8 @@ class Version2:
         block = message["content"][part.slot[1]]
         if part.kind is PartKind.RESULT:
             block["result"] = {"type": "text", "value": text}
+        elif part.kind is PartKind.CALL:
+            block["input"] = arguments_of(text)
         else:
             block["text"] = text
 
@@ -59,9 +64,9 @@ def _of_1(number: int, message: Json, count: CountTokens) -> Iterator[Part]:
             text = _OLD_OUTPUT if is_pruned else as_text(state.get(key))
             failed = key == "error" or bool(as_object(state.get("metadata")).get("exit"))
             yield _call(number, place, call_id, block["tool"], state.get("input"), count)
-            yield Part(
-                number, (key, place), PartKind.RESULT, text, count(text), call_id, "", failed
-            )
+            media = 0 if is_pruned else len(state.get("attachments") or ())
+            tokens = count(text) + media * MEDIA_TOKENS
+            yield Part(number, (key, place), PartKind.RESULT, text, tokens, call_id, "", failed)
         elif block["type"] in ("text", "reasoning", "file") and not block.get("ignored"):
             yield _said(number, place, block, kind, count)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from waypost.context.calls import abridged, without_encoded
 from waypost.context.parts import PartKind, Step
 from waypost.context.plan import Fate, Worksheet
 from waypost.context.strategies.evidence.digest import Digest, cost_of, ranked_names
@@ -12,6 +13,7 @@ _USER_SHARE, _NEWEST_SHARE, _ERROR_SHARE, _VIEW_SHARE, _DIGEST_SHARE = 0.85, 0.7
 _LINES_PER_NAME = 1.5
 """The digest's lines and refs take about half as much again as its names."""
 _SMALLEST_CUT = 24
+_LONGEST_ARGUMENT = 300
 _ATTEMPTS = 6
 
 
@@ -84,6 +86,11 @@ class _Room:
         """It holds results that the agent has yet to read, or what the user is replying to."""
         sheet, share = self._sheet, self.left * _NEWEST_SHARE
         if step not in self.kept and sheet.size(step.parts) > share:
+            for index in step.parts:
+                part, mark = sheet.parts[index], f"… [the whole call is {sheet.ref(index)}]"
+                if part.kind is PartKind.CALL and part.tokens > share / 2:
+                    text = abridged(part.text, mark, _LONGEST_ARGUMENT)
+                    sheet.replace(index, text, Fate.SHORTENED, "too long to keep whole")
             kinds = (PartKind.RESULT, PartKind.ASSISTANT)
             long = [index for index in step.parts if sheet.parts[index].kind in kinds]
             rest = sheet.size(step.parts) - sheet.size(long)
@@ -98,7 +105,9 @@ class _Room:
             most = max(int(share / (len(by_size) - place)), _SMALLEST_CUT)
             part, mark = sheet.parts[index], f"\n[… the whole is {sheet.ref(index)}]\n"
             if sheet.size([index]) > most:
-                half = max(len(part.text) * (most - sheet.count(mark) - 2) // part.tokens // 2, 1)
-                text = part.text[:half] + mark + part.text[-half:]
+                whole = without_encoded(part.text) or part.text
+                room = most - sheet.count(mark) - 2
+                half = max(len(whole) * room // max(sheet.count(whole), 1) // 2, 1)
+                text = whole[:half] + mark + whole[half:][-half:]
                 sheet.replace(index, text, Fate.SHORTENED, why)
             share -= sheet.size([index])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from waypost.context.calls import unescaped
+from waypost.context.calls import unescaped, without_encoded
 from waypost.context.numbering import numbered_lines
 from waypost.context.parts import PartKind
 from waypost.context.plan import Worksheet
@@ -48,7 +48,7 @@ class Survey:
         part = self._parts[index]
         if part.kind is PartKind.OTHER:
             return ""
-        return unescaped(part.text) if part.kind is PartKind.CALL else part.text
+        return without_encoded(unescaped(part.text) if part.kind is PartKind.CALL else part.text)
 
     @cached_property
     def names(self) -> list[list[str]]:
