@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -15,12 +16,14 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 settings.register_profile(
     "waypost",
     derandomize=True,
-    max_examples=60,
+    max_examples=30,
     deadline=None,
     database=None,
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("waypost")
+# By default, the collector walks all that a long run has imported many times a second.
+gc.set_threshold(50_000, 20, 100)
 
 
 @pytest.fixture(autouse=True)

@@ -19,6 +19,7 @@ def main() -> None:
         from waypost_console.cli import run
 
         gc.freeze()
+        gc.set_threshold(50_000)
         gc.enable()
         run(sys.argv[1:])
     except KeyboardInterrupt:

@@ -125,16 +125,16 @@ wire_api = "responses"
         },
     ),
 }
-NOT_IN_CI = pytest.mark.skipif(
-    bool(os.environ.get("CI")), reason="in CI, OpenCode 2 runs the main loop alone, for time"
-)
-CLIENTS_IN_CI = [pytest.param(n, marks=NOT_IN_CI) if n == "opencode-2" else n for n in CLIENTS]
 CLIENTS["opencode-2"] = replace(
     CLIENTS["opencode"],
     program="@opencode/cli-linux-*/bin/opencode",
     arguments=["run", "--standalone", "-m", "mock/m"],
     shell=("shell", "command"),
 )
+NOT_IN_CI = pytest.mark.skipif(
+    bool(os.environ.get("CI")), reason="in CI, OpenCode 2 runs only the main loop and the import"
+)
+CLIENTS_IN_CI = [pytest.param(n, marks=NOT_IN_CI) if n == "opencode-2" else n for n in CLIENTS]
 
 
 def unavailable(reason):

@@ -1,5 +1,6 @@
 """The short-lived process that drains the spool: `python -m waypost.hosts.worker DATA CONFIG`."""
 
+import gc
 import os
 import sys
 import time
@@ -71,4 +72,5 @@ def _distil(data: Path, config: Path) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(50_000)  # most of its short life is imports, which make no garbage
     main(*sys.argv[1:])
