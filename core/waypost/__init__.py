@@ -19,12 +19,15 @@ if TYPE_CHECKING:
     from waypost.context.translation import in_openai_format
     from waypost.continuity.causes import Basis, CausalLink, Chain, Stage
     from waypost.continuity.progress import Handoff, LastError
+    from waypost.diagnosis import diagnose
     from waypost.distill.digests import Digest
     from waypost.distill.distiller import DistillPlan
     from waypost.distill.models import ChatModel
     from waypost.distill.reading import Distillation
     from waypost.distill.summaries import endpoint_summarizer
+    from waypost.documents.model import DocumentFile, DocumentName, FileState, Generated
     from waypost.errors import (
+        ChangedError,
         InputError,
         ModelError,
         NotFoundError,
@@ -33,6 +36,7 @@ if TYPE_CHECKING:
         StoreError,
         WaypostError,
     )
+    from waypost.events.activity import ActiveDay
     from waypost.events.batches import Batch, EveryTurns, Fact, is_message
     from waypost.events.coordinator import ConsumerHealth
     from waypost.events.journal import Author
@@ -45,11 +49,13 @@ if TYPE_CHECKING:
     from waypost.experience.advisories import Advisory
     from waypost.experience.packets import Capability, Packet, PacketKind
     from waypost.experience.skills import Drift, Skill
-    from waypost.governance.doctor import Check, Health
+    from waypost.governance.doctor import Check, Health, Mend
     from waypost.governance.forgetting import Erasure
     from waypost.governance.glance import Glance
     from waypost.governance.imports import ImportRun
+    from waypost.governance.log_index import GroupBy, LogGroup
     from waypost.governance.projects import Project
+    from waypost.governance.retention import Trimming
     from waypost.home import Home
     from waypost.hosts.capture import HostActivity
     from waypost.hosts.conversations import conversation_in, read_conversation
@@ -93,9 +99,12 @@ if TYPE_CHECKING:
     from waypost.recall.receipts import Receipt, Use
     from waypost.recall.search import SearchStatus
     from waypost.reentry.compose import Brief, Item, Layer
+    from waypost.reentry.deliveries import Delivery, LineChange, brief_changes
     from waypost.reentry.front_page import FrontPage, Line
+    from waypost.reentry.pins import Pin, PinStatus
     from waypost.reentry.preview import Effect
     from waypost.refs import RefKind, parse_ref
+    from waypost.reports.model import Case, Measure, Rating, Report
     from waypost.settings import (
         Injection,
         Policy,
@@ -104,9 +113,14 @@ if TYPE_CHECKING:
         load_settings,
         save_setting,
     )
+    from waypost.store.drill import Drill, TableCheck
+    from waypost.store.engine import StoreInfo
+    from waypost.store.moving import StoreCopy
     from waypost.store.operations import Change, Difference, Operation
     from waypost.text import estimate_tokens
-    from waypost.upkeep import diagnose, restore_backup
+    from waypost.transfer.model import Exported, Imported
+    from waypost.transfer.salvaging import Salvage
+    from waypost.upkeep import copy_store, restore_backup, salvage_store, use_store
     from waypost.work.checkpoints import Checkpoint, Occasion, SectionChange
     from waypost.work.goals import Goal, GoalStatus
     from waypost.work.ledger import Work, WorkStatus
@@ -127,12 +141,15 @@ _PUBLIC = {
     "context.translation": "in_openai_format",
     "continuity.causes": "Basis CausalLink Chain Stage",
     "continuity.progress": "Handoff LastError",
+    "diagnosis": "diagnose",
     "distill.digests": "Digest",
     "distill.distiller": "DistillPlan",
     "distill.models": "ChatModel",
     "distill.reading": "Distillation",
     "distill.summaries": "endpoint_summarizer",
-    "errors": "InputError ModelError NotFoundError RefusedError SettingsError StoreError WaypostError",
+    "documents.model": "DocumentFile DocumentName FileState Generated",
+    "errors": "ChangedError InputError ModelError NotFoundError RefusedError SettingsError StoreError WaypostError",
+    "events.activity": "ActiveDay",
     "events.batches": "Batch EveryTurns Fact is_message",
     "events.coordinator": "ConsumerHealth",
     "events.journal": "Author",
@@ -145,11 +162,13 @@ _PUBLIC = {
     "experience.advisories": "Advisory",
     "experience.packets": "Capability Packet PacketKind",
     "experience.skills": "Drift Skill",
-    "governance.doctor": "Check Health",
+    "governance.doctor": "Check Health Mend",
     "governance.forgetting": "Erasure",
     "governance.glance": "Glance",
     "governance.imports": "ImportRun",
+    "governance.log_index": "GroupBy LogGroup",
     "governance.projects": "Project",
+    "governance.retention": "Trimming",
     "home": "Home",
     "hosts.capture": "HostActivity",
     "hosts.conversations": "conversation_in read_conversation",
@@ -171,13 +190,21 @@ _PUBLIC = {
     "recall.receipts": "Receipt Use",
     "recall.search": "SearchStatus",
     "reentry.compose": "Brief Item Layer",
+    "reentry.deliveries": "Delivery LineChange brief_changes",
     "reentry.front_page": "FrontPage Line",
+    "reentry.pins": "Pin PinStatus",
     "reentry.preview": "Effect",
     "refs": "RefKind parse_ref",
+    "reports.model": "Case Measure Rating Report",
     "settings": "Injection Policy Settings ToolBlocks load_settings save_setting",
+    "store.drill": "Drill TableCheck",
+    "store.engine": "StoreInfo",
+    "store.moving": "StoreCopy",
     "store.operations": "Change Difference Operation",
     "text": "estimate_tokens",
-    "upkeep": "diagnose restore_backup",
+    "transfer.model": "Exported Imported",
+    "transfer.salvaging": "Salvage",
+    "upkeep": "copy_store restore_backup salvage_store use_store",
     "work.checkpoints": "Checkpoint Occasion SectionChange",
     "work.goals": "Goal GoalStatus",
     "work.ledger": "Work WorkStatus",
@@ -186,6 +213,7 @@ _PUBLIC = {
 _MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names.split()}
 
 __all__ = [
+    "ActiveDay",
     "Actor",
     "AddedFolder",
     "Advisory",
@@ -198,10 +226,12 @@ __all__ = [
     "Bucket",
     "CacheEntry",
     "Capability",
+    "Case",
     "CausalLink",
     "Chain",
     "Challenge",
     "Change",
+    "ChangedError",
     "ChatModel",
     "Check",
     "Checkpoint",
@@ -213,12 +243,16 @@ __all__ = [
     "CompactionRun",
     "ConsumerHealth",
     "Conversation",
+    "Delivery",
     "Difference",
     "Digest",
     "DistillPlan",
     "Distillation",
+    "DocumentFile",
+    "DocumentName",
     "Doubt",
     "Drift",
+    "Drill",
     "Duplicates",
     "Edit",
     "Effect",
@@ -230,16 +264,20 @@ __all__ = [
     "EventType",
     "EveryTurns",
     "Export",
+    "Exported",
     "Fact",
     "Fate",
     "Faults",
     "Fetched",
+    "FileState",
     "FolderScope",
     "FrontPage",
     "Gate",
+    "Generated",
     "Glance",
     "Goal",
     "GoalStatus",
+    "GroupBy",
     "Handoff",
     "Happened",
     "Health",
@@ -249,6 +287,7 @@ __all__ = [
     "HostActivity",
     "HostPlan",
     "ImportRun",
+    "Imported",
     "Injection",
     "InputError",
     "Installation",
@@ -258,10 +297,14 @@ __all__ = [
     "LastError",
     "Layer",
     "Line",
+    "LineChange",
+    "LogGroup",
+    "Measure",
     "Memory",
     "MemoryLink",
     "MemoryStatus",
     "MemoryType",
+    "Mend",
     "Mode",
     "ModelError",
     "NotFoundError",
@@ -282,19 +325,24 @@ __all__ = [
     "Passage",
     "Pause",
     "Piece",
+    "Pin",
+    "PinStatus",
     "Plan",
     "Policy",
     "Pressure",
     "PressureLevel",
     "Project",
     "Proposal",
+    "Rating",
     "RecallFilter",
     "Receipt",
     "RefKind",
     "RefusedError",
     "Relation",
+    "Report",
     "Resolved",
     "Rule",
+    "Salvage",
     "Saved",
     "Scope",
     "SearchStatus",
@@ -310,11 +358,15 @@ __all__ = [
     "SourceState",
     "Stage",
     "Status",
+    "StoreCopy",
     "StoreError",
+    "StoreInfo",
+    "TableCheck",
     "Tier",
     "ToolBlocks",
     "Transcript",
     "Trigger",
+    "Trimming",
     "Use",
     "Waypost",
     "WaypostError",
@@ -322,8 +374,10 @@ __all__ = [
     "Work",
     "WorkStatus",
     "Written",
+    "brief_changes",
     "compact",
     "conversation_in",
+    "copy_store",
     "diagnose",
     "endpoint_summarizer",
     "estimate_tokens",
@@ -333,8 +387,10 @@ __all__ = [
     "parse_ref",
     "read_conversation",
     "restore_backup",
+    "salvage_store",
     "save_setting",
     "signatures",
+    "use_store",
 ]
 
 if not TYPE_CHECKING:

@@ -4,7 +4,7 @@ import getpass
 import logging
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import IO, Any, Self
 
@@ -25,9 +25,12 @@ from waypost.continuity.checkpoints import Checkpoints
 from waypost.continuity.goals import Goals
 from waypost.continuity.progress import Progress
 from waypost.distill.distiller import Distiller
+from waypost.documents.area import Documents
+from waypost.documents.forgetting import DocumentCopies
 from waypost.errors import InputError, ModelError, NotFoundError, StoreError
-from waypost.events import records
-from waypost.events.coordinator import Consumer, ConsumerHealth, Coordinator, OnProgress
+from waypost.events import preconditions, records
+from waypost.events.coordinator import Consumer, ConsumerHealth, Coordinator
+from waypost.events.facets import FacetIndex
 from waypost.events.journal import Journal
 from waypost.events.model import Event
 from waypost.events.outside import OutsideStores
@@ -38,32 +41,43 @@ from waypost.events.workspace import Workspace
 from waypost.experience.record import ExperienceRecord
 from waypost.experience.self_model import SelfModel
 from waypost.governance.forgetting import Erasure, Forgetting
-from waypost.governance.glance import Glance, revision
+from waypost.governance.glance import Glance, live_sessions, revision
 from waypost.governance.history import History
 from waypost.governance.imports import ImportRun, Imports
+from waypost.governance.meanwhile import Shown, refuse_if_changed
 from waypost.governance.projects import Project, Projects
+from waypost.governance.retention import Retention
 from waypost.home import Home
 from waypost.hosts.caches import Caches
 from waypost.hosts.capture import Capture
 from waypost.hosts.importer import Transcripts
 from waypost.hosts.readers import reader_of
+from waypost.hosts.registry import HOSTS
 from waypost.memory.memories import Memories, Saved
 from waypost.memory.model import Memory
 from waypost.pages.library import Pages
 from waypost.pages.model import PageFolder, WholePage
+from waypost.progress import OnProgress
 from waypost.recall.event_index import EventIndex
 from waypost.recall.model import Hit, RecallFilter, sources
 from waypost.recall.receipts import Receipt, Receipts
 from waypost.recall.search import Search
 from waypost.reentry import state_file
 from waypost.reentry.compose import Brief, Tokenizer
+from waypost.reentry.deliveries import HOOK, Delivery, LineChange, brief_changes
+from waypost.reentry.pinning import Pinning
+from waypost.reentry.pins import Pin
 from waypost.reentry.preview import Reentry
 from waypost.refs import RefKind, parse_ref
+from waypost.reports.area import Reports
 from waypost.settings import Settings, load_settings, save_setting
 from waypost.store import backup
 from waypost.store.columns import Clock, now
+from waypost.store.drill import Drill, drill
+from waypost.store.engine import StoreInfo
 from waypost.store.operations import Operation
-from waypost.text import estimate_tokens
+from waypost.text import estimate_tokens, one_line
+from waypost.transfer.area import Transfer
 from waypost.work.checkpoints import Checkpoint
 from waypost.work.edit_record import EditRecord
 from waypost.work.goals import Goal
@@ -91,6 +105,7 @@ Record = (
     | Work
     | Piece
     | CompactionRun
+    | Pin
 )
 
 
@@ -101,6 +116,7 @@ CONSUMERS: Sequence[type[Consumer]] = (
     ExperienceRecord,
     EventIndex,
     EditRecord,
+    FacetIndex,
 )
 
 
@@ -131,13 +147,20 @@ class Waypost:
         self.rules = Rules(workspace)
         self.exports = Exports(workspace)
         self.reentry = Reentry(workspace, tokenizer)
+        self.pins = Pinning(workspace)
+        self.reports = Reports(workspace, self.reentry)
         self.history = History(workspace)
         self.projects = Projects(workspace)
         self.imports = Imports(workspace)
         self.transcripts = Transcripts(workspace, self._coordinator)
         self._caches = Caches(workspace)
         self.capture = Capture(workspace, self._coordinator, self._caches)
-        self.forgetting = Forgetting(workspace, self._coordinator, self._drop_copies)
+        self.documents = Documents(workspace)
+        self.forgetting = Forgetting(
+            workspace, self._coordinator, self._drop_copies, DocumentCopies(workspace)
+        )
+        self.transfer = Transfer(workspace, self._coordinator, self.transcripts, self._caches.clear)
+        self.retention = Retention(workspace)
         workspace.on_change(lambda: follow_policy(workspace))
         workspace.on_change(self._caches.refresh)
         workspace.on_change(lambda: state_file.keep(workspace))
@@ -160,7 +183,8 @@ class Waypost:
         """
         place = Home.locate(home)
         settings = load_settings(place.settings)
-        workspace = Workspace(place, settings, checkout_at(project), actor or _user(), clock)
+        actor = actor or one_line(settings.team.operator) or _user()
+        workspace = Workspace(place, settings, checkout_at(project), actor, clock)
         waypost = cls(workspace, tokenizer)
         if catch_up:
             # A store that cannot be written just now can still be read; `doctor` shows the lag.
@@ -196,6 +220,10 @@ class Waypost:
         self._workspace.use(save_setting(self.home.settings, key, value))
         self.distiller.heed_setting()
 
+    def reload_settings(self) -> None:
+        """Take up what was changed in the settings file since this was opened."""
+        self._workspace.use(load_settings(self.home.settings))
+
     def record(self, events: Iterable[Mapping[str, Any]]) -> Intake:
         """Append events from any agent. One that cannot be used is reported in `skipped`."""
         return self._derived(records.record(self._workspace, events))
@@ -225,6 +253,11 @@ class Waypost:
         """With a `host`, within its limits, and less only what its own instruction files say."""
         return self.reentry.brief(budget, session=session, reader=reader_of(host))
 
+    def brief_since(self, given: Delivery, budget: int | None = None) -> Sequence[LineChange]:
+        """How the next brief differs from one that was given, if the same host asked for it."""
+        host = given.host if given.via == HOOK and given.host in HOSTS else ""
+        return brief_changes(given.text, self.brief(budget, host=host).text)
+
     def status(self) -> Glance:
         """Looking does not make the folder a project."""
         checkout = self._workspace.checkout
@@ -242,6 +275,7 @@ class Waypost:
             last_capture=project.last_capture,
             last_host=next((session.host for session in self.sessions.list(1)), ""),
             paused=any(not pause.session for pause in self.capture.paused()),
+            live=live_sessions(self._workspace),
         )
 
     def show(self, ref: str) -> Record:
@@ -263,9 +297,16 @@ class Waypost:
             RefKind.PAGE: self.pages.get,
             RefKind.FOLDER: self.pages.folders.get,
             RefKind.RECEIPT: self.receipts.get,
+            RefKind.PIN: self.pins.get,
         }
         kind, number = parse_ref(ref)
         return readers[kind](kind.ref(number))
+
+    def unchanged(self, *seen: Shown) -> AbstractContextManager[None]:
+        """Refuse the next operation if a belief, rule, memory, goal, checkpoint, pin or project
+        is no longer as it was read. The check is made inside that operation's transaction.
+        """
+        return preconditions.provided(lambda: refuse_if_changed(seen, self.show))
 
     def edit(self, ref: str, text: str, reason: str = "") -> Operation:
         """Reword a belief, rule, memory or goal, or set the line that opens a project's brief."""
@@ -295,13 +336,18 @@ class Waypost:
         """Finish all derivation, trying again whatever has failed. The first fetches the model."""
         self.capture.drain()
         self.pages.refresh()
-        self._coordinator.catch_up(flush=True)
+        self.derive()
         if self.search.embed(on_progress).model:
             self._join_paraphrases()
             self.search.embed(download=False)
         self.distiller.follow(flush=True)
         self.stores.flush()
+        self.retention.follow_setting()
         return self._coordinator.health()
+
+    def derive(self) -> None:
+        """The part of `sync` that needs no model: try each consumer, even one that backs off."""
+        self._coordinator.catch_up(flush=True)
 
     def health(self) -> Sequence[ConsumerHealth]:
         """Each consumer's lag and last error, outside stores and the chat model included."""
@@ -325,6 +371,15 @@ class Waypost:
         """Copy the whole store, while it is in use."""
         return backup.back_up(self.home, Path(file).expanduser())
 
+    def drill(self, file: Folder | None = None) -> Drill:
+        """Restore a backup, by default a new one, to a scratch place, and compare it."""
+        given = Path(file).expanduser() if file else None
+        return drill(self.home, self._workspace.store.database, given)
+
+    def store_info(self) -> StoreInfo:
+        """Where the store is, and how large."""
+        return self._workspace.store.info()
+
     def revision(self) -> tuple[int, ...]:
         """Differs whenever anything was recorded, derived or decided since. Cheap to poll."""
         return revision(self._workspace)
@@ -339,7 +394,9 @@ class Waypost:
             remove(path)
 
     def _derived(self, intake: Intake) -> Intake:
-        self._coordinator.catch_up()
+        # They are saved: an error now would have the caller send them again.
+        with suppress(StoreError):
+            self._coordinator.catch_up()
         return intake
 
 

@@ -7,6 +7,10 @@ from __future__ import annotations
 
 import os
 
+from waypost.limits import fitted
+
+_LONGEST_PATH = 4096
+
 
 class Checkout:
     """A git working tree, or a plain folder when `git_dir` is empty."""
@@ -20,7 +24,7 @@ class Checkout:
     @classmethod
     def around(cls, folder: str | os.PathLike[str]) -> Checkout:
         """The checkout that holds `folder`, which need not exist any more."""
-        start = current = os.path.realpath(folder)
+        start = current = _real(os.fspath(folder))
         user_home = os.path.realpath(os.path.expanduser("~"))
         while True:
             # A home folder under git holds dotfiles; what lies below it is not that project.
@@ -59,6 +63,16 @@ class Checkout:
             return loose
         packed = _read(os.path.join(common, "packed-refs"), most=-1).splitlines()
         return next((line.split()[0] for line in packed if line.endswith(f" {name}")), "")
+
+
+def _real(folder: str) -> str:
+    """A recorded folder may be no path that this system could have."""
+    if len(folder) > _LONGEST_PATH:
+        folder = fitted(folder)
+    try:
+        return os.path.realpath(folder)
+    except ValueError:
+        return os.path.realpath(folder.replace("\0", "?").encode("ascii", "replace").decode())
 
 
 def _git_dir(folder: str) -> str:

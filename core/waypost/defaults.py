@@ -11,3 +11,4 @@ GUARD_PHRASES = (
 GUARD_SECONDS = 300
 LOOP_LENGTH = 3
 """The same attempt, failing in the same way so many times running, is a loop."""
+SERVER_FILE = "server.url"

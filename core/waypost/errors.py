@@ -1,5 +1,22 @@
 """Every error that Waypost raises on purpose. Each message names the cause and the way out."""
 
+import errno
+
+FREE_SPACE = "The disk is full. Free some space and try again; nothing that was saved is lost."
+MEND_STORE = (
+    "Restore a backup with `waypost backup --restore FILE`, or with none, keep what can be read "
+    "with `waypost store salvage`."
+)
+
+
+def cannot_write(name: object, error: OSError, otherwise: str = "Check that you may.") -> str:
+    return f"Cannot write {name}: {error.strerror}. {way_out_of(error, otherwise)}"
+
+
+def way_out_of(error: BaseException, otherwise: str) -> str:
+    is_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return FREE_SPACE if is_full else otherwise
+
 
 class WaypostError(Exception):
     """The root of the tree: safe to show to a person as it is."""
@@ -15,6 +32,10 @@ class InputError(WaypostError):
 
 class RefusedError(WaypostError):
     """A request that is well formed, but that a gate or a later change forbids."""
+
+
+class ChangedError(RefusedError):
+    """A decision about a record that has changed since its maker read it."""
 
 
 class SettingsError(WaypostError):

@@ -4,8 +4,14 @@ from __future__ import annotations
 
 import os
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO
+
+from waypost.defaults import SERVER_FILE
+from waypost.errors import SettingsError
 
 PRIVATE_FOLDER = 0o700
 PRIVATE_FILE = 0o600
@@ -17,20 +23,57 @@ class Home:
 
     data: Path
     config: Path
+    database: str = field(default="", repr=False, compare=False)
+    """What `WAYPOST_DB` says."""
 
     @classmethod
     def locate(cls, folder: Home | str | os.PathLike[str] | None = None) -> Home:
+        """`WAYPOST_DB` holds for the home that the environment names, so another stays apart."""
         if isinstance(folder, Home):
             return folder
-        if chosen := folder or os.environ.get("WAYPOST_HOME"):
+        if folder:
+            path = Path(folder).expanduser().absolute()
+            is_usual = "WAYPOST_DB" in os.environ and path == cls.locate().data
+            return cls.installed(path, path) if is_usual else cls(path, path)
+        if chosen := os.environ.get("WAYPOST_HOME"):
             path = Path(chosen).expanduser().absolute()
-            return cls(path, path)
+            return cls.installed(path, path)
         import platformdirs
 
-        return cls(
+        return cls.installed(
             platformdirs.user_data_path("waypost", appauthor=False),
             platformdirs.user_config_path("waypost", appauthor=False),
         )
+
+    @classmethod
+    def installed(cls, data: Path, config: Path) -> Home:
+        """The user's own home, as a host's command names it: `WAYPOST_DB` holds for it."""
+        return cls(data, config, os.environ.get("WAYPOST_DB", "").strip())
+
+    @property
+    def server(self) -> str:
+        """The URL of the store's server, which may hold a password; empty for a local store."""
+        return self.database or self.saved_server
+
+    @property
+    def saved_server(self) -> str:
+        try:
+            return self.server_file.read_text(encoding="utf-8-sig").strip()
+        except (FileNotFoundError, NotADirectoryError):
+            return ""
+        except (OSError, UnicodeDecodeError) as error:
+            raise SettingsError(
+                f"Cannot read {self.server_file}. Write it again with `waypost store use URL`."
+            ) from error
+
+    @property
+    def server_file(self) -> Path:
+        """Apart from the settings, which people print and share."""
+        return self.config / SERVER_FILE
+
+    @property
+    def has_store(self) -> bool:
+        return bool(self.server) or self.store.exists()
 
     @property
     def store(self) -> Path:
@@ -46,7 +89,9 @@ class Home:
 
 
 def make_private_folder(path: Path) -> None:
-    path.mkdir(mode=PRIVATE_FOLDER, parents=True, exist_ok=True)
+    """Its missing parents too, to which `mkdir` would give the usual mode: one may be the home."""
+    for folder in (*(parent for parent in reversed(path.parents) if not parent.exists()), path):
+        folder.mkdir(mode=PRIVATE_FOLDER, exist_ok=True)
 
 
 def make_private_file(path: Path) -> None:
@@ -65,10 +110,19 @@ def write_atomically(path: Path, text: str, *, mode: int = PRIVATE_FILE) -> None
     target = path.resolve()
     if target.exists():
         mode = target.stat().st_mode & 0o777
+    with replacing(target, mode) as stream:
+        stream.write(text.encode())
+
+
+@contextmanager
+def replacing(target: Path, mode: int = PRIVATE_FILE) -> Iterator[IO[bytes]]:
+    """A draft beside `target`, which takes its place once it is whole and on the disk."""
     descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
     try:
-        with os.fdopen(descriptor, "w", encoding="utf-8", newline="") as stream:
-            stream.write(text)
+        with os.fdopen(descriptor, "wb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
         os.chmod(draft, mode)
         os.replace(draft, target)
     finally:

@@ -25,6 +25,7 @@ class RefKind(StrEnum):
     WORK = "w"
     PIECE = "x"
     COMPACTION = "k"
+    PIN = "n"
 
     def ref(self, number: int | None) -> str:
         return f"{self.value}{number}"

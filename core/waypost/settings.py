@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic_core import ErrorDetails
 
 from waypost import defaults
-from waypost.errors import SettingsError
+from waypost.errors import SettingsError, cannot_write
 from waypost.home import make_private_folder, write_atomically
 
 
@@ -157,8 +157,23 @@ class ContextSettings(_Section):
     )
 
 
+class RetentionSettings(_Section):
+    days: int = Field(
+        default=0, ge=0, le=36500, description="Trim bulky output older than this; 0 keeps it."
+    )
+
+
 class ConsoleSettings(_Section):
     theme: str = Field(default="waypost-dark", description="The console's theme.")
+    keys: dict[str, str] = Field(
+        default={}, description="Other keys for actions; `waypost keys` lists them."
+    )
+
+
+class TeamSettings(_Section):
+    operator: str = Field(
+        default="", max_length=100, description="Your name in the history; by default your login."
+    )
 
 
 class Settings(_Section):
@@ -168,7 +183,9 @@ class Settings(_Section):
     hooks: HookSettings = HookSettings()
     distill: DistillSettings = DistillSettings()
     context: ContextSettings = ContextSettings()
+    retention: RetentionSettings = RetentionSettings()
     console: ConsoleSettings = ConsoleSettings()
+    team: TeamSettings = TeamSettings()
 
     def flat(self) -> dict[str, Any]:
         """Every setting by its dotted key."""
@@ -192,12 +209,12 @@ def save_setting(path: Path, key: str, value: object) -> Settings:
     document = tomlkit.parse(text)
     document.setdefault(section, tomlkit.table())[name] = value
     text = tomlkit.dumps(document)
-    settings = _parse(text, path)
+    settings = _parse(text, path, given=key)
     try:
         make_private_folder(path.parent)
         write_atomically(path, text)
     except OSError as error:
-        raise SettingsError(f"Cannot write {path}: {error.strerror}.") from error
+        raise SettingsError(cannot_write(path, error)) from error
     return settings
 
 
@@ -219,11 +236,14 @@ def _toml(text: str, path: Path) -> dict[str, Any]:
         raise SettingsError(f"{path} is not valid TOML: {error}. Mend that line.") from error
 
 
-def _parse(text: str, path: Path) -> Settings:
+def _parse(text: str, path: Path, given: str = "") -> Settings:
+    """The value of the key `given` is being set, so a fault in it is not the file's."""
     try:
         return Settings.model_validate(_folded(_toml(text, path)))
     except ValidationError as error:
-        problems = " ".join(_describe(problem) for problem in error.errors())
+        if own := [problem for problem in error.errors() if _key(problem) == given]:
+            raise SettingsError(_describe(own[0], "Nothing was changed.")) from error
+        problems = " ".join(_describe(each, "Change or remove it.") for each in error.errors())
         raise SettingsError(f"In {path}: {problems}") from error
 
 
@@ -235,13 +255,17 @@ def _folded(table: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _describe(problem: ErrorDetails) -> str:
-    key = ".".join(part for part in problem["loc"] if isinstance(part, str))
+def _key(problem: ErrorDetails) -> str:
+    return ".".join(part for part in problem["loc"] if isinstance(part, str))
+
+
+def _describe(problem: ErrorDetails, closing: str) -> str:
+    key = _key(problem)
     if problem["type"] == "extra_forbidden":
         return f"{key} is not a setting. {_suggestion(key)}"
     cause = problem["msg"].removeprefix("Value error, ").replace("tuple", "list")
     given = "" if key in _MAY_HOLD_A_KEY else f" = {problem['input']!r}"
-    return f"{key}{given}: {cause}. Change or remove it."
+    return f"{key}{given}: {cause}. {closing}"
 
 
 def _suggestion(key: str) -> str:

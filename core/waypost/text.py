@@ -47,6 +47,18 @@ def excerpt(text: str, limit: int) -> str:
     return f"{text[:half]}\n{ELLIPSIS} {len(text) - 2 * half:,} characters more\n{text[-half:]}"
 
 
+def megabytes(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB"
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     """`1 event`, `2,048 events`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def how_to_add_extra(name: str) -> str:
+    """Plain `pip` does not reach an installation that pipx or uv made."""
+    return (
+        f"In the clone, install Waypost again with the extra: `pipx install --force '.[{name}]'`, "
+        "or the same with the tool that you used."
+    )

@@ -3,45 +3,67 @@
 from contextlib import suppress
 from pathlib import Path
 
-from waypost.api import Folder, Waypost, checkout_at
-from waypost.errors import SettingsError, StoreError
-from waypost.governance import doctor
+from waypost.api import Folder, Waypost
+from waypost.diagnosis import diagnose as diagnose
+from waypost.errors import SettingsError
 from waypost.home import Home
 from waypost.hosts.caches import clear_caches
-from waypost.store import backup
-from waypost.store.columns import now
+from waypost.progress import OnProgress
+from waypost.store import backup, moving
+from waypost.transfer import salvaging
 
 
-def diagnose(home: Folder | None = None, project: Folder | None = None) -> list[doctor.Check]:
-    """Check the installation. It works where `Waypost.open` does not."""
-    from waypost.hosts.install.checks import check_hosts
-
-    place = Home.locate(home)
-    checks = [doctor.check_settings(place)]
-    try:
-        with Waypost.open(project, home=home) as wp:
-            checks.append(doctor.check_store(place, [*wp.damage()]))
-            checks.append(doctor.check_model(place, wp.search.status().note))
-            checks += doctor.check_exports(wp.exports)
-            checks += doctor.check_consumers(wp.health())
-    except SettingsError:
-        pass  # the first check has said so
-    except StoreError as error:
-        checks.append(doctor.Check("store", doctor.Health.FAILED, str(error)))
-    return [
-        *checks,
-        *doctor.check_spool(place, now()),
-        doctor.check_privacy(place),
-        doctor.check_git(),
-        *check_hosts(place, Path(checkout_at(project).root)),
-    ]
-
-
-def restore_backup(file: Folder, home: Folder | None = None) -> Path | None:
+def restore_backup(file: Folder, home: Home | Folder | None = None) -> Path | None:
     """Replace the store, even a damaged one, and return where the replaced one is kept."""
     place = Home.locate(home)
     kept = backup.restore_backup(place, Path(file).expanduser())
-    clear_caches(str(place.data))
-    with suppress(SettingsError):  # opening it rewrites the hook's cache
-        Waypost.open(place.data, home=place).close()
+    _start_afresh(place)
     return kept
+
+
+def salvage_store(home: Home | Folder | None = None) -> salvaging.Salvage:
+    """Replace a damaged store by one with all that can be read of it, and keep the damaged file."""
+    place = Home.locate(home)
+    saved = salvaging.salvage(place)
+    _start_afresh(place)
+    return saved
+
+
+def copy_store(
+    url: str,
+    *,
+    source: str | None = None,
+    home: Home | Folder | None = None,
+    replace: bool = False,
+    on_progress: OnProgress | None = None,
+) -> moving.StoreCopy:
+    """Copy the store in use, or `source`, to a server or a file. `local` is the home's own file."""
+    place = Home.locate(home)
+    in_use, target = place.server or place.store, moving.place_named(place, url)
+    origin = moving.place_named(place, source) if source else in_use
+    if origin == in_use:
+        _take_in_spool(place)
+    copied = moving.copy(place, origin, target, replace=replace, on_progress=on_progress)
+    if target == in_use:
+        _start_afresh(place)
+    return copied
+
+
+def use_store(url: str, home: Home | Folder | None = None) -> str:
+    """Make a server, or `local`, the home's store. Returns its name, which has no password."""
+    place = Home.locate(home)
+    name = moving.use(place, moving.place_named(place, url))
+    _start_afresh(place)
+    return name
+
+
+def _start_afresh(home: Home) -> None:
+    """The hook's cache is of another store."""
+    clear_caches(str(home.data))
+    with suppress(SettingsError):
+        _take_in_spool(home)
+
+
+def _take_in_spool(home: Home) -> None:
+    """Opening the store does that, and brings the hook's cache up to date."""
+    Waypost.open(home.data, home=home).close()

@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from sqlmodel import Session, col, or_, select
+from sqlmodel import Session, col, func, or_, select
 
 from waypost.beliefs import ranking
 from waypost.beliefs.model import Belief, Kind, Status
@@ -17,7 +17,8 @@ from waypost.beliefs.overshadowed import overshadowed
 from waypost.beliefs.triggers import Trigger
 from waypost.beliefs.wording import Relation, related
 from waypost.refs import RefKind
-from waypost.store.tables.decided import VerdictRow
+from waypost.store.columns import LEAP
+from waypost.store.tables.decided import ChangeRow, OperationRow, VerdictRow
 from waypost.store.tables.derived import CandidateRow
 from waypost.store.tables.evidence import BeliefRow
 
@@ -26,9 +27,9 @@ def assemble(db: Session, family: Sequence[int], now: datetime) -> list[Belief]:
     """Every belief of a project, best first, without gates."""
     rows = select(CandidateRow).join(BeliefRow, col(BeliefRow.id) == CandidateRow.belief_id)
     rows = rows.where(col(BeliefRow.project_id).in_(family), col(BeliefRow.forgotten).is_(False))
-    candidates = {row.belief_id or 0: row for row in db.exec(rows)}
+    candidates = {row.belief_id or 0: row for row in db.exec(rows.order_by(col(BeliefRow.id)))}
     ours = or_(col(VerdictRow.project_id).in_(family), col(VerdictRow.everywhere).is_(True))
-    decided = select(VerdictRow).where(ours)
+    decided = select(VerdictRow).where(ours).order_by(col(VerdictRow.id))
     verdicts = {row.id: row for row in db.exec(decided)}
     numbers = {*verdicts, *(number for number, row in candidates.items() if row.listed)}
     numbers -= overshadowed(db, candidates, verdicts)
@@ -43,7 +44,9 @@ def assemble(db: Session, family: Sequence[int], now: datetime) -> list[Belief]:
     beliefs = []
     for number in sorted(numbers):
         alone = [candidates[number]] if number in candidates else []
-        belief = _belief(number, members.get(number, alone), verdicts.get(number), now)
+        verdict = verdicts.get(number)
+        is_asleep = verdict is not None and _is_asleep(db, verdict, now)
+        belief = _belief(number, members.get(number, alone), verdict, is_asleep)
         if leaders[number] != number:
             leader = RefKind.BELIEF.ref(leaders[number])
             belief = replace(belief, status=Status.MERGED, merged_into=leader)
@@ -51,13 +54,22 @@ def assemble(db: Session, family: Sequence[int], now: datetime) -> list[Belief]:
     return sorted(beliefs, key=lambda belief: -belief.score)
 
 
+def _is_asleep(db: Session, verdict: VerdictRow, now: datetime) -> bool:
+    """A snooze that was made while the clock was far ahead would otherwise last for years."""
+    if verdict.snoozed_until is None or verdict.snoozed_until <= now + LEAP:
+        return verdict.snoozed_until is None or verdict.snoozed_until > now
+    last = select(func.max(ChangeRow.operation_id)).where(ChangeRow.ref == verdict.ref)
+    made = db.exec(select(OperationRow.at).where(OperationRow.id == last.scalar_subquery())).first()
+    return made is None or made <= now + LEAP
+
+
 def _belief(
-    number: int, tallies: Sequence[CandidateRow], verdict: VerdictRow | None, now: datetime
+    number: int, tallies: Sequence[CandidateRow], verdict: VerdictRow | None, is_asleep: bool
 ) -> Belief:
     source = verdict or tallies[0]
     kind, status = Kind(source.kind), Status(verdict.status) if verdict else Status.CANDIDATE
     until = verdict.snoozed_until if verdict and status is Status.SNOOZED else None
-    if status is Status.MERGED or (until and until <= now):
+    if status is Status.MERGED or (until and not is_asleep):
         status, until = Status.CANDIDATE, None  # `assemble` marks the merges that still hold
     cited = [*(verdict.evidence if verdict else ()), *(n for t in tallies for n in t.evidence)]
     # A model's wording cites its proposal, which keeps it from the policy `auto`.

@@ -29,7 +29,7 @@ def with_other_projects(
         CandidateRow.kind == Kind.PREFERENCE.value,
         col(CandidateRow.belief_id).not_in(turned_down),
     )
-    rows = db.exec(said).all()
+    rows = db.exec(said.order_by(col(CandidateRow.id))).all()
     gists = [gist(claim) for _, claim in rows]
 
     def names(belief: Belief) -> tuple[str, ...]:

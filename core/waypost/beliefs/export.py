@@ -11,7 +11,7 @@ from waypost.anchors import read_text
 from waypost.beliefs.guidance import FILES, read_guidance
 from waypost.beliefs.model import Belief, Status
 from waypost.beliefs.review import Beliefs
-from waypost.errors import RefusedError
+from waypost.errors import RefusedError, cannot_write
 from waypost.events.own_text import defuse
 from waypost.events.workspace import Workspace
 from waypost.home import write_atomically
@@ -85,7 +85,7 @@ class Exports:
             else:
                 export.path.unlink()
         except OSError as error:
-            raise RefusedError(f"Cannot write {export.path}: {error.strerror}.") from error
+            raise RefusedError(cannot_write(export.path, error)) from error
         self._workspace.changed()
 
     def _usual_file(self) -> Path:

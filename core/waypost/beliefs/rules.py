@@ -87,20 +87,17 @@ class Rules:
             mode=mode.value,
         ).sqlmodel_update(trigger.stored(workspace.redactor))
         with workspace.operation("add rule", reason) as op:
-            row.session = session and session_name(op.db, workspace.redactor.text(session), family)
+            row.session = session and session_name(op.db, workspace.redactor.name(session), family)
             _refuse_repeat(op, row, family)
             op.add(row)
-        return announce(self._workspace, op.result, EventType.RULE_ON)
+            announce(workspace, op, EventType.RULE_ON)
+        return op.result
 
     def off(self, ref: str, reason: str = "") -> Operation:
-        return announce(
-            self._workspace, self._switch(ref, "rule off", reason, False), EventType.RULE_OFF
-        )
+        return self._switch(ref, "rule off", reason, False)
 
     def on(self, ref: str, reason: str = "") -> Operation:
-        return announce(
-            self._workspace, self._switch(ref, "rule on", reason, True), EventType.RULE_ON
-        )
+        return self._switch(ref, "rule on", reason, True)
 
     def reword(self, ref: str, text: str, reason: str = "") -> Operation:
         number, wording = (
@@ -117,6 +114,7 @@ class Rules:
             raise RefusedError(f"{rule.ref} is already {'on' if active else 'off'}.")
         with self._workspace.operation(action, reason) as op:
             op.edit(RuleRow, RefKind.RULE.number(ref)).active = active
+            announce(self._workspace, op, EventType.RULE_ON if active else EventType.RULE_OFF)
         return op.result
 
 

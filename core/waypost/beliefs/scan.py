@@ -22,7 +22,7 @@ class BeliefScan:
     version = detectors.VERSION
 
     def consume(self, db: Session, events: Sequence[Event]) -> None:
-        found = list(_findings(db, events))
+        found = list(findings(db, events))
         tally = Tally(db, found)
         for event, finding in found:
             tally.add(event, finding)
@@ -32,7 +32,7 @@ class BeliefScan:
         db.exec(delete(CandidateRow))
 
 
-def _findings(db: Session, events: Sequence[Event]) -> Iterator[tuple[Event, Finding]]:
+def findings(db: Session, events: Sequence[Event]) -> Iterator[tuple[Event, Finding]]:
     threads: dict[tuple[int, str], deque[Event]] = {}
     for event in events:
         # A proposal is a sighting where its evidence is, not in the session that made it.

@@ -11,6 +11,7 @@ from waypost.beliefs.model import Kind
 from waypost.beliefs.wording import Relation, gist, objects_alike, overlap, related, take_one_side
 from waypost.events.model import Event
 from waypost.events.vocabulary import TYPED
+from waypost.limits import fitted
 from waypost.store.bulk import chunks, insert_all, insert_missing, table_of
 from waypost.store.columns import digest
 from waypost.store.tables.derived import CandidateRow
@@ -61,6 +62,12 @@ class _Candidate:
 _COLUMNS = [column.name for column in fields(_Candidate)]
 
 
+@dataclass(frozen=True)
+class Known:
+    first_event: int
+    belief_id: int | None
+
+
 @dataclass
 class _Pool:
     """A project's worded candidates, oldest first."""
@@ -83,7 +90,7 @@ class Tally:
         self._last_id = db.exec(select(func.max(CandidateRow.id))).one() or 0
         self._new_keys: dict[bytes, int] = {}
         self._filed: dict[bytes, int] = {}
-        for some in chunks({key for pair in found for key in _keys(*pair)}):
+        for some in chunks({key for pair in found for key in keys_of(*pair)}):
             rows = select(BeliefKeyRow.key, BeliefKeyRow.belief_id)
             self._filed.update(db.exec(rows.where(col(BeliefKeyRow.key).in_(some))).all())
 
@@ -91,7 +98,7 @@ class Tally:
         if finding.setback:
             self._set_back(event.project_id, finding)
             return
-        keys = _keys(event, finding)
+        keys = keys_of(event, finding)
         candidate = self._candidate_for(event, finding, keys)
         if finding.secondhand and candidate.claim:
             _reword(candidate, finding)
@@ -107,6 +114,11 @@ class Tally:
             ]
         else:
             self._file(keys, candidate.belief_id)
+
+    def known(self, event: Event, finding: Finding) -> Known | None:
+        """What a finding would add to. Asking changes nothing."""
+        found = self._saying_the_same(event, finding, _topic(finding), _words(finding))
+        return Known(found.evidence[0], found.belief_id) if found and found.evidence else None
 
     def join(self, one: int, other: int) -> int | None:
         """Two candidates are paraphrases. Returns the id of the one that is no more, if any.
@@ -147,20 +159,25 @@ class Tally:
 
     def _candidate_for(self, event: Event, finding: Finding, keys: list[bytes]) -> _Candidate:
         """The ref that this place or topic once had comes first; only then do words count."""
-        topic = _topic(finding)
-        words = "" if topic else gist(finding.wording or finding.claim)
+        topic, words = _topic(finding), _words(finding)
         belief_id = next((self._filed[key] for key in keys if key in self._filed), None)
         if belief_id is not None:
             found = self._by_belief.get(belief_id) or self._load(belief_id=belief_id)
-        elif topic:
-            found = self._with_topic(event.project_id, topic)
         else:
-            found = self._with_words(event.project_id, words)
-            if not found and finding.secondhand:
-                found = self._found_in(event, finding, words)
-            elif not found and finding.kind is Kind.PREFERENCE and not finding.explicit:
-                found = self._objecting_alike(event.project_id, words)
+            found = self._saying_the_same(event, finding, topic, words)
         return found or self._create(event, finding, topic, words, belief_id)
+
+    def _saying_the_same(
+        self, event: Event, finding: Finding, topic: str, words: str
+    ) -> _Candidate | None:
+        if topic:
+            return self._with_topic(event.project_id, topic)
+        found = self._with_words(event.project_id, words)
+        if not found and finding.secondhand:
+            return self._found_in(event, finding, words)
+        if not found and finding.kind is Kind.PREFERENCE and not finding.explicit:
+            return self._objecting_alike(event.project_id, words)
+        return found
 
     def _with_topic(self, project_id: int, topic: str) -> _Candidate | None:
         if topic and (project_id, topic) not in self._by_topic:
@@ -270,7 +287,7 @@ class Tally:
 
 def belief_of(db: Session, event: Event, finding: Finding) -> int | None:
     """The number of the belief that a tallied finding went to; None while it is unlisted."""
-    filed = db.get(BeliefKeyRow, _keys(event, finding)[0])
+    filed = db.get(BeliefKeyRow, keys_of(event, finding)[0])
     return filed.belief_id if filed else None
 
 
@@ -333,9 +350,18 @@ def _absorb(kept: _Candidate, gone: _Candidate) -> None:
 
 
 def _topic(finding: Finding) -> str:
+    return fitted(_whole_topic(finding))
+
+
+def _whole_topic(finding: Finding) -> str:
     return finding.topic and f"{finding.kind.value} {finding.topic}"
 
 
-def _keys(event: Event, finding: Finding) -> list[bytes]:
+def _words(finding: Finding) -> str:
+    return "" if finding.topic else gist(finding.wording or finding.claim)
+
+
+def keys_of(event: Event, finding: Finding) -> list[bytes]:
     place = digest("place", event.id, finding.kind.value, finding.part)
-    return [place, digest("topic", event.project_id, _topic(finding))] if finding.topic else [place]
+    topic = _whole_topic(finding)
+    return [place, digest("topic", event.project_id, topic)] if topic else [place]

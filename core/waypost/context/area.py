@@ -123,7 +123,7 @@ class Context:
         row = CompactionRow(
             project_id=workspace.project_id,
             at=workspace.clock(),
-            session=workspace.redactor.text(conversation.session),
+            session=workspace.redactor.name(conversation.session),
             source=workspace.redactor.text(conversation.source),
             live=clean is not None,
             strategy=job.options.strategy,

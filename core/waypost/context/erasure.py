@@ -12,7 +12,7 @@ from waypost.errors import NotFoundError
 from waypost.events import blobs
 from waypost.events.queries import EVENT
 from waypost.refs import RefKind
-from waypost.store.bulk import chunks, insert_missing
+from waypost.store.bulk import chunks, delete_among, insert_missing
 from waypost.store.tables.context import CompactionRow, FaultRow, PieceRow, PieceTextRow
 from waypost.store.tables.evidence import EventRow, SessionRow
 
@@ -29,7 +29,7 @@ class DoomedPieces:
     sessions: set[str] = field(default_factory=set)
 
     def __bool__(self) -> bool:
-        return bool(self.pieces or self.runs)
+        return bool(self.pieces or self.runs or self.keys)
 
     def add_ref(self, db: Session, kind: RefKind, number: int) -> None:
         """A piece, or a compaction with all of its pieces."""
@@ -47,8 +47,8 @@ class DoomedPieces:
         self.runs.update(_where(db, CompactionRow.id, CompactionRow.project_id, self.projects))
 
     def add_matching(self, db: Session, holds: Callable[..., bool]) -> None:
-        stored = db.connection().execution_options(yield_per=200).execute
-        for key, content in stored(select(PieceTextRow.key, PieceTextRow.content)):
+        stored = select(PieceTextRow.key, PieceTextRow.content).execution_options(yield_per=200)
+        for key, content in db.connection().execute(stored):
             if content is not None and holds(blobs.unpack(content)):
                 self.keys.add(key)
         for key, label, file in db.exec(select(PieceRow.key, PieceRow.label, PieceRow.file)):
@@ -77,11 +77,11 @@ class DoomedPieces:
         return twins
 
     def erase(self, db: Session) -> None:
-        _delete(db, PieceRow, PieceRow.id, self.pieces)
-        _delete(db, CompactionRow, CompactionRow.id, self.runs)
-        _delete(db, FaultRow, FaultRow.project_id, self.projects)
-        _delete(db, FaultRow, FaultRow.session, self.sessions)
-        _delete(db, PieceTextRow, PieceTextRow.key, self.keys)
+        delete_among(db, PieceRow.id, self.pieces)
+        delete_among(db, CompactionRow.id, self.runs)
+        delete_among(db, FaultRow.project_id, self.projects)
+        delete_among(db, FaultRow.session, self.sessions)
+        delete_among(db, PieceTextRow.key, self.keys)
         has_text = col(PieceTextRow.content).is_not(None) | col(PieceTextRow.event_id).is_not(None)
         unused = col(PieceTextRow.key).not_in(select(PieceRow.key))
         db.exec(delete(PieceTextRow).where(has_text, unused))
@@ -105,8 +105,3 @@ class DoomedPieces:
 
 def _where(db: Session, wanted: Any, column: Any, values: Iterable[object]) -> list[Any]:
     return [v for some in chunks(values) for v in db.exec(select(wanted).where(column.in_(some)))]
-
-
-def _delete(db: Session, model: Any, column: Any, values: Iterable[object]) -> None:
-    for some in chunks(values):
-        db.exec(delete(model).where(column.in_(some)))

@@ -38,7 +38,7 @@ def _removed_views(db: Session, session: str, family: Sequence[int]) -> list[tup
         PieceRow.file != "",
         PieceRow.why != SUPERSEDED,
     )
-    return list(db.exec(query.distinct()))
+    return sorted(db.exec(query.distinct()))
 
 
 def _rereads(events: Sequence[Event], removed: Sequence[tuple[datetime, str]]) -> int:

@@ -102,7 +102,9 @@ def whole_tokens(excerpt: str) -> int:
 def _shares(event: Event) -> dict[Bucket, int]:
     text, output = whole_tokens(event.text), whole_tokens(event.output)
     if event.type is EventType.INJECTION:
-        return {Bucket.INJECTED: text if event.details.get("sent", True) else 0}
+        # What a tool returned is counted with its call.
+        counts = event.details.get("sent", True) and "via" not in event.details
+        return {Bucket.INJECTED: text if counts else 0}
     if event.type is EventType.RECALL:
         return {Bucket.TOOL_CALLS: text, Bucket.INJECTED: output}
     if event.type in TYPED:

@@ -25,7 +25,7 @@ from waypost.work import prose
 from waypost.work.mending import Sequel, sequel_of
 
 _MOST_READ = 500
-_NAMES_A_CAUSE = re.compile(
+NAMES_A_CAUSE = re.compile(
     r"(?i)\b(?:because|caused by|due to|(?:issue|problem|cause|reason) (?:is|was))\b"
 )
 
@@ -117,7 +117,7 @@ def _links(db: Session, failure: Event, knowledge: _Knowledge) -> Iterator[Causa
 
 
 def _diagnosis(sequel: Sequel) -> CausalLink:
-    stated = [event for event in sequel.remarks[:3] if _NAMES_A_CAUSE.search(event.text)]
+    stated = [event for event in sequel.remarks[:3] if NAMES_A_CAUSE.search(event.text)]
     at_once = [
         event for event in sequel.remarks[:1] if all(event.id < c.id for c in sequel.changes)
     ]

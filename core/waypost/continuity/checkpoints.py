@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 
 from sqlmodel import Session, col, select
 
@@ -12,6 +13,7 @@ from waypost.events.journal import UNKNOWN, Author
 from waypost.events.stream import Events, sessions_named
 from waypost.events.vocabulary import EventType
 from waypost.events.workspace import Workspace
+from waypost.limits import LONGEST_NOTE
 from waypost.refs import RefKind
 from waypost.store.operations import OpenOperation, Operation
 from waypost.store.tables.work import CheckpointRow
@@ -27,7 +29,6 @@ from waypost.work.checkpoints import (
 from waypost.work.ledger import Ledger, WorkStatus
 from waypost.work.situation import Situation, situation
 
-LONGEST_NOTE = 500
 _WIDEST_REF = RefKind.CHECKPOINT.ref(10**9)
 
 
@@ -79,14 +80,22 @@ class Checkpoints:
         return op.result
 
     def take_for_hook(
-        self, occasion: Occasion, author: Author, note: str, position: tuple[str, str]
+        self,
+        occasion: Occasion,
+        author: Author,
+        note: str,
+        position: tuple[str, str],
+        at: datetime | None = None,
     ) -> None:
         """Unless the session has done nothing, or nothing since its last checkpoint.
 
-        `position` is the branch and the commit that the hook saw.
+        `position` is the branch and the commit that the hook saw, and `at` is when. A drain that
+        was killed asks again with the same time, and gets no second checkpoint.
         """
         taken = self._take(occasion, note, author, fall_back=False)
-        taken = replace(taken, branch=position[0], commit=position[1] or taken.commit)
+        taken = replace(
+            taken, branch=position[0], commit=position[1] or taken.commit, at=at or taken.at
+        )
         row, family = self._new_row(taken), self._workspace.family
         own = select(CheckpointRow).where(
             col(CheckpointRow.project_id).in_(family), CheckpointRow.session == taken.session
@@ -97,7 +106,8 @@ class Checkpoints:
             is_repeat = (
                 occasion is Occasion.PRESSURE and earlier and earlier[0].occasion == occasion
             )
-            if taken.session and not (is_same or is_repeat):
+            is_taken = any((each.at, each.occasion) == (at, occasion) for each in earlier)
+            if taken.session and not (is_same or is_repeat or is_taken):
                 db.add(row)
 
     def _take(

@@ -65,12 +65,12 @@ class Goals:
             for goal in replaced:
                 old = op.edit(GoalRow, RefKind.GOAL.number(goal.ref))
                 old.status, old.ended_at = GoalStatus.ABANDONED, now
-        return announce(self._workspace, op.result, EventType.GOAL_SET)
+            announce(self._workspace, op, EventType.GOAL_SET)
+        return op.result
 
     def achieve(self, ref: str = "", author: Author = UNKNOWN, reason: str = "") -> Operation:
         """By default, the active goal of this branch."""
-        operation = self._end(ref, GoalStatus.ACHIEVED, "achieve", author, reason)
-        return announce(self._workspace, operation, EventType.GOAL_ACHIEVED)
+        return self._end(ref, GoalStatus.ACHIEVED, "achieve", author, reason)
 
     def abandon(self, ref: str = "", author: Author = UNKNOWN, reason: str = "") -> Operation:
         return self._end(ref, GoalStatus.ABANDONED, "abandon", author, reason)
@@ -86,9 +86,13 @@ class Goals:
         """Record what stands in the way. It attaches to the goals of this branch."""
         return self._record(EventType.BLOCKER_FOUND, text, author)
 
+    def blockers(self) -> Sequence[Note]:
+        """Those of this branch that are not resolved, the latest first."""
+        return self._situation().on(self._workspace.branch).blockers
+
     def unblock(self, text: str = "", author: Author = UNKNOWN) -> Event:
         """Resolve the blocker with this ref, or the one most like these words, or the latest."""
-        blockers = self._situation().on(self._workspace.branch).blockers
+        blockers = self.blockers()
         if not blockers:
             raise RefusedError("Nothing is blocked on this branch.")
         words = set(text.casefold().split())
@@ -121,6 +125,8 @@ class Goals:
         with workspace.operation(action, reason) as op:
             row = _row_of(op, goal, project_id)
             row.status, row.ended_at = status, workspace.clock()
+            if status is GoalStatus.ACHIEVED:
+                announce(self._workspace, op, EventType.GOAL_ACHIEVED)
         return op.result
 
     def _current(self, author: Author) -> Goal:

@@ -19,12 +19,13 @@ from waypost.distill.reading import NAME, Distillation, Reading, is_paused, kind
 from waypost.errors import InputError, NotFoundError, RefusedError, StoreError
 from waypost.events import attempts
 from waypost.events.batches import Extractor, Fact
-from waypost.events.coordinator import Coordinator, OnProgress
+from waypost.events.coordinator import Coordinator
 from waypost.events.delivery import lock_on
 from waypost.events.journal import Journal
 from waypost.events.model import Event
 from waypost.events.stream import Events, sessions_named
 from waypost.events.workspace import Workspace
+from waypost.progress import OnProgress
 from waypost.settings import DistillSettings
 from waypost.store.tables.derived import DigestRow
 from waypost.store.tables.evidence import CheckoutRow, SessionRow

@@ -11,8 +11,8 @@ from waypost.distill.models import ChatModel
 from waypost.errors import InputError, ModelError, NotFoundError, RefusedError
 from waypost.events import attempts, pauses, queries
 from waypost.events.batches import Fact
-from waypost.events.coordinator import OnProgress
 from waypost.events.workspace import Workspace
+from waypost.progress import OnProgress
 from waypost.text import estimate_tokens, one_line
 
 NAME = "distill"

@@ -5,12 +5,17 @@ from waypost.events.queries import OPERATOR_HOST
 from waypost.events.recorder import Recorder
 from waypost.events.vocabulary import Actor, Channel, EventType
 from waypost.events.workspace import Workspace
-from waypost.store.operations import Operation
+from waypost.store.operations import OpenOperation, Operation
 
 
-def announce(workspace: Workspace, operation: Operation, kind: EventType) -> Operation:
-    """The event has the words and the ref of the operation's first record."""
-    draft = Draft(
+def announce(workspace: Workspace, op: OpenOperation, kind: EventType) -> None:
+    """The event is committed with the operation, and has the words and ref of its first record."""
+    recorder = Recorder(workspace, Channel.OPERATOR, pinned=True)
+    op.then(lambda operation: recorder.append([_draft(operation, kind)], within=op.db))
+
+
+def _draft(operation: Operation, kind: EventType) -> Draft:
+    return Draft(
         host=OPERATOR_HOST,
         session="",
         type=kind,
@@ -22,5 +27,3 @@ def announce(workspace: Workspace, operation: Operation, kind: EventType) -> Ope
         text=operation.changes[0].label,
         source_id=operation.refs[0],
     )
-    Recorder(workspace, Channel.OPERATOR, pinned=True).append([draft])
-    return operation

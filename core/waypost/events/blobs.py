@@ -10,7 +10,7 @@ from waypost.text import excerpt
 
 LONGEST_TEXT = 8000
 LONGEST_OUTPUT = 2000
-_FAST = 3
+_FAST = 4
 
 
 def set_aside(text: str, limit: int, blobs: dict[bytes, bytes]) -> tuple[str, bytes | None]:
@@ -19,8 +19,12 @@ def set_aside(text: str, limit: int, blobs: dict[bytes, bytes]) -> tuple[str, by
         return text, None
     key = digest(text)
     if key not in blobs:
-        blobs[key] = zlib.compress(text.encode(), _FAST)
+        blobs[key] = pack(text)
     return excerpt(text, limit), key
+
+
+def pack(text: str) -> bytes:
+    return zlib.compress(text.encode(), _FAST)
 
 
 def unpack(content: bytes) -> str:
@@ -28,5 +32,6 @@ def unpack(content: bytes) -> str:
 
 
 def fetch(db: Session, key: bytes | None, otherwise: str) -> str:
+    """After retention has dropped the whole, the event keeps its digest and the excerpt stands."""
     blob = db.get(BlobRow, key) if key else None
     return unpack(blob.content) if blob else otherwise

@@ -1,6 +1,6 @@
 """Drives all derivation: each consumer reads the event stream from its own mark."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -9,14 +9,12 @@ from sqlmodel import Session, func, select
 from waypost.events import attempts, queries
 from waypost.events.model import Event
 from waypost.events.workspace import Workspace
+from waypost.progress import OnProgress
 from waypost.store.tables.derived import ConsumerRow
 from waypost.store.tables.evidence import EventRow
 from waypost.store.tables.outside import OutletRow
 
 BATCH = 2000
-
-OnProgress = Callable[[int, int], None]
-"""Told how much is done, and out of how much."""
 
 
 class Consumer(Protocol):
@@ -91,10 +89,11 @@ class Coordinator:
         for outlet in self._outlets:
             outlet.request()
 
-    def reset(self, db: Session) -> None:
+    def reset(self, db: Session, sparing: Sequence[str] = ()) -> None:
         """Drop all derived state, within the caller's write. The next `catch_up` rebuilds it."""
         for consumer in self._consumers:
-            _reset(db, consumer)
+            if consumer.name not in sparing:
+                _reset(db, consumer)
         for outlet in db.exec(select(OutletRow)):
             # Only the error's type stays: its message may quote what is being forgotten.
             outlet.last_error = outlet.last_error.partition(":")[0]

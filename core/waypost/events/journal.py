@@ -61,9 +61,10 @@ class Journal:
     def append(self, draft: Draft, author: Author) -> Event:
         """Store and derive an entry. For a key that came before, returns the earlier event."""
         workspace, family = self._workspace, self._workspace.family
-        author = replace(author, session=workspace.redactor.text(author.session))
+        author = replace(author, session=workspace.redactor.name(author.session))
         with workspace.store.read() as db:
-            if any(p.covers(author.session, draft.at) for p in pauses.of_family(db, family)):
+            known, now = pauses.of_family(db, family), workspace.clock()
+            if any(pause.stops(author.session, draft.at, now) for pause in known):
                 raise RefusedError(
                     "The user has paused capture, so nothing was recorded. "
                     "They can restart it with `waypost resume`."

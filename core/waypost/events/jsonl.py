@@ -2,16 +2,21 @@
 
 import io
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from typing import IO, Any
+
+from waypost.limits import DEEPEST_NESTING, LONGEST_LINE, pruned
 
 Json = dict[str, Any]
 OnSkip = Callable[[int, str], None]
 """Told the number of a line that is left out, and why."""
 
 _DECODER = json.JSONDecoder(strict=False)
-_PADDING = " \t\r\n\ufeff\x00"
+_CONTENT = re.compile("[^ \t\r\n\ufeff\x00]")
+_OVERLONG = "<a line that was too long>"
+_STEP = 1 << 20
 _MILLISECONDS_FROM = 1e11
 
 
@@ -20,24 +25,49 @@ def as_text(stream: IO[bytes]) -> io.TextIOWrapper:
     return io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace", newline="\n")
 
 
+def lines_of(stream: IO[bytes]) -> Iterator[str]:
+    """The same, but a line that is over the limit is never held whole: it comes as `_OVERLONG`."""
+    while line := stream.readline(_STEP):
+        parts, size = [line], len(line)
+        while not line.endswith(b"\n") and (line := stream.readline(_STEP)):
+            size += len(line)
+            if size <= LONGEST_LINE + len(line) - len(line.rstrip(b"\r\n")):
+                parts.append(line)
+            else:
+                parts.clear()
+        yield b"".join(parts).decode("utf-8", "replace") if parts else _OVERLONG
+
+
 def objects(lines: Iterable[str], skip: OnSkip) -> Iterator[tuple[int, Json]]:
     """Each object with the number of its line."""
     for number, line in enumerate(lines, 1):
-        rest = line.lstrip(_PADDING)
-        while rest:
+        end = 0
+        while start := _CONTENT.search(line, end):
             try:
-                value, end = _DECODER.raw_decode(rest)
-            except (ValueError, RecursionError):
-                skip(number, _fault(line))
+                value, end = decoded(line, start.start())
+            except (ValueError, RecursionError, MemoryError) as error:
+                skip(number, _fault(line, error))
                 break
             if not isinstance(value, dict):
                 skip(number, "not a JSON object")
                 break
             yield number, value
-            rest = rest[end:].lstrip(_PADDING)
 
 
-def _fault(line: str) -> str:
+def decoded(text: str, start: int) -> tuple[Any, int]:
+    """The value that starts there, without what is nested too deeply, and where it ends."""
+    value, end = _DECODER.raw_decode(text, start)
+    brackets = text.count("{", start, end) + text.count("[", start, end)
+    return pruned(value) if brackets > DEEPEST_NESTING else value, end
+
+
+def _fault(line: str, error: BaseException) -> str:
+    if line is _OVERLONG:
+        return f"a line of over {LONGEST_LINE // 10**6} MB: shorten it"
+    if isinstance(error, MemoryError):
+        return "too large for the memory that is free"
+    if isinstance(error, RecursionError):
+        return "nested too deeply to be read"
     if "\x00" in line[:8]:
         return "not UTF-8: save the file as UTF-8"
     return "not valid JSON" if line.endswith("\n") else "half-written last line"

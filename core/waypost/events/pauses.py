@@ -19,6 +19,15 @@ class Pause:
     def covers(self, session: str, at: datetime) -> bool:
         return self.session in ("", session) and self.since <= at <= (self.until or at)
 
+    def stops(self, session: str, at: datetime, now: datetime) -> bool:
+        """For a live report, whichever way the clock has jumped since.
+
+        One that stands stops it. One that has ended stops only what was on its way by then.
+        """
+        if self.until is None:
+            return self.session in ("", session) and (self.since <= at or now < self.since)
+        return self.until <= now and self.covers(session, at)
+
     def stored(self) -> list[str]:
         return [self.session, self.since.isoformat(), self.until.isoformat() if self.until else ""]
 

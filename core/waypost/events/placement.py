@@ -10,7 +10,6 @@ from sqlmodel.sql.expression import SelectOfScalar
 from waypost.checkout import Checkout
 from waypost.events import pauses
 from waypost.events.model import Draft
-from waypost.events.redaction import Redactor
 from waypost.events.workspace import Workspace
 from waypost.store import identity
 from waypost.store.tables.evidence import SessionRow
@@ -44,18 +43,23 @@ class Placement:
         self._roots: dict[tuple[str, str], tuple[str, ...]] = {}
 
     def place(self, draft: Draft) -> Place:
-        """Call it outside a write: it may create a project."""
+        """Of a redacted draft. Call it outside a write: it may create a project."""
         name = (draft.host, draft.session)
         if name not in self._places:
             self._places[name] = self._find(draft)
         return self._places[name]
 
-    def is_paused(self, draft: Draft, place: Place) -> bool:
+    def is_paused(self, draft: Draft, place: Place, *, live: bool) -> bool:
         if place.project_id not in self._pauses:
             with self._workspace.store.read() as db:
                 family = identity.family(db, place.project_id)
                 self._pauses[place.project_id] = pauses.of_family(db, family)
-        return any(p.covers(draft.session, draft.at) for p in self._pauses[place.project_id])
+        return any(
+            pause.stops(draft.session, draft.at, self._workspace.clock())
+            if live
+            else pause.covers(draft.session, draft.at)
+            for pause in self._pauses[place.project_id]
+        )
 
     def roots(self, draft: Draft, place: Place) -> tuple[str, ...]:
         """The folders that the draft's file names are relative to, the nearest first."""
@@ -78,7 +82,7 @@ class Placement:
         with workspace.store.read() as db:
             if row := db.exec(query).first():
                 return Place(row.host, row.name, row.project_id, row.folder)
-        folder = Redactor().text(draft.folder)  # by the built-in rules alone, as the hook does
+        folder = draft.folder
         checkout = checkout_of(folder) if folder else workspace.checkout
         project_id = workspace.project_id if self._pinned else workspace.project_of(checkout)
         # Outside git the folder keeps its recorded spelling, which is how its files are named.

@@ -1,6 +1,7 @@
 """Makes a draft fit to store. Nothing reaches the disk except through here."""
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, cast
 
 from waypost.events import blobs
@@ -12,6 +13,8 @@ from waypost.events.vocabulary import Channel, EventType, Outcome
 
 _OWN_TYPES = (EventType.INJECTION, EventType.RECALL)
 _MESSAGES = (EventType.USER_MESSAGE, EventType.ASSISTANT_MESSAGE)
+_BUILT_IN = Redactor()
+_folder = lru_cache(64)(_BUILT_IN.name)
 
 
 def redacted(draft: Draft, redactor: Redactor) -> Draft | None:
@@ -27,7 +30,10 @@ def redacted(draft: Draft, redactor: Redactor) -> Draft | None:
     return replace(
         draft,
         outcome=Outcome.REFUSED if denied else draft.outcome,
-        session=redactor.text(draft.session),
+        session=redactor.name(draft.session),
+        thread=draft.thread and _BUILT_IN.name(draft.thread),
+        # By the built-in rules alone, as the hook does: a renamed folder would be another project.
+        folder=draft.folder and _folder(draft.folder),
         text=text and redactor.body(text, files=about_files),
         output=output and redactor.body(output, files=draft.files, command=draft.command),
         tool=draft.tool and redactor.text(draft.tool),

@@ -1,7 +1,9 @@
 """Reading events back."""
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, String, cast, or_, select, tuple_
@@ -9,6 +11,7 @@ from sqlmodel import Session
 
 from waypost.events.model import Event
 from waypost.events.vocabulary import Actor, Channel, EventType, Outcome
+from waypost.limits import LONGEST_FILTER, MOST_FILTER_WORDS
 from waypost.store.bulk import chunks, table_of
 from waypost.store.tables.evidence import EventRow, SessionRow, TranscriptRow
 
@@ -59,8 +62,10 @@ def conditions(where: EventFilter, session_ids: Sequence[int] | None) -> list[Co
     if session_ids is not None:
         found.append(EVENT.session_id.in_(session_ids))
     if where.file:
-        found.append(cast(EVENT.files, String).icontains(where.file, autoescape=True))
-    for word in where.text.split():
+        as_stored = json.dumps(where.file, ensure_ascii=False)[1:-1][:LONGEST_FILTER]
+        found.append(cast(EVENT.files, String).icontains(as_stored, autoescape=True))
+    words = dict.fromkeys(word[:LONGEST_FILTER] for word in where.text.split())
+    for word in islice(words, MOST_FILTER_WORDS):
         searched = (EVENT.summary, EVENT.text, EVENT.command, EVENT.output)
         found.append(or_(*(column.icontains(word, autoescape=True) for column in searched)))
     if where.failed:

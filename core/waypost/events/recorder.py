@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -87,14 +88,15 @@ class Recorder:
         self._placement = Placement(workspace, pinned=pinned)
         self._opened: set[tuple[str, str]] = set()
 
-    def append(self, drafts: Iterable[Draft]) -> None:
+    def append(self, drafts: Iterable[Draft], *, within: Session | None = None) -> None:
+        """`within` is a write of the caller's, with which the events stand or fall."""
         for batch in _batches(drafts):
             long_texts: dict[bytes, bytes] = {}
             # The slow part happens before the write, so other writers get their turn.
             fresh = self._with_openings(self._unseen(batch))
             prepared = [ready for draft in fresh if (ready := self._prepare(draft, long_texts))]
             if prepared:
-                with self._workspace.store.write() as db:
+                with nullcontext(within) if within else self._workspace.store.write() as db:
                     self._save(db, prepared, long_texts)
 
     def _unseen(self, batch: list[Draft]) -> list[Draft]:
@@ -124,7 +126,8 @@ class Recorder:
         has_twins = self._channel in (Channel.TRANSCRIPT, Channel.HOOK) and not draft.echo
         likeness = arrivals.likeness_of(clean) if has_twins else key
         place = self._placement.place(clean)
-        if has_twins and not self._revive and self._placement.is_paused(clean, place):
+        live = self._channel is Channel.HOOK
+        if has_twins and not self._revive and self._placement.is_paused(clean, place, live=live):
             self.intake.paused += 1
             return None
         row = columns(clean, self._channel, self._placement.roots(clean, place), long_texts)

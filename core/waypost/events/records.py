@@ -8,7 +8,7 @@ from uuid import uuid4
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from waypost.errors import InputError
-from waypost.events.jsonl import as_text, objects, read_time
+from waypost.events.jsonl import lines_of, objects, read_time
 from waypost.events.model import Draft
 from waypost.events.recorder import Intake, Recorder, Skip
 from waypost.events.vocabulary import TYPED, Actor, Channel, EventType
@@ -64,7 +64,7 @@ def record(workspace: Workspace, events: Iterable[Mapping[str, Any]]) -> Intake:
 
 def record_lines(workspace: Workspace, stream: IO[bytes], name: str) -> Intake:
     skipped: list[Skip] = []
-    numbered = objects(as_text(stream), lambda line, why: skipped.append(Skip(name, line, why)))
+    numbered = objects(lines_of(stream), lambda line, why: skipped.append(Skip(name, line, why)))
     return _append(workspace, numbered, name, skipped)
 
 

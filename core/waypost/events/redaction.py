@@ -10,6 +10,7 @@ import re
 
 from waypost.events import secret_assignments, secret_files, secret_names, secret_patterns
 from waypost.events.secret_patterns import CONTEXTS, KEY_RUN, KEYS, MASK, regex
+from waypost.limits import DEEPEST_NESTING, TOO_DEEP, fitted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
 
 _MARKER = r"\[redacted:[a-z-]{1,24}\]"
 _MAX_PASSES = 8
-_MAX_DEPTH = 100
 
 _KEY_CUES = {cue: pattern for pattern in KEYS for cue in pattern.cues}
 _KEY_SHAPE = bytes(
@@ -66,9 +66,13 @@ class Redactor:
             text = redacted
         return _marker("secret")
 
+    def name(self, name: str) -> str:
+        """A session's or a folder's name as it is stored."""
+        return fitted(self.text(name))
+
     def data(self, value: object) -> object:
         """A copy of a JSON-like value, with its strings and its secret-named fields redacted."""
-        return self._data(value, None, _MAX_DEPTH)
+        return self._data(value, None, DEEPEST_NESTING)
 
     def body(self, text: str, *, files: Sequence[str] = (), command: str = "") -> str:
         """What a tool read, wrote or printed, withheld whole if it came from a secret file."""
@@ -88,7 +92,7 @@ class Redactor:
             is_pin = suspicion == secret_names.PASSWORD and type(value) is int
             return _marker(secret_names.PASSWORD) if is_pin else value
         if not depth:
-            return _marker("too-deep")
+            return TOO_DEEP
         if not isinstance(value, dict):
             return [self._data(item, suspicion, depth - 1) for item in value]
         return self._fields(value, suspicion, depth - 1)

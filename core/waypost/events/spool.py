@@ -94,8 +94,10 @@ class Spool:
 
     def abandoned(self, older_than: float) -> list[str]:
         """Drafts of hooks that were killed before they had finished writing."""
-        cutoff = f"{int((time.time() - older_than) * 1e9):020d}"
-        return [path for path in self._ending(_DRAFT) if os.path.basename(path) < cutoff]
+        # One from the future is from before the clock was put back.
+        first, last = (f"{int((time.time() + s) * 1e9):020d}" for s in (-older_than, older_than))
+        drafts = self._ending(_DRAFT)
+        return [path for path in drafts if not first <= os.path.basename(path) <= last]
 
     def note_fault(self, where: str, cause: str) -> None:
         """For `doctor`. Where even this cannot be written, `doctor` finds that out by itself."""

@@ -1,19 +1,19 @@
 """`wp.events`: the project's evidence."""
 
-import heapq
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
-from typing import Any
 
-from sqlalchemy import ColumnElement, Select, func
+from sqlalchemy import ColumnElement, func
+from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
 from waypost.errors import InputError, NotFoundError
-from waypost.events import blobs, queries
+from waypost.events import blobs, paging, queries
+from waypost.events.activity import ActiveDay, active_days
 from waypost.events.model import Event
-from waypost.events.queries import EVENT, EVENTS, POSITION, EventFilter
+from waypost.events.queries import EVENT, EVENTS, EventFilter
 from waypost.events.workspace import Workspace
+from waypost.limits import fitted
 from waypost.refs import RefKind
 from waypost.store.tables.derived import DigestRow
 from waypost.store.tables.evidence import EventRow, SessionRow
@@ -58,19 +58,13 @@ class Events:
         self, where: EventFilter = EVERYTHING, *, limit: int = 50, before: Event | None = None
     ) -> Sequence[Event]:
         """Newest first; `before` continues from the last event of an earlier page."""
-        query = EVENTS.order_by(EVENT.at.desc(), EVENT.id.desc())
-        if before:
-            query = query.where(POSITION < (before.at, before.id))  # noqa: SIM300
-        return self._page(query, where, limit, newest_first=True)
+        return self._page(where, paging.Stretch(limit, before, newest_first=True))
 
     def list_forward(
         self, where: EventFilter = EVERYTHING, *, limit: int = 50, after: Event | None = None
     ) -> Sequence[Event]:
         """Oldest first: the mirror of `list`."""
-        query = EVENTS.order_by(EVENT.at, EVENT.id)
-        if after:
-            query = query.where(POSITION > (after.at, after.id))  # noqa: SIM300
-        return self._page(query, where, limit, newest_first=False)
+        return self._page(where, paging.Stretch(limit, after, newest_first=False))
 
     def all(self, where: EventFilter = EVERYTHING) -> Iterator[Event]:
         """Newest first, a page in memory at a time."""
@@ -89,6 +83,16 @@ class Events:
         with self._workspace.store.read() as db:
             query = query.where(*_conditions(db, where, family))
             return queries.fetch(db, query.order_by(EVENT.id).limit(limit))
+
+    def count_after(
+        self, number: int, where: EventFilter = EVERYTHING, *, limit: int = _PAGE
+    ) -> int:
+        """How many `arrived_after` would give."""
+        family = self._workspace.family
+        query = select(EVENT.id).where(EVENT.id > number, (EVENT.project_id + 0).in_(family))
+        with self._workspace.store.read() as db:
+            arrived = query.where(*_conditions(db, where, family)).limit(limit).subquery()
+            return db.exec(select(func.count()).select_from(arrived)).one()
 
     def latest_number(self) -> int:
         """The number of the event that was stored last, in any project."""
@@ -114,21 +118,22 @@ class Events:
             earlier = queries.thread_before(db, event, before)
             return [*earlier, event, *queries.thread_after(db, event, after)]
 
-    def _page(
-        self, query: Select[Any], where: EventFilter, limit: int, *, newest_first: bool
-    ) -> Sequence[Event]:
+    def activity(self, days: int = 30) -> Sequence[ActiveDay]:
+        """The latest days on which anything happened, oldest first."""
         family = self._workspace.family
         with self._workspace.store.read() as db:
-            query = query.where(*_conditions(db, where, family)).limit(limit)
-            # One query a project reads its index in order; one for all would sort everything.
-            pages = [queries.fetch(db, query.where(EVENT.project_id == one)) for one in family]
-        merged = heapq.merge(*pages, key=lambda e: (e.at, e.id), reverse=newest_first)
-        return tuple(islice(merged, limit))
+            return active_days(db, family, max(days, 0))
+
+    def _page(self, where: EventFilter, stretch: paging.Stretch) -> Sequence[Event]:
+        family = self._workspace.family
+        with self._workspace.store.read() as db:
+            conditions = _conditions(db, replace(where, types=()), family)
+            return paging.page(db, family, where, conditions, stretch)
 
 
 def sessions_named(db: Session, name: str, family: Sequence[int]) -> Sequence[SessionRow]:
     """By the host's name for it, else by ref, else by the start of that name."""
-    query = select(SessionRow).where(col(SessionRow.project_id).in_(family))
+    name, query = fitted(name), select(SessionRow).where(col(SessionRow.project_id).in_(family))
     number = name.lower().removeprefix(RefKind.SESSION)
     is_ref = number != name.lower() and number.isdecimal() and len(number) < 16
     ways = (
@@ -153,6 +158,7 @@ def _conditions(
     named = [row.id for row in sessions_named(db, where.session, family)] if where.session else None
     found = queries.conditions(where, named)
     if where.host:
-        hosted = select(SessionRow.id).where(SessionRow.host == where.host.lower())
-        found.append(EVENT.session_id.in_(hosted))
+        its = aliased(SessionRow)
+        hosted = select(its.id).where(its.id == EVENT.session_id, its.host == where.host.lower())
+        found.append(hosted.exists())
     return found

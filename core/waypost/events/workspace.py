@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING
 
 from waypost.checkout import Checkout
 from waypost.errors import InputError
+from waypost.events import preconditions
 from waypost.events.queries import OPERATOR_HOST
 from waypost.events.redaction import Redactor
 from waypost.home import Home
+from waypost.limits import LONGEST_STATEMENT
 from waypost.settings import Settings
 from waypost.store import identity
 from waypost.store.columns import Clock
@@ -20,8 +22,6 @@ from waypost.text import one_line, printable
 
 if TYPE_CHECKING:
     from waypost.events.journal import Author
-
-LONGEST_STATEMENT = 2000
 
 
 class Workspace:
@@ -56,7 +56,7 @@ class Workspace:
 
     def acting_for(self, author: "Author") -> "Workspace":
         other = self.acting_as(self.actor if author.host == OPERATOR_HOST else author.host)
-        other.session = self.redactor.text(author.session)
+        other.session = self.redactor.name(author.session)
         return other
 
     @property
@@ -123,6 +123,7 @@ class Workspace:
             target=target,
         )
         with self.store.write() as db:
+            preconditions.enforce()
             operation = OpenOperation(db, row)
             yield operation
             operation.close()

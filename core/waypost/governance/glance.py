@@ -1,16 +1,24 @@
 """The cheapest looks at a store: a project in one line, and whether anything has changed."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
+from functools import cache
+from typing import Any
 
-from sqlmodel import func, select
+from sqlalchemy import Select
+from sqlmodel import col, func, select
 
+from waypost.events.facets import Facet
+from waypost.events.vocabulary import EventType
 from waypost.events.workspace import Workspace
 from waypost.store.tables.context import CompactionRow
 from waypost.store.tables.decided import OperationRow
-from waypost.store.tables.derived import ConsumerRow
+from waypost.store.tables.derived import ConsumerRow, DigestRow
 from waypost.store.tables.evidence import EventRow
+from waypost.store.tables.facets import FacetRow
 from waypost.store.tables.work import CheckpointRow
+
+_LIVE_FOR = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
@@ -28,12 +36,43 @@ class Glance:
     challenged: int = 0
     paused: bool = False
     """Whether capture is paused for the whole project."""
+    live: int = 0
+    """Sessions that were heard from in the last five minutes, and have not ended."""
+
+
+def live_sessions(workspace: Workspace) -> int:
+    last_word = (
+        select(EventRow.type)
+        .where(EventRow.session_id == DigestRow.session_id, EventRow.thread == "")
+        .order_by(col(EventRow.id).desc())
+        .limit(1)
+        .scalar_subquery()
+    )
+    now = workspace.clock()
+    live = select(func.count()).where(
+        col(DigestRow.project_id).in_(workspace.family),
+        col(DigestRow.last_at).between(now - _LIVE_FOR, now + _LIVE_FOR),
+        last_word != EventType.SESSION_END.value,
+    )
+    with workspace.store.read() as db:
+        return db.exec(live).one()
 
 
 def revision(workspace: Workspace) -> tuple[int, ...]:
-    growing = (EventRow, OperationRow, CheckpointRow, CompactionRow)
     with workspace.store.read() as db:
-        latest = [db.exec(select(func.max(table.id))).one() or 0 for table in growing]
-        decided = db.exec(select(func.count()).select_from(OperationRow)).one()
-        derived = db.exec(select(func.sum(ConsumerRow.mark))).one()
-    return (*latest, decided, derived or 0)
+        return tuple(int(figure or 0) for figure in db.connection().execute(_revision()).one())
+
+
+@cache
+def _revision() -> Select[Any]:
+    """Built once: an open console asks several times a second."""
+    growing = (EventRow, OperationRow, CheckpointRow, CompactionRow)
+    figures = (
+        *(select(func.max(table.id)) for table in growing),
+        select(func.count()).select_from(OperationRow),
+        select(func.sum(ConsumerRow.mark)),
+        select(func.sum(ConsumerRow.failures)),
+        # Forgetting an old event moves nothing else.
+        select(func.sum(FacetRow.events)).where(FacetRow.kind == Facet.TYPE.value),
+    )
+    return Select(*(figure.scalar_subquery() for figure in figures))

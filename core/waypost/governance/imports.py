@@ -12,6 +12,10 @@ from waypost.errors import NotFoundError
 from waypost.events.workspace import Workspace
 from waypost.refs import RefKind
 from waypost.store.tables.evidence import EventRow, ImportRow, TranscriptRow
+from waypost.store.tables.transfer import ImportedRow
+
+IMPORTING = "import"
+"""The action of the operations that bring in another tool's memories and rules."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,8 @@ class ImportRun:
     at: datetime
     events: int
     sessions: int
+    records: int = 0
+    """The memories, rules and other records that it made."""
 
 
 class Imports:
@@ -29,17 +35,23 @@ class Imports:
     def list(self) -> Sequence[ImportRun]:
         """Of every project, the latest first."""
         distinct_sessions = func.count(col(EventRow.session_id).distinct())
-        query = (
-            select(ImportRow.id, ImportRow.at, func.count(), distinct_sessions)
-            .join(EventRow, col(EventRow.import_id) == ImportRow.id)
-            .group_by(col(ImportRow.id))
-            .order_by(col(ImportRow.id).desc())
-        )
+        recorded = select(EventRow.import_id, func.count(), distinct_sessions)
+        made = select(ImportedRow.import_id, func.count())
         with self._workspace.store.read() as db:
-            return [
-                ImportRun(RefKind.IMPORT.ref(number), at, events, sessions)
-                for number, at, events, sessions in db.exec(query)
-            ]
+            counts = db.exec(recorded.group_by(col(EventRow.import_id)))
+            events = {number: (count, sessions) for number, count, sessions in counts}
+            records = dict(db.exec(made.group_by(col(ImportedRow.import_id))).all())
+            runs = db.exec(select(ImportRow).order_by(col(ImportRow.id).desc())).all()
+        return [
+            ImportRun(
+                RefKind.IMPORT.ref(run.id),
+                run.at,
+                *events.get(run.id, (0, 0)),
+                records.get(run.id, 0),
+            )
+            for run in runs
+            if run.id in events or run.id in records
+        ]
 
     def get(self, ref: str) -> ImportRun:
         wanted = RefKind.IMPORT.ref(RefKind.IMPORT.number(ref))

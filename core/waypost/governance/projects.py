@@ -46,6 +46,8 @@ class Projects:
         with self._workspace.store.read() as db:
             used = {*db.exec(select(DigestRow.project_id).distinct())}
             used |= {*db.exec(select(OperationRow.project_id).distinct())}
+            # A global rule's history outlives the project that it was made in.
+            used &= {*db.exec(select(ProjectRow.id))}
             families = {identity.family(db, number) for number in used}
             projects = [_project(db, family, here) for family in sorted(families)]
         return sorted(projects, key=lambda p: -p.last_capture.timestamp() if p.last_capture else 0)
@@ -60,7 +62,8 @@ class Projects:
     def merge(self, sources: Iterable[str], into: str | None = None, reason: str = "") -> Operation:
         """Treat `sources` as part of `into`, by default the current project."""
         target = self._number(into) if into else self._workspace.project_id
-        named = {name: self._number(name) for name in sources}
+        names = [sources] if isinstance(sources, str) else sources
+        named = {name: self._number(name) for name in names}
         with self._workspace.operation("merge projects", reason) as op:
             for name, number in named.items():
                 lead, kept = identity.family(op.db, number)[0], identity.family(op.db, target)[0]
@@ -111,7 +114,8 @@ class Projects:
 
 def _project(db: Session, family: Sequence[int], here: int | None) -> Project:
     lead = db.get_one(ProjectRow, family[0])
-    places = db.exec(select(CheckoutRow).where(col(CheckoutRow.project_id).in_(family))).all()
+    seen = select(CheckoutRow).where(col(CheckoutRow.project_id).in_(family))
+    places = db.exec(seen.order_by(CheckoutRow.path)).all()
     tally = select(func.count(), func.sum(DigestRow.events), func.max(DigestRow.last_at))
     sessions, events, last = db.exec(tally.where(col(DigestRow.project_id).in_(family))).one()
     return Project(

@@ -15,14 +15,17 @@ from waypost.events.jsonl import Json
 from waypost.events.spool import names_in, read_json, remove, short_key, write_json
 from waypost.events.workspace import Workspace
 from waypost.home import PRIVATE_FILE, make_private_folder
-from waypost.hosts.hook.cache import BRIEF, EVERYWHERE, WATCH, cache_file, cache_folder
-from waypost.reentry.layers import gather
+from waypost.hosts.hook.cache import BRIEF, EVERYWHERE, FORMAT, WATCH, cache_file, cache_folder
+from waypost.reentry.layers import offered
+from waypost.reentry.pins import heeding
 from waypost.reentry.sources import read_sources
 from waypost.refs import RefKind
 from waypost.store import identity
+from waypost.store.database import is_postgres
 from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow, VerdictRow
 from waypost.store.tables.derived import ConsumerRow, DigestRow
 from waypost.store.tables.evidence import CheckoutRow, EventRow
+from waypost.store.tables.transfer import TombstoneRow
 from waypost.store.tables.work import CheckpointRow
 from waypost.work.toolchain import marked_toolchain
 
@@ -70,11 +73,13 @@ class Caches:
         for path, (stamp, family) in self._stale().items():
             key = _key(path)
             beliefs: Sequence[Belief] = ()
-            items = None
+            items, silenced = None, set[str]()
             if family:
                 sources = read_sources(self._workspace, family, path)
-                beliefs, items = sources.beliefs, gather(sources)
-            silenced = {item.ref for item in items or () if item.withheld}
+                beliefs, unpinned = sources.beliefs, offered(sources)
+                # A mute is about the brief alone: a muted rule must still block.
+                silenced = {item.ref for item in unpinned if item.withheld}
+                items = heeding(sources.pins, unpinned)
             with self._workspace.store.read() as db:
                 watch = _watch(db, family, beliefs, silenced)
             write_json(cache_file(self._data, key, WATCH), watch)
@@ -91,8 +96,15 @@ def clear_caches(data: str) -> None:
     """The files with the rules stay until they are rewritten: a block rule must hold meanwhile."""
     folder = cache_folder(data)
     for name in names_in(folder):
-        if not name.endswith(".lock") and f".{WATCH}." not in name:
+        if not name.endswith((".lock", f".{WATCH}.{FORMAT}.json")):
             remove(str(Path(folder, name)))
+
+
+def damaged_caches(data: str) -> list[str]:
+    """A hook takes a file that it cannot read for an empty one, and says nothing."""
+    files = (str(Path(cache_folder(data), name)) for name in names_in(cache_folder(data)))
+    own = (file for file in files if file.endswith(f".{FORMAT}.json"))
+    return [file for file in own if read_json(file) is None and Path(file).exists()]
 
 
 def _key(path: str) -> str:
@@ -117,6 +129,8 @@ def _stamps(db: Session) -> dict[str, tuple[str, Sequence[int]]]:
     derived = [(version, mark - min(m for _, m in consumers)) for version, mark in consumers]
     stamps: dict[str, tuple[str, Sequence[int]]] = {"": (repr(last_shared), ())}
     for place in db.exec(select(CheckoutRow)).all():
+        if is_postgres(db) and not Path(place.path).is_dir():
+            continue  # a teammate's
         family = identity.family(db, place.project_id)
         parts = (operations, work, outside_sessions, checkpoints)
         own = [(member, *(part.get(member) for part in parts)) for member in family]
@@ -128,13 +142,16 @@ def _stamps(db: Session) -> dict[str, tuple[str, Sequence[int]]]:
 
 
 def _last_change_across_projects(db: Session) -> tuple[object, ...]:
-    """A rule or a belief may be global, and a project may be changed from within another."""
+    """A rule or a belief may be global, a project may be changed from within another, and a
+    teammate may forget anything.
+    """
     everywhere = select(VerdictRow.id).where(col(VerdictRow.everywhere).is_(True))
     beliefs, ref = [RefKind.BELIEF.ref(n) for n in db.exec(everywhere)], col(ChangeRow.ref)
     rules, projects = (ref.between(f"{k}0", f"{k}:") for k in (RefKind.RULE, RefKind.PROJECT))
     shared = select(func.max(ChangeRow.operation_id)).where(rules | projects | ref.in_(beliefs))
     went_back = select(func.max(OperationRow.id)).where(col(OperationRow.target).is_not(None))
-    return db.exec(shared).one(), db.exec(went_back).one(), *beliefs
+    forgotten = db.exec(select(func.count()).select_from(TombstoneRow)).one()
+    return db.exec(shared).one(), db.exec(went_back).one(), forgotten, *beliefs
 
 
 def _watch(

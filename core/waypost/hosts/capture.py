@@ -1,30 +1,37 @@
 """`wp.capture`: live sessions. What the hooks left, what they gave, and when they keep quiet."""
 
+import logging
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from uuid import uuid4
 
 from sqlmodel import col, func, select
 
 from waypost.beliefs.review import follow_policy
-from waypost.errors import RefusedError
+from waypost.errors import RefusedError, StoreError
 from waypost.events import pauses
 from waypost.events.coordinator import Coordinator
+from waypost.events.journal import Author
 from waypost.events.jsonl import Json
 from waypost.events.model import Draft, Event
 from waypost.events.pauses import Pause
 from waypost.events.placement import checkout_of
 from waypost.events.queries import EventFilter
 from waypost.events.recorder import Recorder
+from waypost.events.redaction import Redactor
 from waypost.events.spool import Spool, read_json, remove
 from waypost.events.stream import Events, session_name
 from waypost.events.vocabulary import Channel, EventType
 from waypost.events.workspace import Workspace
 from waypost.hosts.caches import Caches
+from waypost.hosts.hook import dialect
 from waypost.hosts.occasions import calls_for_one, take_checkpoints
 from waypost.hosts.spooled import drafts_of
 from waypost.reentry import state_file
+from waypost.reentry.deliveries import BRIEF, MCP
 from waypost.settings import Injection
 from waypost.store.operations import Operation
 from waypost.store.tables.decided import ProjectRow
@@ -33,6 +40,8 @@ from waypost.store.tables.evidence import SessionRow
 
 _RECORDS_AT_ONCE = 500
 _BYTES_AT_ONCE = 16_000_000
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -58,22 +67,7 @@ class Capture:
         recorder = Recorder(self._workspace, Channel.HOOK, pinned=False)
         waiting = self._spool.pending()
         while True:
-            paths, drafts, occasions = self._take(waiting)
-            checkouts = {folder: checkout_of(folder) for folder in {d.folder for d in drafts}}
-            recorder.append(drafts)
-            for folder in {d.folder for d in drafts if d.type is EventType.SESSION_START}:
-                self._workspace.project_of(checkouts[folder])  # a resumed session may have moved
-            self._coordinator.catch_up()
-            roots = {checkout.root: checkout for checkout in checkouts.values()}
-            places = [self._workspace.at(checkout) for checkout in roots.values()]
-            for place in places:
-                follow_policy(place)
-            take_checkpoints(self._workspace, occasions)
-            self._caches.refresh()
-            for place in places:
-                state_file.keep(place)
-            for path in paths:
-                remove(path)
+            self._take_in(recorder, self._take(waiting))
             if not waiting:
                 return recorder.intake.events
 
@@ -85,7 +79,7 @@ class Capture:
         """Record nothing of this project, or of a session, until `resume`. It is still briefed."""
         workspace, family = self._workspace, self._workspace.family
         with workspace.operation("pause", reason) as op:
-            name = session and session_name(op.db, workspace.redactor.text(session), family)
+            name = session and session_name(op.db, workspace.redactor.name(session), family)
             if any(p.session == name and not p.until for p in pauses.of_family(op.db, family)):
                 raise RefusedError("Capture is already paused. `waypost resume` restarts it.")
             project = op.edit(ProjectRow, family[0])
@@ -93,11 +87,15 @@ class Capture:
         return op.result
 
     def resume(self, session: str = "", reason: str = "") -> Operation:
-        """End one session's pause, or every pause of the project."""
+        """End one session's pause, or every pause of the project.
+
+        One that was ended while the clock was ahead is ended again, so that imports get past it.
+        """
         family, now = self._workspace.family, self._workspace.clock()
         with self._workspace.operation("resume", reason) as op:
             name = session and session_name(op.db, session, family)
-            standing = [p for p in pauses.of_family(op.db, family) if p.until is None]
+            known = pauses.of_family(op.db, family)
+            standing = [pause for pause in known if pause.until is None or pause.until > now]
             ending = [pause for pause in standing if name in ("", pause.session)]
             if not ending:
                 whole = "The whole project is paused: leave out --session."
@@ -138,6 +136,30 @@ class Capture:
         found = events.list(EventFilter(types=(EventType.INJECTION,), session=session), limit=limit)
         return [events.whole(event.ref) if event.shortened else event for event in found]
 
+    def gave_brief(self, text: str, refs: Sequence[str], to: Author) -> None:
+        """Record a brief that an agent asked for. It goes by the spool, as a hook's does, so a
+        store that cannot be written just now neither loses it nor keeps it from the agent.
+        """
+        workspace, redact = self._workspace, self._workspace.redactor.text
+        session = workspace.redactor.name(to.session)
+        if any(pause.session in ("", session) for pause in self.paused()):
+            return
+        record = {
+            "moment": dialect.INJECTION,
+            "key": uuid4().hex,
+            "at": workspace.clock().timestamp(),
+            "host": to.host,
+            "session": session,
+            "thread": to.thread,
+            "folder": Redactor().text(workspace.checkout.root),
+            "branch": workspace.branch,
+            "text": redact(text),
+            "details": {"kind": BRIEF, "refs": [*dict.fromkeys(refs)], "sent": True, "via": MCP},
+        }
+        with suppress(OSError, StoreError):
+            self._spool.append(record, "", is_work=False)
+            self.drain()
+
     def hosts(self) -> Sequence[HostActivity]:
         """Each host that this project has sessions from, the latest first."""
         last = func.max(DigestRow.last_at)
@@ -150,27 +172,48 @@ class Capture:
         with self._workspace.store.read() as db:
             return [HostActivity(*row) for row in db.exec(query.order_by(last.desc()))]
 
-    def _take(self, waiting: list[str]) -> tuple[list[str], list[Draft], list[Json]]:
-        """Read the next few records off the front of `waiting`."""
-        paths: list[str] = []
-        drafts: list[Draft] = []
-        occasions: list[Json] = []
+    def _take(self, waiting: list[str]) -> dict[str, Json]:
+        """Read the next few records off the front of `waiting`, by their paths."""
+        records: dict[str, Json] = {}
         size = 0
-        while waiting and len(paths) < _RECORDS_AT_ONCE and size < _BYTES_AT_ONCE:
+        while waiting and len(records) < _RECORDS_AT_ONCE and size < _BYTES_AT_ONCE:
             path = waiting.pop(0)
-            try:
+            with suppress(FileNotFoundError):  # another process has drained it
                 size += os.path.getsize(path)
-                drafts += list(drafts_of(record := read_json(path)))
-                occasions += [record] if calls_for_one(record) else []
-                paths.append(path)
-            except FileNotFoundError:
-                continue  # another process has drained it
-            except (KeyError, TypeError, ValueError):
-                self._set_aside(path)
-        return paths, drafts, occasions
+                records[path] = read_json(path)
+        return records
 
-    def _set_aside(self, path: str) -> None:
+    def _take_in(self, recorder: Recorder, records: dict[str, Json]) -> None:
+        """A record that cannot be stored is set aside, or it would stop every command for good."""
         try:
-            self._spool.set_aside(path)
-        except FileNotFoundError:
-            return
+            drafts = [draft for record in records.values() for draft in drafts_of(record)]
+            recorder.append(drafts)
+        except (StoreError, OSError, MemoryError):
+            raise  # no fault of a record's
+        except Exception:
+            logger.debug("A record in the spool cannot be stored", exc_info=True)
+            if len(each := [*records.items()]) > 1:
+                self._take_in(recorder, dict(each[: len(each) // 2]))
+                self._take_in(recorder, dict(each[len(each) // 2 :]))
+                return
+            with suppress(OSError):  # it is gone, or it waits for room on the disk
+                self._spool.set_aside(*records)
+            drafts, records = [], {}
+        self._follow(drafts, [record for record in records.values() if calls_for_one(record)])
+        for path in records:
+            remove(path)
+
+    def _follow(self, drafts: Sequence[Draft], occasions: Sequence[Json]) -> None:
+        """Bring all that depends on these events up to date."""
+        checkouts = {folder: checkout_of(folder) for folder in {d.folder for d in drafts}}
+        for folder in {d.folder for d in drafts if d.type is EventType.SESSION_START}:
+            self._workspace.project_of(checkouts[folder])  # a resumed session may have moved
+        self._coordinator.catch_up()
+        roots = {checkout.root: checkout for checkout in checkouts.values()}
+        places = [self._workspace.at(checkout) for checkout in roots.values()]
+        for place in places:
+            follow_policy(place)
+        take_checkpoints(self._workspace, occasions)
+        self._caches.refresh()
+        for place in places:
+            state_file.keep(place)

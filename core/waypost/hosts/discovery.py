@@ -1,5 +1,6 @@
 """Finds the conversations in the hosts' usual places or at given paths, reading only headers."""
 
+import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -14,6 +15,8 @@ from waypost.hosts.transcripts import Log, TranscriptFormat
 
 _SEARCHED_SUFFIXES = (".jsonl", ".json", ".zst", ".db", ".sqlite", ".sqlite3")
 _READ_WITH_THEIR_DATABASE = ("-wal", "-shm")
+
+logger = logging.getLogger(__name__)
 
 
 class Found(NamedTuple):
@@ -49,8 +52,14 @@ def at(paths: Iterable[str | os.PathLike[str]], here: str, skipped: list[Skip]) 
     return _with_folders(found, here)
 
 
-def unreadable(path: Path, error: OSError) -> Skip:
-    return Skip(str(path), 0, f"unreadable: {error.strerror or error}")
+def unreadable(path: Path, error: Exception) -> Skip:
+    """Only an OSError's message is sure to hold nothing of the file."""
+    if isinstance(error, OSError):
+        return Skip(str(path), 0, f"unreadable: {error.strerror or error}")
+    if isinstance(error, MemoryError):
+        return Skip(str(path), 0, "too large for the memory that is free")
+    logger.debug("Reading %s failed", path, exc_info=error)
+    return Skip(str(path), 0, f"could not be read to its end ({type(error).__name__})")
 
 
 def folder_hash(folder: str) -> str:
@@ -71,7 +80,7 @@ def _open(
         for form in formats:
             if (logs := form.logs_in(path)) is not None:
                 return [Found(path, form.host, log) for log in logs]
-    except OSError as error:
+    except Exception as error:  # noqa: BLE001 - one file must not stop the others
         skipped.append(unreadable(path, error))
         return []
     return None

@@ -1,14 +1,16 @@
 """Reads a conversation that is one JSON object with a list of `messages`, even a damaged one."""
 
+import errno
 import json
 import re
 from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
 
+from waypost.events import jsonl
 from waypost.events.jsonl import Json, OnSkip
+from waypost.limits import LARGEST_DOCUMENT
 
-_DECODER = json.JSONDecoder(strict=False)
 _NAME = re.compile(r'[\s,]*"([^"\\\n]{0,200})"\s*:\s*')
 _GAP = re.compile(r"[\s,]*")
 # `opencode export` used to print a line of its own first.
@@ -17,6 +19,8 @@ _OPENING = re.compile(r"\s*(?:Exporting session:[^{]{0,200})?\{")
 
 def text_of(path: Path, most_bytes: int = -1) -> str:
     """In UTF-8, or in the UTF-16 that Windows PowerShell gives redirected output."""
+    if most_bytes < 0 and path.stat().st_size > LARGEST_DOCUMENT:
+        raise OSError(errno.EFBIG, f"one JSON value of over {LARGEST_DOCUMENT // 10**6:,} MB")
     with path.open("rb") as stream:
         content = stream.read(most_bytes)
     return content.decode(json.detect_encoding(content), "replace")
@@ -58,14 +62,15 @@ class Document:
         return None
 
     def _items(self, position: int, skip: OnSkip) -> Generator[tuple[int, Json], None, int]:
-        text = self._text
+        text, opener = self._text, ""
         while True:
             gap = _GAP.match(text, position)
             start = gap.end() if gap else position
             if text.startswith("]", start):
                 return start + 1
             line = self._line_of(start)
-            if decoded := self._decode(start):
+            # An error counts the lines before it, so after one, each message is decoded alone.
+            if decoded := self._decode(start, text.find(opener, start) if opener else -1):
                 value, position = decoded
                 if isinstance(value, dict):
                     yield line, value
@@ -74,14 +79,18 @@ class Document:
                 continue
             # The hosts indent these files, so the next message opens a line as this one did.
             indent = text[text.rfind("\n", 0, start) + 1 : start]
-            position = text.find(f"\n{indent}{{", start) if indent.isspace() else -1
+            opener = f"\n{indent}{{"
+            position = text.find(opener, start) if indent.isspace() else -1
             skip(line, "not valid JSON" if position >= 0 else "cut off or damaged from here on")
             if position < 0:
                 return len(text)
 
-    def _decode(self, position: int) -> tuple[Any, int] | None:
+    def _decode(self, position: int, end: int = -1) -> tuple[Any, int] | None:
         try:
-            return _DECODER.raw_decode(self._text, position)
+            if end < 0:
+                return jsonl.decoded(self._text, position)
+            value, length = jsonl.decoded(self._text[position:end], 0)
+            return value, position + length
         except (ValueError, RecursionError):
             return None
 

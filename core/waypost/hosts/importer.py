@@ -7,15 +7,17 @@ from pathlib import Path
 
 from sqlmodel import col, select
 
-from waypost.events.coordinator import Coordinator, OnProgress
+from waypost.events.coordinator import Coordinator
 from waypost.events.model import Draft
 from waypost.events.placement import checkout_of
 from waypost.events.recorder import Intake, Recorder, Skip
 from waypost.events.vocabulary import Channel
 from waypost.events.workspace import Workspace
+from waypost.governance import marks
 from waypost.hosts import discovery
 from waypost.hosts.discovery import Found, unreadable
 from waypost.hosts.transcripts import Header, Log
+from waypost.progress import OnProgress
 from waypost.store.bulk import insert_missing
 from waypost.store.tables.evidence import TranscriptRow
 
@@ -59,16 +61,17 @@ class Transcripts:
         here: bool = False,
         revive: bool = False,
         on_progress: OnProgress | None = None,
+        run: int | None = None,
     ) -> Intake:
         """Import files and folders, or with no `paths` whatever `find` finds.
 
         A session goes to the project of its recorded folder, or with `here` to the current one.
         `revive` lets in events that were forgotten. To cancel, raise from `on_progress`: what was
-        saved stays, and the next import carries on.
+        saved stays, and the next import carries on. `run` numbers an import that this is part of.
         """
         pinned = here and not (paths is None and everywhere)
         recorder = Recorder(self._workspace, Channel.TRANSCRIPT, pinned=pinned, revive=revive)
-        skipped = recorder.intake.skipped
+        recorder.intake.import_id, skipped = run, recorder.intake.skipped
         if paths is None:
             logs = self._usual(everywhere, skipped)
         else:
@@ -142,14 +145,18 @@ class Transcripts:
             for draft in transcript.log.read(lambda *skip: skips.append(skip)):
                 draft.transcript_id, draft.folder = row.id, draft.folder or folder
                 yield draft
-        except OSError as error:
+        except Exception as error:  # noqa: BLE001 - one file must not stop the others
             skipped.append(unreadable(path, error))
         else:
             row.fingerprint = transcript.fingerprint
         skipped.extend(self._grouped(path, skips))
 
     def _name(self, path: Path, log: Log) -> str:
-        return self._workspace.redactor.text(str(Path(os.path.realpath(path), log.member)))
+        """A path that held a forgotten text is not written down again."""
+        name = self._workspace.redactor.name(str(Path(os.path.realpath(path), log.member)))
+        with self._workspace.store.read() as db:
+            buried = marks.buried(db, [marks.of_path(name)])
+        return f"forgotten-{buried.pop().hex()}" if buried else name
 
     def _grouped(self, path: Path, skips: Sequence[tuple[int, str]]) -> Iterable[Skip]:
         """A broken line is reported with its place; lines of one unknown type are counted."""

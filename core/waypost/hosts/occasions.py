@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 from waypost.context.pressure import PressureLevel, session_pressure
 from waypost.continuity.checkpoints import Checkpoints
@@ -37,9 +38,9 @@ def take_checkpoints(workspace: Workspace, records: Sequence[Json]) -> None:
         try:
             if occasion := _OCCASIONS.get(record["moment"]) or _pressure(place, author):
                 note = one_line(record["text"], 200) if occasion is Occasion.RISK else ""
-                Checkpoints(place).take_for_hook(
-                    occasion, author, note, (record["branch"], record.get("commit", ""))
-                )
+                position = record["branch"], record.get("commit", "")
+                at = datetime.fromtimestamp(record["at"], UTC)
+                Checkpoints(place).take_for_hook(occasion, author, note, position, at)
         except (WaypostError, OSError) as error:
             logger.warning("No checkpoint was taken: %s", error)
 

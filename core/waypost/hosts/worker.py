@@ -49,9 +49,10 @@ def _drain_until_idle(spool: Spool, data: Path, config: Path) -> bool:
         if not os.path.isdir(spool.folder):
             return False  # the home was removed; opening the store would bring it back
         # Opened for each round, so that it reads the settings afresh and holds nothing while idle.
-        with Waypost.open(data, home=Home(data, config), catch_up=False) as wp:
+        with Waypost.open(data, home=Home.installed(data, config), catch_up=False) as wp:
             wp.distiller.heed_setting()
             wp.capture.drain()
+            wp.retention.follow_setting()
         idle_until = time.monotonic() + IDLE_SECONDS
         while not spool.pending():
             if time.monotonic() > idle_until:
@@ -67,7 +68,7 @@ def _distil(data: Path, config: Path) -> None:
     from waypost import Home, Waypost
 
     if data.is_dir():
-        with Waypost.open(data, home=Home(data, config), catch_up=False) as wp:
+        with Waypost.open(data, home=Home.installed(data, config), catch_up=False) as wp:
             wp.distiller.follow()
 
 

@@ -50,7 +50,7 @@ def _perform(home: Home, project: Path, name: str, arguments: Mapping[str, objec
     given = tool.read(arguments)
     if not project.is_dir():
         raise NotFoundError(f"There is no folder {project}. Give `waypost mcp` a --project.")
-    if not (tool.writes or Spool(str(home.data)).pending() or home.store.exists()):
+    if not (tool.writes or Spool(str(home.data)).pending() or home.has_store):
         raise NotFoundError(
             f"There is no store in {home.data}: nothing has been recorded yet. The user can "
             "start one with `waypost install` or `waypost import`."

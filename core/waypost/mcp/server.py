@@ -15,7 +15,7 @@ from waypost.mcp import distill_tools
 from waypost.mcp.calls import answer
 from waypost.mcp.tool import Tool
 from waypost.mcp.tools import TOOLS
-from waypost.store.sqlite import limit_lock_wait
+from waypost.store.database import limit_lock_wait
 
 LOCK_WAIT_SECONDS = 5
 """A call may wait twice, and Codex abandons it after a minute."""

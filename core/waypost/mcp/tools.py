@@ -10,6 +10,7 @@ from pydantic import Field, WithJsonSchema
 
 from waypost.beliefs.model import Kind, Status
 from waypost.errors import InputError
+from waypost.events.own_text import wrap
 from waypost.events.queries import EventFilter
 from waypost.events.vocabulary import TYPED, EventType
 from waypost.mcp import context_tools, distill_tools, page_tools, recall_tools, records, work_tools
@@ -30,9 +31,13 @@ def brief(call: Call) -> str:
     """The user's rules, approved lessons and where work stopped. Call it before starting work if
     you were not given Waypost's brief.
     """
-    lines = call.wp.brief(session=call.author.session).text.split("\n")
+    composed = call.wp.brief(session=call.author.session)
     # Its own wrapper would end the result's.
-    return "\n".join(lines[1:-1]) or "There is nothing to tell about this project yet."
+    if not (text := "\n".join(composed.text.split("\n")[1:-1])):
+        return "There is nothing to tell about this project yet."
+    refs = [item.ref for item in composed.items]
+    call.wp.capture.gave_brief(wrap("result", text), refs, call.author)
+    return text
 
 
 def state(call: Call) -> str:

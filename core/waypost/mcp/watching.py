@@ -31,7 +31,7 @@ def _watch(home: Home, project: Path, stop: threading.Event) -> None:
     """Starting a server makes neither a store nor a project, so this waits for both."""
     while not stop.is_set():
         try:
-            if home.store.exists():
+            if home.has_store:
                 with Waypost.open(project, home=home, catch_up=False) as wp:
                     if wp.is_project:
                         wp.pages.watch(stop)

@@ -64,7 +64,7 @@ def _in_time(db: Session, family: Sequence[int], memory: Memory) -> Iterator[Mem
     before = near.where(when < at, when >= at - _SAME_SITTING).order_by(when.desc())
     after = near.where(when > at, when <= at + _SAME_SITTING).order_by(when)
     for query in (before, after):
-        for number in db.exec(query.limit(1)):
+        for number in db.exec(query.order_by(col(MemoryRow.id)).limit(1)):
             yield MemoryLink(Relation.TEMPORAL, RefKind.MEMORY.ref(number))
 
 

@@ -186,10 +186,15 @@ class Memories:
         """Fold memories into one, which gains their tags, evidence and links."""
         family = self._workspace.family
         with self._workspace.operation("merge", reason) as op:
-            kept = op.edit(MemoryRow, _active(op.db, ref, family).id)
-            self._merged(op.db, kept, others, text, family)
-            for number in dict.fromkeys(map(RefKind.MEMORY.number, others)):
-                _end(op, RefKind.MEMORY.ref(number), MemoryStatus.MERGED, kept, family)
+            self._fold(op, ref, others, text, family)
+        return op.result
+
+    def merge_each(self, groups: Iterable[Sequence[str]], reason: str = "") -> Operation:
+        """Several merges as one operation. Each group begins with the memory to keep."""
+        family = self._workspace.family
+        with self._workspace.operation("merge", reason) as op:
+            for ref, *others in groups:
+                self._fold(op, ref, others, None, family)
         return op.result
 
     def archive(self, refs: Iterable[str], reason: str = "") -> Operation:
@@ -219,6 +224,19 @@ class Memories:
             others = [link for link in row.links if link[1] != target]
             row.links = [*others, [Relation.CAUSAL if causal else Relation.REFERENCE, target]]
         return op.result
+
+    def _fold(
+        self,
+        op: OpenOperation,
+        ref: str,
+        others: Sequence[str],
+        text: str | None,
+        family: tuple[int, ...],
+    ) -> None:
+        kept = op.edit(MemoryRow, _active(op.db, ref, family).id)
+        self._merged(op.db, kept, others, text, family)
+        for number in dict.fromkeys(map(RefKind.MEMORY.number, others)):
+            _end(op, RefKind.MEMORY.ref(number), MemoryStatus.MERGED, kept, family)
 
     def _merged(
         self,

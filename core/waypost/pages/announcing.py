@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from sqlmodel import Session
+
 from waypost.events.model import Draft
 from waypost.events.queries import OPERATOR_HOST
 from waypost.events.recorder import Recorder
@@ -34,7 +36,11 @@ def in_words(changes: Sequence[PageChange]) -> str:
     return ", ".join(f"{what} {counted(count, 'page')}" for what, count in counts.most_common())
 
 
-def announce(workspace: Workspace, operation: Operation, changes: Sequence[PageChange]) -> None:
+def announce(
+    workspace: Workspace, db: Session, operation: Operation, changes: Sequence[PageChange]
+) -> None:
+    """Within the operation's own write, so that a crash leaves both or neither."""
+
     def draft(text: str, about: str, *files: str) -> Draft:
         return Draft(
             host=OPERATOR_HOST,
@@ -54,4 +60,4 @@ def announce(workspace: Workspace, operation: Operation, changes: Sequence[PageC
         drafts = [draft(in_words(changes), operation.ref)]
     else:
         drafts = [draft(f"{each.what} {each.path}", each.ref, each.path) for each in changes]
-    Recorder(workspace, Channel.OPERATOR, pinned=True).append(drafts)
+    Recorder(workspace, Channel.OPERATOR, pinned=True).append(drafts, within=db)

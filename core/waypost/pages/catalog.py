@@ -172,7 +172,8 @@ class Catalog:
             if pages:
                 nearest = min(pages, key=lambda other: _distance(page, other))
                 return Citation(reading, Resolved.FOUND, nearest, anchor)
-        if self._is_file(page, text):
+        name = text.partition("#")[0]
+        if self._is_file(page, name) or self._is_file(page, f"{name}.md"):  # a generated page
             return Citation(text, Resolved.FOUND)
         return Citation(text, Resolved.MISSING, problem=f"No page is called {text}.")
 
@@ -218,7 +219,7 @@ class Catalog:
             asked = select(NameRow.key, NameRow.naming, NameRow.page_id).where(
                 col(NameRow.key).in_(some), col(NameRow.place_id).in_(self.places)
             )
-            rows = self.db.exec(asked).all()
+            rows = sorted(self.db.exec(asked))
             self.pages(number for *_, number in rows)
             for key, naming, number in rows:
                 self._named[key].append((Naming(naming), number))

@@ -6,13 +6,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from waypost.errors import RefusedError
+from waypost.errors import RefusedError, cannot_write
 from waypost.events.workspace import Workspace
 from waypost.pages import pending
 from waypost.pages.announcing import announce, described
 from waypost.pages.entries import Entry, drop_entries, put_entries
 from waypost.pages.files import Content, UnreadableError, read_page
 from waypost.pages.indexing import distrust, refresh
+from waypost.pages.machines import Machine
 from waypost.pages.model import FolderScope, PageChange, PageFolder
 from waypost.pages.secrets import with_secrets
 from waypost.refs import RefKind
@@ -69,7 +70,7 @@ class PageOperation:
             try:
                 move.draft = pending.write_draft(self.workspace, folder.root, move.path, text)
             except OSError as error:
-                cause = f"Cannot write {folder.shown(move.path)}: {error.strerror}."
+                cause = cannot_write(folder.shown(move.path), error)
                 raise RefusedError(f"{cause} Nothing was changed.") from error
             self.drafts.append(folder.root / move.draft)
 
@@ -108,7 +109,11 @@ class PageOperation:
 
     def _folder(self, place: int) -> PageFolder:
         """One that is out of sight, as in another worktree, can still have a write undone."""
-        root = Path(self.op.db.get_one(PlaceRow, place).root)
+        root = Machine(self.workspace).path(self.op.db.get_one(PlaceRow, place).root)
+        if root is None:
+            raise RefusedError(
+                "The page is in a teammate's folder, so nothing was changed. Ask them to do this."
+            )
         folder = next((each for each in self.folders if each.place == place), None)
         if folder and folder.scope is FolderScope.INHERITED:
             raise RefusedError(f"{folder.location} is inherited, so Waypost never writes there.")
@@ -126,6 +131,7 @@ def page_operation(
     with workspace.operation(action, reason, target=target) as op:
         pending.settle(workspace, op.db)
         change = PageOperation(workspace, op, folders)
+        op.then(lambda operation: announce(workspace, op.db, operation, change.changes))
         try:
             yield change
         except BaseException:
@@ -137,7 +143,6 @@ def page_operation(
         return
     with workspace.store.write() as db:
         stuck = pending.settle(workspace, db)
-    announce(workspace, op.result, change.changes)
     for file, cause in stuck.items():
         raise RefusedError(
             f"{op.result.ref} is recorded, but {file} cannot be replaced: {cause}. "

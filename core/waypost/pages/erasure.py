@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from sqlmodel import Session, SQLModel, col, delete, select
+from sqlmodel import Session, col, select
 
 from waypost.errors import NotFoundError
 from waypost.events.vocabulary import EventType
@@ -12,7 +12,7 @@ from waypost.pages.indexing import erased_key
 from waypost.pages.model import FolderScope
 from waypost.refs import RefKind
 from waypost.store import fulltext
-from waypost.store.bulk import chunks, insert_missing, table_of
+from waypost.store.bulk import chunks, delete_among, insert_missing
 from waypost.store.tables.decided import ChangeRow
 from waypost.store.tables.evidence import EventRow
 from waypost.store.tables.fulltext import PAGE_TEXT
@@ -63,13 +63,17 @@ class DoomedPages:
                 kept.add(folder.location)
         for place in db.exec(select(PlaceRow).where(col(PlaceRow.project_id).in_(projects))).all():
             if place.root.replace("\\", "/") not in kept:
-                self.places.add(place.id)
-                self.pages.update(db.exec(select(PageRow.id).where(PageRow.place_id == place.id)))
+                self._add_place(db, place.id)
 
-    def add_matching(self, db: Session, holds: Callable[[str], bool]) -> None:
+    def add_matching(self, db: Session, holds: Callable[..., bool]) -> None:
         """Every version that holds a text, and each page whose present version or name does."""
-        stored = db.connection().execution_options(yield_per=200).execute
-        texts = stored(select(VersionRow.digest, VersionRow.text))
+        folders = [row for row in db.exec(select(FolderRow)) if holds(row.name, row.location)]
+        self.folders.update(folder.id for folder in folders)
+        for number, location in db.exec(select(PlaceRow.id, PlaceRow.location)).all():
+            if holds(location):
+                self._add_place(db, number)
+        stored = select(VersionRow.digest, VersionRow.text).execution_options(yield_per=200)
+        texts = db.connection().execute(stored)
         self.versions.update(digest for digest, text in texts if holds(text))
         for number, path, version in db.exec(select(PageRow.id, PageRow.path, PageRow.version)):
             if version in self.versions or holds(path):
@@ -105,24 +109,23 @@ class DoomedPages:
         insert_missing(db, ErasedRow, [{"key": key} for key in keys])
         drop_entries(db, self.pages)
         refs = (*map(RefKind.PAGE.ref, self.pages), *map(RefKind.FOLDER.ref, self.folders))
-        _delete(db, ChangeRow, "ref", refs)
-        _delete(db, ChangeRow, "id", self.changes)
-        _delete(db, PageRow, "id", self.pages)
-        _delete(db, FolderRow, "id", self.folders)
-        _delete(db, PendingRow, "place_id", self.places)
-        _delete(db, PlaceRow, "id", self.places)
+        delete_among(db, ChangeRow.ref, refs)
+        delete_among(db, ChangeRow.id, self.changes)
+        delete_among(db, PageRow.id, self.pages)
+        delete_among(db, FolderRow.id, self.folders)
+        delete_among(db, PendingRow.place_id, self.places)
+        delete_among(db, PlaceRow.id, self.places)
         used = {state["version"] for _, states in _history(db) for state in states}
         used.update(db.exec(select(PageRow.version)))
-        _delete(db, VersionRow, "digest", set(db.exec(select(VersionRow.digest))) - used)
+        delete_among(db, VersionRow.digest, set(db.exec(select(VersionRow.digest))) - used)
         fulltext.purge(db, PAGE_TEXT)
+
+    def _add_place(self, db: Session, number: int) -> None:
+        self.places.add(number)
+        self.pages.update(db.exec(select(PageRow.id).where(PageRow.place_id == number)))
 
 
 def _history(db: Session) -> list[tuple[int, list[Mapping[str, str]]]]:
     changes = select(ChangeRow.id, ChangeRow.before, ChangeRow.after)
     rows = db.exec(changes.where(col(ChangeRow.ref).startswith(RefKind.PAGE)))
     return [(number, [state for state in states if state]) for number, *states in rows]
-
-
-def _delete(db: Session, model: type[SQLModel], column: str, values: Iterable[object]) -> None:
-    for some in chunks(values):
-        db.exec(delete(model).where(table_of(model).c[column].in_(some)))

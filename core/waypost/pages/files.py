@@ -10,9 +10,9 @@ from hashlib import sha256
 from pathlib import Path
 
 from waypost.events.redaction import Redactor
+from waypost.limits import LARGEST_PAGE
 from waypost.pages.names import is_page
 
-LARGEST_PAGE = 4_000_000
 DIGEST_LENGTH = 16
 DRAFT_PREFIX = ".waypost-draft-"
 

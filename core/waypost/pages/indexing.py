@@ -15,6 +15,7 @@ from waypost.pages.files import Listing, UnreadableError, digest_of, list_pages,
 from waypost.pages.model import PageChange, PageFolder
 from waypost.pages.noticing import Noticed, notice
 from waypost.pages.places import place_of, visible_folders
+from waypost.pages.seal import is_sealed
 from waypost.store.columns import digest
 from waypost.store.operations import INDEXING, NOTICING, Operation, log
 from waypost.store.tables.decided import OperationRow
@@ -88,11 +89,11 @@ class _Update:
             pending.settle(workspace, db)
             pending.sweep(db, self.folder.root, drafts)
             operation = self._save(db, project_id, listing, stale, found, was=place)
-        if operation is None:
-            return []
-        first = operation.action == INDEXING
-        changes = [described(change, self.folder, first=first) for change in operation.changes]
-        announce(workspace, operation, changes)
+            if operation is None:
+                return []
+            first = operation.action == INDEXING
+            changes = [described(change, self.folder, first=first) for change in operation.changes]
+            announce(workspace, db, operation, changes)
         return changes
 
     def _stale(self, db: Session, place: PlaceRow | None, listing: Listing) -> set[str]:
@@ -114,7 +115,8 @@ class _Update:
             content = read_page(self.folder.root, path, self._workspace.redactor)
         except UnreadableError:
             return stamp, None  # `validate` says why
-        return stamp, Entry.of(path, content) if content else None
+        # A generated page only repeats the store, and would crowd out what it cites.
+        return stamp, Entry.of(path, content) if content and not is_sealed(content.raw) else None
 
     def _save(
         self,

@@ -16,6 +16,7 @@ from sqlmodel import Session, col, select
 
 from waypost.events.workspace import Workspace
 from waypost.pages.files import DRAFT_PREFIX, UnreadableError, digest_of, read_page
+from waypost.pages.machines import Machine
 from waypost.store.tables.pages import PendingRow, PlaceRow
 
 logger = logging.getLogger(__name__)
@@ -46,7 +47,8 @@ def settle(workspace: Workspace, db: Session) -> dict[Path, str]:
     """Make the moves, within a write. Returns those that must wait, each with the cause."""
     stuck, touched = {}, set()
     for move in db.exec(select(PendingRow).order_by(col(PendingRow.id))).all():
-        root = Path(db.get_one(PlaceRow, move.place_id).root)
+        if not (root := Machine(workspace).path(db.get_one(PlaceRow, move.place_id).root)):
+            continue
         try:
             _make(workspace, root, move)
         except OSError as error:

@@ -8,6 +8,7 @@ from pathlib import Path
 from sqlmodel import Session, col, select
 
 from waypost.events.workspace import Workspace
+from waypost.pages.machines import Machine
 from waypost.pages.model import FolderScope, PageFolder
 from waypost.store import identity
 from waypost.store.tables.pages import FolderRow, PlaceRow
@@ -19,7 +20,7 @@ def visible_folders(workspace: Workspace) -> list[PageFolder]:
     """Whether or not they exist. Asking creates nothing, not even the project."""
     with workspace.store.read() as db:
         rows = db.exec(select(FolderRow).where(FolderRow.active).order_by(col(FolderRow.id))).all()
-        places = dict(db.exec(select(PlaceRow.root, PlaceRow.id)).all())
+        places = _places(db, Machine(workspace))
         project_id = workspace.known_project(workspace.checkout) if rows else None
         family = identity.family(db, project_id) if project_id else ()
     base = Path(workspace.checkout.root)
@@ -37,13 +38,14 @@ def visible_folders(workspace: Workspace) -> list[PageFolder]:
     ordered = sorted(
         _outermost(safe), key=lambda f: (list(FolderScope).index(f.scope), bool(f.ref))
     )
-    return [replace(each, place=places.get(str(each.root), 0)) for each in _named_apart(ordered)]
+    return [replace(each, place=places.get(each.root, 0)) for each in _named_apart(ordered)]
 
 
 def place_of(db: Session, workspace: Workspace, folder: PageFolder, family: Sequence[int]) -> int:
     """A new checkout takes over the place of one that is gone, so a move keeps refs and history."""
-    checkout, root = workspace.checkout, str(folder.root)
-    place = db.exec(select(PlaceRow).where(PlaceRow.root == root)).first()
+    checkout, machine = workspace.checkout, Machine(workspace)
+    root = machine.stored(folder.root)
+    place = db.get(PlaceRow, _places(db, machine).get(folder.root, 0))
     if place is None:
         is_worktree = checkout.repository != checkout.root
         alike = select(PlaceRow).where(
@@ -51,19 +53,30 @@ def place_of(db: Session, workspace: Workspace, folder: PageFolder, family: Sequ
             PlaceRow.worktree == is_worktree,
             col(PlaceRow.project_id).in_(family),
         )
-        place = next((row for row in db.exec(alike) if _is_abandoned(row)), None) or PlaceRow(
+        rows = db.exec(alike.order_by(col(PlaceRow.id)))
+        place = next((row for row in rows if _is_abandoned(row, machine)), None) or PlaceRow(
             project_id=family[0], root=root, location=folder.location, worktree=is_worktree
         )
-        place.root = root
-        db.add(place)
-        db.flush()
+    place.root = root
+    db.add(place)
+    db.flush()
     return place.id
 
 
-def _is_abandoned(place: PlaceRow) -> bool:
+def _places(db: Session, machine: Machine) -> dict[Path, int]:
+    """Those on this machine. Of two with one path, that which it wrote itself."""
+    rows = db.exec(select(PlaceRow.root, PlaceRow.id).order_by(col(PlaceRow.id).desc()))
+    here = [(path, root, number) for root, number in rows if (path := machine.path(root))]
+    here.sort(key=lambda each: each[1] == machine.stored(each[0]))
+    return {path: number for path, _, number in here}
+
+
+def _is_abandoned(place: PlaceRow, machine: Machine) -> bool:
     """Its whole checkout is gone: a branch may lack the folder alone."""
+    if not (machine.owns(place.root) and (root := machine.path(place.root))):
+        return False
     depth = len(Path(place.location).parts)
-    return not os.path.isdir(Path(*Path(place.root).parts[: -depth or None]))
+    return not os.path.isdir(Path(*root.parts[: -depth or None]))
 
 
 def _outermost(folders: Sequence[PageFolder]) -> list[PageFolder]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from sqlmodel import col, select
 
+from waypost.limits import LONGEST_QUERY
 from waypost.pages.catalog import Catalog
 from waypost.pages.entries import keys_in
 from waypost.pages.model import Page, PageHit, Relation, Tier
@@ -23,7 +24,7 @@ FUSION_K = 60
 SEEDS = 5
 """So many of the best hits bring in their neighbours."""
 
-_POOL, _MOST_READ, _LONGEST_QUERY = 100, 2000, 20_000
+_POOL, _MOST_READ = 100, 2000
 _BANDS = {
     Tier.EXACT: (0.95, 1.0),
     Tier.TITLE: (0.75, 0.9),
@@ -59,7 +60,7 @@ class Search:
 
     def __init__(self, catalog: Catalog, query: str, *, invalidated: bool, tag: str | None) -> None:
         self._catalog = catalog
-        self._query = one_line(query[:_LONGEST_QUERY].encode("utf-8", "replace").decode())
+        self._query = one_line(query[:LONGEST_QUERY].encode("utf-8", "replace").decode())
         self._invalidated = invalidated
         self._tag = tag
         self._holds = _phrase_test(folded(self._query))
@@ -107,7 +108,7 @@ class Search:
             col(NameRow.key).contains(key_of(self._query), autoescape=True),
         )
         numbers = [number for number, key in self._catalog.db.exec(holding) if self._holds(key)]
-        for page in self._catalog.pages(numbers):
+        for page in self._catalog.pages(sorted(numbers)):
             self._add(page, Tier.TITLE, "title holds the query")
 
     def _add_phrases(self, pool: int) -> None:

@@ -15,6 +15,7 @@ from waypost.pages.model import (
     Severity,
 )
 from waypost.pages.names import Naming
+from waypost.pages.seal import is_sealed
 
 SEVERITIES = {
     "duplicate-id": Severity.ERROR,
@@ -107,8 +108,9 @@ def not_indexed(folder: PageFolder, pages: Sequence[Page], redactor: Redactor) -
     indexed = {page.inner_path for page in pages if page.folder.root == folder.root}
     for path in listing.stamps.keys() - indexed:
         try:
-            read_page(folder.root, path, redactor)
-            listing.passed_over[path] = "It was forgotten, and is left out until it changes."
+            content = read_page(folder.root, path, redactor)
+            if not (content and is_sealed(content.raw)):
+                listing.passed_over[path] = "It was forgotten, and is left out until it changes."
         except UnreadableError as error:
             listing.passed_over[path] = str(error)
     return [

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 
 from waypost.errors import InputError, RefusedError
 from waypost.events.workspace import Workspace
+from waypost.limits import LARGEST_PAGE
 from waypost.pages import ledger
 from waypost.pages.blocks import NEW, Block
 from waypost.pages.catalog import Catalog
 from waypost.pages.changing import PageOperation, UnrecordedError, page_operation
 from waypost.pages.entries import keep_versions
-from waypost.pages.files import DIGEST_LENGTH, LARGEST_PAGE, Content, digest_of
+from waypost.pages.files import DIGEST_LENGTH, Content, digest_of
 from waypost.pages.likeness import near_duplicates
 from waypost.pages.model import Happened, Page, PageChange, PageFinding, PageFolder, Severity
 from waypost.pages.noticing import pages_at

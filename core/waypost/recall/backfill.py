@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, func, select, update
 
-from waypost.events.coordinator import OnProgress
 from waypost.events.workspace import Workspace
+from waypost.progress import OnProgress
 from waypost.recall.documents import Documents
 from waypost.search.embeddings import Embedder
 from waypost.search.items import Shelf, unkey
@@ -62,12 +62,10 @@ def backfill(
 def _newest(db: Session, family: Sequence[int], limit: int) -> list[ItemRow]:
     """One query a scope reads its index in order; one for all would sort everything."""
     newest = select(ItemRow).order_by(col(ItemRow.at).desc()).limit(limit)
-    scopes = db.exec(select(ItemRow.scope).where(_waits(_scopes(family))).limit(1)).first()
-    rows = [
-        row
-        for scope in (_scopes(family) if scopes is not None else ())
-        for row in db.exec(newest.where(_waits([scope])))
-    ]
+    scopes = _scopes(family)
+    if db.exec(select(ItemRow.key).where(_waits(scopes)).limit(1)).first() is None:
+        return []
+    rows = [row for scope in scopes for row in db.exec(newest.where(_waits([scope])))]
     # What someone chose to keep should not wait behind a long import.
     rows.sort(
         key=lambda row: (unkey(row.key)[0] in (Shelf.MEMORY, Shelf.PAGE), row.at), reverse=True

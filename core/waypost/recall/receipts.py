@@ -93,6 +93,6 @@ def _receipt(db: Session, row: ReceiptRow) -> Receipt:
     return Receipt(
         ref=RefKind.RECEIPT.ref(row.id),
         hits=tuple(row.hits),
-        uses={hit: Use(use) for hit, use in uses},
+        uses={hit: Use(use) for hit, use in sorted(uses)},
         **row.model_dump(exclude={"id", "project_id", "hits"}),
     )

@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING
 from sqlmodel import Session, func, select
 
 from waypost.errors import InputError, ModelError, StoreError
-from waypost.events.coordinator import OnProgress
 from waypost.events.journal import UNKNOWN, Author
 from waypost.events.workspace import Workspace
+from waypost.limits import LONGEST_QUERY
 from waypost.pages.library import Pages
+from waypost.progress import OnProgress
 from waypost.recall import indexing
 from waypost.recall.backfill import backfill, waiting
 from waypost.recall.documents import Documents
@@ -35,8 +36,6 @@ if TYPE_CHECKING:
     from waypost.recall.vectors import Sieve
 
 EVERYTHING = RecallFilter()
-LONGEST_QUERY = 20_000
-"""Of a longer one, the start and the end are searched for."""
 _EMBEDDED_ON_THE_WAY = 16
 _LONGEST_KEPT_QUERY = 2000
 
@@ -68,8 +67,12 @@ class Search:
         limit: int = 10,
         author: Author = UNKNOWN,
         receipt: bool = True,
+        embed: bool = True,
     ) -> list[Hit]:
-        """The best first. Any string is a query. Without `receipt`, it leaves no trace."""
+        """The best first. Any string is a query. Without `receipt`, it leaves no trace.
+
+        Without `embed`, no item gets its vector on the way, which suits a search at every letter.
+        """
         if limit < 1:
             raise InputError(f"A limit of {limit} allows no hit. Give 1 or more.")
         started, workspace, family = time.perf_counter(), self._workspace, self._workspace.family
@@ -80,7 +83,7 @@ class Search:
         # A store that cannot be written just now can still be searched.
         with suppress(StoreError):
             indexing.refresh(workspace)
-            if model:
+            if model and embed:
                 self._pages.list_for_vectors()
                 backfill(workspace, model, self._pages.texts, most=_EMBEDDED_ON_THE_WAY)
         with workspace.store.read() as db:

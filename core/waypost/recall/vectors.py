@@ -9,6 +9,8 @@ from sqlmodel import Session, col, delete, func, select, update
 
 from waypost.search.items import mark, set_mark
 from waypost.store.bulk import chunks, insert_all
+from waypost.store.database import is_postgres
+from waypost.store.postgres import vectors as on_server
 from waypost.store.tables.recall import ItemRow, VectorRow
 
 Vector = NDArray[np.float32]
@@ -80,6 +82,10 @@ class Sieve:
     ) -> list[int]:
         """The keys of the vectors that may be nearest."""
         asked = np.packbits(query > 0)
+        if is_postgres(db):
+            sifted = on_server.nearest(db, model, scopes, asked.tobytes(), among, _SIFTED)
+            if sifted is not None:
+                return sifted
         with self._lock:
             if (epoch := mark(db, _EPOCH)) != self._epoch:
                 self._epoch, self._parts = epoch, {}

@@ -1,22 +1,28 @@
 """All that the brief and the front page are made from, read in one view of the store."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 
-from sqlmodel import col, func, select
+from sqlmodel import Session, col, func, select
 
 from waypost.beliefs.model import Belief
 from waypost.beliefs.rules import Rule, rules_in_force
 from waypost.beliefs.standing import standing
+from waypost.events import queries
+from waypost.events.vocabulary import EventType
 from waypost.events.workspace import Workspace
 from waypost.experience.advisories import SESSIONS_READ
 from waypost.experience.record import Experience, recent_experience
+from waypost.memory.model import MemoryStatus
 from waypost.memory.relevance import weighty_memories
+from waypost.reentry.pins import Pins, PinStatus, in_force, pins_of
+from waypost.refs import RefKind, parse_ref
+from waypost.store.bulk import chunks
 from waypost.store.tables.decided import ProjectRow
 from waypost.store.tables.derived import DigestRow
 from waypost.store.tables.recall import MemoryRow
-from waypost.work.digest import Digest
+from waypost.work.digest import Digest, Note, note_of
 from waypost.work.situation import Situation, situation
 from waypost.work.toolchain import toolchain
 from waypost.work.traces import Trace, traces_of
@@ -37,6 +43,8 @@ class Sources:
     """By host and session: what it left in the files that it changed last."""
     sessions: int
     last_capture: datetime | None
+    pins: Pins = field(default_factory=dict)
+    pinned_decisions: Sequence[Note] = ()
 
 
 def read_sources(
@@ -44,11 +52,16 @@ def read_sources(
     family: Sequence[int] = (),
     folder: str = "",
     session_id: int | None = None,
+    also: Iterable[str] = (),
 ) -> Sources:
-    """Of the current project, or of another `family` whose repository is in `folder`."""
+    """Of the current project, or of another `family` whose repository is in `folder`.
+
+    The memories named in `also` are read even if hundreds are more important.
+    """
     family, folder = family or workspace.family, folder or workspace.checkout.repository
     with workspace.store.read() as db:
         project = db.get_one(ProjectRow, family[0])
+        pins = in_force(pins_of(db, family))
         work = situation(db, family, session_id)
         tally = select(func.count(), func.max(DigestRow.worked_at)).where(DigestRow.work > 0)
         sessions, last_capture = db.exec(tally.where(col(DigestRow.project_id).in_(family))).one()
@@ -59,13 +72,37 @@ def read_sources(
             toolchain=toolchain(folder, work.sessions),
             rules=rules_in_force(db, family),
             beliefs=standing(db, family, workspace.clock(), folder),
-            memories=weighty_memories(db, family),
+            memories=_memories(db, family, [*also, *(ref for _, ref in pins)]),
             work=work,
             experience=recent_experience(db, family, SESSIONS_READ),
             traces=traces_of(db, family, _handing_off(work)),
             sessions=sessions,
             last_capture=last_capture,
+            pins=pins,
+            pinned_decisions=_pinned_decisions(db, pins),
         )
+
+
+def _memories(db: Session, family: Sequence[int], named: Iterable[str]) -> list[MemoryRow]:
+    rows = list(weighty_memories(db, family))
+    numbers = {number for kind, number in map(parse_ref, named) if kind is RefKind.MEMORY}
+    active = select(MemoryRow).where(
+        col(MemoryRow.project_id).in_(family), MemoryRow.status == MemoryStatus.ACTIVE
+    )
+    for some in chunks(sorted(numbers - {row.id for row in rows})):
+        rows += db.exec(active.where(col(MemoryRow.id).in_(some)).order_by(col(MemoryRow.id)))
+    return rows
+
+
+def _pinned_decisions(db: Session, pins: Pins) -> list[Note]:
+    """A decision would otherwise give way to the next three."""
+    numbers = [
+        parse_ref(ref)[1]
+        for (layer, ref), status in pins.items()
+        if layer == "decisions" and status is PinStatus.PINNED
+    ]
+    events = queries.by_number(db, numbers)
+    return [note_of(events[n]) for n in sorted(events) if events[n].type is EventType.DECISION]
 
 
 def _handing_off(work: Situation) -> list[Digest]:

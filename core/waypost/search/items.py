@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum
 
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, col, delete, func, select
 
 from waypost.search.terms import terms
 from waypost.store import fulltext
@@ -110,6 +110,11 @@ def replace(db: Session, keys: Iterable[int], entries: Sequence[Entry]) -> None:
 
 def keys_in(db: Session, scopes: Sequence[int]) -> Sequence[int]:
     return db.exec(select(ItemRow.key).where(col(ItemRow.scope).in_(scopes))).all()
+
+
+def count_searched(db: Session) -> int:
+    """How many items should have terms in `ITEM_TEXT`."""
+    return db.exec(select(func.count()).where(col(ItemRow.key) % _ROOM != Shelf.PAGE.value)).one()
 
 
 def mark(db: Session, name: str) -> str:

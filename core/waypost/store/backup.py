@@ -1,70 +1,143 @@
-"""Online backup, and a restore that checks the file first and keeps what it replaces."""
+"""Online backup, and a restore that checks the file first and keeps what it replaces.
 
+A backup is one SQLite file, whichever engine the store is on.
+"""
+
+import json
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from waypost.errors import NotFoundError, RefusedError, StoreError
-from waypost.home import Home, make_private_folder
+from waypost.home import Home, make_private_folder, write_atomically
 from waypost.store import schema, sqlite
 from waypost.store.columns import Clock, now
+from waypost.store.copying import replace_rows, write_file
+from waypost.store.database import Database, take_time
+from waypost.store.engine import database_at
+
+_PARTS = ("", "-wal", "-shm")
+"""The endings of the files that make up one store."""
 
 
 def back_up(home: Home, target: Path) -> Path:
     """Write a verified copy of the store. An older file at `target` survives a failure."""
-    if target.resolve() == home.store.resolve():
+    refuse_as_target(home, target, "waypost.db")
+    if target.exists() and not target.is_file():
+        raise RefusedError(f"{target} is a pipe or a device. Name a file.")
+    file = target.resolve() if target.is_symlink() else target
+    with closing(database_at(home.server or home.store)) as database:
+        write_file(database, file)
+    note_copy(home, file)
+    return target
+
+
+def refuse_as_target(home: Home, target: Path, usual_name: str) -> None:
+    """Where no backup or export may go."""
+    if str(target.resolve()) in (f"{home.store.resolve()}{suffix}" for suffix in _PARTS):
         raise RefusedError(f"{target} is the store itself. Name another file.")
     if target.is_dir():
-        raise RefusedError(f"{target} is a folder. Name a file, such as {target / 'waypost.db'}.")
-    try:
-        make_private_folder(target.parent)
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".waypost-") as scratch:
-            draft = Path(scratch, "backup.db")
-            sqlite.copy(home.store, draft)
-            sqlite.make_standalone(draft)
-            _verify(draft, called=home.store)
-            os.replace(draft, target)
-    except OSError as error:
-        raise StoreError(f"Cannot write {target}: {error.strerror}. Name another file.") from error
-    return target
+        raise RefusedError(f"{target} is a folder. Name a file, such as {target / usual_name}.")
+
+
+def note_copy(home: Home, path: Path) -> None:
+    """So that `forget` can name it."""
+    with suppress(OSError):  # a backup matters most when the home's own disk is full
+        listed = sorted({*_noted(home), path.absolute()})
+        write_atomically(_register(home), json.dumps(list(map(str, listed))))
+
+
+def known(home: Home) -> list[Path]:
+    """Every copy of the store that Waypost wrote or left behind, and that is still there."""
+    left_behind = [home.store] if home.server else []
+    copies = {*home.backups.glob("*.db"), *_noted(home), *left_behind}
+    in_use = set() if home.server else {home.store}
+    return sorted(path for path in copies - in_use if path.is_file())
 
 
 def restore_backup(home: Home, source: Path, clock: Clock = now) -> Path | None:
     """Make `source` the store, and return where the store that it replaced is kept."""
-    if not source.is_file():
-        raise NotFoundError(f"There is no file {source}. Name one that `waypost backup` wrote.")
-    if source.resolve() == home.store.resolve():
+    if source.resolve() == home.store.resolve() and not home.server:
         raise RefusedError(f"{source} is the store itself. Name a backup.")
-    _verify(source, called=source)
+    verify(source)
     make_private_folder(home.data)
-    kept = _keep_current(home, f"replaced-{clock():%Y%m%dT%H%M%S%f}.db")
+    kept = keeping_place(home, clock)
+    if home.server:
+        with closing(database_at(home.server)) as server:
+            _restore_onto(server, home, source, kept)
+        return kept
+    existed = home.store.exists()
+    if existed:
+        _keep_file(home, kept)
     sqlite.copy(source, home.store)
     sqlite.use_write_ahead_log(home.store)
-    return kept
+    return kept if existed else None
 
 
-def _verify(path: Path, called: Path) -> None:
+def keeping_place(home: Home, clock: Clock = now) -> Path:
+    """Where a store goes that is about to be replaced."""
+    return home.backups / f"replaced-{clock():%Y%m%dT%H%M%S%f}.db"
+
+
+def verify(path: Path) -> None:
+    if not path.is_file():
+        raise NotFoundError(f"There is no file {path}. Name one that `waypost backup` wrote.")
     try:
         version, damage = sqlite.schema_version(path), sqlite.damage(path)
     except StoreError:
         version, damage = None, []
     if version is None or damage:
         problem = f"is damaged ({damage[0]})" if damage else "is not a readable Waypost store"
-        raise StoreError(f"{called} {problem}. Nothing was changed. Try another backup.")
-    schema.refuse_newer(version, called)
+        raise StoreError(f"{path} {problem}. Nothing was changed. Try another backup.")
+    schema.refuse_newer(version, path)
 
 
-def _keep_current(home: Home, name: str) -> Path | None:
-    if not home.store.exists():
-        return None
+@contextmanager
+def as_current(home: Home, source: Path) -> Iterator[Database]:
+    """A scratch copy at the current schema, so that an older backup stays as it was."""
+    make_private_folder(home.data)
+    with tempfile.TemporaryDirectory(dir=home.data, prefix=".waypost-") as scratch:
+        sqlite.copy(source, draft := Path(scratch, "draft.db"))
+        with closing(sqlite.SqliteFile(draft)) as file:
+            schema.make_current(file)
+            yield file
+
+
+def _restore_onto(server: Database, home: Home, source: Path, kept: Path) -> None:
+    schema.make_current(server, home)
+    with as_current(home, source) as file, server.write() as target, file.read() as db:
+        take_time(target)
+        write_file(server, kept)
+        replace_rows(db, target)
+
+
+def _keep_file(home: Home, kept: Path) -> None:
     make_private_folder(home.backups)
-    kept = home.backups / name
+    if is_sound(home.store):
+        # A failure here, such as a full disk, must stop the restore.
+        with closing(sqlite.SqliteFile(home.store)) as current:
+            write_file(current, kept)
+        return
+    for suffix in _PARTS:
+        if (part := Path(f"{home.store}{suffix}")).exists():
+            os.replace(part, f"{kept}{suffix}")
+
+
+def is_sound(path: Path) -> bool:
     try:
-        sqlite.copy(home.store, kept)
-        sqlite.make_standalone(kept)
+        return not sqlite.damage(path)
     except StoreError:
-        # Too damaged to copy as a database: move its bytes aside instead.
-        for suffix in ("", "-wal", "-shm"):
-            if (part := Path(f"{home.store}{suffix}")).exists():
-                os.replace(part, f"{kept}{suffix}")
-    return kept
+        return False
+
+
+def _register(home: Home) -> Path:
+    return home.data / "backups.json"
+
+
+def _noted(home: Home) -> list[Path]:
+    try:
+        return [Path(name) for name in json.loads(_register(home).read_bytes())]
+    except (OSError, TypeError, ValueError):
+        return []

@@ -12,6 +12,8 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
 Clock = Callable[[], datetime]
+LEAP = timedelta(days=60)
+"""A clock that moves so far at once may be wrong."""
 
 # SQLite numbers rows only through a column that is declared exactly INTEGER.
 Serial = BigInteger().with_variant(Integer(), "sqlite")

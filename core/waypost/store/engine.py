@@ -1,15 +1,33 @@
-"""The store: transactions over one database."""
+"""The store: transactions over the one database that a home uses."""
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
 
-from sqlalchemy import Engine
-from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session
 
-from waypost.errors import StoreError
-from waypost.home import Home, make_private_file, make_private_folder
-from waypost.store import schema, sqlite
+from waypost.home import Home
+from waypost.store import schema
+from waypost.store.database import Database, is_postgres
+from waypost.store.postgres.server import PostgresServer
+from waypost.store.postgres.vectors import distance_function
+from waypost.store.sqlite import SqliteFile
+
+
+@dataclass(frozen=True)
+class StoreInfo:
+    name: str
+    """A path, or a URL without its password."""
+    engine: str
+    schema: str
+    bytes: int
+    shared: bool
+    pgvector: bool = False
+
+
+def database_at(place: Path | str) -> Database:
+    """A file, or a server's URL. Its schema is as it was left."""
+    return SqliteFile(place) if isinstance(place, Path) else PostgresServer(place)
 
 
 class Store:
@@ -17,42 +35,35 @@ class Store:
 
     def __init__(self, home: Home) -> None:
         self.path = home.store
-        self._reader = sqlite.make_engine(self.path)
-        self._writer = self._reader.execution_options(**{sqlite.WRITE_OPTION: True})
+        self.database = database_at(home.server or home.store)
         try:
-            make_private_folder(home.data)
-            make_private_file(self.path)
-            schema.make_current(self._reader, home)
-        except OSError as error:
-            raise StoreError(
-                f"Cannot create the store in {home.data}: {error.strerror}. "
-                "Make that a folder that you may write, or set WAYPOST_HOME."
-            ) from error
-        except DBAPIError as error:
-            raise sqlite.explain(error.orig or error, self.path) from error
+            schema.make_current(self.database, home)
+        except BaseException:
+            self.close()
+            raise
 
     def read(self) -> AbstractContextManager[Session]:
         """One consistent view of the store."""
-        return self._transaction(self._reader)
+        return self.database.read()
 
     def write(self) -> AbstractContextManager[Session]:
         """All or nothing, one writer at a time."""
-        return self._transaction(self._writer)
+        return self.database.write()
+
+    def info(self) -> StoreInfo:
+        database = self.database
+        with database.read() as db:
+            engine = db.get_bind().dialect.name
+            sifts = is_postgres(db) and distance_function(db) is not None
+        version = database.schema_version() or ""
+        return StoreInfo(database.name, engine, version, database.size(), database.is_shared, sifts)
 
     def damage(self) -> list[str]:
-        return sqlite.damage(self.path)
+        return self.database.damage()
 
     def scrub(self) -> bool:
         """Leave no byte of what was deleted. False if another process kept that from finishing."""
-        return sqlite.scrub(self.path)
+        return self.database.scrub()
 
     def close(self) -> None:
-        self._reader.dispose()
-
-    @contextmanager
-    def _transaction(self, engine: Engine) -> Iterator[Session]:
-        try:
-            with Session(engine, expire_on_commit=False) as db, db.begin():
-                yield db
-        except DBAPIError as error:
-            raise sqlite.explain(error.orig or error, self.path) from error
+        self.database.close()

@@ -1,111 +1,106 @@
-"""Full-text indexes on FTS5.
+"""Full-text indexes, on either engine.
 
 They hold terms that `search.terms` has already cut and stemmed, so the engine only has to split
 at spaces, and ranking does not depend on it. A row has a scope, such as its project.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Protocol
 
 from sqlalchemy import Connection
 from sqlmodel import Session
 
-from waypost.store.bulk import chunks
+from waypost.store.database import is_postgres
+from waypost.store.postgres import text as arrays
+from waypost.store.sqlite import text as fts5
+from waypost.store.tables.fulltext import Entry as Entry
 from waypost.store.tables.fulltext import TextIndex
 
-Entry = tuple[int, int, Sequence[str]]
-"""A row's number, its scope, and for each column its terms with spaces between."""
+_ENTRIES_AT_ONCE = 1000
 
-# No term from a text holds an @.
-_SCOPE = "@{}"
-_TOKENIZER = "ascii tokenchars '+#@'"
+
+class _Engine(Protocol):
+    put: Callable[[Session, TextIndex, Iterable[Entry]], None]
+    remove: Callable[[Session, TextIndex, Iterable[int]], None]
+    clear: Callable[[Session, TextIndex], None]
+    purge: Callable[[Session, TextIndex], None]
+    is_sound: Callable[[Session, TextIndex], bool]
+    repair: Callable[[Session, TextIndex], None]
+    count: Callable[[Session, TextIndex, Sequence[int], str], int]
+    best: Callable[[Session, TextIndex, Sequence[int], Sequence[str], int], list[int]]
+    with_all: Callable[[Session, TextIndex, Sequence[int], Sequence[str], int], list[int]]
+    fetch: Callable[[Session, TextIndex, Iterable[int]], dict[int, Sequence[str]]]
+    entries: Callable[[Session, TextIndex, int, int], list[Entry]]
+    vocabulary: Callable[[Session, TextIndex, str], list[str]]
 
 
 def create(connection: Connection, name: str, columns: Sequence[str]) -> None:
-    connection.exec_driver_sql(
-        f"CREATE VIRTUAL TABLE {name} USING fts5(scope, {', '.join(columns)}, "
-        f'tokenize="{_TOKENIZER}")'
-    )
-    connection.exec_driver_sql(f"CREATE VIRTUAL TABLE {name}_terms USING fts5vocab({name}, row)")
+    (arrays if connection.dialect.name == "postgresql" else fts5).create(connection, name, columns)
 
 
 def put(db: Session, index: TextIndex, entries: Iterable[Entry]) -> None:
     """Add rows, or replace those of the same numbers."""
-    rows = [(number, _SCOPE.format(scope), *columns) for number, scope, columns in entries]
-    if rows:
-        names = ("rowid", "scope", *index.columns)
-        db.connection().exec_driver_sql(
-            f"INSERT OR REPLACE INTO {index.name} ({', '.join(names)}) VALUES ({_marks(names)})",
-            rows,
-        )
+    _engine(db).put(db, index, entries)
 
 
 def remove(db: Session, index: TextIndex, numbers: Iterable[int]) -> None:
-    for some in chunks(numbers):
-        _run(db, f"DELETE FROM {index.name} WHERE rowid IN ({_marks(some)})", *some)
+    _engine(db).remove(db, index, numbers)
 
 
 def clear(db: Session, index: TextIndex) -> None:
-    _run(db, f"DELETE FROM {index.name}_content")
-    _run(db, f"INSERT INTO {index.name} ({index.name}) VALUES ('rebuild')")
+    _engine(db).clear(db, index)
 
 
 def purge(db: Session, index: TextIndex) -> None:
-    """The terms of a removed row stay in the file until this is done."""
-    _run(db, f"INSERT INTO {index.name} ({index.name}) VALUES ('rebuild')")
+    """The terms of a removed row stay in the store until this is done."""
+    _engine(db).purge(db, index)
+
+
+def is_sound(db: Session, index: TextIndex) -> bool:
+    """Whether the postings agree with the rows. It needs a write, though it changes nothing."""
+    return _engine(db).is_sound(db, index)
+
+
+def repair(db: Session, index: TextIndex) -> None:
+    """Make the postings anew from the rows."""
+    _engine(db).repair(db, index)
 
 
 def count(db: Session, index: TextIndex, scopes: Sequence[int], term: str = "") -> int:
     """How many rows hold a term; with no term, how many there are."""
-    query = _query(scopes, [term] if term else [])
-    return int(_run(db, f"SELECT count(*) FROM {index.name}(?)", query)[0][0])
+    return _engine(db).count(db, index, scopes, term)
 
 
 def best(
     db: Session, index: TextIndex, scopes: Sequence[int], terms: Sequence[str], limit: int
 ) -> list[int]:
     """The rows that hold any of the terms, roughly the best first."""
-    rank = f"bm25({index.name}, 0, {', '.join(map(str, index.weights))})"
-    statement = f"SELECT rowid FROM {index.name}(?) ORDER BY {rank} LIMIT ?"
-    return [number for (number,) in _run(db, statement, _query(scopes, terms), limit)]
+    return _engine(db).best(db, index, scopes, terms, limit)
 
 
 def with_all(
     db: Session, index: TextIndex, scopes: Sequence[int], terms: Sequence[str], limit: int
 ) -> list[int]:
-    """The rows that hold every term, the highest numbers first."""
-    statement = f"SELECT rowid FROM {index.name}(?) ORDER BY rowid DESC LIMIT ?"
-    return [number for (number,) in _run(db, statement, _query(scopes, terms, "AND"), limit)]
+    """The rows that hold every term, the highest numbers first. A negative limit is none."""
+    return _engine(db).with_all(db, index, scopes, terms, limit)
 
 
 def fetch(db: Session, index: TextIndex, numbers: Iterable[int]) -> dict[int, Sequence[str]]:
-    statement = f"SELECT rowid, {', '.join(index.columns)} FROM {index.name} WHERE rowid IN "
-    return {
-        number: columns
-        for some in chunks(numbers)
-        for number, *columns in _run(db, f"{statement}({_marks(some)})", *some)
-    }
+    return _engine(db).fetch(db, index, numbers)
+
+
+def batches(db: Session, index: TextIndex) -> Iterator[list[Entry]]:
+    """Every row, in the order of their numbers."""
+    after = -1
+    while batch := _engine(db).entries(db, index, after, _ENTRIES_AT_ONCE):
+        yield batch
+        after = batch[-1][0]
 
 
 def vocabulary(db: Session, index: TextIndex, prefix: str) -> list[str]:
     """The terms that start so, in any scope."""
-    statement = f"SELECT term FROM {index.name}_terms WHERE term >= ? AND term < ?"
-    return [term for (term,) in _run(db, statement, prefix, prefix + "\U0010ffff")]
+    return _engine(db).vocabulary(db, index, prefix)
 
 
-def _query(scopes: Sequence[int], terms: Sequence[str], joined: str = "OR") -> str:
-    within = _any(map(_SCOPE.format, scopes or (0,)), "OR")
-    return f"{within} AND {_any(terms, joined)}" if terms else within
-
-
-def _any(terms: Iterable[str], joined: str) -> str:
-    return "(" + f" {joined} ".join('"' + term.replace('"', '""') + '"' for term in terms) + ")"
-
-
-def _marks(values: Sequence[object]) -> str:
-    return ", ".join("?" * len(values))
-
-
-def _run(db: Session, statement: str, *parameters: object) -> Sequence[Any]:
-    result = db.connection().exec_driver_sql(statement, parameters)
-    return result.all() if result.returns_rows else []
+def _engine(db: Session) -> _Engine:
+    return arrays if is_postgres(db) else fts5

@@ -1,7 +1,7 @@
 """The operation log: every decided change, with its record before and after."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, TypeVar
@@ -88,7 +88,12 @@ class OpenOperation:
         self.db = db
         self._row = row
         self._before: dict[str, Snapshot | None] = {}
+        self._sequels: list[Callable[[Operation], None]] = []
         self.result: Operation
+
+    def then(self, sequel: Callable[[Operation], None]) -> None:
+        """Do this once the operation has its ref, and before it commits."""
+        self._sequels.append(sequel)
 
     def edit(self, table: type[Record], number: int) -> Record:
         record = self.db.get(table, number)
@@ -123,6 +128,8 @@ class OpenOperation:
         if not (changes := self.changes):
             raise RefusedError(f"Nothing to {self._row.action}: that is how things already are.")
         self.result = log(self.db, self._row, changes)
+        for sequel in self._sequels:
+            sequel(self.result)
 
 
 def log(db: Session, row: OperationRow, changes: Sequence[Change]) -> Operation:
@@ -137,6 +144,19 @@ def snapshot(db: Session, ref: str) -> Snapshot | None:
     kind, number = parse_ref(ref)
     record = db.get(DECIDED[kind], number)
     return None if record is None else record.model_dump(mode="json")
+
+
+def snapshots(db: Session, refs: Iterable[str]) -> dict[str, Snapshot]:
+    """A query for each kind of record, since a far restore names thousands."""
+    numbers = defaultdict(list)
+    for kind, number in map(parse_ref, refs):
+        numbers[DECIDED[kind]].append(number)
+    return {
+        record.ref: record.model_dump(mode="json")
+        for table, own in numbers.items()
+        for some in chunks(own)
+        for record in db.exec(select(table).where(col(table.id).in_(some)))
+    }
 
 
 def load_operations(db: Session, rows: Sequence[OperationRow]) -> list[Operation]:

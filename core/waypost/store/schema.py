@@ -2,50 +2,50 @@
 
 from pathlib import Path
 
-from sqlalchemy import Engine
+from sqlmodel import Session
 
 from waypost.errors import StoreError
-from waypost.home import PRIVATE_FILE, Home, make_private_folder
-from waypost.store import sqlite
+from waypost.home import Home
+from waypost.store.database import Database
 
 # Known without loading Alembic, which would double the start-up time of every command.
-REVISIONS = ("0001",)
+REVISIONS = ("0001", "0002")
 MIGRATIONS = Path(__file__).parent / "migrations"
 
 
-def refuse_newer(version: str | None, path: Path) -> None:
+def refuse_newer(version: str | None, name: Path | str) -> None:
     if version is not None and version not in REVISIONS:
         raise StoreError(
-            f"{path} was written by a newer Waypost (schema {version}; this one knows "
+            f"{name} was written by a newer Waypost (schema {version}; this one knows "
             f"{REVISIONS[-1]}). It was left as it is. Upgrade Waypost to open it."
         )
 
 
-def make_current(engine: Engine, home: Home) -> None:
-    if sqlite.schema_version(home.store) == REVISIONS[-1]:
+def make_current(database: Database, home: Home | None = None) -> None:
+    """An older store is first copied into the home's backups. The migration is all or nothing."""
+    if _is_current(database, database.schema_version()):
         return
-    from filelock import FileLock
-
-    with FileLock(home.data / "schema.lock", mode=PRIVATE_FILE):
-        version = sqlite.schema_version(home.store)
-        refuse_newer(version, home.store)
-        if version == REVISIONS[-1]:
+    with database.migrating() as db:
+        # Another process may have done it while this one waited for its turn.
+        if _is_current(database, version := database.schema_version()):
             return
-        if version is not None:
-            make_private_folder(home.backups)
-            kept = home.backups / f"schema-{version}.db"
-            sqlite.copy(home.store, kept)
-            sqlite.make_standalone(kept)
-        sqlite.use_write_ahead_log(home.store)
-        _upgrade(engine)
+        if version and home:
+            from waypost.store.copying import write_file
+
+            write_file(database, home.backups / f"schema-{version}.db")
+        upgrade(db, REVISIONS[-1])
 
 
-def _upgrade(engine: Engine) -> None:
+def upgrade(db: Session, revision: str) -> None:
     from alembic import command
     from alembic.config import Config
 
     config = Config()
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    with engine.execution_options(**{sqlite.WRITE_OPTION: True}).begin() as connection:
-        config.attributes["connection"] = connection
-        command.upgrade(config, "head")
+    config.attributes["connection"] = db.connection()
+    command.upgrade(config, revision)
+
+
+def _is_current(database: Database, version: str | None) -> bool:
+    refuse_newer(version, database.name)
+    return version == REVISIONS[-1]

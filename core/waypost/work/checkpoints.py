@@ -126,7 +126,8 @@ def resuming(db: Session, family: Sequence[int]) -> dict[str, Checkpoint]:
     restored = select(CheckpointRow).where(
         col(CheckpointRow.project_id).in_(family), col(CheckpointRow.restored_at).is_not(None)
     )
-    waiting = (row for row in db.exec(restored).all() if not _was_taken_up(db, family, row))
+    rows = db.exec(restored.order_by(col(CheckpointRow.id))).all()
+    waiting = (row for row in rows if not _was_taken_up(db, family, row))
     return {row.restored_on: checkpoint_of(row) for row in waiting}
 
 
@@ -136,7 +137,9 @@ def _was_taken_up(db: Session, family: Sequence[int], saved: CheckpointRow) -> b
     later = select(DigestRow).where(
         col(DigestRow.project_id).in_(family), col(DigestRow.worked_at) >= since
     )
-    sessions = db.exec(later.order_by(col(DigestRow.worked_at)).limit(_PATIENCE)).all()
+    sessions = db.exec(
+        later.order_by(col(DigestRow.worked_at), col(DigestRow.session_id)).limit(_PATIENCE)
+    ).all()
     return len(sessions) == _PATIENCE or any(
         digest.first_ask
         and RefKind.EVENT.number(digest.first_ask.ref) > saved.restored_through

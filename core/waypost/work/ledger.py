@@ -84,7 +84,7 @@ class Ledger:
         family = self._workspace.family
         query = select(LedgerRow).where(col(LedgerRow.project_id).in_(family))
         if path:
-            query = query.where(col(LedgerRow.path).contains(path, autoescape=True))
+            query = query.where(col(LedgerRow.path).icontains(path, autoescape=True))
         with self._workspace.store.read() as db:
             if session:
                 numbers = [row.id for row in sessions_named(db, session, family)]
@@ -157,7 +157,7 @@ def _successor(
         LedgerRow.path == row.path,
         LedgerRow.last_at > row.last_at,
     )
-    for other in db.exec(later.order_by(col(LedgerRow.last_at)).limit(10)):
+    for other in db.exec(later.order_by(col(LedgerRow.last_at), col(LedgerRow.id)).limit(10)):
         net = nets[other]
         took_out = any(line in own or own in line for line in net.removed for own in gone)
         if not has_text or (net.added and (took_out or not net.removed)):

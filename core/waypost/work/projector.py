@@ -7,8 +7,10 @@ from sqlmodel import Session, col, delete, select
 
 from waypost.events.by_session import by_session
 from waypost.events.model import Event
-from waypost.events.vocabulary import BOOKKEEPING
+from waypost.events.vocabulary import BOOKKEEPING, Channel
+from waypost.store.columns import LEAP
 from waypost.store.tables.derived import DigestRow
+from waypost.store.tables.evidence import EventRow
 from waypost.work.digest import Digest, advance
 
 _DIGEST = TypeAdapter(Digest)
@@ -40,7 +42,25 @@ def recent_work(db: Session, family: Sequence[int], limit: int) -> list[Digest]:
     """The sessions in which anything happened, by when it last did."""
     query = select(DigestRow).where(col(DigestRow.project_id).in_(family), DigestRow.work > 0)
     latest_first = (col(DigestRow.worked_at).desc(), col(DigestRow.session_id).desc())
-    return [digest_of(row) for row in db.exec(query.order_by(*latest_first).limit(limit))]
+    rows = db.exec(query.order_by(*latest_first).limit(limit)).all()
+    newest = db.exec(query.order_by(col(DigestRow.session_id).desc()).limit(1)).first()
+    if newest and newest.worked_at and rows[0].last_at > (bound := newest.worked_at + LEAP):
+        # Captured live before the newest, yet dated long after it: the clock was wrong for one.
+        now = _last_captured(db, newest)
+        ahead = (row for row in rows if row.worked_at and row.worked_at > bound)
+        believed = [row for row in ahead if not 0 < _last_captured(db, row) < now]
+        earlier = query.where(col(DigestRow.worked_at) <= bound).order_by(*latest_first)
+        rows = [*believed, *db.exec(earlier.limit(limit - len(believed)))]
+    return [digest_of(row) for row in rows]
+
+
+def _last_captured(db: Session, row: DigestRow) -> int:
+    """The number of a session's last event, if a hook brought it; otherwise 0."""
+    own = select(EventRow.id, EventRow.channel).where(
+        EventRow.session_id == row.session_id, EventRow.thread == ""
+    )
+    last = db.exec(own.order_by(col(EventRow.id).desc()).limit(1)).first()
+    return last[0] if last and last[1] == Channel.HOOK else 0
 
 
 def _advanced(row: DigestRow | None, events: Sequence[Event]) -> DigestRow:

@@ -3,7 +3,7 @@
 import re
 
 from waypost.events.signatures import headline, signatures
-from waypost.text import one_line
+from waypost.text import ELLIPSIS, one_line
 
 LONGEST = 220
 _READ_AT_MOST = 4000
@@ -34,6 +34,11 @@ _NEXT = re.compile(
     r"|(?:i|we|you)(?:['’]ll| will| still)+ need to\b"
     r"|(?:want|would you like|do you want) me to\b|(?:shall|should) i\b)"
 )
+_A_CHANGE = re.compile(
+    r"(?=.{28})(?:(?:I(?:['’]ve| have)? (?:\w+ly )?)?(?i:added|changed|converted|created|deleted"
+    r"|extracted|fixed|implemented|moved|refactored|removed|renamed|replaced|rewrote|switched"
+    r"|updated|upgraded) |The fix (?:adds|changes|makes|uses) |(?:The|It) .{0,60} now \w+s )"
+)
 _OUTSIDE = re.compile(r"[/\\~$]|[A-Za-z]:[\\/]|\.\.[/\\]")
 
 
@@ -63,6 +68,12 @@ def report(text: str) -> str:
     statements = [s for s in said if s and not _NARRATION.match(s) and not _NEXT.match(s)]
     whole = [s for s in statements if not s.endswith((":", "?")) and " " in s]
     return _fitting(whole[:3] if whole else [s for s in statements if not s.isascii()][:1])
+
+
+def change_in(text: str) -> str:
+    """The first sentence in which a reply says what was changed, such as `Fixed the race.`"""
+    said = (s.removeprefix("✅").strip() for s in _sentences(text) if not s.endswith("?"))
+    return one_line(re.sub(":$", ELLIPSIS, next(filter(_A_CHANGE.match, said), "")), LONGEST)
 
 
 def next_step(text: str) -> str:

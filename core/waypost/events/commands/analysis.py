@@ -11,8 +11,9 @@ from waypost.events.commands.purposes import PRECEDENCE, family_of, purpose_of
 from waypost.events.commands.records import Command, Purpose, Step
 from waypost.events.commands.runners import INTERPRETERS, listed
 from waypost.events.commands.syntax import Simple, split_line
+from waypost.limits import LONGEST_PARSED_COMMAND
 
-MAX_LENGTH = 100_000
+MAX_LENGTH = LONGEST_PARSED_COMMAND
 MAX_CACHED_LENGTH = 2_000
 MAX_NESTING = 3
 

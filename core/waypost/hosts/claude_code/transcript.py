@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 
-from waypost.events.jsonl import Json, OnSkip, as_text, objects, read_time
+from waypost.events.jsonl import Json, OnSkip, lines_of, objects, read_time
 from waypost.events.model import Draft
 from waypost.hosts.claude_code import HOST
 from waypost.hosts.claude_code.conversation import Conversation
@@ -36,8 +36,8 @@ def usual_place() -> Iterator[Path]:
 
 def header(path: Path) -> Header | None:
     is_ours, started = False, None
-    with as_text(path.open("rb")) as lines:
-        for _, line in objects(islice(lines, _LINES_TO_SNIFF), skip=lambda *_: None):
+    with path.open("rb") as file:
+        for _, line in objects(islice(lines_of(file), _LINES_TO_SNIFF), skip=lambda *_: None):
             is_ours = is_ours or _is_claude_codes(line)
             started = started or read_time(line.get("timestamp"))
             if is_ours and isinstance(folder := line.get("cwd"), str) and folder:
@@ -49,8 +49,8 @@ def read(path: Path, skip: OnSkip) -> Iterator[Draft]:
     written = datetime.fromtimestamp(path.stat().st_mtime, UTC)
     start = header(path) or Header("", None)
     conversation = Conversation(path.stem, start.folder, start.started or written)
-    with as_text(path.open("rb")) as lines:
-        for number, line in objects(lines, skip):
+    with path.open("rb") as file:
+        for number, line in objects(lines_of(file), skip):
             kind = str(line.get("type"))
             if reader := _READERS.get(kind):
                 conversation.enter(number, line)

@@ -12,7 +12,7 @@ from typing import IO
 import zstandard
 
 from waypost.events.arguments import first_text
-from waypost.events.jsonl import Json, OnSkip, as_text, objects, read_time
+from waypost.events.jsonl import Json, OnSkip, lines_of, objects, read_time
 from waypost.events.model import Draft
 from waypost.hosts.codex import HOST
 from waypost.hosts.codex.conversation import Conversation, is_bare_header, is_subagent, text_in
@@ -66,7 +66,7 @@ def _lines(path: Path) -> Generator[str, None, None]:
             unpacking = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
             stream = io.BufferedReader(unpacking)
         try:
-            yield from as_text(stream)
+            yield from lines_of(stream)
         except zstandard.ZstdError as error:
             raise OSError(f"damaged compressed data ({error})") from error
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from waypost.events.arguments import first_text
-from waypost.events.jsonl import Json, OnSkip, as_text, objects, read_time
+from waypost.events.jsonl import Json, OnSkip, lines_of, objects, read_time
 from waypost.events.model import Draft
 from waypost.hosts.documents import Document, text_of
 from waypost.hosts.gemini import HOST, projects
@@ -45,8 +45,8 @@ def read(path: Path, skip: OnSkip) -> Iterator[Draft]:
         parent = path.absolute().parent
         narrator.session = parent.name if parent.parent.name == "chats" else name
         narrator.thread = name
-    with as_text(path.open("rb")) as lines:
-        records = document.messages(skip) if document else objects(lines, skip)
+    with path.open("rb") as file:
+        records = document.messages(skip) if document else objects(lines_of(file), skip)
         yield from Conversation(narrator).read(records)
 
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from waypost.events import arguments
 from waypost.events.redaction import Redactor
+from waypost.limits import LONGEST_CAPTURED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from waypost.hosts.hook.dialect import Json, Report
 
-LONGEST = 4_000_000
-"""Characters kept of one text, so that redacting it takes a fraction of a second."""
+LONGEST = LONGEST_CAPTURED
 
 
 def redactor_for(settings: Json) -> Redactor:

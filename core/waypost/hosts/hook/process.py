@@ -8,6 +8,7 @@ import os
 import time
 
 from waypost.events.spool import Spool
+from waypost.limits import LARGEST_PAYLOAD, pruned
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ INPUT_SECONDS = 1.5
 ANSWER_SECONDS = 4.0
 TRANSFORM, TRANSFORM_SECONDS = "MessagesTransform", 9.0
 """OpenCode's plugin sends a request's messages, and sends them on untouched if it gets `{}`."""
-LARGEST_INPUT = 64_000_000
+LARGEST_INPUT = LARGEST_PAYLOAD
 
 
 class PayloadError(Exception):
@@ -136,4 +137,4 @@ def _parse(raw: bytearray) -> dict[str, Any] | None:
         value = json.loads(raw.decode("utf-8", "replace").lstrip("\ufeff"), strict=False)
     except (ValueError, RecursionError):
         return None
-    return value if isinstance(value, dict) else None
+    return {key: pruned(each) for key, each in value.items()} if isinstance(value, dict) else None

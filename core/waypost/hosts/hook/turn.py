@@ -6,12 +6,14 @@ import os
 import time
 from zlib import crc32
 
+from waypost import defaults
 from waypost.checkout import Checkout
 from waypost.events import arguments
 from waypost.events.own_text import DENIAL, defuse, own_tool, strip_own_text, wrap
 from waypost.events.spool import Spool, read_json, short_key
 from waypost.hosts.hook import cache, dialect, loops, risks, waking
 from waypost.hosts.hook.marks import Marks
+from waypost.limits import fitted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -117,7 +119,8 @@ class Turn:
 
     def _await_worker(self) -> None:
         """Only while the cache is known to be behind, and someone is mending that."""
-        awaited = set(self._spool.pending(self._project))
+        # On a server a teammate may have changed anything, which taking in this start will show.
+        awaited = set(self._spool.pending("" if self._is_on_server() else self._project))
         brief = cache.cache_file(self._data, self._project, cache.BRIEF)
         has_store = os.path.isfile(os.path.join(self._data, "waypost.db"))
         if not awaited and (os.path.exists(brief) or not has_store):
@@ -128,6 +131,10 @@ class Turn:
             if time.monotonic() > deadline or not self._worker_runs():
                 break
         self._watch = self._read_watch()
+
+    def _is_on_server(self) -> bool:
+        saved = os.path.join(self._config, defaults.SERVER_FILE)
+        return bool(os.environ.get("WAYPOST_DB")) or os.path.exists(saved)
 
     def _prompt(self) -> Json:
         report = self._report
@@ -217,7 +224,7 @@ class Turn:
     def _record(self, moment: str, key: str, content: Json | None = None) -> None:
         """Failing to record does not keep the hook from answering."""
         report = self._report
-        if "" in self._watch["paused"] or report.session in self._watch["paused"]:
+        if "" in self._watch["paused"] or fitted(report.session) in self._watch["paused"]:
             return
         from waypost.events.redaction import Redactor
         from waypost.hosts.hook.capture import content_of, redactor_for
@@ -229,10 +236,10 @@ class Turn:
             "key": key,
             "at": time.time(),
             "host": self._dialect.host,
-            "session": redactor.text(report.session),
+            "session": redactor.name(report.session),
             "thread": report.thread,
             # Only the built-in rules: a folder that was renamed would be another project.
-            "folder": Redactor().text(folder),
+            "folder": Redactor().name(folder),
             "branch": redactor.text(self._checkout.branch),
             "commit": self._checkout.commit if moment in _CHECKPOINTED else "",
             **(content or content_of(report, redactor)),

@@ -16,6 +16,8 @@ from waypost.hosts.install.parts import UnreadableError
 from waypost.hosts.install.setup import HOOK_SECONDS
 from waypost.hosts.registry import HOSTS
 
+NOT_INSTALLED = "not installed"
+
 
 def check_hosts(home: Home, project: Path) -> Iterator[Check]:
     scopes = {"user": Installation(home=home), "project": Installation(project, home=home)}
@@ -33,9 +35,7 @@ def check_hosts(home: Home, project: Path) -> Iterator[Check]:
             )
             yield Check(host, Health.WARNING, twice, remedy)
         elif not checks and host in detected:
-            yield Check(
-                host, Health.OK, "not installed", f"To record live: {_way('install', host)}"
-            )
+            yield Check(host, Health.OK, NOT_INSTALLED, f"To record live: {_way('install', host)}")
 
 
 def _check(host: str, scope: str, installation: Installation) -> Check | None:

@@ -10,10 +10,12 @@ from typing import Any
 
 Path = tuple[str | int, ...]
 
-_STRING = r'"(?:[^"\\\n]|\\.)*"'
+# What is never closed matches too, and is kept: failing at each opening would take quadratic time.
+_STRING = r'"(?:[^"\\\n]|\\.)*"?'
+_OPEN_COMMENT = r"/\*(?![\s\S]*?\*/)[\s\S]*"
 _COMMENT = r"//[^\r\n]*|/\*[\s\S]*?\*/"
 _TOKEN = re.compile(rf"{_STRING}|[{{}}\[\],:]|[^\s{{}}\[\],:\"]+")
-_STRING_OR_COMMENT = re.compile(f"({_STRING})|{_COMMENT}")
+_STRING_OR_COMMENT = re.compile(f"({_STRING}|{_OPEN_COMMENT})|{_COMMENT}")
 _STRING_OR_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*[}}\]])")
 
 

@@ -20,7 +20,7 @@ _SECONDS_TO_WAIT = 5
 
 
 def logs_in(path: Path) -> list[Log] | None:
-    with _reading(path) as db:
+    with reading(path) as db:
         names = db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
         tables = frozenset(name for (name,) in names)
         if not (tables >= {"session", "message", "part"} or "session_message" in tables):
@@ -49,7 +49,7 @@ class _Stored:
 
     def measure(self) -> tuple[int, str]:
         query = "SELECT total(length(data)), count(*), max(time_updated) FROM {} WHERE session_id=?"
-        with _reading(self.path) as db:
+        with reading(self.path) as db:
             figures = [
                 tuple(db.execute(query.format(table), (self.session,)).fetchone())
                 for table in _CONTENTS
@@ -59,7 +59,7 @@ class _Stored:
 
     def messages(self, skip: OnSkip) -> Iterator[Message]:
         """Those of a migrated session come twice, and give the same drafts."""
-        with _reading(self.path) as db:
+        with reading(self.path) as db:
             if "message" in self.tables:
                 yield from self._of_version_1(db, skip)
             if "session_message" in self.tables:
@@ -88,7 +88,7 @@ def _objects(rows: Iterable[sqlite3.Row], line: int, skip: OnSkip) -> list[Json]
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[sqlite3.Connection]:
+def reading(path: Path) -> Iterator[sqlite3.Connection]:
     """One consistent view, with whatever a running OpenCode has in its write-ahead log."""
     real = path.resolve()
     # Even a read-only connection creates the log's two files, so it is not used on a closed file.

@@ -45,7 +45,7 @@ def _afresh(job: Job, payload: Json, file: PrefixFile, data: str, config: str) -
     from waypost.settings import load_settings
     from waypost.store.columns import now
 
-    home, session = Home(Path(data), Path(config)), payload["session_id"]
+    home, session = Home.installed(Path(data), Path(config)), payload["session_id"]
     checkout = Checkout.around(payload["cwd"])
     workspace = Workspace(home, load_settings(home.settings), checkout, HOST, now)
     try:

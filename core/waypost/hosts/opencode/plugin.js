@@ -13,6 +13,8 @@ function hook(payload) {
       stdio: ["pipe", "pipe", "ignore"],
       timeout: TIMEOUT_MS,
       killSignal: "SIGKILL",
+      // OpenCode signals its whole process group as it leaves, while the last reply is being saved.
+      detached: process.platform !== "win32",
       windowsHide: true,
     })
     let printed = ""

@@ -2,6 +2,7 @@
 
 from waypost.reentry.compose import Item
 from waypost.reentry.layers import instructions, orientation, record, work
+from waypost.reentry.pins import heeding
 from waypost.reentry.sources import Sources
 from waypost.reentry.strands import Gatherer, by_strand
 
@@ -23,5 +24,10 @@ OF_A_STRAND: tuple[Gatherer, ...] = (
 
 
 def gather(sources: Sources) -> list[Item]:
+    return heeding(sources.pins, offered(sources))
+
+
+def offered(sources: Sources) -> list[Item]:
+    """As the layers rank them, before any pin or mute."""
     shared = (item for gatherer in GATHERERS for item in gatherer(sources))
     return [*shared, *by_strand(sources, OF_A_STRAND)]

@@ -55,7 +55,9 @@ def _objection(belief: Belief, rules: Sequence[Rule]) -> str:
 
 def rule_in_words(rule: Rule) -> str:
     when = f" (when {rule.trigger})" if rule.trigger else ""
-    return f"{_LEAD_IN[rule.mode]}{rule.text}{when}"
+    # With no trigger there is no call to deny, and all that is left of blocking is overriding.
+    mode = Mode.OVERRIDE if rule.mode is Mode.BLOCK and not rule.trigger else rule.mode
+    return f"{_LEAD_IN[mode]}{rule.text}{when}"
 
 
 def _overriding(text: str, rules: Sequence[Rule]) -> str | None:

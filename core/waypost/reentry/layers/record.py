@@ -25,8 +25,14 @@ def memories(sources: Sources) -> Iterator[Item]:
         "the branch": branch,
         "recent files": " ".join(_FILE_ENDING.sub("", f) for f in last.files[-10:]) if last else "",
     }
-    for place, memory in enumerate(by_bearing(sources.memories, focus)[:_MOST_EXPLAINED]):
-        is_out = place >= _MOST_MEMORIES
+    place = 0
+    for memory in by_bearing(sources.memories, focus):
+        # One that is pinned or muted takes none of the places.
+        competes = ("memories", memory.ref) not in sources.pins
+        place += competes
+        if competes and place > _MOST_EXPLAINED:
+            continue
+        is_out = competes and place > _MOST_MEMORIES
         reason = f"importance {memory.importance:g}"
         if memory.on:
             reason = f"bears on {' and '.join(memory.on)}; {reason}"

@@ -37,7 +37,9 @@ def goal(sources: Sources) -> Iterator[Item]:
 
 
 def decisions_and_errors(sources: Sources) -> Iterator[Item]:
-    work = sources.work
+    work, pinned = sources.work, {note.ref for note in sources.pinned_decisions}
+    for note in sources.pinned_decisions:
+        yield _dated("Decided", note, Rank.BACKGROUND, "a decision")
     if work.resumed:
         later = [note for note in work.blockers if note.at > work.resumed.at][:_MOST_OF_A_KIND]
         yield from (
@@ -46,7 +48,7 @@ def decisions_and_errors(sources: Sources) -> Iterator[Item]:
         return
     for note in work.blockers[:_MOST_OF_A_KIND]:
         yield _dated("Blocked", note, Rank.OPEN_WORK, "a blocker that is not resolved")
-    for note in work.decisions[:_MOST_OF_A_KIND]:
+    for note in [note for note in work.decisions if note.ref not in pinned][:_MOST_OF_A_KIND]:
         yield _dated("Decided", note, Rank.BACKGROUND, "a recent decision")
     in_handoff = {check.ref for check in work.latest.checks} if work.latest else set()
     for note in [note for note in work.failing if note.ref not in in_handoff][:_MOST_OF_A_KIND]:

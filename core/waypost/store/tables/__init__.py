@@ -15,9 +15,12 @@ from waypost.store.tables import (
     derived,
     evidence,
     experience,
+    facets,
     outside,
     pages,
     recall,
+    reentry,
+    transfer,
     work,
 )
 
@@ -31,9 +34,12 @@ __all__ = [
     "derived",
     "evidence",
     "experience",
+    "facets",
     "metadata",
     "outside",
     "pages",
     "recall",
+    "reentry",
+    "transfer",
     "work",
 ]

@@ -1,6 +1,10 @@
 """The full-text indexes. All are derived; `store.fulltext` reads and writes them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+Entry = tuple[int, int, Sequence[str]]
+"""A row's number, its scope, and for each column its terms with spaces between."""
 
 
 @dataclass(frozen=True)

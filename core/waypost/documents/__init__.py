@@ -1,0 +1,1 @@
+"""Markdown for people, generated from the store on request."""

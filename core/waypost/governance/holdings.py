@@ -1,0 +1,191 @@
+"""What each table holds. Export, import and `forget` all go by this one list.
+
+A table is either among `HOLDINGS` or in `LEFT_BEHIND`, and a test fails for one that is in neither.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import JSON, Column, String, Table
+from sqlmodel import SQLModel
+
+from waypost.refs import RefKind
+from waypost.store.bulk import table_of
+from waypost.store.tables import (
+    context,
+    decided,
+    evidence,
+    outside,
+    pages,
+    recall,
+    reentry,
+    transfer,
+    work,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Holding:
+    """A table of evidence or decisions. Each text below is names of columns, with spaces between.
+
+    A column of text that is not named is taken for the user's words: it is redacted and searched.
+    """
+
+    model: type[SQLModel]
+    kind: RefKind | None = None
+    """That of the refs which its numbers make."""
+    same: str = ""
+    """Two rows that agree in these are one record, whatever numbers two stores gave them."""
+    numbers: Mapping[str, str] = field(default_factory=dict)
+    """The columns with row numbers of a table. `<table>_id` needs no entry."""
+    positions: str = ""
+    """Places in the event stream, at which there need be no event."""
+    refs: str = ""
+    """Columns in which a ref stands alone, or at the start."""
+    codes: str = ""
+    """Waypost's own vocabulary and digests."""
+    folders: str = ""
+    """Paths by which a folder is recognised, which the user's own patterns do not redact."""
+    packed: str = ""
+    """Compressed text."""
+    local: str = ""
+    """True of this machine and moment only, and so not exported."""
+
+    @cached_property
+    def table(self) -> Table:
+        return table_of(self.model)
+
+    @property
+    def name(self) -> str:
+        return self.table.name
+
+    @cached_property
+    def columns(self) -> list[Column[Any]]:
+        """Those that are exported."""
+        return [column for column in self.table.c if column.name not in self.local.split()]
+
+    @cached_property
+    def words(self) -> list[str]:
+        others = {*self.codes.split(), *self.numbers}
+        return [c.name for c in self.columns if is_text(c) and c.name not in others]
+
+    @cached_property
+    def links(self) -> dict[str, str]:
+        """For each column of row numbers, the table that they number."""
+        named = {c.name: c.name.removesuffix("_id") for c in self.columns if not is_text(c)}
+        implied = {name: table for name, table in named.items() if name != table}
+        return {**implied, **self.numbers}
+
+    @property
+    def is_decided(self) -> bool:
+        return issubclass(self.model, decided.Decided)
+
+
+def is_text(column: Column[Any]) -> bool:
+    return isinstance(getattr(column.type, "impl_instance", column.type), String | JSON)
+
+
+_RUN = {"import_id": "import_run"}
+
+# In the order of an export, which lets an import place each large table as it streams past.
+HOLDINGS = (
+    Holding(
+        decided.ProjectRow, RefKind.PROJECT, numbers={"merged_into": "project"}, codes="injection"
+    ),
+    Holding(evidence.CheckoutRow, codes="root_commit", folders="path remote"),
+    Holding(evidence.ImportRow, RefKind.IMPORT),
+    Holding(evidence.TranscriptRow, same="path", codes="fingerprint"),
+    Holding(evidence.SessionRow, RefKind.SESSION, "project_id host name", folders="folder"),
+    Holding(evidence.ArrivalRow, codes="channel"),
+    Holding(evidence.EventRow, RefKind.EVENT, numbers=_RUN, codes="type actor outcome channel"),
+    Holding(evidence.BeliefRow, RefKind.BELIEF),
+    Holding(evidence.BeliefKeyRow),
+    Holding(work.LedgerKeyRow, RefKind.WORK),
+    Holding(
+        decided.VerdictRow,
+        RefKind.BELIEF,
+        "project_id kind claim",
+        {"id": "belief", "evidence": "event", "merged_into": "belief", "superseded_by": "belief"},
+        positions="reviewed_through",
+        codes="status kind",
+    ),
+    Holding(
+        decided.RuleRow,
+        RefKind.RULE,
+        "project_id text scope session mode tool path command",
+        codes="scope mode",
+    ),
+    Holding(
+        recall.MemoryRow,
+        RefKind.MEMORY,
+        "project_id created_at text",
+        {"evidence": "event", "replaced_by": "memory"},
+        refs="links",
+        codes="type status links",
+    ),
+    Holding(
+        work.GoalRow, RefKind.GOAL, "project_id set_at text", refs="source", codes="status source"
+    ),
+    Holding(
+        work.CheckpointRow,
+        RefKind.CHECKPOINT,
+        "project_id at occasion",
+        positions="restored_through",
+        refs="sections",
+        codes="occasion commit",
+    ),
+    Holding(
+        pages.FolderRow, RefKind.FOLDER, "project_id location", codes="scope", folders="location"
+    ),
+    Holding(pages.PlaceRow, same="root", folders="root location", local="reader listing"),
+    Holding(
+        pages.PageRow, RefKind.PAGE, "place_id path", {"place_id": "page_place"}, codes="version"
+    ),
+    Holding(
+        recall.ReceiptRow,
+        RefKind.RECEIPT,
+        "project_id at query",
+        refs="hits",
+        codes="hits visible model",
+    ),
+    Holding(recall.UseRow, refs="ref", codes="ref use"),
+    Holding(
+        context.CompactionRow, RefKind.COMPACTION, "project_id at session", codes="strategy reason"
+    ),
+    Holding(context.PieceRow, RefKind.PIECE, "compaction_id message key", codes="kind fate why"),
+    Holding(context.FaultRow, same="project_id at", refs="ref"),
+    Holding(reentry.PinRow, RefKind.PIN, "project_id name", refs="name", codes="name status"),
+    Holding(
+        decided.OperationRow, RefKind.OPERATION, numbers={"target": "operation"}, codes="action"
+    ),
+    Holding(decided.ChangeRow, refs="ref", codes="ref"),
+    Holding(transfer.ImportedRow, numbers=_RUN, refs="ref", codes="ref"),
+    Holding(outside.ReviewRow, positions="through"),
+    Holding(
+        outside.OutletRow,
+        positions="mark batch_end",
+        codes="name batch_key",
+        local="failures passed_over last_error",
+    ),
+    Holding(pages.ErasedRow),
+    Holding(transfer.TombstoneRow),
+    Holding(evidence.BlobRow, packed="content"),
+    Holding(pages.VersionRow, codes="digest"),
+    Holding(context.PieceTextRow, packed="content"),
+)
+BY_NAME = {holding.name: holding for holding in HOLDINGS}
+DECIDED = {holding.kind: holding for holding in HOLDINGS if holding.kind and holding.is_decided}
+NUMBERED = {holding.kind: holding for holding in reversed(HOLDINGS) if holding.kind}
+"""The table that hands out each kind of ref."""
+
+_DERIVED = (
+    "consumer digest candidate run experience ledger item vector index_mark "
+    "page_entry page_name page_mention facet facet_event activity"
+)
+LEFT_BEHIND = {
+    **dict.fromkeys(_DERIVED.split(), "derived"),
+    "page_pending": "a write to a file of this machine, which is under way",
+}
+"""The other tables, each with the reason why an export does without it."""

@@ -1,0 +1,1 @@
+"""Reports: whether Waypost helps, and how sound its memory is."""

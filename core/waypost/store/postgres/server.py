@@ -1,0 +1,145 @@
+"""A store on a PostgreSQL server."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from sqlalchemy import Connection, event
+from sqlalchemy.exc import DBAPIError
+from sqlmodel import Session
+
+from waypost.errors import StoreError
+from waypost.store.database import WRITE_OPTION, Database, take_time
+from waypost.store.postgres.address import Address
+from waypost.text import how_to_add_extra
+
+SCHEMA = "waypost"
+STALLED_SECONDS = 45
+"""A writer that is silent for so long, as on a laptop that was shut, loses its turn."""
+
+_SCRUB_WAIT_SECONDS = 5
+_LOCK_TIMED_OUT = "55P03"
+_AWAY = (
+    "Check that the server runs and that the address is right. Nothing is lost: hooks keep "
+    "what they capture, and it is stored once the server is back."
+)
+# By the start of the SQLSTATE. An error in connecting has none.
+_WAYS_OUT = {
+    "08": _AWAY,
+    "57P": _AWAY,
+    "25P03": "This process stalled while writing, so that write was taken back. Try again.",
+    "42501": "Ask for the rights that the manual's page on teams lists.",
+    "42P07": "Its schema holds another program's tables. Give Waypost one of its own.",
+    "53100": "Free some disk space on the server and try again; nothing that was saved is lost.",
+    _LOCK_TIMED_OUT: "Another Waypost process holds it. Try again when that has finished.",
+}
+_REFUSED_AT_THE_DOOR = {
+    "password": "Check the user and the password, in the address or in ~/.pgpass.",
+    "does not exist": "Create it on the server, or mend the address.",
+    "invalid connection option": "Mend the part of the address after the question mark.",
+}
+_OURS = "SELECT oid FROM pg_class WHERE relnamespace = current_schema()::text::regnamespace"
+
+
+class PostgresServer(Database):
+    is_shared = True
+
+    def __init__(self, url: str) -> None:
+        self._address = Address.parse(url)
+        try:
+            from waypost.store.postgres.driver import make_engine
+        except ImportError as error:
+            raise StoreError(
+                f"The store is on {self._address}, and the PostgreSQL driver is missing. "
+                + how_to_add_extra("postgres")
+            ) from error
+        # The address's own options come last, and so may name another schema.
+        given = self._address.parameters
+        options = f"-c search_path={SCHEMA} {given.get('options', '')}".strip()
+        engine = make_engine({**given, "options": options})
+        event.listen(engine, "begin", _take_turn)
+        # A writer must see what was committed while it waited for its turn.
+        writer = engine.execution_options(isolation_level="READ COMMITTED", **{WRITE_OPTION: True})
+        super().__init__(str(self._address), engine, writer)
+
+    def schema_version(self) -> str | None:
+        with self.read() as db:
+            if _ask(db, "SELECT to_regclass('alembic_version')") is None:
+                return None
+            version: str | None = _ask(db, "SELECT version_num FROM alembic_version")
+            return version
+
+    @contextmanager
+    def migrating(self) -> Iterator[Session]:
+        with self.write() as db:
+            take_time(db)
+            if (encoding := _ask(db, "SHOW server_encoding")) not in ("UTF8", "SQL_ASCII"):
+                raise StoreError(
+                    f"{self.name} is in {encoding}, which cannot hold every language. Create a "
+                    "database with `createdb --encoding UTF8 --template template0`."
+                )
+            if _ask(db, "SELECT current_schema()") is None:
+                db.connection().exec_driver_sql(f"CREATE SCHEMA IF NOT EXISTS {SCHEMA}")
+            # Where that is not allowed, search sifts in this process, and `doctor` says so.
+            with suppress(DBAPIError), db.begin_nested():
+                db.connection().exec_driver_sql(
+                    "CREATE EXTENSION IF NOT EXISTS vector SCHEMA public"
+                )
+            yield db
+
+    def size(self) -> int:
+        with self.read() as db:
+            sizes = f"SELECT sum(pg_total_relation_size(oid)) FROM ({_OURS} AND relkind = 'r') t"
+            return int(_ask(db, sizes) or 0)
+
+    def damage(self) -> list[str]:
+        """A server checks its own pages. What it does not report is an index left half built."""
+        with self.read() as db:
+            invalid = db.connection().exec_driver_sql(
+                "SELECT indexrelid::regclass::text FROM pg_index "
+                f"WHERE NOT indisvalid AND indrelid IN ({_OURS})"
+            )
+            return [f"the index {name} is invalid" for name in invalid.scalars()]
+
+    def scrub(self) -> bool:
+        """Rewrite the tables, and the planner's samples of them. The server's log is its own."""
+        try:
+            with self._reader.connect() as connection:
+                run = connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql
+                query = f"SELECT oid::regclass::text FROM ({_OURS} AND relkind = 'r') t"
+                tables = ", ".join(run(query).scalars())
+                run(f"SET lock_timeout = '{_SCRUB_WAIT_SECONDS}s'")
+                try:
+                    run(f"VACUUM (FULL, ANALYZE) {tables}")
+                finally:
+                    run("RESET lock_timeout")
+        except DBAPIError as error:
+            if getattr(error.orig, "sqlstate", "") == _LOCK_TIMED_OUT:
+                return False
+            raise self.explain(error.orig or error) from error
+        return True
+
+    def explain(self, error: BaseException) -> StoreError:
+        # The lines after the first may quote a row.
+        cause = self._address.without_secrets(str(error).strip().partition("\n")[0]).rstrip(".")
+        cause = cause.rpartition(" failed: ")[2].removeprefix("FATAL:").strip()
+        if state := getattr(error, "sqlstate", None):
+            ways = (way for start, way in _WAYS_OUT.items() if state.startswith(start))
+            way_out = next(ways, "Run `waypost doctor`.")
+        else:
+            ways = (way for words, way in _REFUSED_AT_THE_DOOR.items() if words in str(error))
+            way_out = next(ways, _AWAY)
+        return StoreError(f"Cannot use the store {self.name}: {cause}. {way_out}")
+
+
+def _take_turn(connection: Connection) -> None:
+    if connection.get_execution_options().get(WRITE_OPTION):
+        connection.exec_driver_sql(
+            f"SELECT set_config('lock_timeout', '{Database.lock_wait_seconds}s', true), "
+            f"set_config('idle_in_transaction_session_timeout', '{STALLED_SECONDS}s', true), "
+            "pg_advisory_xact_lock(hashtext('waypost'), hashtext(current_setting('search_path')))"
+        )
+
+
+def _ask(db: Session, statement: str) -> Any:
+    return db.connection().exec_driver_sql(statement).scalar()

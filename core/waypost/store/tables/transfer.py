@@ -1,0 +1,26 @@
+"""What imports brought, and what they must not bring again. Both are evidence, without words."""
+
+from sqlmodel import Field
+
+from waypost.store.columns import Row, big
+
+
+class ImportedRow(Row, table=True):
+    """A decided record that an import made. An event names its import itself."""
+
+    __tablename__ = "imported"
+
+    key: bytes = Field(primary_key=True)
+    """Stands for one wording of one thing in the source."""
+    slot: bytes = Field(index=True)
+    """Stands for that thing in any wording."""
+    import_id: int = big(index=True)
+    ref: str
+
+
+class TombstoneRow(Row, table=True):
+    """The mark of something that was forgotten: see `governance.marks`."""
+
+    __tablename__ = "tombstone"
+
+    key: bytes = Field(primary_key=True)

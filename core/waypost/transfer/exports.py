@@ -1,0 +1,111 @@
+"""Writes an export to a file, and takes one in: all of it or nothing."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import IO
+
+from sqlalchemy.exc import IntegrityError
+from sqlmodel import Session, delete, select
+
+from waypost.errors import RefusedError, cannot_write
+from waypost.events.jsonl import as_text
+from waypost.events.workspace import Workspace
+from waypost.home import Home, replacing
+from waypost.pages.indexing import distrust
+from waypost.store import identity
+from waypost.store.backup import refuse_as_target
+from waypost.store.bulk import insert_all, last_number, table_of
+from waypost.store.tables.decided import ProjectRow
+from waypost.store.tables.evidence import CheckoutRow, ImportRow
+from waypost.store.tables.pages import PlaceRow
+from waypost.store.tables.recall import IndexMarkRow
+from waypost.transfer import copying
+from waypost.transfer.layout import Row, text_of
+from waypost.transfer.merge import Merge
+from waypost.transfer.merging import Merger
+from waypost.transfer.model import Exported, Imported
+from waypost.transfer.numbering import Numbering
+from waypost.transfer.reading import Reader
+from waypost.transfer.writing import Writer
+
+
+def write(lines: Iterable[Row], stream: IO[bytes]) -> Exported:
+    counts: Counter[str] = Counter()
+    for line in lines:
+        stream.write(f"{text_of(line)}\n".encode("utf-8", "backslashreplace"))
+        if "table" in line:
+            counts[line["table"]] += 1
+    return Exported(dict(counts))
+
+
+def save(lines: Iterable[Row], target: Path, home: Home) -> Exported:
+    """For its owner alone. An older file at `target` survives a failure."""
+    refuse_as_target(home, target, "waypost.jsonl")
+    real = target.resolve()
+    try:
+        if target.exists() and not target.is_file():  # a pipe or a device is not to be replaced
+            with target.open("wb") as stream:
+                return write(lines, stream)
+        real.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(real) as stream:
+            return write(lines, stream)
+    except OSError as error:
+        raise RefusedError(cannot_write(target, error, "Name another file.")) from error
+
+
+def take_in(
+    workspace: Workspace,
+    path: Path,
+    result: Imported,
+    *,
+    here: bool,
+    revive: bool,
+    on_line: Callable[[int], None],
+) -> None:
+    found = identity.fingerprint(workspace.checkout) if here else None
+    with as_text(path.open("rb")) as text:
+        reader = Reader(text, str(path), workspace.redactor, on_line)
+        with workspace.store.write() as db:
+            try:
+                if copying.is_empty(db):
+                    copying.copy(db, reader, result)
+                    if found:
+                        _settle_at(db, found)
+                else:
+                    into = identity.register(db, found) if found else None
+                    _merge(workspace, db, reader, result, into, revive=revive)
+            except IntegrityError:
+                raise reader.refusal("holds a row twice", "Export it again.") from None
+            reader.finish()
+            db.exec(delete(IndexMarkRow))
+            distrust(db, db.exec(select(PlaceRow.id)).all())
+    workspace.forget_projects()
+
+
+def _merge(
+    workspace: Workspace,
+    db: Session,
+    reader: Reader,
+    result: Imported,
+    into: int | None,
+    *,
+    revive: bool,
+) -> None:
+    """An import that adds nothing leaves no run behind."""
+    run, before = result.import_id or last_number(db, table_of(ImportRow)) + 1, _size(result)
+    Merger(Merge(db, Numbering(db), Writer(db), result, run, revive), reader, into).run()
+    if result.import_id is None and _size(result) > before:
+        insert_all(db, ImportRow, [{"id": run, "at": workspace.clock()}])
+        result.import_id = run
+
+
+def _size(result: Imported) -> int:
+    return result.events + result.records.total() - result.records["operation"]
+
+
+def _settle_at(db: Session, found: identity.Fingerprint) -> None:
+    """The one project of an export is this folder's, however it was known before."""
+    leading = [row.id for row in db.exec(select(ProjectRow)) if not row.merged_into]
+    if len(leading) == 1 and identity.recognise(db, found) is None:
+        db.merge(CheckoutRow(project_id=leading[0], **vars(found)))

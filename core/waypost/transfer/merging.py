@@ -1,0 +1,266 @@
+"""An export into a store that has data: it adds what is missing, and removes nothing."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Any
+
+from sqlmodel import col, select
+
+from waypost.governance import marks
+from waypost.governance.holdings import BY_NAME, HOLDINGS, Holding
+from waypost.pages.indexing import erased_key
+from waypost.pages.machines import may_be_one
+from waypost.store import identity
+from waypost.store.bulk import chunks
+from waypost.store.columns import digest
+from waypost.store.tables.context import CompactionRow, PieceTextRow
+from waypost.store.tables.evidence import BeliefKeyRow, BeliefRow, SessionRow
+from waypost.store.tables.pages import ErasedRow, PlaceRow
+from waypost.store.tables.transfer import ImportedRow
+from waypost.store.tables.work import LedgerKeyRow
+from waypost.transfer.belief_keys import keys_here
+from waypost.transfer.layout import Row
+from waypost.transfer.matching import Matcher
+from waypost.transfer.merge import Merge
+from waypost.transfer.merging_events import EventMerge
+from waypost.transfer.merging_history import HistoryMerge
+from waypost.transfer.model import REPORTED
+from waypost.transfer.reading import Line, Reader
+
+_NAMES = [holding.name for holding in HOLDINGS]
+_BEFORE_EVENTS = _NAMES[: _NAMES.index("arrival")]
+_TEXTS = _NAMES[_NAMES.index("blob") :]
+_AFTER_EVENTS = _NAMES[_NAMES.index("event") + 1 : -len(_TEXTS)]
+_ON_DEMAND = ("page_place", "session", "transcript", "project")
+"""Added only for something that points at them, or a forgotten thing's name would come back."""
+_RECORDS = [
+    holding
+    for holding in map(BY_NAME.__getitem__, _AFTER_EVENTS)
+    if holding.same and holding.name not in ("verdict", "fault")
+]
+_BY_OWN_STEPS = (
+    "checkout import_run arrival event belief belief_key ledger_key verdict receipt_use fault "
+    "operation change imported review page_erased tombstone blob page_version piece_text"
+)
+MERGED = {*_ON_DEMAND, *(holding.name for holding in _RECORDS), *_BY_OWN_STEPS.split()}
+NOT_MERGED = {"outlet": "a place in the other store's stream, which says nothing about this one"}
+
+
+class Merger:
+    def __init__(self, merge: Merge, reader: Reader, into: int | None) -> None:
+        """If the export is of one project, that becomes part of the project `into`."""
+        self._merge = merge
+        self._reader = reader
+        self._into = into
+        self._db, self._numbering = merge.db, merge.numbering
+        self._matcher = Matcher(merge)
+        self._lines: defaultdict[str, list[Line]] = defaultdict(list)
+
+    def run(self) -> None:
+        self._hold(_BEFORE_EVENTS)
+        self._place_projects()
+        for name in ("transcript", "session"):
+            self._place(BY_NAME[name])
+        events = EventMerge(self._merge, self._by_number("session"))
+        events.add(self._reader.take("arrival", "event"))
+        self._hold(_AFTER_EVENTS)
+        operations = self._by_number("operation")
+        self._matcher.learn_history(operations, self._lines["change"], self._lines["imported"])
+        self._merge_beliefs()
+        self._merge_ledger(events.ledger_keys)
+        for holding in _RECORDS:
+            self._place(holding)
+        self._add_records()
+        history = HistoryMerge(self._merge, operations)
+        history.add(self._lines["change"])
+        events.finish()
+        self._add_on_demand()
+        self._add_dependants()
+        self._add_texts(events.long_texts, history.versions)
+        self._merge.writer.flush()
+
+    def _hold(self, tables: Sequence[str]) -> None:
+        for name in tables:
+            self._lines[name] += self._reader.take(name)
+
+    def _rows(self, table: str) -> list[Row]:
+        return [line.row for line in self._lines[table]]
+
+    def _by_number(self, table: str) -> dict[int, Row]:
+        return {row["id"]: row for row in self._rows(table)}
+
+    def _new(self, table: str) -> list[Row]:
+        new = self._numbering.new[BY_NAME[table].links.get("id", table)]
+        return [row for row in self._rows(table) if row["id"] in new]
+
+    def _add(self, table: str, row: Row) -> Row:
+        moved = self._numbering.row(BY_NAME[table], row)
+        self._merge.writer.add(BY_NAME[table], moved)
+        return moved
+
+    def _place_projects(self) -> None:
+        local = self._numbering.local["project"]
+        for row in self._rows("checkout"):
+            found = identity.Fingerprint(row["path"], row["remote"], row["root_commit"])
+            if number := identity.recognise(self._db, found):
+                local.setdefault(row["project_id"], number)
+        leading = [row["id"] for row in self._rows("project") if not row["merged_into"]]
+        if self._into and len(leading) == 1:
+            local[leading[0]] = self._into
+        for number in sorted(self._by_number("project").keys() - local.keys()):
+            self._numbering.allot("project", number)
+
+    def _place(self, holding: Holding) -> None:
+        numbering, name = self._numbering, holding.name
+        unknown = self._matcher.match(holding, self._lines[name])
+        if name == "page_place":
+            unknown = [number for number in unknown if not self._adopt_place(number)]
+        rows, lost = self._by_number(name), self._lost_texts(name)
+        for number in unknown:
+            row = rows.get(number, {})
+            if numbering.cites_gone(row.get("source")) or number in lost:
+                numbering.gone[name].add(number)
+            else:
+                numbering.allot(name, number)
+        if name in REPORTED:
+            known = numbering.local[name].keys() - numbering.new[name]
+            self._merge.result.records_known += len(rows.keys() & known)
+            self._merge.result.records_forgotten += len(rows.keys() & numbering.gone[name])
+
+    def _adopt_place(self, number: int) -> bool:
+        """A folder stays the same one when its store moves to a server, or back."""
+        local = self._numbering.local["page_place"]
+        root = self._by_number("page_place")[number]["root"]
+        places = select(PlaceRow.id, PlaceRow.root).order_by(col(PlaceRow.id))
+        for own, other in self._db.exec(places):
+            if own not in local.values() and may_be_one(root, other):
+                local[number] = own
+                break
+        return number in local
+
+    def _lost_texts(self, table: str) -> set[int]:
+        """The pieces and pages whose text this store has forgotten, wherever it stood."""
+        if self._merge.revive or table not in ("piece", "page"):
+            return set()
+        if table == "page":
+            erased = set(self._db.exec(select(ErasedRow.key)))
+            return {row["id"] for row in self._rows(table) if erased_key(row["version"]) in erased}
+        empty = (col(PieceTextRow.content).is_(None), col(PieceTextRow.event_id).is_(None))
+        erased = set(self._db.exec(select(PieceTextRow.key).where(*empty)))
+        return {row["id"] for row in self._rows(table) if row["key"] in erased}
+
+    def _merge_beliefs(self) -> None:
+        """One is known by its history, or else by the evidence that it rests on."""
+        numbering, result = self._numbering, self._merge.result
+        local, gone = numbering.local["belief"], numbering.gone["belief"]
+        decided = set(self._matcher.match(BY_NAME["verdict"], self._lines["verdict"]))
+        keys = keys_here(self._merge, {r["key"]: r["belief_id"] for r in self._rows("belief_key")})
+        filed = self._among(BeliefKeyRow.key, BeliefKeyRow.belief_id, chain(*keys.values()))
+        forgotten = set(self._db.exec(select(BeliefRow.id).where(BeliefRow.forgotten)))
+        for row in self._rows("belief"):
+            number, own = row["id"], keys.get(row["id"], [])
+            if here := local.get(number) or next((filed[k] for k in own if k in filed), None):
+                local[number] = here
+                if here in forgotten:
+                    gone.add(number)
+                result.records_known += here not in forgotten
+            elif own or number in decided:
+                numbering.allot("belief", number)
+                is_forgotten = row["forgotten"] or number in gone
+                self._add("belief", row | {"forgotten": is_forgotten})
+                result.records["belief"] += not is_forgotten
+            for key in (key for key in own if key not in filed):
+                filed[key] = local[number]
+                self._merge.writer.add(BY_NAME["belief_key"], {"key": key, "belief_id": filed[key]})
+        result.records_forgotten += len(gone)
+
+    def _merge_ledger(self, moved: dict[bytes, bytes]) -> None:
+        held = self._among(LedgerKeyRow.key, LedgerKeyRow.id, moved.values())
+        for row in self._rows("ledger_key"):
+            if (key := moved.get(row["key"])) in held:
+                self._numbering.local["ledger_key"][row["id"]] = held[key]
+            elif key:
+                held[key] = self._numbering.allot("ledger_key", row["id"])
+                self._add("ledger_key", row | {"key": key})
+
+    def _add_records(self) -> None:
+        merge = self._merge
+        origins = {row["ref"]: row for row in self._rows("imported")}
+        taken = self._among(ImportedRow.key, ImportedRow.ref, (r["key"] for r in origins.values()))
+        for holding in (BY_NAME["verdict"], *_RECORDS):
+            if holding.name in _ON_DEMAND:
+                continue
+            gone = self._numbering.gone[holding.links.get("id", holding.name)]
+            for row in (row for row in self._new(holding.name) if row["id"] not in gone):
+                number = self._add(holding.name, row)["id"]
+                if holding.name in REPORTED:
+                    merge.result.records[holding.name] += 1
+                if holding.kind and holding.name != "piece":
+                    ref, origin = holding.kind.ref(number), origins.get(holding.kind.ref(row["id"]))
+                    if not origin or origin["key"] in taken:
+                        origin = dict.fromkeys(("key", "slot"), digest("merged", ref))
+                    made = origin | {"import_id": merge.run, "ref": ref}
+                    merge.writer.add(BY_NAME["imported"], made)
+        merge.writer.flush()
+
+    def _add_on_demand(self) -> None:
+        numbering = self._numbering
+        for table in _ON_DEMAND:
+            used = numbering.used[table]
+            for row in self._new(table) if table == "project" else ():
+                if row["id"] in used or row["merged_into"] in used:
+                    used.update(filter(None, (row["id"], row["merged_into"])))
+            rows = self._new(table)
+            for row in rows:
+                if row["id"] not in used:
+                    numbering.withdraw(table, row["id"])
+            for row in (row for row in rows if row["id"] in used):
+                # A transcript here is read again, since some of its events may be left out.
+                number = self._add(table, row | {"fingerprint": ""} if "path" in row else row)["id"]
+                if table == "session":
+                    self._merge.result.new_sessions.add(number)
+        self._merge.writer.flush()
+
+    def _add_dependants(self) -> None:
+        numbering, db = self._numbering, self._db
+        owners = {
+            "checkout": (
+                "project_id",
+                numbering.used["project"] & numbering.local["project"].keys(),
+            ),
+            "receipt_use": ("receipt_id", numbering.new["receipt"]),
+            "review": ("session_id", numbering.new["session"]),
+        }
+        for table, (column, wanted) in owners.items():
+            for row in [row for row in self._rows(table) if row[column] in wanted]:
+                self._add(table, row)
+        sessions = {"", *db.exec(select(SessionRow.name)), *db.exec(select(CompactionRow.session))}
+        faults = self._by_number("fault")
+        for number in self._matcher.match(BY_NAME["fault"], self._lines["fault"]):
+            row = faults[number]
+            if row["session"] in sessions and row["project_id"] in numbering.local["project"]:
+                numbering.allot("fault", number)
+                self._add("fault", row)
+        marks.bury(db, (row["key"] for row in self._rows("tombstone")))
+        for row in self._rows("page_erased"):
+            self._add("page_erased", row)
+
+    def _add_texts(self, long_texts: set[bytes], versions: set[str]) -> None:
+        """Only those that a new row needs, so that what retention dropped stays dropped."""
+        wanted: dict[str, tuple[str, set[Any]]] = {
+            "blob": ("digest", long_texts),
+            "page_version": ("digest", versions | {row["version"] for row in self._new("page")}),
+            "piece_text": ("key", {row["key"] for row in self._new("piece")}),
+        }
+        for table in _TEXTS:
+            column, keys = wanted[table]
+            for line in self._reader.take(table):
+                row = line.row
+                is_tombstone = table == "piece_text" and not (row["content"] or row["event_id"])
+                if row[column] in keys or is_tombstone:
+                    self._add(table, row)
+
+    def _among(self, key: Any, value: Any, keys: Iterable[bytes]) -> dict[Any, Any]:
+        found = (self._db.exec(select(key, value).where(key.in_(some))) for some in chunks(keys))
+        return {name: held for some in found for name, held in some}

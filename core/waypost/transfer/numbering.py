@@ -1,0 +1,113 @@
+"""Gives the rows of an export their numbers in this store, and rewrites what points at them."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from re import Match
+from typing import Any
+
+from sqlmodel import Session, func, select
+
+from waypost.governance.holdings import BY_NAME, NUMBERED, Holding
+from waypost.governance.marks import CITATION, REF
+from waypost.refs import parse_ref
+from waypost.store.bulk import last_number
+from waypost.transfer.layout import COUNTED, Row
+
+
+class Numbering:
+    def __init__(self, db: Session) -> None:
+        self._db = db
+        self.local: defaultdict[str, dict[int, int]] = defaultdict(dict)
+        """By table, each number of the export with this store's."""
+        self.new: defaultdict[str, set[int]] = defaultdict(set)
+        """The export's numbers of the rows that this store did not have."""
+        self.gone: defaultdict[str, set[int]] = defaultdict(set)
+        """Those of the rows that it has forgotten."""
+        self.used: defaultdict[str, set[int]] = defaultdict(set)
+        """Those of the rows that something which was added points at."""
+        self._last: dict[str, int] = {}
+        self._stream: list[int] = []
+
+    def allot(self, table: str, number: int) -> int:
+        """A row keeps its number if this store has not counted that far."""
+        if table not in self._last:
+            holding = BY_NAME[table]
+            highest = select(func.max(holding.table.c.id))
+            is_counted = holding in COUNTED
+            last = (
+                last_number(self._db, holding.table) if is_counted else self._db.exec(highest).one()
+            )
+            self._last[table] = last or 0
+        self._last[table] = self.local[table][number] = max(number, self._last[table] + 1)
+        self.new[table].add(number)
+        return self._last[table]
+
+    def withdraw(self, table: str, number: int) -> None:
+        """The row is not added after all, and its number is not spent."""
+        self.new[table].discard(number)
+        self.local[table].pop(number, None)
+
+    def row(self, holding: Holding, row: Row) -> Row:
+        """A row or a state of one. Where it pointed at something absent, it points at nothing."""
+        own = {"id": holding.name} | holding.links
+        moved = dict(row)
+        for name, table in own.items():
+            if isinstance(value := row.get(name), list):
+                moved[name] = [number for n in value if (number := self._number(table, n))]
+            elif value:
+                absent = None if holding.table.c[name].nullable else 0
+                moved[name] = self._number(table, value) or absent
+        for name in row.keys() & holding.positions.split():
+            moved[name] = self._position(row[name])
+        for name in row.keys() & holding.refs.split():
+            moved[name] = self.refs_in(row[name])
+        if holding.is_decided:
+            for name in row.keys() & {"text", "claim", "identity"}:
+                moved[name] = self.citations_in(row[name])
+        return moved
+
+    def refs_in(self, value: Any) -> Any:
+        """Of a list, an entry about something forgotten is left out: it may quote it."""
+        if isinstance(value, dict):
+            return {name: self.refs_in(each) for name, each in value.items()}
+        if isinstance(value, list):
+            return [self._entry(each) for each in value if not self.cites_gone(each)]
+        found = REF.match(value) if isinstance(value, str) else None
+        return self._ref(found) + value[found.end() :] if found else value
+
+    def citations_in(self, text: str) -> str:
+        return CITATION.sub(self._ref, text)
+
+    def every_ref_in(self, text: str) -> str:
+        return REF.sub(self._ref, text)
+
+    def cites_gone(self, value: object) -> bool:
+        if isinstance(value, list):
+            return any(map(self.cites_gone, value))
+        if not (isinstance(value, str) and REF.fullmatch(value)):
+            return False
+        kind, number = parse_ref(value)
+        return number in self.gone[NUMBERED[kind].name]
+
+    def _entry(self, entry: Any) -> Any:
+        """A ref, or a ref with its words or with the kind of its link."""
+        if not isinstance(entry, list):
+            return self.refs_in(entry)
+        return [self.refs_in(e) if REF.fullmatch(e) else self.citations_in(e) for e in entry]
+
+    def _ref(self, found: Match[str]) -> str:
+        """Number 0, which no record has, rather than one that another record has here."""
+        kind, number = parse_ref(found[0])
+        return kind.ref(self.local[NUMBERED[kind].name].get(number, 0))
+
+    def _number(self, table: str, number: int) -> int | None:
+        if table != "event":
+            self.used[table].add(number)
+        return self.local[table].get(number)
+
+    def _position(self, number: int) -> int:
+        events = self.local["event"]
+        if len(self._stream) != len(events):
+            self._stream = sorted(events)
+        index = bisect_right(self._stream, number)
+        return events[self._stream[index - 1]] if index else 0
