@@ -13,7 +13,17 @@ def main() -> None:
         hook(sys.argv[2:])
     try:
         import gc
+        import os
 
+        match sys.argv[1:]:
+            case [] | ["--project", _] as arguments if (
+                os.isatty(0) and os.isatty(1) and all(map(os.path.isdir, arguments[1:]))
+            ):
+                from waypost_console.launch import launch
+
+                # If the store does not open, the command line below says why.
+                if (code := launch(arguments[-1] if arguments else None)) is not None:
+                    sys.exit(code)
         # Imports make many objects and no garbage; looking through them costs a quarter of a run.
         gc.disable()
         from waypost_console.cli import run

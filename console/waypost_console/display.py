@@ -1,15 +1,33 @@
 """The one route by which recorded text reaches a screen, in the console and on the command line."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 from rich.style import Style
 from rich.text import Text
 
-from waypost import Belief, Challenge, Event, Hit, Memory, MemoryLink, Receipt
-from waypost.text import one_line, printable
+from waypost.text import counted, megabytes, one_line, printable
+
+if TYPE_CHECKING:
+    from waypost import (
+        Belief,
+        Challenge,
+        Erasure,
+        Event,
+        Hit,
+        Memory,
+        MemoryLink,
+        Receipt,
+        Report,
+        Trimming,
+    )
 
 MOST_CHANGES = 40
 """Shown of one operation: indexing a folder changes every page in it."""
+RATING_MARKS = {"good": "✓", "needs attention": "!", "not enough evidence": "?"}
 _SPANS = ((60, 1, "s"), (3600, 60, "m"), (86400, 3600, "h"), (14 * 86400, 86400, "d"))
 
 
@@ -23,9 +41,18 @@ def line(text: str, style: str | Style = "", limit: int = 1000) -> Text:
     return Text(one_line(text, limit), style=style, no_wrap=True, overflow="ellipsis")
 
 
+def now() -> datetime:
+    return _clock()
+
+
+def _clock() -> datetime:
+    """The one place where a screen asks the time, for a snapshot to fix."""
+    return datetime.now(UTC)
+
+
 def ago(time: datetime, now: datetime | None = None) -> str:
     """`4s ago`, `3d ago`; from two weeks on, the local date."""
-    seconds = ((now or datetime.now(UTC)) - time).total_seconds()
+    seconds = ((now or _clock()) - time).total_seconds()
     for below, unit, letter in _SPANS:
         if -60 < seconds < below:
             return f"{max(int(seconds // unit), 0)}{letter} ago"
@@ -84,6 +111,37 @@ def receipt_facts(receipt: Receipt) -> list[tuple[str, str]]:
         ("took", f"{receipt.milliseconds:,.0f} ms, by {receipt.model or 'words alone'}"),
         ("visible", receipt.visible),
     ]
+
+
+def report_summary(report: Report) -> str:
+    return report.summary if report.enough_evidence else f"Not enough evidence. {report.summary}"
+
+
+def trimming_in_words(trimming: Trimming) -> str:
+    return f"the output of {counted(len(trimming.events), 'event')} ({megabytes(trimming.bytes)})"
+
+
+def erased(erasure: Erasure) -> list[tuple[str, Sequence[str]]]:
+    """Counts and refs alone: the words of these records may be the secret."""
+    records = (
+        (erasure.projects, "project", ""),
+        (erasure.events, "event", ""),
+        (erasure.beliefs, "belief", ""),
+        (erasure.rules, "rule", ""),
+        (erasure.memories, "memory", "memories"),
+        (erasure.goals, "goal", ""),
+        (erasure.checkpoints, "checkpoint", ""),
+        (erasure.pages, "page", ""),
+        (erasure.receipts, "receipt", ""),
+        (erasure.pieces, "cached piece", ""),
+        (erasure.compactions, "compaction", ""),
+    )
+    kinds = [(counted(len(refs), *nouns), refs) for refs, *nouns in records if refs]
+    if erasure.history:
+        kinds.append((f"{counted(erasure.history, 'entry', 'entries')} in the history", ()))
+    if erasure.files:
+        kinds.append((f"{counted(len(erasure.files), 'file')} in the data folder", ()))
+    return kinds
 
 
 def circumstances(belief: Belief) -> list[str]:

@@ -13,6 +13,8 @@ from waypost import RefusedError
 
 def edit_file(app: App[None], file: Path) -> None:
     """Returns when the editor has been left."""
+    if app.is_web:
+        raise RefusedError("The browser has no terminal for $EDITOR. Run `waypost` in one.")
     chosen = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     editor = chosen or ("notepad" if os.name == "nt" else "vi")
     try:

@@ -1,85 +1,44 @@
-"""Naming keys, and handling them strictly in the order in which they were typed."""
+"""Declaring keys, and naming them."""
 
-import asyncio
-from collections import deque
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+import re
 
-from textual.app import App
 from textual.binding import Binding
-from textual.events import Event
-from textual.message_pump import MessagePump
-from textual.worker import WorkerCancelled
+from textual.keys import REPLACED_KEYS, key_to_character
 
-from waypost_console.loading import start
+FIXED = "fixed."
+"""Starts the id of a key that works amid typing, and so is not for the settings to move."""
 
-DECIDING = "deciding"
-"""The group of the workers that must finish before the next key counts."""
-
-_SHOWN_AS = {
-    "escape": "esc",
-    "question_mark": "?",
-    "slash": "/",
-    "colon": ":",
-    "plus": "+",
-    "minus": "-",
-    "equals_sign": "=",
-    "up": "↑",
-    "down": "↓",
-    "left": "←",
-    "right": "→",
-}
+_SHOWN_AS = {"escape": "esc", "up": "↑", "down": "↓", "left": "←", "right": "→"}
+_DIRECTIONS = {"(1)": "_next", "(-1)": "_previous"}
 
 
-def bind(keys: str, action: str, label: str, explanation: str, *, first: bool = False) -> Binding:
-    """`label` is for the key bar and `explanation` for the help. `first` goes before typing."""
-    return Binding(keys, action, label, tooltip=explanation, id=action, priority=first)
+def bind(
+    keys: str,
+    action: str,
+    label: str,
+    explanation: str,
+    *,
+    first: bool = False,
+    fixed: bool = False,
+    name: str = "",
+) -> Binding:
+    """`label` is for the key bar and `explanation` for the help. `first` goes before typing.
+
+    Users' settings hold the id, which is `name` or else comes from the action's: to rename an
+    action, keep its old id as `name`.
+    """
+    prefix = FIXED if first or fixed else ""
+    own = prefix + (name or _id_of(action))
+    return Binding(keys, action, label, tooltip=explanation, id=own, priority=first)
 
 
 def key_name(key: str) -> str:
-    return _SHOWN_AS.get(key, key)
+    character = (key_to_character(REPLACED_KEYS.get(key, key)) or "").strip()
+    return _SHOWN_AS.get(key) or (character if character and character.isprintable() else key)
 
 
-class TypeAhead:
-    """Holds each key back until the one before it has had its whole effect.
-
-    Textual routes a key on arrival. Of `e` and `x` typed in one burst, the `x` would reach the list
-    before the editor opens, and reject the belief; a second `p` would find the row still there.
-    """
-
-    def __init__(self, app: App[None], deliver: Callable[[Event], Awaitable[None]]) -> None:
-        self._app = app
-        self._deliver = deliver
-        self._waiting: deque[Event] = deque()
-
-    def add(self, event: Event) -> None:
-        self._waiting.append(event)
-        if len(self._waiting) == 1:
-            start(self._app, self._drain)
-
-    async def _drain(self) -> None:
-        while self._waiting and self._app.screen_stack:
-            await self._deliver(self._waiting[0])
-            # Once for the key to rise to its binding, and once for what its action posted.
-            await self._flush()
-            await self._flush()
-            while deciding := [
-                w for w in self._app.workers if w.group == DECIDING and not w.is_finished
-            ]:
-                with suppress(WorkerCancelled):
-                    await deciding[0].wait()
-                await self._flush()
-            self._waiting.popleft()
-
-    async def _flush(self) -> None:
-        if self._app.screen_stack:
-            for node in (self._app.focused or self._app.screen).ancestors_with_self:
-                await _caught_up(node)
-
-
-async def _caught_up(node: MessagePump) -> None:
-    """Wait until `node` has handled its messages so far, or has been removed."""
-    reached = asyncio.get_running_loop().create_future()
-    if node.is_running and node.call_later(reached.set_result, None):
-        removed = [] if isinstance(node, App) else [node.task]
-        await asyncio.wait([reached, *removed], return_when=asyncio.FIRST_COMPLETED)
+def _id_of(action: str) -> str:
+    """`screen.turn(-1)` is `turn_previous`."""
+    name, bracket, arguments = action.removeprefix("screen.").partition("(")
+    ending = _DIRECTIONS.get(bracket + arguments) or f" {arguments.replace('-', 'minus ')}"
+    return "_".join(re.findall("[a-z0-9]+", (name + ending).lower()))

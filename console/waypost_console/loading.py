@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+import threading
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import Any, TypeVar
 
@@ -35,6 +37,21 @@ def start(owner: DOMNode, work: Callable[[], Awaitable[None]], group: str = "def
     owner.run_worker(untyped, group=group)
 
 
+async def detached(work: Callable[[], Result]) -> Result:
+    """Like `asyncio.to_thread`, but quitting does not wait for it."""
+    outcome: Future[Result] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:  # noqa: BLE001 - raised again where it is awaited
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(outcome)
+
+
 class Loader:
     """Runs one query at a time, and skips those that a newer one overtook while they waited.
 
@@ -42,8 +59,13 @@ class Loader:
     being old, or a view would show nothing while the store changes faster than it can be read.
     """
 
-    def __init__(self, owner: DOMNode, on_failure: OnFailure) -> None:
-        self._owner = owner
+    def __init__(
+        self,
+        owner: DOMNode,
+        on_failure: OnFailure,
+        meanwhile: Callable[[], AbstractContextManager[None]] = nullcontext,
+    ) -> None:
+        self._owner, self._meanwhile = owner, meanwhile
         self._on_failure = on_failure
         self._turn = asyncio.Lock()
         self._requests = 0
@@ -77,7 +99,7 @@ class Loader:
     ) -> None:
         async with self._turn:
             if request in (None, self._requests):
-                with reported(self._on_failure):
+                with reported(self._on_failure), self._meanwhile():
                     result = await asyncio.to_thread(query)
                     if (
                         subject == self._subject

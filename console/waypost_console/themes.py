@@ -14,6 +14,7 @@ from textual.theme import Theme
 from waypost import SettingsError
 
 DEFAULT_THEME = "waypost-dark"
+TERMINAL_THEME = "terminal"
 GROUNDS = ("background", "surface", "selection")
 TEXT_COLORS = ("foreground", "muted", "accent", "good", "warning", "bad")
 COLORS = (*GROUNDS, "border", *TEXT_COLORS)
@@ -91,9 +92,13 @@ class Palette:
         )
 
 
+def shipped_palettes() -> dict[str, Palette]:
+    return {path.stem: _read(path, {}) for path in sorted(_shipped_folder().glob("*.toml"))}
+
+
 def load_palettes(own_folder: Path) -> tuple[dict[str, Palette], list[str]]:
     """The shipped themes and the user's own by name, and what is wrong with any of the latter."""
-    palettes = {path.stem: _read(path, {}) for path in sorted(_shipped_folder().glob("*.toml"))}
+    palettes = shipped_palettes()
     bases = {True: palettes[DEFAULT_THEME], False: palettes["waypost-light"]}
     problems = []
     for path in sorted(own_folder.glob("*.toml")):

@@ -6,9 +6,22 @@ from typing import Self
 
 from rich.text import Text
 
-from waypost import Belief, Challenge, Effect, Event, Gate, Mode, Rule, Status, Waypost
+from waypost import (
+    Actor,
+    Belief,
+    Challenge,
+    Effect,
+    Event,
+    Gate,
+    Mode,
+    RefKind,
+    Rule,
+    Status,
+    Waypost,
+    parse_ref,
+)
 from waypost.text import counted, one_line
-from waypost_console.cards.event import evidence
+from waypost_console.cards.event import evidence, type_word
 from waypost_console.display import ago, circumstances, line, local
 from waypost_console.themes import Ink
 from waypost_console.widgets.document import (
@@ -22,8 +35,11 @@ from waypost_console.widgets.document import (
     prose,
     sentence,
 )
+from waypost_console.widgets.side_by_side import SideBySide, contrasted
 
 _METER_CELLS = 4
+_MOST_CONVERSATIONS = 20
+_MOST_HELD_BACK = 3
 _CLASHES = ("contradiction", "duplicate")
 _MODES = {
     Mode.AUGMENT: "holds beside whatever else the agent was told",
@@ -38,21 +54,26 @@ class Grounds:
 
     evidence: Sequence[Event] = ()
     effect: Effect | None = None
-    obstacles: Mapping[str, str] = field(default_factory=dict)
-    """The words of each belief or rule that stands in its way, by ref."""
+    obstacles: Sequence[Belief | Rule] = ()
+    """What it contradicts or repeats, or is challenged by."""
     against: Sequence[Event] = ()
+    conversations: Mapping[str, Sequence[Event]] = field(default_factory=dict)
+    """The events around the latest pieces of evidence, by ref."""
 
     @classmethod
-    def read(cls, wp: Waypost, belief: Belief) -> Self:
+    def read(cls, wp: Waypost, belief: Belief, *, in_conversation: bool = False) -> Self:
         in_the_way = [ref for gate in belief.failed_gates for ref in gate.refs]
         raising = [c.ref for c in belief.challenges if c.ref]
         others = [wp.show(ref) for ref in dict.fromkeys([*raising, *in_the_way])]
         settled = belief.status in (Status.PROMOTED, Status.MERGED)
+        cited = sorted(wp.events.many(belief.evidence), key=lambda event: (event.at, event.id))
+        shown = cited[-_MOST_CONVERSATIONS:] if in_conversation else []
         return cls(
-            wp.events.many(belief.evidence),
-            None if settled else wp.reentry.effect_of_promoting(belief.ref),
-            {other.ref: wording(other) for other in others if isinstance(other, Belief | Rule)},
+            cited,
+            None if settled else wp.reentry.effect_of_promoting(belief.ref, replaces=belief.rivals),
+            [other for other in others if isinstance(other, Belief | Rule)],
             [other for other in others if isinstance(other, Event)],
+            {event.ref: wp.events.around(event.ref, before=2, after=2) for event in shown},
         )
 
 
@@ -62,18 +83,54 @@ def wording(record: Belief | Rule) -> str:
 
 def terms(record: Belief | Rule) -> str:
     """What a filter looks through."""
-    sort = record.kind if isinstance(record, Belief) else f"{record.scope} {record.mode}"
-    return f"{record.ref} {sort} {wording(record)}"
+    if isinstance(record, Rule):
+        return f"{record.ref} {record.scope} {record.mode} {record.text}"
+    state = "is:held" if record.failed_gates or record.challenges else "is:ready"
+    clash = "is:clash" if any(gate.refs for gate in record.failed_gates) else ""
+    return f"{record.ref} {record.kind} {state} {clash} {record.claim}"
 
 
-def peek(record: Belief | Rule) -> list[Paragraph]:
-    """Enough to decide on, where there is no room for the detail."""
+def repeats(belief: Belief) -> list[str]:
+    """The beliefs that say the same."""
+    same = (ref for gate in belief.failed_gates if gate.name == "duplicate" for ref in gate.refs)
+    return [ref for ref in same if parse_ref(ref)[0] is RefKind.BELIEF]
+
+
+def cited(belief: Belief) -> Paragraph:
+    return Paragraph(sentence(belief.claim), link(belief.ref) + " " * max(5 - len(belief.ref), 1))
+
+
+def held_back(held: Sequence[Belief]) -> str:
+    """Which gates fail, and the keys that pass them."""
+    failures = "; ".join(
+        f"{belief.ref}: {', '.join(gate.figure for gate in belief.failed_gates)}"
+        for belief in held[:_MOST_HELD_BACK]
+    )
+    more = f"; and {len(held) - _MOST_HELD_BACK} more" if held[_MOST_HELD_BACK:] else ""
+    rivals = ", ".join(dict.fromkeys(ref for belief in held for ref in belief.rivals))
+    way = f"P supersedes {rivals}; A keeps both" if rivals else "P promotes anyway"
+    return f"Held back ({failures}{more}). {way}."
+
+
+def peek(record: Belief | Rule, grounds: Grounds) -> list[Paragraph]:
+    """Enough to decide on, where there is no room for the detail. What matters most is first."""
     words = Paragraph(sentence(one_line(wording(record), 210)), Text(f"{record.ref} ", Ink.MUTED))
     if isinstance(record, Rule):
-        return [words]
+        return [words, *rule_card(record)[3:]]
+    if grounds.obstacles:
+        other = grounds.obstacles[0]
+        both = contrasted(one_line(record.claim, 100), one_line(wording(other), 100))
+        card: list[Paragraph] = [SideBySide(_standing(record), other=_standing(other)), both]
+    else:
+        card = [words]
     if record.challenges:
-        return [words, _doubt(record.challenges[0])]
-    return [words, gates(record.failed_gates or [g for g in record.gates if g.need])]
+        card.append(_doubt(record.challenges[0]))
+    else:
+        card.append(gates(record.failed_gates or [g for g in record.gates if g.need]))
+    if grounds.effect:
+        card.append(next(effect_lines(grounds.effect)))
+    telling = sorted(grounds.evidence, key=lambda e: (e.actor is Actor.USER, e.failed, e.at))
+    return [*card, *(_step(event, cited=True, wrap=False) for event in telling[:-4:-1])]
 
 
 def belief_row(belief: Belief) -> Text:
@@ -104,13 +161,22 @@ def belief_card(belief: Belief, grounds: Grounds) -> list[Paragraph]:
     card += [GAP, gates(belief.gates)]
     if belief.explicit:
         card.append(prose("A person laid this down, so once is enough.", Ink.MUTED))
-    card += [Paragraph(sentence(text), link(ref) + " ") for ref, text in grounds.obstacles.items()]
+    if belief.trigger:
+        card.append(prose(f"It is also brought up when {belief.trigger}.", Ink.MUTED))
+    for other in grounds.obstacles:
+        card += [
+            *heading(f"It {'repeats' if other.ref in repeats(belief) else 'clashes with'} another"),
+            SideBySide(_standing(belief), other=_standing(other)),
+            contrasted(belief.claim, wording(other)),
+            SideBySide(_weight(belief), other=_weight(other)),
+        ]
     if grounds.effect:
-        card += [GAP, *_effect(grounds.effect)]
+        card += [GAP, *effect_lines(grounds.effect)]
     if grounds.evidence:
         seen = f", last seen {ago(belief.last_seen)}" if belief.last_seen else ""
         title = Text.assemble(("Evidence", Ink.HEADING), (seen, Ink.MUTED))
-        card += [GAP, Paragraph(title), *evidence(grounds.evidence)]
+        earlier = [event for event in grounds.evidence if event.ref not in grounds.conversations]
+        card += [GAP, Paragraph(title), *evidence(earlier), *_conversations(grounds)]
     return card
 
 
@@ -150,9 +216,13 @@ def rule_card(rule: Rule) -> list[Paragraph]:
 def apt_actions(belief: Belief) -> Sequence[str]:
     """Those that this belief in particular calls for."""
     if belief.challenges:
-        return ("promote", "reword", "retire")
+        return ("promote", "reword", "reject")
     if belief.rivals and belief.status.is_open:
         return ("force", "alongside", "reject")
+    if repeats(belief) and belief.status.is_open:
+        return ("merge", "reject", "force")
+    if belief.failed_gates and belief.status.is_open:
+        return ("force",)
     return ("promote", "everywhere") if belief.also_in and belief.status.is_open else ()
 
 
@@ -161,10 +231,64 @@ def _doubt(challenge: Challenge) -> Paragraph:
     return Paragraph(words, Text("? ", Ink.BAD))
 
 
-def _effect(effect: Effect) -> Iterator[Paragraph]:
+def _standing(record: Belief | Rule) -> Text:
+    status = record.status if isinstance(record, Belief) else "rule"
+    return Text.assemble(link(record.ref), (f" {status}", Ink.MUTED))
+
+
+def _weight(record: Belief | Rule) -> Text:
+    if isinstance(record, Rule):
+        return line(f"{record.scope}, priority {record.priority}", Ink.MUTED)
+    seen = (
+        f"{counted(record.sessions, 'session')}, last {ago(record.last_seen)}"
+        if record.last_seen
+        else "your own"
+    )
+    return line(f"{record.confidence:.2f}, {seen}", Ink.MUTED)
+
+
+def _conversations(grounds: Grounds) -> Iterator[Paragraph]:
+    """Stretches that overlap are told as one."""
+    stretches: list[dict[int, Event]] = []
+    for around in grounds.conversations.values():
+        own = {event.id: event for event in around}
+        if joined := next((each for each in stretches if each.keys() & own.keys()), None):
+            joined |= own
+        else:
+            stretches.append(own)
+    refs = {event.ref for event in grounds.evidence}
+    for stretch in stretches:
+        first, *_ = steps = [stretch[number] for number in sorted(stretch)]
+        where = " · ".join(filter(None, (local(first.at)[:16], first.host, first.branch)))
+        yield from (GAP, Paragraph(line(where, Ink.MUTED), wrap=False))
+        for event in steps:
+            is_cited = event.ref in refs
+            yield _step(event, cited=is_cited, wrap=is_cited or not (event.command or event.tool))
+
+
+def _step(event: Event, *, cited: bool, wrap: bool) -> Paragraph:
+    """Evidence has a mark, and what only surrounds it is quiet."""
+    mark = ("✗ ", Ink.BAD) if event.failed else ""
+    lead = Text.assemble(
+        ("» " if cited else "  ", Ink.ACCENT),
+        link(event.ref),
+        (f"{' ' * max(6 - len(event.ref), 1)}{type_word(event.type):<8}", Ink.MUTED),
+    )
+    said = event.command or (event.summary if event.tool else event.text) or event.summary
+    said = f"{event.error} ({said})" if event.error else said
+    words = line(said, Ink.PLAIN if cited else Ink.MUTED, limit=400 if cited else 160)
+    return Paragraph(Text.assemble(mark, words), lead, wrap=wrap)
+
+
+def effect_lines(effect: Effect) -> Iterator[Paragraph]:
     lead = Text.assemble(("If promoted: ", Ink.MUTED))
     if not effect.fits:
-        yield prose("left out of the brief; Re-entry would say why", Ink.WARNING, lead)
+        why = (
+            f"{effect.left_out[0].ref} is left out: {effect.left_out[0].reason}"
+            if effect.left_out
+            else "left out of the brief"
+        )
+        yield prose(why, Ink.WARNING, lead)
         return
     displaced = counted(len(effect.displaced), "item") if effect.displaced else "nothing"
     yield prose(f"{effect.tokens:+} tokens in the brief, {displaced} displaced", lead=lead)

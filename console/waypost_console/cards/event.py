@@ -1,12 +1,15 @@
 """Events, in the stream, as evidence and in full."""
 
+import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 
 from rich.text import Text
 
 from waypost import Actor, Event, EventType, Outcome, RefKind
-from waypost_console.display import line, local, plain
+from waypost.text import one_line
+from waypost_console.display import line, local, now, plain
 from waypost_console.themes import Ink
 from waypost_console.widgets.document import GAP, Paragraph, heading, labelled, link, prose
 
@@ -26,7 +29,12 @@ _WORDS = {
     EventType.COMPACTION: "compact",
     EventType.INJECTION: "inject",
     EventType.MILESTONE: "reached",
+    EventType.GOAL_ACHIEVED: "achieve",
+    EventType.RULE_OFF: "rule off",
+    EventType.BLOCKER_RESOLVED: "unblock",
 }
+_NO_BRACKETS = str.maketrans("", "", '{}[]"')
+_DEEPEST = 6
 _MARKS = {
     Outcome.NONE: (" ", Ink.PLAIN),
     Outcome.OK: ("✓", Ink.GOOD),
@@ -42,14 +50,16 @@ def type_word(kind: EventType) -> str:
 
 def moment(time: datetime) -> str:
     """Twelve characters: this week's times to the second, and older ones more roughly."""
-    there, now = time.astimezone(), datetime.now().astimezone()
-    if 0 <= (now.date() - there.date()).days < 6:
+    there, today = time.astimezone(), now().astimezone()
+    if 0 <= (today.date() - there.date()).days < 6:
         return f"{there:%a %H:%M:%S}"
-    return f"{there:%b %d %H:%M}" if there.year == now.year else f"{there:%Y %b %d} "
+    return f"{there:%b %d %H:%M}" if there.year == today.year else f"{there:%Y %b %d} "
 
 
-def event_row(event: Event) -> Text:
-    return Text.assemble((f"{moment(event.at)} ", Ink.MUTED), _kind(event), _gist(event))
+def event_row(event: Event, *, with_session: bool = False) -> Text:
+    session = RefKind.SESSION.ref(event.session_id) if event.session_id else ""
+    where = f"{moment(event.at)} {session:<4} " if with_session else f"{moment(event.at)} "
+    return Text.assemble((where, Ink.MUTED), _kind(event), _gist(event))
 
 
 def event_title(event: Event) -> str:
@@ -79,16 +89,45 @@ def evidence(events: Sequence[Event]) -> Iterator[Paragraph]:
 def event_card(event: Event, conversation: Sequence[Event] = ()) -> list[Paragraph]:
     card = [prose(event.command, Ink.STRONG, "$ ")] if event.command else []
     if event.text or not card:
-        card.append(prose(event.text or event.summary))
+        card += _arguments(event) or [prose(event.text or event.summary)]
     card += [GAP, *_facts(event)]
     if event.output:
         card += [*heading("Output"), prose(event.output.rstrip())]
     if len(conversation) > 1:
         card += heading("In its conversation")
+        width = max(len(other.ref) for other in conversation) + 1
         for other in conversation:
             name = plain(other.ref, Ink.HEADING) if other.id == event.id else link(other.ref)
-            card.append(Paragraph(Text.assemble(name, " ", _kind(other), _gist(other)), wrap=False))
+            lead = Text.assemble(name, " " * (width - len(other.ref)), _kind(other))
+            card.append(Paragraph(_gist(other), lead, wrap=False))
     return [*card, GAP, labelled("source", plain(event.origin, Ink.MUTED))]
+
+
+def _is_bare_call(event: Event) -> bool:
+    """The call of a tool that Waypost does not know is recorded as its arguments, in JSON."""
+    return event.type is EventType.TOOL_CALL and event.text.startswith('{"')
+
+
+def _arguments(event: Event) -> list[Paragraph]:
+    if _is_bare_call(event):
+        with suppress(ValueError, RecursionError):  # it was cut short, or only looks like JSON
+            return [*_outline(json.loads(event.text))]
+    return []
+
+
+def _outline(value: object, name: str = "", depth: int = -1) -> Iterator[Paragraph]:
+    lead = plain(f"{'  ' * min(depth, _DEEPEST)}{one_line(name, 30)}: ", Ink.MUTED)
+    if isinstance(value, list) and any(isinstance(each, dict | list) for each in value):
+        for each in value:
+            yield from _outline(each, name, depth)
+    elif isinstance(value, dict):
+        yield from [Paragraph(lead)] if name else ()
+        for key, each in value.items():
+            yield from _outline(each, key, depth + 1)
+    else:
+        values = value if isinstance(value, list) else [value]
+        words = (each if isinstance(each, str) else json.dumps(each) for each in values)
+        yield prose(", ".join(words), lead=lead)
 
 
 def _facts(event: Event) -> Iterator[Paragraph]:
@@ -110,4 +149,5 @@ def _kind(event: Event) -> Text:
 
 
 def _gist(event: Event) -> Text:
-    return line(event.summary, Ink.STRONG if event.actor is Actor.USER else Ink.PLAIN, limit=300)
+    words = event.summary.translate(_NO_BRACKETS) if _is_bare_call(event) else event.summary
+    return line(words, Ink.STRONG if event.actor is Actor.USER else Ink.PLAIN, limit=300)

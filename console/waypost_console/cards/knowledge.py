@@ -1,14 +1,13 @@
 """Memories, pages, hits and receipts, as rows and in full."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 from pathlib import PurePath
 
-from rich.console import Console
 from rich.text import Text
 
 from waypost import (
+    Claim,
     Duplicates,
     Event,
     Hit,
@@ -17,11 +16,16 @@ from waypost import (
     MemoryLink,
     MemoryStatus,
     Page,
+    PageFinding,
+    PageFolder,
+    PageSource,
     Receipt,
     Resolved,
     Severity,
     WholePage,
+    Written,
 )
+from waypost.text import counted, one_line
 from waypost_console.display import (
     ago,
     hit_title,
@@ -43,6 +47,7 @@ from waypost_console.widgets.document import (
     sentence,
 )
 from waypost_console.widgets.markdown import rendered
+from waypost_console.widgets.side_by_side import SideBySide, contrasted
 
 _MARKS = {
     Severity.ERROR: ("✗ ", Ink.BAD),
@@ -62,18 +67,24 @@ class Pair:
         return f"{self.duplicates.older.ref} {self.duplicates.newer.ref}"
 
 
-Known = Hit | Memory | Page | Pair
-
-
 @dataclass(frozen=True)
-class SideBySide(Paragraph):
-    other: Text | None = None
+class Listed:
+    """A row for what has no ref of its own, or shares one."""
 
-    def lines(self, console: Console, width: int) -> Iterator[Text | str]:
-        half = max((width - 3) // 2, 8)
-        columns = (text.wrap(console, half) for text in (self.text, self.other or Text()))
-        for left, right in zip_longest(*columns, fillvalue=Text()):
-            yield Text.assemble(left, " " * (half - left.cell_len), (" │ ", Ink.MUTED), right)
+    ref: str
+    about: PageFolder | PageFinding | PageSource | Claim
+
+    @property
+    def record(self) -> str:
+        match self.about:
+            case PageSource():
+                return self.about.page.ref
+            case Claim():
+                return self.about.ledger.ref
+        return self.about.ref or ""
+
+
+Known = Hit | Memory | Page | Pair | Receipt | Listed
 
 
 def row(known: Known) -> Text:
@@ -82,8 +93,8 @@ def row(known: Known) -> Text:
             label = known.title if known.kind is HitKind.EVENT else known.kind
             found = sentence(known.snippet)
             if known.path:
-                name = line(f"  {PurePath(known.path).name}", Ink.MUTED)
-                found = Text.assemble(line(hit_title(known)), name)
+                name = line(PurePath(known.path).name, Ink.MUTED)
+                found = Text.assemble(line(hit_title(known)), "  ", name)
             words = Text.assemble(plain(f"{ago(known.at):<11}", Ink.MUTED), found)
         case Memory():
             is_active = known.status is MemoryStatus.ACTIVE
@@ -93,7 +104,61 @@ def row(known: Known) -> Text:
             words = Text.assemble(line(known.title), "  ", line(known.inner_path, Ink.MUTED))
         case Pair(duplicates):
             label, words = f"{duplicates.likeness:.0%} alike", sentence(duplicates.older.text)
+        case Receipt():
+            uses = ", ".join(dict.fromkeys(known.uses.values()))
+            found = line(f"{counted(len(known.hits), 'hit')} · {known.actor} {uses}", Ink.MUTED)
+            label, words = ago(known.at), Text.assemble(line(known.query), "  ", found)
+        case Listed(_, about):
+            label, title, more = _listed(about)
+            words = Text.assemble(line(title), "  ", line(more, Ink.MUTED))
     return Text.assemble(plain(f"{label[:10]:<11}", Ink.MUTED), words)
+
+
+def _listed(about: PageFolder | PageFinding | PageSource | Claim) -> tuple[str, str, str]:
+    match about:
+        case PageFolder():
+            return about.scope, about.name, about.location
+        case PageFinding():
+            return about.severity, about.message, about.path + f":{about.line}" * bool(about.line)
+        case PageSource():
+            return about.state, about.page.id, about.origin
+        case Claim():
+            sides = (("for", about.supports), ("against", about.contradicts))
+            cited = "; ".join(f"{side} {', '.join(ids)}" for side, ids in sides if ids)
+            return about.status, about.text, cited
+
+
+def listed_card(listed: Listed) -> list[Paragraph]:
+    """What stands above the page that it is about."""
+    label, name, more = _listed(listed.about)
+    return [prose(name, Ink.STRONG), prose(" · ".join(filter(None, (label, more))), Ink.MUTED), GAP]
+
+
+def peek(known: Known) -> list[Paragraph]:
+    """The gist, where there is no room for the detail."""
+    match known:
+        case Pair(both):
+            return [contrasted(one_line(both.older.text, 140), one_line(both.newer.text, 140))]
+        case Hit():
+            return [why(known)[0], Paragraph(sentence(known.snippet))]
+        case Listed():
+            return listed_card(known)
+        case Memory():
+            return [
+                Paragraph(sentence(one_line(known.text, 300)), Text(f"{known.ref} ", Ink.MUTED))
+            ]
+        case Page():
+            return [prose(known.title, Ink.STRONG), prose(known.path, Ink.MUTED)]
+        case Receipt():
+            return [labelled(name, value) for name, value in receipt_facts(known)]
+
+
+def written_card(written: Written) -> list[Paragraph]:
+    card = [labelled(change.what, change.path) for change in written.pages]
+    for finding in written.findings:
+        mark, ink = _MARKS[finding.severity]
+        card.append(prose(f"{finding.path}: {finding.message}", ink, mark))
+    return card
 
 
 def why(hit: Hit) -> list[Paragraph]:
@@ -121,21 +186,15 @@ def memory_card(
 def pair_card(pair: Pair) -> list[Paragraph]:
     """The words that only one of the two has are marked."""
     both = (pair.duplicates.older, pair.duplicates.newer)
-    texts = [Text.assemble(plain(memory.text)) for memory in both]
-    for text, other in zip(texts, reversed(both), strict=True):
-        shared, start = set(other.text.casefold().split()), 0
-        for word in text.plain.split():
-            start = text.plain.index(word, start) + len(word)
-            if word.casefold() not in shared:
-                text.stylize(Ink.WARNING, start - len(word), start)
-                text.stylize("underline", start - len(word), start)
     heads = [
         Text.assemble(link(m.ref), plain(f" {m.type}, {ago(m.created_at)}", Ink.MUTED))
         for m in both
     ]
     tags = [plain(", ".join(memory.tags), Ink.MUTED) for memory in both]
     return [
-        *(SideBySide(left, other=right) for left, right in (heads, texts, tags) if left or right),
+        SideBySide(heads[0], other=heads[1]),
+        contrasted(both[0].text, both[1].text),
+        *([SideBySide(tags[0], other=tags[1])] if any(tags) else []),
         GAP,
         prose(
             "m keeps the left wording and M the right. Either gains the other's tags.", Ink.MUTED

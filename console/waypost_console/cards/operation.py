@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
 from difflib import SequenceMatcher
 
 from rich.text import Text
@@ -10,6 +9,7 @@ from rich.text import Text
 from waypost import Change, Difference, Operation, RefKind, Status, Waypost, parse_ref
 from waypost.text import one_line
 from waypost_console.cards.event import moment
+from waypost_console.changes import POINTERS, field_value
 from waypost_console.display import MOST_CHANGES, line, local, plain
 from waypost_console.themes import Ink
 from waypost_console.widgets.document import (
@@ -34,7 +34,6 @@ _LABELS = {
     "replaced_by": "by",
     "active": "state",
 }
-_POINTERS = ("merged_into", "superseded_by", "replaced_by")
 _DONE = {
     "promote": "Promoted",
     "reject": "Rejected",
@@ -57,6 +56,16 @@ _DONE = {
     "rule off": "Turned off",
     "undo": "Undid {target} on",
     "restore": "Restored to {target}:",
+    "restore before": "Restored to before {target}:",
+    "set trigger": "Set the trigger of",
+    "set injection": "Set the injection of",
+    "link": "Linked",
+    "rename": "Renamed",
+    "merge projects": "Merged",
+    "pin": "Pinned",
+    "unpin": "Unpinned",
+    "mute": "Muted",
+    "unmute": "Unmuted",
 }
 
 
@@ -78,9 +87,9 @@ def operation_title(operation: Operation, *, undone: bool) -> str:
 
 
 def detected_claims(wp: Waypost, operation: Operation) -> dict[str, str]:
-    """The log has no "before" for the first decision about a candidate: its detector has."""
-    first = {change.ref for change in operation.changes if change.before is None}
-    if not first or operation.action not in ("edit", "promote"):
+    """The log has no candidate from before the first decision about it: its detector has."""
+    first = {change.ref for change in operation.changes if not (change.before and change.after)}
+    if not first or operation.action not in ("edit", "promote", "undo"):
         return {}
     return {b.ref: b.detected for b in wp.beliefs.list(None) if b.ref in first and b.detected}
 
@@ -93,9 +102,7 @@ def operation_card(operation: Operation, detected: Mapping[str, str]) -> list[Pa
     notes = {"session": operation.session, "reason": operation.reason}
     card += [labelled(name, value) for name, value in notes.items() if value]
     changes = [
-        replace(change, before={**change.after, **_UNDECIDED, "claim": detected[change.ref]})
-        if change.after and change.ref in detected
-        else change
+        _with_candidate(change, detected[change.ref]) if change.ref in detected else change
         for change in operation.changes
     ]
     return [*card, *changes_card(changes)]
@@ -113,10 +120,18 @@ def page_diffs(wp: Waypost, operation: Operation) -> Iterator[Paragraph]:
 def changes_card(changes: Sequence[Change]) -> Iterator[Paragraph]:
     for change in changes[:MOST_CHANGES]:
         yield GAP
-        yield Paragraph(sentence(change.label, Ink.STRONG), link(change.ref) + " ")
+        yield Paragraph(_label(change), link(change.ref) + " ")
         yield from (_difference(change, difference) for difference in _differences(change))
     if more := len(changes[MOST_CHANGES:]):
         yield from (GAP, prose(f"And {more:,} more.", Ink.MUTED))
+
+
+def peek(operation: Operation) -> list[Paragraph]:
+    """The first change, where there is no room for the detail."""
+    first = operation.changes[0]
+    words = Paragraph(sentence(first.label, Ink.STRONG), link(first.ref) + " ", wrap=False)
+    reason = [labelled("reason", operation.reason)] if operation.reason else []
+    return [words, *(_difference(first, each) for each in _differences(first)), *reason]
 
 
 def outcome(operation: Operation) -> str:
@@ -131,6 +146,8 @@ def outcome(operation: Operation) -> str:
         if len(refs) == 1 and operation.changes[0].label
         else ""
     )
+    if refs and parse_ref(refs[0])[0] is RefKind.PIN and len(refs) <= 4:
+        named, words = ", ".join(change.label for change in operation.changes), ""
     words += f", superseding {', '.join(ended)}" if ended else ""
     way_back = "" if operation.action == "undo" else " · u to undo"
     return f"{verb.format(target=operation.target)} {named}{words}{way_back}"
@@ -150,6 +167,19 @@ def word_diff(before: str, after: str) -> Text:
     return Text(" ").join(parts)
 
 
+def _with_candidate(change: Change, claim: str) -> Change:
+    """The side that the log lacks is the belief as it was detected."""
+    candidate = {**(change.before or change.after or {}), **_UNDECIDED, "claim": claim}
+    return replace(change, before=change.before or candidate, after=change.after or candidate)
+
+
+def _label(change: Change) -> Text:
+    """A pin's starts with the ref of its item."""
+    if parse_ref(change.ref)[0] is RefKind.PIN:
+        return linked(change.label, change.label.split()[:1], Ink.STRONG)
+    return sentence(change.label, Ink.STRONG)
+
+
 def _differences(change: Change) -> list[Difference]:
     """A record that appears or goes is told by its status, not by every field that it has."""
     if change.before and change.after:
@@ -161,31 +191,17 @@ def _differences(change: Change) -> list[Difference]:
     present = record.get("status", "present")
     status = Difference("status", *((present, absent) if change.before else (absent, present)))
     if status.before == status.after:
-        worded = (change.label, "") if change.before else ("", change.label)
-        return [Difference("claim", *worded)]
-    return [status, *(d for d in change.differences if d.field in ("snoozed_until", *_POINTERS))]
+        worded = ("reworded", "as detected") if change.before else ("as detected", "reworded")
+        return [Difference("wording", *worded)]
+    return [status, *(d for d in change.differences if d.field in ("snoozed_until", *POINTERS))]
 
 
 def _difference(change: Change, difference: Difference) -> Paragraph:
     name = difference.field
     if name in _WORDED:
         return labelled(name, word_diff(difference.before or "", difference.after or ""))
-    before, after = (_value(change, name, side) for side in (difference.before, difference.after))
-    refs = [side for side in (before, after) if name in _POINTERS and side != "none"]
+    before, after = (
+        field_value(change, name, side) for side in (difference.before, difference.after)
+    )
+    refs = [side for side in (before, after) if name in POINTERS and side != "none"]
     return labelled(_LABELS.get(name, name), linked(f"{before} → {after}", refs))
-
-
-def _value(change: Change, field: str, value: object) -> str:
-    if field == "active":
-        return "on" if value else "off"
-    if value in (None, "", []):
-        return "none"
-    if field in _POINTERS:
-        return f"{parse_ref(change.ref)[0]}{value}"
-    if field == "snoozed_until":
-        return local(datetime.fromisoformat(str(value)))[:16]
-    if isinstance(value, list) and field == "evidence":
-        return ", ".join(map(RefKind.EVENT.ref, value))
-    if isinstance(value, list):
-        return ", ".join(" ".join(part) if isinstance(part, list) else part for part in value)
-    return str(value)

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from rich.text import Text
 
 from waypost import (
+    ActiveDay,
     Advisory,
     Belief,
     ConsumerHealth,
     Drift,
     Event,
     FrontPage,
+    HostActivity,
     Project,
     SessionSummary,
     Skill,
@@ -18,6 +20,7 @@ from waypost import (
 from waypost.text import counted
 from waypost_console.display import ago, delivery, line, local, plain
 from waypost_console.themes import Ink
+from waypost_console.widgets.chart import Chart, Series
 from waypost_console.widgets.document import (
     GAP,
     Paragraph,
@@ -29,7 +32,8 @@ from waypost_console.widgets.document import (
 )
 
 _MOST_WAITING = 5
-_MOST_SESSIONS = 6
+_UNKNOWN = "unknown"
+_MOST_SESSIONS = 3
 """Of each host."""
 
 NOTHING_RECORDED = (
@@ -51,24 +55,44 @@ def front_page(page: FrontPage) -> Iterator[Paragraph]:
             yield Paragraph(text, Text.assemble(("• ", Ink.MUTED)))
 
 
-def waiting(candidates: Sequence[Belief], most: int = _MOST_WAITING) -> Iterator[Paragraph]:
+def waiting(
+    candidates: Sequence[Belief], most: int = _MOST_WAITING, key: str = "3"
+) -> Iterator[Paragraph]:
     yield from heading("Waiting for review")
     if not candidates:
         yield prose("Nothing. New candidates appear as sessions are recorded.", Ink.MUTED)
         return
     passing = sum(not belief.failed_gates for belief in candidates)
-    yield prose(f"{counted(len(candidates), 'candidate')}, {passing:,} past every gate. Press 3.")
+    amount = counted(len(candidates), "candidate")
+    yield prose(f"{amount}, {passing:,} past every gate. Press {key}.")
     for belief in candidates[:most]:
         yield Paragraph(sentence(belief.claim), _column(belief.ref), wrap=False)
 
 
-def sessions_by_host(sessions: Sequence[SessionSummary]) -> Iterator[Paragraph]:
-    """`sessions` come latest first, and so do the hosts."""
-    for host in dict.fromkeys(session.host for session in sessions):
-        its = [session for session in sessions if session.host == host]
-        note = f" · {counted(len(its), 'session')} · last capture {ago(its[0].last_at)}"
+def activity(days: Sequence[ActiveDay], height: int) -> Iterator[Paragraph]:
+    """Tokens are those of the requests, or of what was recorded where no host reports them."""
+    if not days:
+        return
+    sent = [day.request_tokens for day in days]
+    tokens = sent if any(sent) else [day.recorded_tokens for day in days]
+    series = (
+        Series("events", [day.events for day in days], Ink.ACCENT, height),
+        Series("failures", [day.failures for day in days], Ink.BAD),
+        Series("tokens in requests" if any(sent) else "tokens recorded", tokens, Ink.MUTED),
+    )
+    yield from heading("Activity, by active day")
+    yield Chart(Text(), series=series, labels=[f"{day.day:%b %d}" for day in days])
+
+
+def sessions_by_host(
+    hosts: Sequence[HostActivity], sessions: Sequence[SessionSummary]
+) -> Iterator[Paragraph]:
+    """Both come latest first."""
+    for each in hosts:
+        its = [session for session in sessions if session.host == each.host]
+        note = f" · {counted(each.sessions, 'session')} · last capture {ago(each.last_capture)}"
         yield GAP
-        yield Paragraph(Text.assemble(line(host, Ink.HEADING), (note, Ink.MUTED)))
+        yield Paragraph(Text.assemble(line(each.host, Ink.HEADING), (note, Ink.MUTED)))
         for session in its[:_MOST_SESSIONS]:
             lead = _column(session.ref) + plain(f"{ago(session.last_at):<11}", Ink.MUTED)
             yield Paragraph(line(session.title or session.summary or "—"), lead, wrap=False)
@@ -84,20 +108,25 @@ def advisories(drawn: Sequence[Advisory]) -> Iterator[Paragraph]:
 def self_model(skills: Sequence[Skill]) -> Iterator[Paragraph]:
     yield from heading("What has worked (95% interval)")
     for skill in skills:
-        ink = Ink.MUTED if skill.rate is None else Ink.PLAIN
-        ink = Ink.WARNING if skill.drift is Drift.WORSENING else ink
-        yield prose(skill.figure, ink, plain(f"{skill.capability:<20}", Ink.MUTED))
+        if skill.figure != _UNKNOWN:
+            ink = Ink.WARNING if skill.drift is Drift.WORSENING else Ink.PLAIN
+            yield prose(skill.figure, ink, plain(f"{skill.capability:<20}", Ink.MUTED))
+    if untried := [skill.capability for skill in skills if skill.figure == _UNKNOWN]:
+        yield prose(f"Still unknown: {', '.join(untried)}.", Ink.MUTED)
 
 
 def consumers(health: Sequence[ConsumerHealth]) -> Iterator[Paragraph]:
-    yield from heading("Consumers")
-    for each in health:
-        name = plain(f"{each.name:<19} ", Ink.MUTED)
-        behind = f"{counted(each.lag, 'event')} behind" if each.lag else "up to date"
+    """Only what is amiss gets a line of its own."""
+    yield from heading("Health")
+    amiss = [each for each in health if each.lag or each.failures]
+    for each in amiss:
+        behind = f"{each.name} is {counted(each.lag, 'event')} behind"
         if each.failures:
-            yield prose(f"✗ {behind}: {each.last_error}", Ink.BAD, name)
+            yield prose(f"{behind}: {each.last_error}", Ink.BAD, plain("✗ ", Ink.BAD))
         else:
-            yield prose(behind, Ink.PLAIN if each.lag else Ink.MUTED, name)
+            yield prose(behind, lead="… ")
+    if well := len(health) - len(amiss):
+        yield prose(f"{counted(well, 'consumer')} up to date", Ink.MUTED, plain("✓ ", Ink.GOOD))
 
 
 def session_card(session: SessionSummary, given: Sequence[Event]) -> list[Paragraph]:

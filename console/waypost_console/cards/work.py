@@ -1,7 +1,8 @@
 """Goals, checkpoints, the ledger and causal chains, as rows and in full."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 
 from rich.text import Text
 
@@ -55,7 +56,15 @@ class Now:
     ref: str = "now"
 
 
-Step = Now | Goal | Checkpoint | Work | Chain
+@dataclass(frozen=True)
+class Blocker:
+    ref: str
+    text: str
+    at: datetime
+
+
+Step = Now | Blocker | Goal | Checkpoint | Work | Chain | Event
+"""An event here is a decision."""
 
 
 def row(step: Step) -> Text:
@@ -77,6 +86,34 @@ def row(step: Step) -> Text:
         case Chain():
             marks = Text.assemble(*(_BASES[each.basis] for each in step.links))
             return _row(ago(step.at), marks, line(step.links[0].text))
+        case Blocker():
+            return _row(ago(step.at), plain("blocked", Ink.BAD), sentence(step.text))
+        case Event():
+            return _row(ago(step.at), plain("decided", Ink.MUTED), sentence(step.text))
+
+
+def terms(step: Step) -> str:
+    """What a filter looks through."""
+    whose = f"{step.session} {step.path}" if isinstance(step, Work) else ""
+    return f"{step.ref} {whose} {row(step).plain}"
+
+
+def peek(step: Step) -> list[Paragraph]:
+    """The gist, where there is no room for the detail."""
+    match step:
+        case Now():
+            own = [item for item in step.handoff.items if item.layer == "handoff"]
+            card = [*_bullets("", [(item.ref, item.text) for item in own])][2:]
+        case Checkpoint():
+            card = checkpoint_card(step)
+        case Chain():
+            found = (each for each in step.links if each.ref)
+            card = [labelled(f"{each.stage}", sentence(each.text)) for each in found]
+        case Work():
+            card = work_card(step, ())
+        case _:
+            return [Paragraph(sentence(step.text))]
+    return [replace(part, wrap=False) for part in card if part is not GAP]
 
 
 def handoff_card(handoff: Handoff) -> list[Paragraph]:

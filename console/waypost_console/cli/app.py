@@ -11,9 +11,12 @@ from waypost_console.cli import streams
 from waypost_console.cli.areas import (
     beliefs,
     capture,
+    completion,
     config,
     context,
+    data,
     distill,
+    documents,
     evidence,
     goals,
     history,
@@ -24,7 +27,10 @@ from waypost_console.cli.areas import (
     pages,
     projects,
     recall,
+    reentry,
+    reports,
     rules,
+    store,
     upkeep,
     work,
 )
@@ -32,6 +38,7 @@ from waypost_console.cli.command import Call, DebugOption, ProjectOption
 
 AREAS = (
     overview.area,
+    reentry.area,
     capture.area,
     live.area,
     mcp.area,
@@ -51,7 +58,12 @@ AREAS = (
     history.area,
     projects.area,
     config.area,
+    completion.area,
+    data.area,
+    documents.area,
+    reports.area,
     upkeep.area,
+    store.area,
 )
 
 
@@ -76,13 +88,21 @@ def build(command: str = "") -> TyperGroup:
     return typer.main.get_group(app)
 
 
+def by_title() -> dict[str, dict[str, str]]:
+    """Each command's summary, under its title. Areas may share one."""
+    titled: dict[str, dict[str, str]] = {}
+    for area in AREAS:
+        titled.setdefault(area.title, {}).update(area.summaries)
+    return titled
+
+
 class _ByArea(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         """Lists every command in full, under its area's title."""
         width = max(len(name) for area in AREAS for name in area.summaries)
-        for area in AREAS:
-            with formatter.section(area.title):
-                formatter.write_dl([(n.ljust(width), text) for n, text in area.summaries.items()])
+        for title, summaries in by_title().items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), text) for name, text in summaries.items()])
 
 
 def _waypost(

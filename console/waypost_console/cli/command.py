@@ -14,6 +14,7 @@ from typing import Annotated, Concatenate, ParamSpec
 import typer
 
 from waypost import NotFoundError, Operation, RefusedError, Waypost, WaypostError
+from waypost.errors import way_out_of
 from waypost_console.cli import streams
 from waypost_console.cli.layout import BAD, Cell, Row, View, done, hint, joined
 from waypost_console.display import plain
@@ -158,6 +159,10 @@ def _repaired(value: object) -> object:
 def _explained(error: Exception) -> str:
     if isinstance(error, WaypostError):
         return str(error)
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for that. What was already saved is kept."
+    if way_out := way_out_of(error, ""):
+        return way_out
     cause = f"{type(error).__name__}: {error}".partition("\n")[0]
     return f"Unexpected {cause}. `waypost doctor` checks the installation; --debug shows more."
 

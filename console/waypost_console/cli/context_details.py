@@ -24,7 +24,7 @@ def run_in_words(run: CompactionRun) -> str:
 
 
 def piece_rows(pieces: list[Piece]) -> View:
-    return cited((p.ref, joined(p.label, hint(f"{p.kind}, {p.fate}: {p.why}"))) for p in pieces)
+    return cited((p.ref, joined(p.label, hint(f"({p.kind}, {p.fate}: {p.why})"))) for p in pieces)
 
 
 @detail.register

@@ -12,6 +12,7 @@ from waypost import (
     Operation,
     Project,
     Receipt,
+    RefKind,
     Rule,
     SessionSummary,
     Waypost,
@@ -54,10 +55,12 @@ def detail(record: object, wp: Waypost) -> Detail:
 @detail.register
 def _event(event: Event, wp: Waypost) -> Detail:
     exit_code = "" if event.exit_code is None else f"exit code {event.exit_code}"
+    session = RefKind.SESSION.ref(event.session_id) if event.session_id else ""
     facts = (
         ("when", local(event.at)),
         ("by", f"{event.actor}, in {event.host}"),
-        ("session", event.session),
+        ("session", joined(session, event.session)),
+        ("in answer to", str(event.details.get("question", ""))),
         ("branch", event.branch),
         ("tool", event.tool),
         ("outcome", joined(event.outcome, exit_code, by=", ")),

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from rich.text import Text
 
 from waypost import Change, Event, Gate, Mode, Operation, Outcome, Rule, Scope
+from waypost_console.changes import field_value
 from waypost_console.cli.layout import BAD, GOOD, REF, WARN, Cell, Row, columns, hint, joined
 from waypost_console.display import MOST_CHANGES, ago, line, plain
 
@@ -83,17 +84,18 @@ def changes(changes: Sequence[Change]) -> Iterator[Row]:
 def _differences(change: Change) -> list[str]:
     if change.before and change.after:
         return [
-            f"{each.field.replace('_', ' ')}: {_value(each.before)} → {_value(each.after)}"
+            f"{each.field.replace('_', ' ')}: "
+            + " → ".join(_value(change, each.field, side) for side in (each.before, each.after))
             for each in change.differences
         ]
     # A belief has a record only from its first decision on.
     if change.after:
         return [change.after.get("status", "added")]
-    was_detected = "status" in (change.before or {}) and not (change.before or {}).get("authored")
+    was_detected = "claim" in (change.before or {}) and not (change.before or {}).get("authored")
     return ["a candidate again" if was_detected else "removed"]
 
 
-def _value(value: object) -> str:
+def _value(change: Change, field: str, value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return "none" if value in (None, "") else str(value)
+    return field_value(change, field, value)

@@ -63,3 +63,41 @@ AssertionError: expected '06:30' to be '05:30' // Object.is equality
  Test Files  1 failed | 10 passed (11)
       Tests  1 failed | 70 passed (71)
 """
+
+ARRIVAL_SOURCE = """\
+import { addMinutes, format } from "date-fns";
+import { toZonedTime } from "date-fns-tz";
+import { zoneOf } from "../ports/zones";
+import type { Leg, Sailing } from "./types";
+
+export interface Arrival {
+  port: string;
+  time: string;
+  nextDay: boolean;
+}
+
+function minutesAtSea(legs: Leg[]): number {
+  return legs.reduce((sum, leg) => sum + leg.minutes + leg.turnaround, 0);
+}
+
+export function arrivalOf(sailing: Sailing): Arrival {
+  const port = sailing.legs.at(-1)!.to;
+  const departure = toZonedTime(sailing.departsAt, zoneOf(sailing.from));
+  const arrival = addMinutes(departure, minutesAtSea(sailing.legs));
+  return {
+    port,
+    time: format(arrival, "HH:mm"),
+    nextDay: arrival.getDate() !== departure.getDate(),
+  };
+}
+
+export function describeArrival(sailing: Sailing): string {
+  const { port, time, nextDay } = arrivalOf(sailing);
+  return `Arrives in ${port} at ${time}${nextDay ? " the next day" : ""}`;
+}
+
+export function connectsWith(first: Sailing, second: Sailing): boolean {
+  const ashore = addMinutes(first.departsAt, minutesAtSea(first.legs));
+  return first.legs.at(-1)!.to === second.from && addMinutes(ashore, 45) <= second.departsAt;
+}
+"""

@@ -1,6 +1,7 @@
 """Plays the story into a store, through the same calls that an agent and an operator make."""
 
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -24,16 +25,21 @@ logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def demo(*, live: bool = True, pace: float = 1.5) -> Iterator[Waypost]:
+def demo(*, live: bool = True, pace: float = 1.5, now: datetime | None = None) -> Iterator[Waypost]:
     """A sample project in a home of its own, both removed afterwards.
 
     With `live`, one more session is under way, and reports an event every `pace` seconds.
+    With `now`, the clock stands still at that time.
     """
+
+    def clock() -> datetime:
+        return now or datetime.now(UTC)
+
     with TemporaryDirectory(prefix="waypost-demo-", ignore_cleanup_errors=True) as scratch:
         project, home = Path(scratch, story.PROJECT), Path(scratch, "home")
-        _lay_out(project)
-        _play_the_past(project, home)
-        with Waypost.open(project, home=home, actor=OPERATOR) as wp:
+        _lay_out(project, clock() - timedelta(days=story.PAST[0].days_ago + 1))
+        _play_the_past(project, home, clock())
+        with Waypost.open(project, home=home, actor=OPERATOR, clock=clock) as wp:
             stop = Event()
             agent = Thread(target=_play_live, args=(wp, stop, pace), name="demo", daemon=True)
             if live:
@@ -46,7 +52,7 @@ def demo(*, live: bool = True, pace: float = 1.5) -> Iterator[Waypost]:
                     agent.join()
 
 
-def _lay_out(project: Path) -> None:
+def _lay_out(project: Path, written: datetime) -> None:
     """An empty repository is made by hand, so that the demo runs without git."""
     for folder in ("objects", "refs"):
         (project / ".git" / folder).mkdir(parents=True)
@@ -54,11 +60,12 @@ def _lay_out(project: Path) -> None:
     for name, text in files.items():
         (project / name).parent.mkdir(exist_ok=True)
         (project / name).write_text(text, encoding="utf-8")
+        os.utime(project / name, (written.timestamp(),) * 2)
 
 
-def _play_the_past(project: Path, home: Path) -> None:
+def _play_the_past(project: Path, home: Path, today: datetime) -> None:
     """The store's clock follows the story, so that History dates each decision as it was made."""
-    today = then = datetime.now(UTC)
+    then = today
     with Waypost.open(project, home=home, actor=OPERATOR, clock=lambda: then) as wp:
         then -= timedelta(days=story.PAST[0].days_ago + 1)
         wp.pages.refresh()

@@ -56,8 +56,8 @@ def decides(text: str) -> Step:
     return Step(EventType.DECISION, text)
 
 
-def reads(file: str) -> Step:
-    return Step(EventType.FILE_READ, files=(file,))
+def reads(file: str, content: str = "") -> Step:
+    return Step(EventType.FILE_READ, output=content, files=(file,))
 
 
 def creates(file: str) -> Step:

@@ -196,7 +196,7 @@ OVERNIGHT = Session(
     days_ago=0.8,
     steps=(
         user("Overnight sailings show the wrong arrival time on the night the clocks change."),
-        reads("src/timetable/arrival.ts"),
+        reads("src/timetable/arrival.ts", outputs.ARRIVAL_SOURCE),
         runs("git log --oneline -3 -- src/timetable", "a17c3e0 Add overnight sailings"),
         decides("Sailing times are stored in UTC and shown in the time zone of the port."),
         edits("test/timetable.test.ts"),

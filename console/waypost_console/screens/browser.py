@@ -25,18 +25,24 @@ NO_MATCH = (prose("Nothing matches the filter. Esc clears it.", Ink.MUTED),)
 
 class FilterInput(Input):
     BINDINGS: ClassVar[list[BindingType]] = [
-        bind("enter", "screen.keep_filter", "keep the filter", "Go back to the list"),
-        bind("down", "screen.neighbour(1)", "down", "Down"),
-        bind("up", "screen.neighbour(-1)", "up", "Up"),
-        bind("escape", "screen.clear_filter", "clear it", "Clear the filter"),
+        bind("enter", "screen.keep_filter", "keep the filter", "Go back to the list", fixed=True),
+        bind("down", "screen.neighbour(1)", "down", "Down", fixed=True),
+        bind("up", "screen.neighbour(-1)", "up", "Up", fixed=True),
+        bind("escape", "screen.clear_filter", "clear it", "Clear the filter", fixed=True),
     ]
 
 
 class Browser(Page[Data], Generic[Data, Row]):
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("slash", "filter", "filter", "Filter the list"),
-        bind("J", "neighbour(1)", "next", "The next row, without leaving the detail"),
-        bind("K", "neighbour(-1)", "previous", "The previous row, likewise"),
+        bind("J", "neighbour(1)", "next", "The next row, staying in the detail", name="next_row"),
+        bind(
+            "K",
+            "neighbour(-1)",
+            "previous",
+            "The row before, staying in the detail",
+            name="previous_row",
+        ),
     ]
     FILTER_HINT: ClassVar[str] = "words to look for"
 
@@ -88,6 +94,20 @@ class Browser(Page[Data], Generic[Data, Row]):
             raise NotFoundError("This list is empty, so there is nothing to act on.")
         return self.listing.current
 
+    def ref_in_view(self) -> str:
+        return super().ref_in_view() or self.chosen().ref
+
+    def reveal(self, ref: str) -> None:
+        async def go() -> None:
+            await self.reloaded()
+            if all(row.ref != ref for row in self.listing.rows):
+                raise NotFoundError(f"{ref} is not in this list.")
+            self.listing.select(ref)
+            self.show_detail()
+
+        self.filter_by("")
+        self.before_next_key(go)
+
     def show_rows(self, rows: Sequence[Row], when_empty: Document) -> None:
         self.listing.show(rows, NO_MATCH if self.filter else when_empty)
         if not rows and self.focused is self.detail:
@@ -131,7 +151,7 @@ class Browser(Page[Data], Generic[Data, Row]):
     def action_keep_filter(self) -> None:
         self.go_to(self.listing)
         self.set_class(bool(self.filter), "-filtering")
-        self.before_next_key(self.reloaded)
+        self.before_next_key(self._loader.finished)  # the last letter has asked already
 
     def action_clear_filter(self) -> None:
         self.filter_by("")

@@ -1,5 +1,6 @@
 """View 5: what compacting a session would drop, before anything is dropped."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
@@ -22,9 +23,11 @@ from waypost_console.cards import compaction as cards
 from waypost_console.cards.record import Card
 from waypost_console.keys import bind
 from waypost_console.screens.browser import Browser
-from waypost_console.screens.dialog import Answers, Field, Form, Outcome, Sheet
-from waypost_console.screens.forms import whole_number
+from waypost_console.screens.compact_form import compact_form
+from waypost_console.screens.dialog import Sheet
+from waypost_console.screens.forms import tokens_form
 from waypost_console.themes import Ink
+from waypost_console.widgets.choice import turned
 from waypost_console.widgets.document import prose
 from waypost_console.widgets.note import Note
 
@@ -36,7 +39,7 @@ _MOST_SESSIONS = 500
 _NO_SESSION = "There is no session to compact yet. Press i to import past ones."
 _EMPTY = {
     MESSAGES: "This session has no messages since its host last compacted it. Press l for others.",
-    PAST: "Nothing has been compacted yet. `waypost compact` does it, and OpenCode can do it live.",
+    PAST: "Nothing has been compacted yet. X does it into a file, and OpenCode can do it live.",
 }
 
 Row = Piece | SessionSummary | CompactionRun
@@ -67,12 +70,16 @@ class CompactionView(Browser[Outlook, Row]):
     LEGEND = "✓ kept  ~ shortened  ○ cleared  ≡ summarized  ✗ dropped"
     FILTER_HINT = "kept, cleared, user, a path or any words"
     BINDINGS: ClassVar[list[BindingType]] = [
-        bind("c", "strategy(1)", "strategy", "Compare the next strategy"),
-        bind("C", "strategy(-1)", "previous strategy", "Compare the previous strategy"),
+        bind("v", "strategy(1)", "strategy", "Compare the next strategy"),
+        bind("V", "strategy(-1)", "previous strategy", "Compare the previous strategy"),
         bind("plus,equals_sign", "nudge(1)", "more", "Try a higher limit"),
         bind("minus", "nudge(-1)", "less", "Try a lower limit"),
         bind("b", "limit", "limit", "Type a limit to try"),
         bind("n", "note", "note", "Read the note that stands for what went"),
+        bind("S", "save", "save strategy", "Make this strategy the one that is used by default"),
+        bind("X", "export", "compact", "Compact for real, into a file of messages"),
+        bind("c", "checkpoint", "checkpoint", "Take a checkpoint of this session"),
+        bind("C", "rollover", "roll over", "Have a fresh session continue this one"),
         bind("l,right", "turn(1)", "next list", "The next list: sessions, past compactions"),
         bind("h,left", "turn(-1)", "previous list", "The previous list"),
     ]
@@ -134,7 +141,16 @@ class CompactionView(Browser[Outlook, Row]):
             "screen.open_detail",
             "note",
             "limit",
+            "export",
+            "rollover",
         )
+
+    def moved(self, edge: int) -> None:
+        """Once the operator reads a session, a livelier one no longer takes its place."""
+        if self._outlook.trial and not self._session:
+            self._session = self._outlook.trial.session.ref
+            self.reload()
+        super().moved(edge)
 
     def filter_changed(self) -> None:
         self._show()
@@ -149,11 +165,11 @@ class CompactionView(Browser[Outlook, Row]):
             super().action_open_detail()
 
     def action_strategy(self, step: int) -> None:
-        self._strategy, self._list = _turned(STRATEGIES, self._strategy, step), MESSAGES
+        self._strategy, self._list = turned(STRATEGIES, self._strategy, step), MESSAGES
         self._show()
 
     def action_turn(self, step: int) -> None:
-        self._list = _turned(LISTS, self._list, step)
+        self._list = turned(LISTS, self._list, step)
         self.go_to(self.listing)
         self._show()
         self.show_hints()
@@ -162,18 +178,32 @@ class CompactionView(Browser[Outlook, Row]):
         self._try(max(_round(self._trial().limit * _STEP**direction), _LOWEST_STEP))
 
     async def action_limit(self) -> None:
-        async def use(answers: Answers) -> None:
-            if (limit := whole_number(answers["tokens"], "limit")) < 1:
-                raise InputError("A limit is at least one token. Give 1 or more.")
-            self._try(limit)
-
-        field = Field("tokens", str(self._trial().limit))
-        await self.app.push_screen(Form("Try a limit", [field], Outcome("preview", use)))
+        await self.app.push_screen(tokens_form("limit", self._trial().limit, 1, self._try))
 
     async def action_note(self) -> None:
         prefix = self._trial().results[self._strategy].prefix
         note = (prefix and prefix.plan.note) or f"At this limit, {self._strategy} leaves no note."
         await self.app.push_screen(Sheet(f"The note of {self._strategy}", [prose(note)]))
+
+    def action_save(self) -> None:
+        async def save() -> None:
+            await asyncio.to_thread(self.wp.configure, "context.strategy", self._strategy)
+            self.say(f"Compaction now uses {self._strategy} by default.", Ink.GOOD, "✓ ")
+
+        self.before_next_key(save)
+
+    async def action_export(self) -> None:
+        trial = self._trial()
+        options = CompactOptions(trial.limit, self._strategy)
+        await self.app.push_screen(compact_form(self, trial.session, options))
+
+    def action_checkpoint(self) -> None:
+        ref = self._trial().session.ref
+        self.decide(lambda: self.wp.checkpoints.create(author=self.wp.sessions.author(ref)))
+
+    def action_rollover(self) -> None:
+        ref = self._trial().session.ref
+        self.decide(lambda: self.wp.checkpoints.roll_over(self.wp.sessions.author(ref)))
 
     def _trial(self) -> Trial:
         if self._outlook.trial is None:
@@ -205,7 +235,10 @@ class CompactionView(Browser[Outlook, Row]):
             SESSIONS: outlook.sessions,
             PAST: outlook.runs,
         }
-        titles = {MESSAGES: f"Messages · {self._strategy}", SESSIONS: "Sessions · enter chooses"}
+        titles = {
+            MESSAGES: f"Messages · {self._strategy} · l lists the sessions",
+            SESSIONS: "Sessions · enter chooses",
+        }
         self.listing.entitle(titles.get(self._list, self._list))
         rows = [row for row in lists[self._list] if not self.filter or self._has_words(row)]
         empty = _EMPTY.get(self._list, "") if trial or self._list == PAST else _NO_SESSION
@@ -223,10 +256,6 @@ class CompactionView(Browser[Outlook, Row]):
             return
         self.gauge.show(cards.gauge(trial.session, trial.pressure, self._outlook.faults, width))
         self.comparison.show(cards.comparison(trial.results, self._strategy, trial.limit))
-
-
-def _turned(names: Sequence[str], current: str, step: int) -> str:
-    return names[(names.index(current) + step) % len(names)]
 
 
 def _round(tokens: float) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import ClassVar
 
 from rich.text import Text
@@ -12,9 +13,10 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, Label, TextArea
 
 from waypost.text import one_line
-from waypost_console.keys import DECIDING, bind
+from waypost_console.keys import bind
 from waypost_console.loading import reported, start
 from waypost_console.themes import Ink
+from waypost_console.typeahead import DECIDING
 from waypost_console.widgets.bars import Button, ButtonBar, hint
 from waypost_console.widgets.choice import Choice
 from waypost_console.widgets.document import Document, prose
@@ -22,6 +24,10 @@ from waypost_console.widgets.note import Note
 from waypost_console.widgets.reader import Reader
 
 Answers = Mapping[str, str]
+
+_WIDEST_SHEET = 100
+_AROUND_A_SHEET = 5
+"""Lines for its border, a rule, its keys and one of a complaint."""
 
 
 @dataclass(frozen=True)
@@ -140,12 +146,31 @@ class Form(Dialog):
             self.attempt(self._alternative, self.answers)
 
 
+class Confirmation(Form):
+    """For what cannot be undone. It wants a word, so that no keys typed ahead can accept it."""
+
+    def __init__(self, word: str, document: Document, outcome: Outcome) -> None:
+        super().__init__("This cannot be undone", [Field("confirm", hint=f"type {word}")], outcome)
+        self._word, self._document = word, document
+
+    def body(self) -> ComposeResult:
+        yield Note(self._document)
+        yield from super().body()
+
+    def action_accept(self) -> None:
+        if self.answers["confirm"].lower() == self._word:
+            super().action_accept()
+        else:
+            self.complain(f"Type {self._word} to go on, or press Esc to keep everything.")
+
+
 class Sheet(Dialog):
     """Something to read; with an `outcome`, something to read before accepting it."""
 
     AUTO_FOCUS = "Reader"
     BINDINGS: ClassVar[list[BindingType]] = [
-        bind("q,question_mark", "cancel", "close", "Close"),
+        bind("q,question_mark", "cancel", "close", "Close", fixed=True),
+        bind("semicolon", "app.refs_on_screen", "refs", "Open a ref", name="refs_on_screen"),
     ]
 
     def __init__(self, title: str, document: Document, outcome: Outcome | None = None) -> None:
@@ -165,6 +190,14 @@ class Sheet(Dialog):
 
     def on_mount(self) -> None:
         self.reader.show("", self._document)
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        """No taller than its text, so that a short one leaves the view around it in sight."""
+        sheet, room = self.query_one(".sheet"), self.app.size
+        sheet.styles.width = width = min(room.width, _WIDEST_SHEET)
+        lines = (n for part in self._document for n in part.lines(self.app.console, width - 4))
+        sheet.styles.height = len([*islice(lines, room.height)]) + _AROUND_A_SHEET
 
     def action_accept(self) -> None:
         if self._outcome:

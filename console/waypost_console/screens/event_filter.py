@@ -6,6 +6,8 @@ from waypost import EventFilter, EventType, InputError
 from waypost_console.cards.event import type_word
 
 _TERM = re.compile(r'(?:(type|host|session|file):)?(?:"([^"]*)"?|(\S*))', re.IGNORECASE)
+_KEYWORDS = ("failed", "type:", "host:", "session:s1", "file:")
+"""With a ref, since `session:s` alone would be every session whose name starts so."""
 
 
 def parse_filter(text: str) -> EventFilter:
@@ -31,6 +33,21 @@ def parse_filter(text: str) -> EventFilter:
         text=" ".join(words),
         failed=failed,
     )
+
+
+def settled(text: str) -> str:
+    """Less a last word that may become a keyword: looking for `typ` would read every event."""
+    before, _, last = text.rpartition(" ")
+    is_begun = any(word.startswith(last.lower()) and word != last.lower() for word in _KEYWORDS)
+    return before if is_begun and text.count('"') % 2 == 0 else text
+
+
+def toggled(text: str, term: str) -> str:
+    """With `term`, or without it if it is there. `session:` stands for any session."""
+    terms = [match[0] for match in _TERM.finditer(text) if match[0]]
+    is_field = term.endswith(":")
+    kept = [t for t in terms if not (t.lower().startswith(term) if is_field else t.lower() == term)]
+    return " ".join([term, *terms] if kept == terms else kept)
 
 
 def _types(name: str) -> list[EventType]:

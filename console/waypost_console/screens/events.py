@@ -2,27 +2,29 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from rich.text import Text
 from textual.binding import BindingType
 from textual.events import DescendantFocus
 
-from waypost import Event, EventFilter
+from waypost import Event, EventFilter, EventType, NotFoundError, RefKind, RefusedError, parse_ref
 from waypost_console.cards.event import event_card, event_row, event_title
 from waypost_console.cards.project import NOTHING_RECORDED
 from waypost_console.cards.record import Card
 from waypost_console.keys import bind
 from waypost_console.loading import reported
 from waypost_console.screens.browser import Browser
-from waypost_console.screens.event_filter import parse_filter
+from waypost_console.screens.event_filter import parse_filter, settled, toggled
+from waypost_console.screens.forgetting import forget_form
 from waypost_console.screens.forms import belief_form
 from waypost_console.screens.memory_form import memory_form
 
 REACH = 200
 """Events read on either side of the cursor. The window moves when half of them are used up."""
 _MOST_COUNTED = 999
+_PROMPTS = (EventType.USER_MESSAGE, EventType.USER_CORRECTION)
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,19 @@ class EventsView(Browser[Window, Event]):
         "Everything that was recorded, the newest last. Moving up pauses the stream. A filter is "
         "any mix of words, failed, type:run,test, host:claude-code, session:s3 and file:api.py."
     )
-    LEGEND = "✓ passed  ✗ failed  ⊘ refused  ■ interrupted"
+    LEGEND = "✓ passed  ✗ failed  ⊘ refused  ■ interrupted  s3 the session"
     FILTER_HINT = "words   failed   type:run,test   host:…   session:…   file:…"
     BINDINGS: ClassVar[list[BindingType]] = [
-        bind("f", "follow", "follow/pause", "Follow the stream, or pause it"),
-        bind("w", "write", "write a belief", "Write a belief that cites this event"),
+        bind("f", "follow", "follow", "Follow the stream, or pause it"),
+        bind("w", "write", "belief", "Write a belief that cites this event"),
         bind("W", "remember", "remember", "Save a memory that cites this event"),
+        bind("F", "forget", "forget", "Erase this or any text for good, after a preview"),
+        bind("exclamation_mark", "only_failures", "failures", "Only failures, or everything again"),
+        bind("s", "only_session", "session", "Only this event's session, or all of them again"),
+        bind("N", "failure(-1)", "earlier failure", "The failure before this event"),
+        bind("n", "failure(1)", "later failure", "The failure after this event"),
+        bind("left_square_bracket", "prompt(-1)", "earlier prompt", "What the user said before"),
+        bind("right_square_bracket", "prompt(1)", "later prompt", "What the user said next"),
     ]
 
     def __init__(self) -> None:
@@ -55,7 +64,7 @@ class EventsView(Browser[Window, Event]):
         self._where = EventFilter()
         self._window = Window((), True, True, 0, 0)
         self._seen = 0
-        self._jumps = 0
+        self._jumps = self._centred = 0
         self._anchor: Event | None = None
         """The event to read around while paused; None for the start of the stream."""
 
@@ -64,13 +73,13 @@ class EventsView(Browser[Window, Event]):
         return self._where, self.following, self._jumps
 
     def draw(self, row: Event) -> Text:
-        return event_row(row)
+        return event_row(row, with_session=not self._where.session)
 
     def sketch(self, row: Event) -> Card:
         return Card(event_title(row), event_card(row))
 
     def actions(self) -> Sequence[str]:
-        return ("follow", "write")
+        return ("follow", "filter", "only_failures", "only_session", "write")
 
     def place(self) -> str:
         if self.following:
@@ -87,19 +96,23 @@ class EventsView(Browser[Window, Event]):
             return Window(newest[::-1], len(newest) < REACH, True, latest, 0)
         older = events.list(where, limit=REACH, before=anchor) if anchor else ()
         newer = events.list_forward(where, limit=REACH, after=older[0] if older else None)
-        unseen = len(events.arrived_after(self._seen, where, limit=_MOST_COUNTED + 1))
+        unseen = events.count_after(self._seen, where, limit=_MOST_COUNTED + 1)
         rows = [*older[::-1], *newer]
         return Window(rows, len(older) < REACH, len(newer) < REACH, latest, unseen)
 
     def present(self, data: Window) -> None:
         self._window = data
-        self.listing.entitle("Events")
+        self.listing.entitle(f"Events · {self.filter}" if self.filter else "Events")
         self.listing.show(data.events)
         if self.following:
             self._seen = data.latest
             self.listing.place(len(data.events))
-        elif self._anchor:
-            self.listing.select(self._anchor.ref)
+        elif anchor := self._anchor:
+            # A filter may have taken it away, and then the next one stands in.
+            self.listing.place(sum((e.at, e.id) < (anchor.at, anchor.id) for e in data.events))
+            if self._centred != self._jumps:
+                self._centred = self._jumps
+                self.listing.centre()
         else:
             self.listing.place(0)
         self.show_rows(data.events, NOTHING_RECORDED)
@@ -120,15 +133,26 @@ class EventsView(Browser[Window, Event]):
             self.reload()
 
     def filter_changed(self) -> None:
+        is_typed = self.focused is self._filter_input
         with reported(self.complain):
-            self._where = parse_filter(self.filter)
-            self.following = True
+            self._where = parse_filter(settled(self.filter) if is_typed else self.filter)
             self.reload()
 
-    def reveal(self, event: Event) -> None:
-        """Pause on this event, among all the others."""
+    def action_keep_filter(self) -> None:
+        self.go_to(self.listing)
+        if settled(self.filter) != self.filter:
+            self.filter_changed()
+        super().action_keep_filter()
+
+    def reveal(self, ref: str) -> None:
+        """Pause on an event, among all the others; or list the events of a session."""
+        if parse_ref(ref)[0] is RefKind.SESSION:
+            self.following = True
+            self._filter_now(f"session:{ref}")
+            return
 
         async def go() -> None:
+            event = await asyncio.to_thread(self.wp.events.of_project, ref)
             self._seen = await asyncio.to_thread(self.wp.events.latest_number)
             self.filter_by("")
             self._jump(following=False, anchor=event)
@@ -145,6 +169,26 @@ class EventsView(Browser[Window, Event]):
         else:
             self._jump(following=True)
 
+    def action_only_failures(self) -> None:
+        self._filter_now(toggled(self.filter, "failed"))
+
+    def action_only_session(self) -> None:
+        if self._where.session:
+            self._filter_now(toggled(self.filter, "session:"))
+        elif session := self.chosen().session_id:
+            self._filter_now(toggled(self.filter, f"session:{RefKind.SESSION.ref(session)}"))
+        else:
+            raise RefusedError("This event belongs to no session.")
+
+    def action_failure(self, direction: int) -> None:
+        self._seek(replace(self._where, failed=True), direction, "failure")
+
+    def action_prompt(self, direction: int) -> None:
+        types = tuple(kind for kind in _PROMPTS if kind in (self._where.types or _PROMPTS))
+        if not types:
+            raise RefusedError("The filter hides what the user said.")
+        self._seek(replace(self._where, types=types), direction, "prompt")
+
     async def action_write(self) -> None:
         event = self.chosen()
         self._pause()
@@ -154,6 +198,32 @@ class EventsView(Browser[Window, Event]):
         event = self.chosen()
         self._pause()
         await self.app.push_screen(memory_form(self, event))
+
+    async def action_forget(self) -> None:
+        event = self.chosen()
+        self._pause()
+        await self.app.push_screen(forget_form(self, [event.ref]))
+
+    def _filter_now(self, text: str) -> None:
+        self.filter_by(text)
+        self.before_next_key(self.reloaded)
+
+    def _seek(self, where: EventFilter, direction: int, what: str) -> None:
+        events, start = self.wp.events, self.chosen()
+
+        def nearest() -> Sequence[Event]:
+            if direction < 0:
+                return events.list(where, limit=1, before=start)
+            return events.list_forward(where, limit=1, after=start)
+
+        async def go() -> None:
+            if not (found := await asyncio.to_thread(nearest)):
+                raise NotFoundError(
+                    f"There is no {'earlier' if direction < 0 else 'later'} {what}."
+                )
+            self._jump(following=False, anchor=found[0])
+
+        self.before_next_key(go)
 
     def _pause(self) -> None:
         if self.listing.current:

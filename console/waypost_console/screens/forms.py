@@ -1,6 +1,7 @@
 """The forms in which the operator writes a belief, a rule or an export."""
 
 import asyncio
+from collections.abc import Callable
 from typing import Any
 
 from waypost import Actor, Event, InputError, Kind, Mode, Scope, Trigger
@@ -18,8 +19,10 @@ def belief_form(page: Page[Any], event: Event | None = None) -> Form:
 
     async def write(answers: Answers) -> None:
         claim, kind = answers["claim"], Kind(answers["kind"])
-        cited = [event.ref] if event else []
-        await page.carry_out(lambda: page.wp.beliefs.write(claim, kind=kind, evidence=cited))
+        cited, at_once = answers["evidence"].replace(",", " ").split(), answers["then"] == "promote"
+        await page.carry_out(
+            lambda: page.wp.beliefs.write(claim, kind=kind, evidence=cited, promote=at_once)
+        )
 
     draft, kind = _draft(event) if event else ("", Kind.FACT)
     return Form(
@@ -27,8 +30,10 @@ def belief_form(page: Page[Any], event: Event | None = None) -> Form:
         [
             Field("claim", draft, "One sentence that stands on its own", sentence=True),
             Field("kind", kind.value, options=[option.value for option in Kind]),
+            Field("evidence", event.ref if event else "", "events that bear it out, such as e812"),
+            Field("then", options=("promote", "queue")),
         ],
-        Outcome("put it in the brief", write),
+        Outcome("save", write),
     )
 
 
@@ -58,9 +63,9 @@ def rule_form(page: Page[Any]) -> Form:
     return Form("Write a rule", fields, Outcome("put it in force", add))
 
 
-async def offer_export(page: Page[Any]) -> None:
+async def offer_export(page: Page[Any], file: str | None = None, *, remove: bool = False) -> None:
     """It changes a file of the repository, which `undo` cannot take back, so it asks first."""
-    plan = await asyncio.to_thread(page.wp.exports.plan)
+    plan = await asyncio.to_thread(page.wp.exports.plan, file, remove=remove)
     if plan.is_current:
         page.say(f"There is nothing to change in {plan.path.name}.")
         return
@@ -71,6 +76,15 @@ async def offer_export(page: Page[Any]) -> None:
 
     lines = diff_lines(plan.diff)
     await page.app.push_screen(Sheet(f"Export to {plan.path.name}", lines, Outcome("write", write)))
+
+
+def tokens_form(what: str, now: int, least: int, use: Callable[[int], None]) -> Form:
+    async def check(answers: Answers) -> None:
+        if (tokens := whole_number(answers["tokens"], what)) < least:
+            raise InputError(f"A {what} cannot be below {least}. Give {least} or more.")
+        use(tokens)
+
+    return Form(f"Try a {what}", [Field("tokens", str(now))], Outcome("preview", check))
 
 
 def whole_number(text: str, what: str) -> int:

@@ -6,11 +6,17 @@ from typing import Any
 from rich.text import Text
 from textual.binding import Binding
 
+from waypost_console.display import plain
 from waypost_console.keys import key_name
 from waypost_console.screens.dialog import Sheet
 from waypost_console.screens.page import Page
 from waypost_console.themes import Ink
 from waypost_console.widgets.document import GAP, Paragraph, Phrases, heading, prose
+
+_REMAPPING = (
+    "`waypost keys` lists the id of each action. To give one other keys, put a line such as "
+    'undo = "ctrl+z" under [console.keys] in settings.toml.'
+)
 
 
 def help_sheet(page: Page[Any]) -> Sheet:
@@ -26,13 +32,16 @@ def help_sheet(page: Page[Any]) -> Sheet:
         document += [GAP, Phrases(Text(page.LEGEND, Ink.MUTED))]
     for title, bindings in (("Here", here), ("Moving", moving), ("Anywhere", anywhere)):
         document += [*heading(title), *_explained(bindings)]
+    document += [GAP, prose(_REMAPPING, Ink.MUTED)]
     return Sheet(f"Help · {page.LABEL}", document)
 
 
 def _explained(bindings: Iterable[Binding]) -> Iterator[Paragraph]:
-    keys: dict[str, list[str]] = {}
+    keys: dict[str, dict[str, None]] = {}
     for binding in bindings:
         if binding.id:
-            keys.setdefault(binding.tooltip, []).append(key_name(binding.key))
-    for explanation, names in keys.items():
-        yield prose(explanation, lead=Text(f"{' '.join(names):<17}", Ink.STRONG))
+            keys.setdefault(binding.tooltip, {})[key_name(binding.key)] = None
+    leads = {explanation: " ".join(names) for explanation, names in keys.items()}
+    width = max(map(len, leads.values()), default=0) + 2
+    for explanation, lead in leads.items():
+        yield Paragraph(plain(explanation), Text.assemble((lead.ljust(width), Ink.STRONG)))

@@ -2,105 +2,92 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from threading import Event
+from typing import TYPE_CHECKING
 
-from textual.app import ComposeResult
-from textual.widgets import ProgressBar
-
-from waypost import Intake, Transcript, Waypost
+from waypost import Imported, Intake, RefusedError, Transcript, Waypost
 from waypost.text import counted
-from waypost_console.loading import reported, start
-from waypost_console.screens.dialog import Dialog
+from waypost_console.loading import Loader
+from waypost_console.screens.progress import ProgressDialog
 from waypost_console.themes import Ink
-from waypost_console.widgets.bars import Button, hint
+from waypost_console.views import KEY_OF
+from waypost_console.widgets.bars import hint
 from waypost_console.widgets.document import GAP, Paragraph, prose
-from waypost_console.widgets.note import Note
+
+if TYPE_CHECKING:
+    from waypost_console.app import WaypostApp
 
 _MOST_REASONS = 3
 
 
-class _StoppedError(Exception):
-    """Raised from the progress report, which is how an import is cancelled."""
+async def offer_import(shell: "WaypostApp") -> None:
+    if not (found := await asyncio.to_thread(_new_transcripts, shell.wp)):
+        raise RefusedError(
+            "This project has no new sessions in the hosts' usual places. "
+            f"“Import a file or a folder”, under {shell.key_for('palette')}, reads others."
+        )
+    await shell.push_screen(_dialog(shell, found))
 
 
-class ImportDialog(Dialog):
-    def __init__(
-        self,
-        wp: Waypost,
-        found: Sequence[Transcript],
-        on_end: Callable[[Intake | None], Awaitable[None]],
-    ) -> None:
-        """`on_end` gets None if the import was stopped, and is not called if it was declined."""
-        super().__init__("Import this project's history")
-        self._wp, self._found, self._on_end = wp, found, on_end
-        self._bar = ProgressBar(total=1, show_eta=False)
-        self._stop = Event()
+def offer_at_first_run(shell: "WaypostApp") -> None:
+    wp = shell.wp
 
-    @property
-    def importing(self) -> bool:
-        return self.has_class("-importing")
+    def find() -> list[Transcript]:
+        return [] if wp.status().events else _new_transcripts(wp)
 
-    def body(self) -> ComposeResult:
-        yield Note(_offer(self._found))
-        yield self._bar
+    def offer(found: Sequence[Transcript]) -> None:
+        if found and shell.screen is shell.page and shell.wp is wp:
+            shell.push_screen(_dialog(shell, found))
 
-    def buttons(self) -> Sequence[Button]:
-        if self.importing:
-            return [hint("esc", "stop, and keep what is imported so far", "cancel")]
-        return [hint("enter", "import", "accept"), hint("esc", "not now (i asks again)", "cancel")]
+    Loader(shell, shell.complain).request(find, offer)
 
-    def action_accept(self) -> None:
-        if not self.importing:
-            self._set_importing(True)
-            start(self.app, self._import)
 
-    def action_cancel(self) -> None:
-        if self.importing:
-            self._stop.set()
-            self.problem.show([prose("Stopping…", Ink.MUTED)])
-        else:
-            self.dismiss()
+async def import_paths(shell: "WaypostApp", paths: Sequence[Path]) -> None:
+    wp = shell.wp
+    dialog = ProgressDialog(
+        "Import",
+        [GAP, *(prose(str(path)) for path in paths)],
+        lambda report: wp.transfer.import_(paths, here=True, on_progress=report),
+        partial(_imported, shell),
+    )
+    await shell.push_screen(dialog)
 
-    def on_unmount(self) -> None:
-        self._stop.set()
 
-    async def _import(self) -> None:
-        loop = asyncio.get_running_loop()
+def _new_transcripts(wp: Waypost) -> list[Transcript]:
+    return [transcript for transcript in wp.transcripts.find() if transcript.is_new]
 
-        def report(done: int, total: int) -> None:
-            if self._stop.is_set():
-                raise _StoppedError
-            loop.call_soon_threadsafe(self.call_later, self._advance, done / max(total, 1))
 
-        with reported(self._failed):
-            intake = None
-            with suppress(_StoppedError):
-                intake = await asyncio.to_thread(self._wp.transcripts.import_, on_progress=report)
-            await self.dismiss()
-            await self._on_end(intake)
+def _dialog(shell: "WaypostApp", found: Sequence[Transcript]) -> ProgressDialog[Intake]:
+    wp, later = shell.wp, f"not now ({shell.key_for('import_history')} asks again)"
+    return ProgressDialog(
+        "Import this project's history",
+        _offer(found),
+        lambda report: wp.transcripts.import_(on_progress=report),
+        partial(_imported, shell),
+        offer=[hint("enter", "import", "accept"), hint("esc", later, "cancel")],
+    )
 
-    def _advance(self, share: float) -> None:
-        self._bar.update(progress=share)
 
-    def _failed(self, why: str) -> None:
-        self._set_importing(False)
-        self.complain(why)
-
-    def _set_importing(self, importing: bool) -> None:
-        self.set_class(importing, "-importing")
-        self.problem.show(())
-        self.keys.show(self.buttons())
+async def _imported(shell: "WaypostApp", intake: Intake | None) -> None:
+    shell.watch_store.look()
+    if intake is None:
+        shell.page.say("The import was stopped. What it saved stays, and another carries on.")
+    else:
+        await shell.action_view(KEY_OF["beliefs"])
+        shell.page.say(summary(intake), mark="✓ ")
 
 
 def summary(intake: Intake) -> str:
-    if intake.known + intake.unchanged and not intake.events:
+    records = intake.records.total() if isinstance(intake, Imported) else 0
+    if intake.known + intake.unchanged and not (intake.events or records):
         return "All of it was imported before. If into another project, `waypost import` names it."
     sessions = f" from {counted(intake.sessions, 'new session')}" if intake.sessions else ""
     ref = f" ({intake.ref})" if intake.ref else ""
-    added = f"Imported {counted(intake.events, 'event')}{sessions}{ref}."
+    others = f" and {counted(records, 'other record')}" if records else ""
+    added = f"Imported {counted(intake.events, 'event')}{sessions}{others}{ref}."
     reasons = intake.skipped_by_reason
     if not reasons:
         return f"{added} Nothing was skipped."

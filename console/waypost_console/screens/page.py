@@ -1,5 +1,7 @@
 """What every full screen has: its frame, its loading, and the way in which it decides."""
 
+from __future__ import annotations
+
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
@@ -10,17 +12,19 @@ from textual.binding import Binding, BindingType
 from textual.events import DescendantFocus
 from textual.screen import Screen
 
-from waypost import Operation, Waypost
-from waypost_console.cards.operation import outcome
-from waypost_console.keys import DECIDING, bind, key_name
+from waypost import RefusedError
+from waypost_console.keys import bind, key_name
 from waypost_console.loading import Loader, reported, start
 from waypost_console.themes import Ink
+from waypost_console.typeahead import DECIDING
 from waypost_console.widgets.bars import ButtonBar, StatusBar, hint
 from waypost_console.widgets.document import prose
 from waypost_console.widgets.note import Note
 from waypost_console.widgets.pane import Pane
+from waypost_console.widgets.reader import Reader
 
 if TYPE_CHECKING:
+    from waypost import Operation, Waypost
     from waypost_console.app import WaypostApp
 
 Data = TypeVar("Data")
@@ -28,6 +32,7 @@ Data = TypeVar("Data")
 _LONGEST_MESSAGE = 600
 _PATIENCE_SECONDS = 2
 _WIDE = 100
+_WAY_BACK = " · u to undo"
 
 
 class Page(Screen[None], Generic[Data]):
@@ -39,7 +44,9 @@ class Page(Screen[None], Generic[Data]):
         bind("tab,shift+tab", "other_pane", "other pane", "Go to the other pane"),
         bind("escape", "back", "back", "Back out"),
         bind("y", "copy", "copy", "Copy to the clipboard"),
-        bind("u", "undo", "undo", "Undo the latest change that still stands"),
+        bind("Y", "copy_ref", "copy ref", "Copy the ref under the cursor"),
+        bind("z", "zoom", "zoom", "Give this pane the whole width, or share it again"),
+        bind("u", "undo", "undo", "Undo your latest change that still stands"),
     ]
     LABEL: ClassVar[str]
     ABOUT: ClassVar[str]
@@ -47,14 +54,18 @@ class Page(Screen[None], Generic[Data]):
     LEGEND: ClassVar[str] = ""
     """Its symbols, with two spaces between one and the next."""
 
+    ref = ""
+    """Of the one record that the page is about, if it is."""
+
     def __init__(self) -> None:
         super().__init__()
-        self._loader = Loader(self, self.complain)
+        self.last_said = ""
         self.message = Note(classes="message")
         self._status, self._views, self._keys = StatusBar(), ButtonBar(), ButtonBar(classes="keys")
+        self._loader = Loader(self, self.complain, self._status.working)
 
     @property
-    def shell(self) -> "WaypostApp":
+    def shell(self) -> WaypostApp:
         return cast("WaypostApp", self.app)
 
     @property
@@ -87,6 +98,14 @@ class Page(Screen[None], Generic[Data]):
         """What `y` copies."""
         raise NotImplementedError
 
+    def ref_in_view(self) -> str:
+        """What `Y` copies."""
+        return (isinstance(self.focused, Reader) and self.focused.ref) or self.ref
+
+    def reveal(self, ref: str) -> None:
+        """Put the cursor on a record."""
+        raise RefusedError(f"{self.LABEL} does not list {ref}.")
+
     def decided(self, operation: Operation) -> None:
         """Called when the page shows the effect of the operator's own operation."""
 
@@ -104,16 +123,23 @@ class Page(Screen[None], Generic[Data]):
         yield self.message
         yield self._keys
 
-    def on_mount(self) -> None:
-        self.set_interval(1, self.show_frame)  # "4s ago" does not stay true
-
     def on_screen_resume(self) -> None:
+        self.repaint()
+        self.show_hints()
         self.show_frame()
         self.reload()
 
     def on_descendant_focus(self, event: DescendantFocus) -> None:
         self.set_class(event.widget.has_class("second"), "-on-second")
         self.show_hints()
+
+    def on_resize(self) -> None:
+        self.show_frame()
+
+    def repaint(self) -> None:
+        """The theme's inks may be other ones by now."""
+        for widget in self.walk_children():
+            widget.refresh()
 
     def show_frame(self) -> None:
         if self.shell.glance:
@@ -124,9 +150,8 @@ class Page(Screen[None], Generic[Data]):
         known: dict[str, Binding] = {}
         for binding in self.bindings_here():
             known.setdefault(binding.action, binding)
-        shown = (
-            known[action] for action in dict.fromkeys((*self.hints(), "help")) if action in known
-        )
+        actions = dict.fromkeys((*self.hints(), "palette", "help"))
+        shown = (known[action] for action in actions if action in known)
         self._keys.show([hint(key_name(b.key), b.description, self._path(b)) for b in shown])
 
     def bindings_here(self) -> Iterable[Binding]:
@@ -135,6 +160,7 @@ class Page(Screen[None], Generic[Data]):
 
     def say(self, text: str, ink: Ink = Ink.PLAIN, mark: str = "") -> None:
         """It stays until the next key."""
+        self.last_said = self.message.text if not text else ""
         self.message.show([prose(mark + text[:_LONGEST_MESSAGE], ink)] if text else [])
 
     def complain(self, text: str) -> None:
@@ -148,18 +174,24 @@ class Page(Screen[None], Generic[Data]):
 
     def before_next_key(self, step: Callable[[], Awaitable[object]]) -> None:
         async def guarded() -> None:
-            with reported(self.complain):
+            with reported(self.complain), self._status.working():
                 await step()
 
         start(self.app, guarded, DECIDING)
 
     async def carry_out(self, work: Callable[[], Operation]) -> Operation:
         """Change the store, and return when the page shows the change. Refusals are raised."""
+        from waypost_console.cards.operation import outcome  # it imports the store
+
         try:
             operation = await asyncio.to_thread(work)
         finally:
             await self.reloaded()
-        self.say(outcome(operation), Ink.GOOD, "✓ ")
+        said, undoable, _ = outcome(operation).rpartition(_WAY_BACK)
+        way_back = f" · {self.shell.key_for('undo')} to undo"
+        self.say(said + way_back if undoable else outcome(operation), Ink.GOOD, "✓ ")
+        if operation.action != "undo":
+            self.shell.own_operations.append(operation.ref)
         self.decided(operation)
         self.shell.watch_store.look()
         return operation
@@ -181,7 +213,26 @@ class Page(Screen[None], Generic[Data]):
         self.go_to(self.query(Pane).first())
 
     def action_undo(self) -> None:
-        self.decide(self.wp.history.undo)
+        """An agent may have saved something since, which is not what the operator means."""
+        history, own = self.wp.history, self.shell.own_operations
+
+        def undo() -> Operation:
+            undone = history.undone()
+            while own:
+                if (ref := own.pop()) not in undone:
+                    return history.undo(ref)
+            return history.undo()
+
+        self.decide(undo)
+
+    def action_zoom(self) -> None:
+        if not self.is_wide:
+            raise RefusedError("This pane has the whole width already.")
+        self.toggle_class("-zoomed")
+        self.before_next_key(self._painted)
+
+    def action_copy_ref(self) -> None:
+        self.shell.copy(self.ref_in_view())
 
     def action_copy(self) -> None:
         self.shell.copy(self.words())

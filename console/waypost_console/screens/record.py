@@ -1,16 +1,20 @@
 """The page that a ref opens."""
 
+import asyncio
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from waypost import Belief, Event, NotFoundError, RefusedError, Rule, SessionSummary
+from waypost import Event, NotFoundError, RefusedError, parse_ref
 from waypost_console.cards.record import Card, read_card
 from waypost_console.keys import bind
+from waypost_console.screens.dialog import Field, Form, Outcome
+from waypost_console.screens.forgetting import forget_form
 from waypost_console.screens.forms import belief_form
 from waypost_console.screens.page import Page
+from waypost_console.views import listing
 from waypost_console.widgets.document import prose
 from waypost_console.widgets.reader import Reader
 
@@ -20,12 +24,14 @@ class RecordPage(Page[tuple[object, Card]]):
     ABOUT = "One record in full. Its refs open in turn, and Esc retraces the way."
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("w", "write", "write a belief", "Write a belief from this event"),
-        bind("l", "locate", "show in list", "Review this belief or rule; list this session"),
+        bind("l", "locate", "show in list", "Show it in the view where it can be acted on"),
+        bind("F", "forget", "forget", "Erase this or any text for good, after a preview"),
     ]
 
     def __init__(self, ref: str) -> None:
         super().__init__()
-        self.ref = ref
+        kind, number = parse_ref(ref)
+        self.ref = kind.ref(number)
         self.reader = Reader()
         self._record: object = None
         self._card = Card(ref, ())
@@ -49,8 +55,11 @@ class RecordPage(Page[tuple[object, Card]]):
 
     def hints(self) -> Sequence[str]:
         writing = ["write"] if isinstance(self._record, Event) else []
-        listed = isinstance(self._record, Event | SessionSummary | Belief | Rule)
+        listed = self._record and listing(self.ref)
         return ("back", "open", *writing, *(["locate"] if listed else []), "copy")
+
+    def ref_in_view(self) -> str:
+        return self.ref
 
     def words(self) -> str:
         return self._card.words
@@ -63,5 +72,19 @@ class RecordPage(Page[tuple[object, Card]]):
             raise RefusedError("A belief is written from an event, or with w in Beliefs.")
         await self.app.push_screen(belief_form(self, self._record))
 
+    async def action_forget(self) -> None:
+        await self.app.push_screen(forget_form(self, [self.ref]))
+
     async def action_locate(self) -> None:
-        await self.shell.locate(self._record)
+        if self._record is None:
+            raise RefusedError(f"There is no {self.ref} to show.")
+        await self.shell.locate(self)
+
+
+def ref_form(page: Page[Any]) -> Form:
+    exists = Outcome(
+        "open",
+        lambda answers: asyncio.to_thread(page.wp.show, answers["ref"]),
+        then=lambda answers: page.shell.open_ref(answers["ref"]),
+    )
+    return Form("Open a ref", [Field("ref", hint="e812, b7, r2, s3, op55")], exists)

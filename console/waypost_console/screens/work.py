@@ -1,59 +1,94 @@
 """View 6: goals and checkpoints on a timeline, the ledger, and what came of each error."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import ClassVar
 
 from rich.text import Text
 from textual.binding import BindingType
 
-from waypost import Chain, Checkpoint, Goal, Operation, RefusedError, Waypost
+from waypost import Chain, Checkpoint, Goal, Operation, RefKind, RefusedError, Waypost, parse_ref
 from waypost_console.cards import work as cards
 from waypost_console.cards.record import Card, read_card
-from waypost_console.cards.work import Now, Step
+from waypost_console.cards.work import Blocker, Now, Step
 from waypost_console.keys import bind
 from waypost_console.screens.dialog import Field, Form, Outcome, Sheet
+from waypost_console.screens.editing import Editing
 from waypost_console.screens.shelved import Shelf, Shelved
+from waypost_console.themes import Ink
 
-_MOST_LISTED = 200
+_ALL = 10**6
+_MOST_CHAINS = 20
+"""Each costs several queries."""
+_FOR_A_GOAL = "That is for a goal. Move to one in the timeline, or set one with w."
+_FOR_A_CHECKPOINT = "That is for a checkpoint. Move to one, or take one with c."
 
 
-def _timeline(wp: Waypost) -> Sequence[Step]:
-    steps: list[Goal | Checkpoint] = [*wp.goals.list(), *wp.checkpoints.list(_MOST_LISTED)]
+def _timeline(wp: Waypost, most: int | None) -> Sequence[Step]:
+    steps: list[Goal | Checkpoint] = [*wp.goals.list(), *wp.checkpoints.list(most)]
     steps.sort(key=lambda step: step.set_at if isinstance(step, Goal) else step.at, reverse=True)
-    return [Now(wp.work.handoff()), *steps]
+    blockers = (Blocker(note.ref, note.text, note.at) for note in wp.goals.blockers())
+    return [Now(wp.work.handoff()), *blockers, *steps]
 
 
+_ELSEWHERE = ("screen.open_detail", "filter", "turn(1)", "turn(-1)")
 SHELVES: Sequence[Shelf[Step]] = (
-    Shelf("Timeline", _timeline, ""),
-    Shelf("Ledger", lambda wp: wp.ledger.list(limit=_MOST_LISTED), "No edit is recorded yet."),
-    Shelf("Causes", lambda wp: wp.causes.list(), "No failed command is recorded yet."),
+    Shelf("Timeline", _timeline, "", ("write", "checkpoint", "block", "rollover", "undo")),
+    Shelf(
+        "Ledger",
+        lambda wp, most: wp.ledger.list(limit=most),
+        "No edit is recorded yet. i imports past sessions; `waypost install` records new ones.",
+        _ELSEWHERE,
+    ),
+    Shelf(
+        "Causes",
+        lambda wp, _: wp.causes.list(_MOST_CHAINS),
+        "No failed command is recorded yet. i imports past sessions.",
+        _ELSEWHERE,
+    ),
+    Shelf(
+        "Decisions",
+        lambda wp, most: wp.work.decisions(most or _ALL),
+        "No decision is recorded yet. Agents record theirs once `waypost install` connects them.",
+        _ELSEWHERE,
+    ),
 )
+_APT: dict[type, Sequence[str]] = {
+    Goal: ("achieve", "abandon", "reword"),
+    Checkpoint: ("restore", "diff", "mark"),
+    Blocker: ("achieve",),
+}
 
 
 class WorkView(Shelved[Sequence[Step], Step]):
     LABEL = "Work"
     ABOUT = (
-        "The handoff, goals and checkpoints; whether each session's edits are still there; and "
-        "each error's way through diagnosis, correction, lesson, later recall and outcome."
+        "The handoff, blockers, goals and checkpoints; whether each session's edits are still "
+        "there; each error's way through diagnosis, correction, lesson, later recall and "
+        "outcome; and what was decided."
     )
     LEGEND = "● direct  ◐ inferred  ○ missing"
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("w", "write", "set a goal", "Set this branch's goal"),
+        bind("W", "block", "blocker", "Record a blocker"),
         bind("e", "reword", "reword", "Reword a goal"),
-        bind("a", "achieve", "achieved", "Mark a goal as achieved"),
+        bind("a", "achieve", "achieved", "Mark a goal as achieved, or a blocker as gone"),
         bind("x", "abandon", "abandon", "Give a goal up"),
-        bind("b", "block", "blocked", "Record a blocker"),
-        bind("B", "unblock", "unblocked", "Record that the latest blocker is gone"),
         bind("c", "checkpoint", "checkpoint", "Take a checkpoint"),
+        bind("C", "rollover", "roll over", "Have a fresh session continue the latest one"),
         bind("r", "restore", "restore", "Have the next session resume from this checkpoint"),
-        bind("R", "rollover", "roll over", "Have a fresh session continue the latest one"),
-        bind("space", "mark", "mark", "Mark a checkpoint to compare with"),
         bind("d", "diff", "diff", "Compare with the marked checkpoint, or else with now"),
     ]
 
     def __init__(self) -> None:
         super().__init__(SHELVES)
+
+    def record_of(self, row: Step) -> str:
+        return "" if isinstance(row, Now) else row.ref
+
+    def shelves_of(self, ref: str) -> Sequence[Shelf[Step]]:
+        return [SHELVES[parse_ref(ref)[0] is RefKind.WORK]]
 
     def draw(self, row: Step) -> Text:
         return cards.row(row)
@@ -66,74 +101,80 @@ class WorkView(Shelved[Sequence[Step], Step]):
         return Card(row.ref, ())
 
     def card(self, row: Step) -> Card:
-        return self.sketch(row) if isinstance(row, Now | Chain) else read_card(self.wp, row)
+        if isinstance(row, Now | Chain):
+            return self.sketch(row)
+        return read_card(self.wp, self.wp.show(row.ref) if isinstance(row, Blocker) else row)
 
     def actions(self) -> Sequence[str]:
-        row = self.listing.current
-        if isinstance(row, Goal):
-            return ("achieve", "abandon", "reword", "write", "undo")
-        if isinstance(row, Checkpoint):
-            return ("restore", "diff", "mark", "checkpoint", "undo")
-        return ("write", "checkpoint", "rollover", "turn(1)")
+        return (*_APT.get(type(self.listing.current), ()), *self.shelf.actions)
+
+    def labels(self) -> Mapping[str, str]:
+        return {"achieve": "it is gone"} if isinstance(self.listing.current, Blocker) else {}
 
     def read(self) -> Sequence[Step]:
-        return self.shelf.read(self.wp)
+        return self.read_shelf(cards.terms)
 
     def present(self, data: Sequence[Step]) -> None:
-        self.show_shelf([step for step in data if self.matches(cards.row(step).plain)])
+        self.show_shelf(data)
+
+    def show_detail(self) -> None:
+        super().show_detail()
+        self.peek.show(cards.peek(self.listing.current) if self.listing.current else ())
 
     def decided(self, operation: Operation) -> None:
         self.listing.select(operation.refs[0])
-        self.show_detail()
+        super().decided(operation)
 
     async def action_write(self) -> None:
         await self._ask("Set this branch's goal", Field("goal", sentence=True), self.wp.goals.set)
 
     async def action_reword(self) -> None:
-        goal = self._goal()
-        field = Field("goal", goal.text, sentence=True)
-        await self._ask(
-            f"Reword {goal.ref}", field, lambda text: self.wp.goals.reword(goal.ref, text)
-        )
+        goal = self.aimed_at(Goal, _FOR_A_GOAL)
+        editing = Editing(self.wp, goal)
+
+        def reword(text: str) -> Operation:
+            return editing.guarding(partial(self.wp.goals.reword, goal.ref, text))()
+
+        await self._ask(f"Reword {goal.ref}", Field("goal", goal.text, sentence=True), reword)
 
     def action_achieve(self) -> None:
-        ref = self._goal().ref
-        self.decide(lambda: self.wp.goals.achieve(ref))
+        if isinstance(self.listing.current, Blocker):
+            gone = partial(self.wp.goals.unblock, self.aimed().ref)
+            self.before_next_key(partial(self._record, gone, "No longer blocked."))
+        else:
+            self._end(self.wp.goals.achieve)
 
     def action_abandon(self) -> None:
-        ref = self._goal().ref
-        self.decide(lambda: self.wp.goals.abandon(ref))
+        self._end(self.wp.goals.abandon)
 
     async def action_block(self) -> None:
+        said = "Recorded. On its row, a says that it is gone."
         record = Outcome(
-            "record it", lambda answers: self._record(self.wp.goals.block, answers["blocker"])
+            "record it",
+            lambda answers: self._record(partial(self.wp.goals.block, answers["blocker"]), said),
         )
         await self.app.push_screen(
             Form("What is in the way?", [Field("blocker", sentence=True)], record)
         )
-
-    def action_unblock(self) -> None:
-        self.before_next_key(lambda: self._record(self.wp.goals.unblock, ""))
 
     async def action_checkpoint(self) -> None:
         field = Field("note", hint="A line of your own, if you like")
         await self._ask("Take a checkpoint", field, self.wp.checkpoints.create)
 
     def action_restore(self) -> None:
-        ref = self._checkpoint().ref
-        self.decide(lambda: self.wp.checkpoints.restore(ref))
+        checkpoint = self.aimed_at(Checkpoint, _FOR_A_CHECKPOINT)
+        restore = partial(self.wp.checkpoints.restore, checkpoint.ref)
+        self.decide(self.if_unchanged([checkpoint], restore))
 
     def action_rollover(self) -> None:
         self.decide(self.wp.checkpoints.roll_over)
 
-    def action_mark(self) -> None:
-        ref = self._checkpoint().ref
-        self.listing.marked = {ref} - self.listing.marked
-        self.listing.move(1)
-
     def action_diff(self) -> None:
-        refs = {self._checkpoint().ref, *self.listing.marked}
-        old, *new = [step.ref for step in reversed(self.listing.rows) if step.ref in refs]
+        refs = {self.aimed_at(Checkpoint, _FOR_A_CHECKPOINT).ref, *self.listing.marked}
+        both = [step for step in reversed(self.listing.rows) if step.ref in refs]
+        if both[2:] or not all(isinstance(step, Checkpoint) for step in both):
+            raise RefusedError("Mark one other checkpoint, or none. Esc takes all marks away.")
+        old, *new = (step.ref for step in both)
 
         async def compare() -> None:
             changes = await asyncio.to_thread(self.wp.checkpoints.diff, old, *new)
@@ -142,22 +183,17 @@ class WorkView(Shelved[Sequence[Step], Step]):
 
         self.before_next_key(compare)
 
+    def _end(self, verb: Callable[[str], Operation]) -> None:
+        if self.listing.marked:
+            raise RefusedError("Goals end one at a time. Esc takes the marks away.")
+        goal = self.aimed_at(Goal, _FOR_A_GOAL)
+        self.decide(self.if_unchanged([goal], partial(verb, goal.ref)))
+
     async def _ask(self, title: str, field: Field, verb: Callable[[str], Operation]) -> None:
         save = Outcome("save", lambda answers: self.carry_out(lambda: verb(answers[field.name])))
         await self.app.push_screen(Form(title, [field], save))
 
-    async def _record(self, verb: Callable[[str], object], text: str) -> None:
-        await asyncio.to_thread(verb, text)
-        await self.reloaded()
-
-    def _goal(self) -> Goal:
-        if not isinstance(row := self.chosen(), Goal):
-            raise RefusedError(
-                "That is for a goal. Move to one in the timeline, or set one with w."
-            )
-        return row
-
-    def _checkpoint(self) -> Checkpoint:
-        if not isinstance(row := self.chosen(), Checkpoint):
-            raise RefusedError("That is for a checkpoint. Move to one, or take one with c.")
-        return row
+    async def _record(self, work: Callable[[], object], said: str) -> None:
+        await asyncio.to_thread(work)
+        await self.arrive()
+        self.say(said, Ink.GOOD, "✓ ")

@@ -4,16 +4,18 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from rich.cells import chop_cells
+from rich.cells import cell_len, chop_cells
 from rich.console import Console
 from rich.text import Text
 
+from waypost import RefKind
 from waypost_console.display import line, plain
 from waypost_console.themes import Ink
 
 _LONGEST_WRAPPED = 20_000
 """Beyond this, lines are broken at the edge: finding the words of megabytes takes seconds."""
 _CODE = re.compile(r"`[^`\n]+`")
+REF_LIKE = re.compile(rf"(?<![\w/.-])(?:{'|'.join(RefKind)})[1-9][0-9]{{0,14}}(?![\w/-])")
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,14 @@ def linked(text: str, refs: Sequence[str], ink: Ink = Ink.PLAIN) -> Text:
     return marked
 
 
+def ref_at(text: str, column: int) -> str | None:
+    """The word in this column of a line, if it has the form of a ref."""
+    found = REF_LIKE.finditer(text)
+    return next(
+        (m[0] for m in found if 0 <= column - cell_len(text[: m.start()]) < len(m[0])), None
+    )
+
+
 def sentence(text: str, ink: Ink = Ink.PLAIN) -> Text:
     """A claim or a rule on one line, with its `code` set off."""
     marked = Text.assemble(line(text, ink, limit=4000))
@@ -99,7 +109,12 @@ def cited_under(title: str, pairs: Iterable[tuple[str, str]]) -> list[Paragraph]
 
 def diff_lines(hunks: str) -> list[Paragraph]:
     inks = {"+": Ink.GOOD, "-": Ink.BAD}
-    return [prose(each, inks.get(each[:1], Ink.MUTED)) for each in hunks.splitlines()]
+    return [
+        prose(each[1:], ink, plain(each[0], ink))
+        if (ink := inks.get(each[:1]))
+        else prose(each, Ink.MUTED)
+        for each in hunks.splitlines()
+    ]
 
 
 def cut(text: Text, width: int) -> Text:

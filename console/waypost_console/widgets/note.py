@@ -1,10 +1,12 @@
 """A few lines that take no focus: a message, a legend, the words of a dialog."""
 
 from rich.text import Text
+from textual import events
 from textual.geometry import Size
 from textual.widget import Widget
 
-from waypost_console.widgets.document import Document
+from waypost_console.widgets.document import Document, ref_at
+from waypost_console.widgets.reader import Reader
 
 
 class Note(Widget):
@@ -22,6 +24,11 @@ class Note(Widget):
         if document != self._document:
             self._document = document
             self.refresh(layout=self.styles.is_auto_height)
+
+    def on_click(self, event: events.Click) -> None:
+        at, lines = event.get_content_offset(self), self._lines(self.size.width)
+        if at is not None and at.y < len(lines) and (ref := ref_at(lines[at.y].plain, at.x)):
+            self.post_message(Reader.RefChosen(ref))
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self._lines(width))

@@ -19,12 +19,12 @@ _WHEEL_LINES = 3
 class Pane(Widget, can_focus=True):
     ALLOW_SELECT = False
     BINDINGS: ClassVar[list[BindingType]] = [
-        bind("j,down", "step(1)", "down", "Down"),
-        bind("k,up", "step(-1)", "up", "Up"),
-        bind("pagedown,ctrl+d", "page(1)", "page down", "A page down"),
-        bind("pageup,ctrl+u", "page(-1)", "page up", "A page up"),
-        bind("g,home", "edge(-1)", "first", "To the start"),
-        bind("G,end", "edge(1)", "last", "To the end"),
+        bind("j,down", "step(1)", "down", "Down", name="down"),
+        bind("k,up", "step(-1)", "up", "Up", name="up"),
+        bind("pagedown,ctrl+d", "page(1)", "page down", "A page down", name="page_down"),
+        bind("pageup,ctrl+u", "page(-1)", "page up", "A page up", name="page_up"),
+        bind("g,home", "edge(-1)", "first", "To the start", name="first"),
+        bind("G,end", "edge(1)", "last", "To the end", name="last"),
     ]
 
     top = 0
@@ -55,6 +55,8 @@ class Pane(Widget, can_focus=True):
         self.move(-_WHEEL_LINES)
 
     def strip(self, text: Text | str = "", *, cursor: bool = False) -> Strip:
+        if not (text or cursor):
+            return Strip.blank(self.size.width, self.rich_style)
         console = self.app.console
         segments = Text.assemble(text).render(console)
         over = console.get_style(Ink.CURSOR) if cursor else None

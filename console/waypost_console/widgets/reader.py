@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from rich.cells import cell_len
 from rich.text import Text
 from textual import events
 from textual.binding import BindingType
@@ -12,7 +11,7 @@ from textual.strip import Strip
 
 from waypost_console.keys import bind
 from waypost_console.themes import Ink
-from waypost_console.widgets.document import Document
+from waypost_console.widgets.document import Document, ref_at
 from waypost_console.widgets.pane import Pane
 
 
@@ -100,12 +99,12 @@ class Reader(Pane):
 
     def on_click(self, event: events.Click) -> None:
         at = event.get_content_offset(self)
-        for link in self._links_in_view():
-            if at and link.line == self.top + at.y:
-                left = cell_len(str(self._lines[link.line])[: link.start])
-                if left <= at.x < left + len(link.ref):
-                    self._link = link
-                    self.action_open()
+        if at is None or self.top + at.y >= len(self._lines):
+            return
+        if ref := ref_at(str(self._lines[self.top + at.y]), at.x):
+            here = (k for k in self._links if (k.ref, k.line) == (ref, self.top + at.y))
+            self._link = next(here, self._link)
+            self.post_message(self.RefChosen(ref))
 
     def render_line(self, y: int) -> Strip:
         if self.top + y >= len(self._lines):

@@ -72,6 +72,10 @@ class RecordList(Pane, Generic[Row]):
             self.top = max(min(top, len(self.rows) - self.room), 0)
         self.refresh()
 
+    def centre(self) -> None:
+        self.top = self.cursor - self.room // 2
+        self.place(self.cursor)
+
     def move(self, lines: int) -> None:
         self.place(self.cursor + lines)
         self.post_message(self.Moved())
@@ -85,9 +89,9 @@ class RecordList(Pane, Generic[Row]):
 
     async def on_click(self, event: events.Click) -> None:
         at = event.get_content_offset(self)
-        if at and self.top + at.y < len(self.rows):
+        if at is not None and self.top + at.y < len(self.rows):
             self.move(self.top + at.y - self.cursor)
-            if event.chain > 1:
+            if event.chain > 1 and self.can_focus:
                 await self.run_action("screen.open_detail")
 
     def render_line(self, y: int) -> Strip:

@@ -9,7 +9,7 @@ import typer
 
 from waypost import Kind, Operation, Status, Trigger
 from waypost.text import counted
-from waypost_console.cli import queue, shapes
+from waypost_console.cli import queue, shapes, streams
 from waypost_console.cli.areas.rules import CommandOption, PathOption, ToolOption
 from waypost_console.cli.command import Area, Call, DryRun, Limit, Reason
 from waypost_console.cli.layout import (
@@ -190,6 +190,11 @@ def add(
     )
     headline = "Added a candidate" if candidate else "Added and promoted a belief"
     call.decided(operation, headline, *_claims(operation), ref=operation.refs[0])
+    # One's own belief is promoted past the gates, so nothing else would tell of a clash.
+    clashes = [gate for gate in call.wp.beliefs.get(operation.refs[0]).failed_gates if gate.refs]
+    if clashes and not candidate:
+        figures = " and ".join(gate.figure for gate in clashes)
+        streams.tell([warning(f"It {figures}. Retire or reject the one that should go.")])
 
 
 @area.command("auto")

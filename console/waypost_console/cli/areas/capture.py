@@ -8,16 +8,29 @@ from typing import Annotated
 
 import typer
 
-from waypost import InputError, Intake, Project, Skip, Waypost
+from waypost import Imported, InputError, Intake, Project, Skip, Waypost
 from waypost.text import counted
 from waypost_console.cli import shapes, streams
 from waypost_console.cli.command import Area, Call
 from waypost_console.cli.details import size
-from waypost_console.cli.layout import REF, Cell, Row, cited, done, hint, joined, listing, warning
+from waypost_console.cli.layout import (
+    REF,
+    Cell,
+    Row,
+    View,
+    cited,
+    done,
+    hint,
+    joined,
+    listing,
+    warning,
+)
 from waypost_console.display import ago, plain
 
 area = Area("Capture")
 _MOST_REASONS = 8
+_RECORD_COUNTS = ("records", "records_known", "records_forgotten", "conflicts")
+_PLURALS = {"memory": "memories"}
 
 
 @area.command("import")
@@ -25,43 +38,58 @@ def import_(
     call: Call,
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="PATH", help="Transcripts, or folders that hold them."),
+        typer.Argument(
+            metavar="PATH",
+            help="Transcripts or their folders, exports, CSM databases, memory files.",
+        ),
     ] = None,
     everywhere: Annotated[
         bool, typer.Option("--all", help="With no PATH: every project's transcripts.")
     ] = False,
     revive: Annotated[
-        bool, typer.Option("--revive", help="Also bring back events that were forgotten.")
+        bool, typer.Option("--revive", help="Also bring back what was forgotten.")
+    ] = False,
+    memories: Annotated[
+        bool, typer.Option("--memories", help="With no PATH: Claude Code's memory files instead.")
     ] = False,
 ) -> None:
-    """Import what is new in your agents' transcripts.
+    """Import what is new in your agents' transcripts, or in an export or another tool's memory.
 
     With no PATH, it looks for this project's transcripts in each host's usual place. A session
     goes to the project of its recorded folder, or to --project if that is given.
     """
     wp = call.wp
     with streams.progress("Importing") as on_progress:
-        intake = wp.transcripts.import_(
+        intake = wp.transfer.import_(
             paths or None,
             everywhere=everywhere,
             here=call.project is not None,
             revive=revive,
+            memories=memories,
             on_progress=on_progress,
         )
     gains = _gains(wp, intake)
-    view = (
-        _imported(intake, gains) if intake.events else _nothing_new(wp, intake, paths, everywhere)
-    )
-    call.answer(shapes.intake(intake) | {"projects": gains}, view)
+    view: View
+    if not intake.is_empty:
+        view = _imported(intake, gains)
+    elif intake.records_known or intake.records_forgotten:
+        view = ["Nothing new: all of it is here already, or was forgotten."]
+    elif memories and not paths:
+        view = ["Nothing new: no memory file with notes in it was found.", hint("Name its folder.")]
+    else:
+        view = _nothing_new(wp, intake, paths, everywhere)
+    counts = {name: getattr(intake, name) for name in _RECORD_COUNTS}
+    call.answer(shapes.intake(intake) | {"projects": gains} | counts, view)
     if not call.as_json:
-        streams.tell(_left_out(intake))
+        streams.tell([*_left_out(intake), *_records_left_out(intake)])
 
 
 @area.command("imports")
 def imports(call: Call) -> None:
     """List past imports, of every project."""
     runs = call.wp.imports.list()
-    cells = ((plain(run.ref, REF), ago(run.at), size(run)) for run in runs)
+    more = {run.ref: f", {counted(run.records, 'record')}" for run in runs if run.records}
+    cells = ((plain(run.ref, REF), ago(run.at), size(run) + more.get(run.ref, "")) for run in runs)
     view = listing(("ref", "when", "added"), cells, empty="No imports yet. Run `waypost import`.")
     call.answer([asdict(run) for run in runs], view)
 
@@ -106,28 +134,36 @@ def _candidates(wp: Waypost, project: Project) -> int | None:
     """None where the recorded folder cannot be named here, as one from another system."""
     if project.current:
         return wp.status().candidates
-    if not Path(project.folders[0]).is_absolute():
+    if not (project.folders and Path(project.folders[0]).is_absolute()):
         return None
     with Waypost.open(project.folders[0]) as other:
         return other.status().candidates
 
 
-def _imported(intake: Intake, gains: Sequence[shapes.Json]) -> Iterator[Row | Cell]:
-    sessions = f" and {counted(intake.sessions, 'new session')}" if intake.sessions else ""
-    yield done(f"Imported {counted(intake.events, 'event')}{sessions}")
+def _imported(intake: Imported, gains: Sequence[shapes.Json]) -> Iterator[Row | Cell]:
+    counts = {"event": intake.events, "new session": intake.sessions, **intake.records}
+    *others, last = (
+        counted(count, noun.replace("_", " "), _PLURALS.get(noun, ""))
+        for noun, count in counts.items()
+        if count
+    )
+    yield done(f"Imported {', '.join(others)}{' and ' * bool(others)}{last}")
     yield from cited((gain["ref"], _gain(gain)) for gain in gains)
     if any(gain["current"] and gain["candidates"] for gain in gains):
         yield hint("To review them: waypost, or waypost beliefs list")
-    if not any(gain["current"] for gain in gains):
+    if intake.rules_off:
+        yield hint("Its rules are off. Read them: waypost rules list --all, then rules on REF")
+    if gains and not any(gain["current"] for gain in gains):
         merge = _merge(gains[0]["ref"] if len(gains) == 1 else "REF")
         yield hint(f"None went to this project. If they belong here: {merge}")
-    yield hint(f"To take it back: waypost forget {intake.ref}")
+    if intake.ref:
+        yield hint(f"To take it back: waypost forget {intake.ref}")
 
 
 def _gain(gain: shapes.Json) -> Cell:
     events = f"{gain['name']}: {counted(gain['events'], 'event')}"
     waiting = f", {counted(gain['candidates'], 'candidate')} waiting" if gain["candidates"] else ""
-    where = "this project" if gain["current"] else gain["folders"][0]
+    where = "this project" if gain["current"] else "".join(gain["folders"][:1])
     return joined(events + waiting, hint(f"({where})"))
 
 
@@ -163,7 +199,8 @@ def _merge(ref: str) -> str:
     return f"waypost projects merge {ref}"
 
 
-def _left_out(intake: Intake) -> Iterator[Row | Cell]:
+def _left_out(intake: Imported) -> Iterator[Row | Cell]:
+    items = intake.sources
     if intake.forgotten:
         events = counted(intake.forgotten, "event")
         yield warning(f"Left out {events} forgotten earlier. To bring them back, add --revive.")
@@ -174,11 +211,20 @@ def _left_out(intake: Intake) -> Iterator[Row | Cell]:
     reasons = list(intake.skipped_by_reason.items())
     for reason, count in reasons[:_MOST_REASONS]:
         skip = first[reason]
-        what = counted(count, "line" if skip.line else "file")
+        what = counted(count, "line" if skip.line else "item" if skip.file in items else "file")
         place = hint(f"({'the first: ' if count > 1 else ''}{_place(skip)})")
         yield warning(joined(f"Skipped {what}: {reason}", place))
     if rest := reasons[_MOST_REASONS:]:
         yield warning(f"Skipped {sum(count for _, count in rest):,} more, for other reasons.")
+
+
+def _records_left_out(intake: Imported) -> Iterator[Row | Cell]:
+    if intake.records_forgotten:
+        records = counted(intake.records_forgotten, "record")
+        yield warning(f"Left out {records} forgotten earlier. To bring them back, add --revive.")
+    if intake.conflicts:
+        changes = counted(intake.conflicts, "change")
+        yield warning(f"Left out {changes} to what this store has since changed in another way.")
 
 
 def _place(skip: Skip) -> str:

@@ -38,6 +38,7 @@ from waypost_console.cli.layout import (
     warning,
 )
 from waypost_console.display import ago, plain
+from waypost_console.inputs import bytes_of
 
 area = Area("Context")
 cache_area = Area("Context", prefix="context", about="A session's pressure, and all that it saw.")
@@ -125,7 +126,7 @@ def manifest(call: Call, session: Session = "") -> None:
 @cache_area.command("search")
 def search(
     call: Call,
-    query: Annotated[str, typer.Argument(metavar="QUERY")],
+    query: Annotated[str, typer.Argument(metavar="QUERY", help="Words that must all be there.")],
     session: Session = "",
     limit: Limit = 10,
 ) -> None:
@@ -142,7 +143,9 @@ def search(
 @cache_area.command("fetch")
 def fetch(
     call: Call,
-    what: Annotated[str, typer.Argument(metavar="REF|PATH")],
+    what: Annotated[
+        str, typer.Argument(metavar="REF|PATH", help="Such as x12, e812 or src/cart.ts.")
+    ],
     lines: Annotated[str, typer.Option(metavar="A-B", help="Only these lines.")] = "",
     session: Session = "",
 ) -> None:
@@ -168,7 +171,8 @@ def runs(
 
 def _read(file: Path, session: str) -> Conversation:
     if str(file) == "-":
-        return conversation_in(sys.stdin.buffer.read().decode("utf-8", "replace"), "stdin", session)
+        text = bytes_of("stdin", sys.stdin.buffer).decode("utf-8", "replace")
+        return conversation_in(text, "stdin", session)
     return read_conversation(file, session)
 
 

@@ -30,6 +30,6 @@ def mcp(call: Call, home: Data = None, config: Config = None) -> None:
     place = Home.locate(home)
     project = call.project or Path(os.environ.get("CLAUDE_PROJECT_DIR") or ".")
     serve(
-        Home(place.data, config.expanduser().absolute()) if config else place,
+        Home.installed(place.data, config.expanduser().absolute() if config else place.config),
         project.expanduser().absolute(),
     )

@@ -1,13 +1,15 @@
 """The console, and where a project stands."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from waypost import Brief, FrontPage, RefusedError, Waypost
-from waypost.text import counted
+from waypost import Brief, FrontPage, Home, RefusedError, Waypost, load_settings
+from waypost.text import counted, how_to_add_extra
 from waypost_console.cli import shapes, streams
 from waypost_console.cli.command import Area, Call
 from waypost_console.cli.layout import (
@@ -25,6 +27,7 @@ from waypost_console.cli.layout import (
     joined,
     listing,
     section,
+    warning,
 )
 from waypost_console.display import ago, line, plain
 
@@ -44,6 +47,53 @@ def demo(call: Call) -> None:
 
     with demo() as wp:
         _run_console(wp)
+
+
+@area.command("web")
+def web(
+    call: Call,
+    port: Annotated[
+        int, typer.Option(metavar="N", min=0, max=65535, help="By default, any free one.")
+    ] = 0,
+) -> None:
+    """Serve the console to a browser on this machine.
+
+    The address that it prints holds a token for this run. Whoever has it can use the console.
+    """
+    try:
+        from waypost_console.web import serve
+    except ModuleNotFoundError as error:
+        raise RefusedError(
+            f"The browser console needs the extra `web`, and {error.name} is not installed. "
+            + how_to_add_extra("web")
+        ) from error
+
+    def announce(address: str) -> None:
+        call.answer({"url": address}, [address])
+        sys.stdout.flush()
+        streams.tell([hint("Open this address, and keep it to yourself. Ctrl+C stops serving.")])
+
+    call.wp.status()  # a store that does not open is explained here, and not in a blank tab
+    serve((call.project or Path()).expanduser().absolute(), port, announce)
+
+
+@area.command("keys")
+def keys(call: Call) -> None:
+    """List the console's actions, with the ids by which console.keys gives them other keys."""
+    from waypost_console import keymap
+    from waypost_console.app import WaypostApp
+
+    chosen, problems = keymap.resolve(
+        WaypostApp, load_settings(Home.locate().settings).console.keys
+    )
+    actions = keymap.actions(WaypostApp, chosen)
+    cells = (
+        (each.id, " ".join(each.keys), ", ".join(each.views) or "all", hint(each.description))
+        for each in actions
+    )
+    view = listing(("id", "keys", "views", "does"), cells, empty="")
+    call.answer([asdict(each) for each in actions], view)
+    streams.tell(map(warning, problems))
 
 
 @area.command("status")

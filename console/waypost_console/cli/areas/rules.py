@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from waypost import Mode, Operation, Rule, Scope, Trigger
-from waypost_console.cli import rows, shapes
+from waypost_console.cli import rows, shapes, streams
 from waypost_console.cli.command import Area, Call, Reason
-from waypost_console.cli.layout import REF, Cell, cited, columns, hint, joined
+from waypost_console.cli.layout import REF, Cell, cited, columns, hint, joined, warning
 from waypost_console.display import plain
 
 area = Area("Rules", prefix="rules", about="Write instructions that need no evidence.")
@@ -48,6 +48,9 @@ def add(
         reason=reason,
     )
     _report(call, operation, "Added a rule")
+    if mode is Mode.BLOCK and not call.wp.rules.get(operation.refs[0]).trigger:
+        way_out = "To deny one, add the rule with --tool, --path or --command."
+        streams.tell([warning(f"It has no trigger, so it denies no call. {way_out}")])
 
 
 @area.command("list")

@@ -1,6 +1,6 @@
-"""Checking, copying, erasing and rederiving the store."""
+"""Checking, copying and rederiving the store."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +9,6 @@ import typer
 
 from waypost import (
     ConsumerHealth,
-    Erasure,
     Health,
     Home,
     RefusedError,
@@ -17,15 +16,13 @@ from waypost import (
     diagnose,
     restore_backup,
 )
-from waypost.text import counted
+from waypost.text import counted, megabytes
 from waypost_console.cli import streams
 from waypost_console.cli.command import Area, Call, Yes
 from waypost_console.cli.layout import (
     BAD,
     GOOD,
     WARN,
-    Cell,
-    Row,
     View,
     columns,
     done,
@@ -38,21 +35,23 @@ from waypost_console.display import plain
 area = Area("Upkeep")
 
 _MARKS = {Health.OK: ("✓", GOOD), Health.WARNING: ("!", WARN), Health.FAILED: ("✗", BAD)}
-_MOST_REFS = 12
-_NOT_SCRUBBED = (
-    "Another process has the store open, so the erased bytes may remain in its files. "
-    "Close any console or other `waypost`: they go when the last one exits."
-)
 
 
 @area.command("doctor")
-def doctor(call: Call) -> None:
-    """Check the installation, and say how to mend it."""
-    checks = diagnose(project=call.project)
+def doctor(
+    call: Call,
+    fix: Annotated[bool, typer.Option("--fix", help="First mend what is safe to mend.")] = False,
+) -> None:
+    """Check the installation, and say how to mend it.
+
+    --fix builds missing or damaged indexes, retries consumers, rewrites the hook's cache, removes
+    leftovers and closes the data folder to others. It never touches a damaged store or a host.
+    """
+    checks = diagnose(project=call.project, fix=fix)
     view = columns(
         (
             joined(plain(*_MARKS[check.health]), check.name),
-            joined(check.detail, hint(check.remedy), by="\n"),
+            joined("Mended: " * check.mended + check.detail, hint(check.remedy), by="\n"),
         )
         for check in checks
     )
@@ -67,13 +66,26 @@ def doctor(call: Call) -> None:
 @area.command("backup")
 def backup(
     call: Call,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="The backup.")],
+    file: Annotated[Path | None, typer.Argument(metavar="FILE", help="The backup.")] = None,
     restore: Annotated[
         bool, typer.Option("--restore", help="Replace the store with FILE, even a damaged store.")
     ] = False,
     yes: Yes = False,
+    drill: Annotated[
+        bool,
+        typer.Option(
+            "--drill", help="Restore FILE, or a new backup, to a scratch place and compare."
+        ),
+    ] = False,
 ) -> None:
-    """Copy the whole store to one file, or restore it from one."""
+    """Copy the whole store to one file, restore it from one, or rehearse that."""
+    if drill and restore:
+        raise typer.BadParameter("a drill changes nothing: give --drill or --restore, not both.")
+    if drill:
+        _drill(call, file)
+        return
+    if file is None:
+        raise typer.BadParameter("name the backup's FILE.")
     file = file.expanduser()
     if restore:
         _restore(call, file, yes=yes)
@@ -83,47 +95,10 @@ def backup(
     written = call.wp.backup(file).absolute()
     size = written.stat().st_size
     view: View = [
-        done(f"Backed up to {written} ({size / 1e6:,.1f} MB)"),
+        done(f"Backed up to {written} ({megabytes(size)})"),
         hint(f"To restore it: waypost backup --restore {written}"),
     ]
     call.answer({"path": written, "bytes": size}, view)
-
-
-@area.command("forget")
-def forget(
-    call: Call,
-    refs: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="REF", help="Events, sessions, imports, beliefs, rules or projects."
-        ),
-    ] = None,
-    matching: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="All that holds this text, in any project.")
-    ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
-    yes: Yes = False,
-) -> None:
-    """Erase a wrong import or a leaked secret, for good.
-
-    What was derived from it goes too, and a later import does not bring it back.
-    """
-    if not refs and matching is None:
-        raise typer.BadParameter("name what to forget: refs, or text with --matching.")
-    erasure = call.wp.forgetting.preview(refs or (), matching=matching)
-    if erasure.is_empty:
-        view: View = ["Nothing in the store holds that.", *_remains(erasure)]
-    elif dry_run:
-        view = ["This would erase:", *_erased(erasure), *_remains(erasure)]
-    else:
-        if not yes:
-            streams.tell(["This will erase:", *_erased(erasure)])
-        call.confirm("It cannot be undone. Forget it?", yes=yes)
-        erasure = call.wp.forget(refs or (), matching=matching)
-        view = [done("Forgot, for good:"), *_erased(erasure), *_remains(erasure)]
-        if not erasure.scrubbed:
-            streams.tell([warning(_NOT_SCRUBBED)])
-    call.answer(asdict(erasure) | {"dry_run": dry_run}, view)
 
 
 @area.command("sync")
@@ -134,9 +109,11 @@ def sync(call: Call) -> None:
     """
     with streams.progress("Embedding") as on_progress:
         consumers = call.wp.sync(on_progress)
-    if note := call.wp.search.status().note:
-        streams.tell([warning(note)])
-    _derived(call, consumers, "Everything is up to date.")
+    search = call.wp.search.status()
+    if search.note:
+        streams.tell([warning(search.note)])
+    meaning = " Search goes by meaning as well as words." if search.model else ""
+    _derived(call, consumers, f"Everything is up to date.{meaning}")
 
 
 @area.command("rebuild")
@@ -151,7 +128,7 @@ def rebuild(call: Call, yes: Yes = False) -> None:
 
 
 def _restore(call: Call, file: Path, *, yes: bool) -> None:
-    if file.is_file() and Home.locate().store.exists():
+    if file.is_file() and Home.locate().has_store:
         call.confirm(f"Replace the store, with every project in it, by {file}?", yes=yes)
     kept = restore_backup(file)
     way_back = [hint(f"The store that it replaced is kept as {kept}")] if kept else []
@@ -159,39 +136,22 @@ def _restore(call: Call, file: Path, *, yes: bool) -> None:
     call.answer({"path": file.absolute(), "replaced": kept}, view)
 
 
-def _erased(erasure: Erasure) -> Iterator[Row]:
-    """Refs and counts alone: the words of these records may be the secret."""
-    kinds = {
-        "event": erasure.events,
-        "belief": erasure.beliefs,
-        "rule": erasure.rules,
-        "memory": erasure.memories,
-        "receipt": erasure.receipts,
-        "goal": erasure.goals,
-        "checkpoint": erasure.checkpoints,
-        "cached piece": erasure.pieces,
-        "compaction": erasure.compactions,
-        "page": erasure.pages,
-        "project": erasure.projects,
-    }
-    cells: list[tuple[Cell, Cell]] = [
-        (
-            counted(len(refs), noun, "memories" if noun == "memory" else ""),
-            hint(" ".join(refs[:_MOST_REFS]) + " …" * bool(refs[_MOST_REFS:])),
-        )
-        for noun, refs in kinds.items()
-        if refs
+def _drill(call: Call, file: Path | None) -> None:
+    drill = call.wp.drill(file)
+    rows = counted(sum(table.restored for table in drill.tables), "row")
+    said = f"Restored {drill.file or 'a new backup'} to a scratch place, and read its {rows}."
+    differences = [
+        (table.name, f"{table.restored:,} in the backup", f"{table.current:,} in the store")
+        for table in drill.differences
     ]
-    if erasure.history:
-        cells.append((counted(erasure.history, "entry", "entries"), hint("in the history")))
-    return columns(cells, indent=2)
-
-
-def _remains(erasure: Erasure) -> Iterator[Row | Cell]:
-    if erasure.backups:
-        listed = "\n".join(map(str, erasure.backups))
-        yield warning(f"These backups may still hold it. Delete them to be sure:\n{listed}")
-    yield hint("Your own backups, your pages' files and the hosts' transcripts are not touched.")
+    view: View = [
+        done(said) if drill.passed else said,
+        "These tables differ:" if differences else "Every one is as in the store.",
+        *columns(differences, indent=2),
+    ]
+    call.answer(asdict(drill) | {"passed": drill.passed}, view)
+    if not drill.passed:
+        raise StoreError("A new backup differs from the store. Run `waypost doctor`.")
 
 
 def _derived(call: Call, consumers: Sequence[ConsumerHealth], success: str) -> None:

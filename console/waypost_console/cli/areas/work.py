@@ -73,7 +73,8 @@ def decisions(call: Call, limit: Limit = 50) -> None:
     """List the decisions that sessions recorded, the latest first."""
     found = call.wp.work.decisions(limit or 10**6)
     shaped = [shapes.event(event) | {"text": event.text} for event in found]
-    call.answer(shaped, rows.events(found) if found else ["No decision is recorded."])
+    empty = ["No decision is recorded. Agents record theirs once `waypost install` connects them."]
+    call.answer(shaped, rows.events(found) if found else empty)
 
 
 @area.command("last-error")

@@ -1,22 +1,24 @@
 """Writing pages, and following what others write."""
 
-import codecs
 import sys
 import threading
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from waypost import Happened, InputError, NotFoundError, PageChange, Severity
+from waypost import Happened, PageChange, Severity
+from waypost.limits import LONGEST_LINE
 from waypost.text import counted
 from waypost_console.cli import streams
 from waypost_console.cli.areas.pages.group import area
 from waypost_console.cli.command import Call, DryRun, Limit, Reason
 from waypost_console.cli.layout import done, hint
 from waypost_console.cli.page_details import change_rows, finding_rows, report
+from waypost_console.inputs import bytes_of, text_of
 
 
 @area.command("apply")
@@ -86,11 +88,12 @@ def watch(call: Call) -> None:
 
 
 def _text_of(file: Path) -> str:
-    try:
-        data = sys.stdin.buffer.read() if str(file) == "-" else file.expanduser().read_bytes()
-        is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # PowerShell's `>`
-        return data.decode("utf-16" if is_wide else "utf-8")
-    except OSError as error:
-        raise NotFoundError(f"Cannot read {file}: {error.strerror}. Check the path.") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{file} is not UTF-8 text. Save it again as UTF-8.") from error
+    def read() -> bytes:
+        with (
+            nullcontext(sys.stdin.buffer)
+            if str(file) == "-"
+            else file.expanduser().open("rb") as stream
+        ):
+            return bytes_of(file, stream, LONGEST_LINE)
+
+    return text_of(file, read)

@@ -25,7 +25,7 @@ _AMISS = (SourceState.CHANGED, SourceState.GONE)
 @area.command("resolve")
 def resolve(
     call: Call,
-    ids: Annotated[list[str], typer.Argument(metavar="ID…", help="Such as handbook:releases.")],
+    ids: Annotated[list[str], typer.Argument(metavar="ID", help="Such as handbook:releases.")],
 ) -> None:
     """Say what each citation means. Exit 1 if one is missing or ambiguous."""
     citations = call.wp.pages.resolve(ids)

@@ -20,14 +20,15 @@ SHELVES = (
     Shelf(
         "Candidates",
         (Status.CHALLENGED, Status.CANDIDATE),
-        ("promote", "reword", "reject", "snooze", "mark", "undo"),
+        ("promote", "reword", "reject", "snooze", "mark", "undo", "conversation", "diff"),
         "Nothing waits for review. Candidates appear as sessions are recorded.\n\n"
-        "4 shows the brief, i imports past sessions, and w writes a belief of your own.",
+        "4 shows the brief, i imports past sessions, D has a chat model read them, and w writes "
+        "a belief of your own.",
     ),
     Shelf(
         "Promoted",
         (Status.PROMOTED,),
-        ("reword", "retire", "write", "export", "mark", "undo"),
+        ("reject", "reword", "trigger", "write", "export", "mark", "undo", "history"),
         "No belief is in the brief yet. Promote a candidate with p, or write one with w.",
     ),
     Shelf(
@@ -46,12 +47,12 @@ SHELVES = (
         "Retired",
         (Status.RETIRED, Status.SUPERSEDED),
         ("promote", "reword", "mark", "undo"),
-        "Nothing is retired. On a promoted belief, d takes it out of the brief.",
+        "Nothing is retired. On a promoted belief, x takes it out of the brief.",
     ),
     Shelf(
         "Rules",
         (),
-        ("write_rule", "reword", "switch", "undo"),
+        ("write_rule", "reword", "switch", "undo", "history"),
         "There are no rules. W writes one: it needs no evidence, and is the last to leave a brief.",
     ),
 )
