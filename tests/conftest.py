@@ -1,12 +1,15 @@
 import gc
 import os
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import make_repo, wait_for_worker
+from tests import postgres
+from tests.commandline import CommandLine
+from tests.support import kill_workers, make_repo, wait_for_worker
 from waypost import Home, ModelError, Waypost
 from waypost.search import embeddings
 from waypost.store.engine import Store
@@ -26,8 +29,39 @@ settings.load_profile("waypost")
 gc.set_threshold(50_000, 20, 100)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--engine", choices=("sqlite", "postgresql"), default="sqlite")
+
+
+@pytest.fixture(scope="session")
+def server():
+    """A real PostgreSQL server. Only `--engine postgresql` and CI insist on one."""
+    if not (postgres.programs() and find_spec("psycopg")):
+        refuse = pytest.fail if os.environ.get("CI") else pytest.skip
+        refuse("needs PostgreSQL's `initdb` on the PATH, and the extra `postgres`")
+    running = postgres.Server()
+    yield running
+    running.remove()
+
+
+@pytest.fixture(scope="session")
+def migrated(server, tmp_path_factory):
+    """The name of one database, which each test gets emptied."""
+    name, folder = server.create(), tmp_path_factory.mktemp("migrated")
+    Store(Home(folder, folder, server.url(name))).close()
+    return name
+
+
+@pytest.fixture
+def engine(request):
+    chosen = request.config.getoption("--engine")
+    if chosen != "sqlite" and (mark := request.node.get_closest_marker("sqlite_only")):
+        pytest.skip(f"is about SQLite: {mark.args[0]}")
+    return chosen
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
+def home(tmp_path, monkeypatch, engine, request):
     """Every test gets a scratch HOME; this is the scratch WAYPOST_HOME beside it."""
     user = tmp_path / "user"
     user.mkdir()
@@ -38,8 +72,14 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("USERPROFILE", str(user))
     monkeypatch.setenv("WAYPOST_HOME", str(tmp_path / "waypost"))
     monkeypatch.setenv("WAYPOST_EMBEDDINGS", "off")
+    if engine == "postgresql":
+        server, name = map(request.getfixturevalue, ("server", "migrated"))
+        server.empty(name)
+        monkeypatch.setenv("WAYPOST_DB", server.url(name))
     yield tmp_path / "waypost"
-    wait_for_worker(tmp_path / "waypost")
+    if (tmp_path / "waypost" / "spool").is_dir():
+        kill_workers(tmp_path / "waypost")
+        wait_for_worker(tmp_path / "waypost")
 
 
 @pytest.fixture(scope="session")
@@ -79,9 +119,18 @@ def empty_store(tmp_path_factory):
 
 
 @pytest.fixture
-def wp(repo, home, empty_store):
+def wp(repo, home, engine, empty_store):
     home.mkdir(mode=0o700, exist_ok=True)
-    if not (home / empty_store.name).exists():
+    if engine == "sqlite" and not (home / empty_store.name).exists():
         shutil.copy(empty_store, home)
     with Waypost.open(project=repo) as opened:
         yield opened
+
+
+@pytest.fixture
+def cli(repo, monkeypatch):
+    """Runs `waypost` in this process, from inside the repository."""
+    monkeypatch.chdir(repo)
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setenv("TERM", "xterm")
+    return CommandLine()

@@ -1,10 +1,14 @@
 """Builders for what tests feed to Waypost: repositories, recorded sessions and transcripts."""
 
 import json
+import os
+import signal
 import subprocess
+import sys
 import sysconfig
 import time
 import uuid
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
@@ -12,6 +16,9 @@ from pathlib import Path
 from waypost.hosts.hook import waking
 
 START = datetime(2031, 4, 1, 9, 0, tzinfo=UTC)
+_CONCATENATE = (
+    "import sys; sys.stdout.buffer.writelines(open(f, 'rb').read() for f in sys.argv[1:])"
+)
 
 
 def git(folder, *arguments):
@@ -57,6 +64,19 @@ def session(name, *steps, day=0):
 
 def bytes_under(folder):
     return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+
+def stored_bytes(wp):
+    """All that the store holds: its file and log, or each row on its server."""
+    if not wp.home.server:
+        # Closing a file that SQLite has open would drop its locks, so another process reads.
+        files = [path for path in wp.home.data.glob("waypost.db*") if "shm" not in path.name]
+        return subprocess.check_output([sys.executable, "-S", "-c", _CONCATENATE, *files])
+    with wp._workspace.store.read() as db:
+        run = db.connection().exec_driver_sql
+        tables = run("SELECT tablename FROM pg_tables WHERE schemaname = current_schema()")
+        rows = (run(f'SELECT t::text FROM "{name}" t ORDER BY 1').all() for (name,) in tables.all())
+        return repr(list(rows)).encode()
 
 
 class ClaudeSession:
@@ -111,6 +131,25 @@ class ClaudeSession:
 def waypost_command():
     """The installed program, as a host would run it."""
     return str(Path(sysconfig.get_path("scripts"), "waypost"))
+
+
+def workers_of(home):
+    """Their process ids, where there is a /proc to find them in."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if f"waypost.hosts.worker\0{home}\0".encode() in (process / "cmdline").read_bytes():
+                found.append(int(process.name))
+    return found
+
+
+def kill_workers(home):
+    """Returns how many there were."""
+    workers = workers_of(home)
+    for worker in workers:
+        with suppress(ProcessLookupError):
+            os.kill(worker, signal.SIGKILL)
+    return len(workers)
 
 
 def wait_for_worker(home, seconds=120):

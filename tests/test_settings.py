@@ -44,7 +44,7 @@ def test_changing_a_setting_keeps_the_comments_and_a_bad_value_changes_nothing(s
     settings_file.write_text("# mine\n[brief]\nbudget = 400  # tight\n")
     with Waypost.open(project=repo) as wp:
         wp.configure("brief.budget", 500)
-        with pytest.raises(SettingsError):
+        with pytest.raises(SettingsError, match=r"^brief.budget = -1.*Nothing was changed"):
             wp.configure("brief.budget", -1)
     assert settings_file.read_text() == "# mine\n[brief]\nbudget = 500  # tight\n"
 

@@ -50,7 +50,7 @@ def test_only_a_preference_can_be_global(wp):
         wp.beliefs.promote(fact, everywhere=True)
 
 
-def test_the_policy_promotes_the_users_words_and_never_tool_output(wp):
+def test_the_policy_promotes_the_users_words_and_never_tool_output(wp, engine):
     for day in range(4):
         wp.record(session(f"s{day}", said(SQUASH), ran("cargo test", "ok"), day=day))
     assert [belief.failed_gates for belief in wp.beliefs.list()] == [(), ()]
@@ -60,9 +60,11 @@ def test_the_policy_promotes_the_users_words_and_never_tool_output(wp):
     wp.configure("beliefs.policy", "auto")
     wp.record(session("next", said("Add a cart"), day=5))
     assert [belief.claim for belief in wp.beliefs.list(Status.PROMOTED)] == [SQUASH]
-    assert wp.history.list()[0].actor == "policy"
+    promotion = wp.history.list()[0]
+    assert promotion.actor == "policy"
 
-    wp.history.undo()
+    # On a server, a bare undo takes only the operator's own change.
+    wp.history.undo(promotion.ref if engine == "postgresql" else None)
     wp.record(session("last", said(SQUASH), day=6))
     assert wp.beliefs.list(Status.PROMOTED) == []
 

@@ -42,6 +42,7 @@ def test_the_manual_is_up_to_date():
     script = runpy.run_path(str(Path(__file__).parents[2] / "docs" / "write_commands.py"))
     written = script["PAGE"].read_text(encoding="utf-8")
     assert written == script["page"](), "run python docs/write_commands.py"
+    assert "| None" not in written, "a parameter has no help"
 
 
 def test_the_version_is_printed(cli):

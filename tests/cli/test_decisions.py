@@ -53,6 +53,7 @@ def test_a_written_belief_cites_several_events(cli):
         "ref"
     ]
     assert sorted(cli.json("show", ref)["evidence"]) == ["e1", "e2"]
+    assert "s1 one" in cli.text("show", "e1")
     assert cli("beliefs", "add", "Unquoted", "words").code == 2
 
 
@@ -131,3 +132,22 @@ def test_a_project_has_the_name_and_the_identity_that_it_is_given(cli):
     cli.text("projects", "identity", "You maintain a shop.")
     assert cli.json("status")["project"] == "storefront"
     assert "You maintain a shop." in cli.text("brief")
+
+
+def test_a_block_rule_with_no_trigger_is_not_said_to_be_enforced(cli):
+    assert "denies no call" in cli("rules", "add", "No pushes.", "--mode", "block").err
+    assert "Enforced" not in cli.text("brief")
+    assert not cli("rules", "add", "No force.", "--mode", "block", "--command", "force").err
+    assert "Enforced: No force." in cli.text("brief")
+
+
+def test_a_written_belief_tells_of_the_one_that_it_contradicts(cli):
+    assert not cli("beliefs", "add", "Always squash commits when merging.").err
+    assert "It contradicts b1" in cli("beliefs", "add", "Never squash commits when merging.").err
+
+
+def test_an_undo_names_the_other_record_by_its_ref(cli):
+    for claim in ("Deploys go out on Tuesdays.", "The release day is Tuesday."):
+        cli.text("beliefs", "add", claim)
+    cli.text("beliefs", "merge", "b1", "b2")
+    assert "merged into: b1 → none" in cli.text("undo")

@@ -46,6 +46,7 @@ def test_broken_settings_can_be_found_diagnosed_and_mended(cli, home):
     assert cli("doctor").code == 0
 
 
+@pytest.mark.sqlite_only("spoils the file")
 def test_a_corrupt_store_is_diagnosed_and_restored_from_a_backup(cli, home, leak, tmp_path):
     cli.text("backup", tmp_path / "copy.db")
     (home / "waypost.db").write_bytes(b"not a database" * 500)

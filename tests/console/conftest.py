@@ -1,6 +1,9 @@
 import logging
+import threading
+import traceback
 
 import pytest
+from sqlalchemy import Engine, event
 
 
 @pytest.fixture(autouse=True)
@@ -9,6 +12,28 @@ def nothing_is_swallowed(caplog):
     yield
     records = caplog.get_records("call")
     assert not [r for r in records if r.name.startswith("waypost") and r.levelno >= logging.ERROR]
+
+
+@pytest.fixture(autouse=True)
+def queries_on_the_ui_thread():
+    """Every test of the console also proves that its journey leaves the store to workers."""
+    culprits = []
+
+    def note(_connection):
+        if threading.current_thread() is threading.main_thread():
+            for frame, line in traceback.walk_stack(None):
+                name = frame.f_globals.get("__name__", "")
+                if name.startswith("waypost_console.") and name.split(".")[1] not in (
+                    "cli",
+                    "demo",
+                ):
+                    culprits.append(f"{name}:{line}")
+                    return
+
+    event.listen(Engine, "begin", note)
+    yield culprits
+    event.remove(Engine, "begin", note)
+    assert not culprits
 
 
 @pytest.fixture

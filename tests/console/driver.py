@@ -9,7 +9,18 @@ from textual.keys import _character_to_key
 from waypost_console.app import WaypostApp
 
 WIDE, NARROW = (140, 40), (80, 24)
-_NAMED = {"enter", "escape", "tab", "backspace", "pageup", "pagedown", "left", "right"}
+_NAMED = {
+    "enter",
+    "escape",
+    "tab",
+    "backspace",
+    "pageup",
+    "pagedown",
+    "left",
+    "right",
+    "up",
+    "down",
+}
 
 
 class Operator:
@@ -24,6 +35,10 @@ class Operator:
             else:
                 for character in key:
                     self.app.post_message(events.Key(_character_to_key(character), character))
+        await self.settle()
+
+    async def paste(self, text):
+        self.app.post_message(events.Paste(text))
         await self.settle()
 
     async def settle(self):
@@ -43,7 +58,16 @@ class Operator:
         self.app.watch_store.look()
         await self.settle()
 
+    async def until(self, holds, *, settle=True):
+        """For what the console must notice by itself."""
+        async with asyncio.timeout(60):
+            while not holds():
+                await asyncio.sleep(0.05)
+        if settle:
+            await self.settle()
+
     async def click(self, text):
+        assert text in self.screen, self.screen
         y, row = next((y, row) for y, row in enumerate(self.lines) if text in row)
         await self.pilot.click(offset=(row.index(text), y))
         await self.settle()

@@ -41,7 +41,21 @@ async def test_every_theme_can_be_chosen_and_the_choice_is_remembered(wp, repo, 
             assert operator.app.theme == seen[-1] != "waypost-dark"
 
 
-async def test_the_users_own_theme_loads_and_a_broken_one_is_named(wp):
+async def test_with_no_color_nothing_is_coloured_and_the_cursor_still_shows(
+    wp, claims, monkeypatch
+):
+    monkeypatch.setenv("NO_COLOR", "1")
+    async with operating(wp) as operator:
+        await operator.press("3jt")
+        assert claims[1] in operator.cursor_row
+        assert "NO_COLOR is set" in operator.message
+        assert operator.screen.count("┏") == operator.screen.count("╭") == 1
+        strips = operator.app.screen._compositor.render_strips()
+    styles = {segment.style for strip in strips for segment in strip if segment.style}
+    assert all(color is None or color.is_default for s in styles for color in (s.color, s.bgcolor))
+
+
+async def test_the_users_own_theme_loads_and_reloads_and_a_broken_one_is_named(wp):
     folder = wp.home.config / "themes"
     folder.mkdir()
     (folder / "plum.toml").write_text('[colors]\nbackground = "#200020"\n')
@@ -50,6 +64,11 @@ async def test_the_users_own_theme_loads_and_a_broken_one_is_named(wp):
     async with operating(wp) as operator:
         assert operator.app.screen.styles.background.hex == "#200020"
         assert "oops.toml is not used: accent = 'loud' is not a colour" in operator.message
+        (folder / "oops.toml").unlink()
+        (folder / "plum.toml").write_text('[colors]\nbackground = "#002020"\nmuted = "#abcdef"\n')
+        await operator.until(lambda: "#abcdef" in operator.app.export_screenshot())
+        assert operator.app.screen.styles.background.hex == "#002020"
+        assert "in order again" in operator.message
 
 
 @pytest.mark.parametrize("size", [NARROW, WIDE])
@@ -71,7 +90,7 @@ async def test_at_80_by_24_each_view_has_one_pane_whole_bars_and_its_own_help(wp
         for key, view in VIEWS.items():
             await operator.press(key)
             assert operator.screen.count("╭") == 1
-            assert "8 History" in operator.lines[1]
+            assert all((v.short or v.LABEL) in operator.lines[1] for v in VIEWS.values())
             assert operator.lines[-1].rstrip().endswith("? help")
             await operator.press("?")
             assert f"Help · {view.LABEL}" in operator.screen
@@ -88,11 +107,19 @@ async def test_tabs_rows_refs_and_hints_answer_the_mouse(wp, claims):
         await operator.click("Beliefs")
         await operator.click(claims[2])
         await operator.click("reject")
-    assert wp.history.list()[0].summary.startswith("reject b3")
+        assert wp.history.list()[0].summary.startswith("reject b3")
+        await operator.click("b3 “")  # in the message
+        assert operator.app.page.ref == "b3"
+        await operator.click("back")
+        await operator.click("commands")
+        await operator.press("write")
+        await operator.click("Write a belief")
+        await operator.click("preference")
+        assert "[preference]" in operator.screen
 
 
 async def test_the_palette_runs_an_action_by_name(wp, claims):
     async with operating(wp) as operator:
-        await operator.press("3", "ctrl+p", "Snooze")
+        await operator.press("3", "ctrl+p", "snoze")
         await operator.press("enter")
     assert wp.history.list()[0].summary.startswith("snooze b1")

@@ -21,7 +21,7 @@ async def test_strategies_stand_side_by_side_and_a_preview_stores_nothing(wp, se
         assert rows["evict"].endswith("1 of 2")
         assert "over" in rows["clear"]
         assert "✓ kept" in operator.cursor_row
-        await operator.press("C")
+        await operator.press("V")
         assert "✗ dropped" in operator.cursor_row
         await operator.press("jj", "enter")
         assert "[/row 0] is as it was" in operator.screen
@@ -45,5 +45,5 @@ async def test_another_session_is_chosen_and_a_past_run_opens_its_pieces(wp, ses
 
 async def test_with_no_session_it_says_what_to_do(wp):
     async with operating(wp, NARROW) as operator:
-        await operator.press("5c+")
+        await operator.press("5v+")
         assert "Press i to import" in operator.message

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -34,10 +36,7 @@ async def test_the_console_notices_new_events_by_itself(wp):
     async with operating(wp) as operator:
         await operator.press("2")
         wp.record(session("one", said("Is anybody there?")))
-        for _ in range(600):
-            if "Is anybody there?" in operator.screen:
-                break
-            await operator.pilot.pause(0.05)
+        await operator.until(lambda: "Is anybody there?" in operator.screen)
         assert "Is anybody there?" in operator.cursor_row
 
 
@@ -99,6 +98,27 @@ async def test_an_opened_ref_is_found_again_in_the_stream(wp):
         assert "Step 30." in operator.cursor_row
 
 
+async def test_one_key_narrows_or_seeks_and_the_cursor_keeps_its_event(wp):
+    wp.record(session("one", said("First ask"), ran("make a", "boom", 1), *steps(0, 2)))
+    wp.record(session("two", said("Second ask"), ran("make b", "boom", 1), *steps(2, 4), day=1))
+    async with operating(wp, NARROW) as operator:
+        for keys, row in (("2N", "make b"), ("N", "make a"), ("]", "Second ask"), ("[", "First")):
+            await operator.press(keys)
+            assert row in operator.cursor_row
+        await operator.press("[")
+        assert "no earlier prompt" in operator.message
+        await operator.press("!")
+        assert [event.command for event in operator.app.page.listing.rows] == ["make a", "make b"]
+        await operator.press("js!")
+        assert "make b" in operator.cursor_row
+        assert [event.ref for event in operator.app.page.listing.rows] == ["e5", "e6", "e7", "e8"]
+        await operator.press("escape", "Y")
+        assert (operator.app.clipboard, len(operator.app.page.listing.rows)) == ("e6", 8)
+        await operator.press("F", "enter", "forget", "enter")
+        assert "Step 2." in operator.cursor_row
+    assert not wp.events.many(["e6"])
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -121,3 +141,25 @@ def test_any_half_typed_filter_is_read_or_refused_in_words(pieces):
         assert all(word in text for word in parse_filter(text).text.split())
     except InputError:
         assert "type:" in text
+
+
+async def test_the_arguments_of_an_unknown_tool_are_shown_as_words_not_json(wp):
+    asked = {"options": [{"label": "Yes", "tags": ["a", 1]}, {"label": "No"}], "wait": True}
+    calls = [{"type": "tool_call", "tool": "Ask", "text": t} for t in ('{"cut', json.dumps(asked))]
+    wp.record(session("one", *calls))
+    async with operating(wp) as operator:
+        await operator.press("2")
+        outline = "options: \n  label: Yes\n  tags: a, 1\noptions: \n  label: No\nwait: true\n"
+        assert operator.app.page.detail.text.startswith(outline)
+        assert not {"{", '"'} & set(operator.screen)
+        await operator.press("k")
+        assert operator.app.page.detail.text.startswith('{"cut')
+
+
+async def test_the_start_of_a_keyword_is_not_looked_for_until_enter(wp):
+    wp.record(session("one", said("Mend the typo"), said("Ship it")))
+    async with operating(wp) as operator:
+        await operator.press("2/typ")
+        assert len(operator.app.page.listing.rows) == 2
+        await operator.press("enter")
+        assert [event.ref for event in operator.app.page.listing.rows] == ["e1"]

@@ -81,7 +81,7 @@ async def test_a_memory_is_written_changed_archived_and_revived(wp):
         assert (wp.show("m1").replaced_by, wp.show("m2").text[-9:]) == ("m2", "Thursdays")
         await operator.press("x")
         assert wp.memories.list() == []
-        await operator.press("h", "x")
+        await operator.press("lll", "r")
         assert [memory.ref for memory in wp.memories.list()] == ["m2"]
 
 

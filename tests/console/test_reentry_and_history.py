@@ -40,7 +40,7 @@ async def test_history_shows_a_word_diff_and_reverts_one_operation(wp, claims):
     async with operating(wp) as operator:
         await operator.press("8j")
         assert "lives in [-Redis.-] {+Postgres.+}" in operator.app.page.detail.text
-        await operator.press("v")
+        await operator.press("U")
         assert "(undone)" in operator.cursor_row
     assert wp.beliefs.get("b2").claim == claims[1]
     assert wp.beliefs.get("b1").status is Status.PROMOTED
@@ -52,6 +52,9 @@ async def test_a_first_rewording_is_compared_with_what_was_detected(wp):
         await operator.press("3e", " Really.", "ctrl+p", "8")
         assert "{+Really.+}" in operator.screen
         assert "candidate → promoted" in operator.screen
+        await operator.press("ug")
+        assert "[-Really.-]" in operator.screen
+        assert "promoted → candidate" in operator.screen
 
 
 async def test_a_restore_is_previewed_and_can_be_undone(wp, claims):

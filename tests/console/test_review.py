@@ -80,12 +80,10 @@ async def test_marked_rows_merge_into_the_one_under_the_cursor(wp, claims):
     assert [wp.beliefs.get(ref).merged_into for ref in ("b1", "b2", "b3")] == ["b3", "b3", None]
 
 
-async def test_only_a_promoted_belief_can_be_retired(wp, claims):
+async def test_x_rejects_a_candidate_and_retires_a_promoted_belief(wp, claims):
     async with operating(wp) as operator:
-        await operator.press("3d")
-        assert "cannot be retired" in operator.message
-        await operator.press("pld")
-    assert statuses(wp)[0] == "retired"
+        await operator.press("3pxlx")
+    assert statuses(wp)[:2] == ["retired", "rejected"]
 
 
 async def test_the_filter_narrows_what_a_key_acts_on(wp, claims):

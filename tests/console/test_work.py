@@ -13,10 +13,12 @@ def past(wp):
 @pytest.mark.parametrize("size", [WIDE, NARROW])
 async def test_a_goal_is_set_blocked_and_achieved(wp, size):
     async with operating(wp, size) as operator:
-        await operator.press("6", "w", "Ship VAT", "enter", "b", "No feed", "enter")
+        await operator.press("6", "w", "Ship VAT", "enter", "W", "No feed", "enter")
         assert [note.text for note in wp.show("g1").blockers] == ["No feed"]
-        assert "8 History" in operator.screen
-        await operator.press("B", "a")
+        assert "History" in operator.lines[1]
+        await operator.press("gj", "a")
+        assert not wp.goals.blockers()
+        await operator.press("a")
         assert "achieved" in operator.cursor_row
         await operator.press("r")
         assert "for a checkpoint" in operator.message

@@ -3,7 +3,6 @@ import subprocess
 
 import pytest
 
-from tests.cli.conftest import cli  # noqa: F401
 from tests.context.talk import agent, chatter, user
 from tests.distill.chat import Raw, serving
 from tests.support import ran, said, session, waypost_command

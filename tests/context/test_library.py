@@ -2,7 +2,6 @@ import json
 import subprocess
 import sys
 from copy import deepcopy
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -211,13 +210,6 @@ def test_a_tokenizer_can_be_plugged_in():
 def test_bad_input_is_named(messages, limit, strategy, cause):
     with pytest.raises(InputError, match=cause):
         compact(messages, limit, strategy)
-
-
-def test_the_manuals_example_runs():
-    manual = (Path(__file__).parents[2] / "docs" / "compaction.md").read_text(encoding="utf-8")
-    names = {}
-    exec(manual.partition("```python")[2].partition("```")[0], names)
-    assert names["result"].fits
 
 
 def test_the_library_loads_no_store():

@@ -132,7 +132,7 @@ CLIENTS["opencode-2"] = replace(
     shell=("shell", "command"),
 )
 NOT_IN_CI = pytest.mark.skipif(
-    bool(os.environ.get("CI")), reason="in CI, OpenCode 2 runs only the main loop and the import"
+    bool(os.environ.get("CI")), reason="for time, CI runs only some of the OpenCode 2 tests"
 )
 CLIENTS_IN_CI = [pytest.param(n, marks=NOT_IN_CI) if n == "opencode-2" else n for n in CLIENTS]
 

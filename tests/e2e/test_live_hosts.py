@@ -1,6 +1,7 @@
 """The whole loop in the real clients, after a real `waypost install`."""
 
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -45,7 +46,7 @@ def installed(repo, waypost):
 
 @pytest.mark.parametrize("name", CLIENTS)
 def test_a_fix_from_one_session_briefs_the_next_and_is_hinted_when_the_error_returns(
-    name, installed, waypost, repo, home
+    name, installed, waypost, repo, home, engine
 ):
     host = installed(name)
     attempts = [host.shell(command) for command in (FAILING, MENDING, FAILING)]
@@ -67,7 +68,11 @@ def test_a_fix_from_one_session_briefs_the_next_and_is_hinted_when_the_error_ret
     wait_for_worker(home)
     live = waypost("events", "--limit", "0")
     given = [event["summary"].split(":")[0] for event in live if event["type"] == "injection"]
-    assert given == ["hint", "brief"]  # the first session had nothing to be told
+    # The first session has nothing to be told. On a server it asks all the same, for a teammate
+    # may have been here, and gets a brief if the answer comes in time.
+    first = (["brief"], []) if engine == "postgresql" else ([],)
+    assert given[:2] == ["hint", "brief"]
+    assert given[2:] in first
     assert waypost("import")["events"] == 0
     assert {check["health"] for check in waypost("doctor")} == {"ok"}
 
@@ -88,10 +93,22 @@ def test_a_block_rule_and_the_guard_keep_a_call_from_running(name, installed, wa
     ]
 
 
-def test_work_is_handed_from_one_host_to_the_next(installed):
+def test_the_last_reply_is_kept_though_opencode_leaves_before_its_hook_is_done(installed, waypost):
+    host = installed("opencode-2")
+    plugin = Path.home() / ".config/opencode/plugins/waypost.js"
+    slowly = f'"sh", "-c", \'{shutil.which("sleep")} 1; exec "$@"\', "sh", '
+    plugin.write_text(plugin.read_text().replace("COMMAND = [", f"COMMAND = [{slowly}"))
+    host.run("Add a cart", "Done.")
+    assert [event["summary"] for event in waypost("events", "--type", "assistant_message")] == [
+        "Done."
+    ]
+
+
+def test_work_is_handed_from_one_host_to_the_next(installed, home):
     hosts = [installed(name) for name in ("claude-code", "codex", "gemini", "opencode")]
     hosts[0].run("Step 0: add VAT", hosts[0].shell(FAILING), "Next: mend step 0.")
     for step, host in enumerate(hosts[1:], 1):
+        wait_for_worker(home)
         (opening,) = host.run(f"Step {step}: carry on", f"Next: mend step {step}.")
         assert f"Next: mend step {step - 1}." in opening
         assert "left-pad" in opening

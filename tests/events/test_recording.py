@@ -58,13 +58,15 @@ def test_a_bad_line_is_reported_with_its_number_and_the_rest_is_kept(wp):
 
 def test_large_output_is_stored_once_compressed_and_comes_back_whole(repo, home):
     output = "".join(f"compiling unit {n} of the shop\n" for n in range(100_000))
+    Waypost.open(project=repo).close()
+    empty = len(bytes_under(home))
     with Waypost.open(project=repo) as wp:
         wp.record(session("a", *(ran("make", output) for _ in range(5))))
         event = wp.events.list()[0]
         assert event.shortened
         assert len(event.output) < 3000
         assert wp.events.whole(event.ref).output == output
-    assert len(bytes_under(home)) < len(output) / 4
+    assert len(bytes_under(home)) - empty < len(output) / 10
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,17 @@
 import pytest
 
 from tests.hosts.hooking import LiveSession, denial
-from tests.support import ClaudeSession, bytes_under, make_repo, ran, said, session
-from waypost import InputError, Mode, NotFoundError, Status, Trigger, Waypost, restore_backup
+from tests.support import ClaudeSession, bytes_under, make_repo, ran, said, session, stored_bytes
+from waypost import (
+    InputError,
+    Mode,
+    NotFoundError,
+    RefusedError,
+    Status,
+    Trigger,
+    Waypost,
+    restore_backup,
+)
 
 LEAK = "zebra-crossing-71"
 
@@ -115,3 +124,24 @@ def test_the_vectors_of_events_that_stay_outlive_a_forget(wp, model):
     wp.forget(["e2"])
     assert wp.search.status().waiting == 0
     assert [[h.ref for h in wp.recall(query)] for query in ("billing", "dog")] == [["e1"], []]
+
+
+@pytest.mark.parametrize("named", ["m1", "p1"])
+def test_a_record_whose_making_was_undone_is_forgotten_from_the_history(wp, tmp_path, named):
+    wp.remember("The host is otter-7")
+    wp.history.undo()
+    backup, erasure = wp.backup(tmp_path / "since.db"), wp.forget([named])
+    assert (erasure.memories, erasure.backups) == (["m1"], [backup])
+    assert b"otter" not in stored_bytes(wp)
+
+
+def test_no_way_back_merges_a_project_into_one_that_was_forgotten(wp, tmp_path):
+    wp.remember("Tax is due in May")
+    with Waypost.open(make_repo(tmp_path / "blog")) as blog:
+        merged, undone = blog.projects.merge(["shop"]), blog.history.undo()
+    wp.forget(["p2"])
+    with pytest.raises(RefusedError):
+        wp.history.undo(undone.ref)
+    wp.remember("Carts expire after a day")
+    assert wp.history.restore(merged.ref).refs == ["m2"]
+    assert wp.projects.current().ref == "p1"

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import uuid
 from datetime import UTC, datetime
 
@@ -16,12 +17,19 @@ GEMINI_EVENTS = {
     "PreCompact": "PreCompress",
 }
 SHELLS = {"claude-code": "Bash", "codex": "Bash", "gemini": "run_shell_command", "opencode": "bash"}
+_PATIENT_HOOK = """
+import sys
+from waypost.hosts.hook import process, turn
+process.INPUT_SECONDS = process.ANSWER_SECONDS = turn.WAIT_SECONDS = 100
+process.main(sys.argv[1:])
+"""
 
 
-def run_hook(stdin, *arguments, env=None):
+def run_hook(stdin, *arguments, env=None, patient=False):
     """The hook's answer, which must be one JSON object, with exit 0 and nothing on stderr."""
+    hook = [sys.executable, "-c", _PATIENT_HOOK] if patient else [waypost_command(), "hook"]
     result = subprocess.run(
-        [waypost_command(), "hook", *arguments],
+        [*hook, *arguments],
         input=stdin if isinstance(stdin, bytes) else json.dumps(stdin).encode(),
         capture_output=True,
         env=os.environ | (env or {}),
@@ -58,8 +66,10 @@ class LiveSession:
     def send(self, event, **fields):
         return run_hook(self.payload(event, **fields), self.host)
 
-    def start(self, source="startup"):
-        return told(self.send("SessionStart", source=source))
+    def start(self, source="startup", *, patient=True):
+        """With its real wait for the worker, a brief would depend on how busy the machine is."""
+        payload = self.payload("SessionStart", source=source)
+        return told(run_hook(payload, self.host, patient=patient))
 
     def prompt(self, text):
         return self.send("UserPromptSubmit", prompt=text, prompt_id=str(uuid.uuid4()))

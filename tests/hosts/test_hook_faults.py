@@ -1,19 +1,17 @@
 import json
 import os
 import random
-import signal
 import sqlite3
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
-from pathlib import Path
 
 import pytest
 
 from tests.hosts.hooking import LiveSession, denial, run_hook
-from tests.support import wait_for_worker, waypost_command
+from tests.support import kill_workers, wait_for_worker, waypost_command, workers_of
 from waypost import Health, Mode, Trigger, Waypost, diagnose
 from waypost.hosts.registry import HOSTS
 
@@ -21,21 +19,13 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="looks at proces
 
 
 def troubles():
-    return " ".join(check.detail for check in diagnose() if check.health is not Health.OK)
+    failed = [check for check in diagnose() if check.health is not Health.OK]
+    return " ".join(f"{check.detail} {check.remedy}" for check in failed)
 
 
 def summaries(repo):
     with Waypost.open(project=repo) as wp:
         return [event.summary for event in wp.events.all()][::-1]
-
-
-def workers_of(home):
-    found = []
-    for process in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            if f"waypost.hosts.worker\0{home}\0".encode() in (process / "cmdline").read_bytes():
-                found.append(int(process.name))
-    return found
 
 
 def hook_process(**options):
@@ -108,6 +98,7 @@ def make_newer(store):
         db.execute("CREATE TABLE alembic_version AS SELECT '9999' AS version_num")
 
 
+@pytest.mark.sqlite_only("spoils the file")
 @pytest.mark.parametrize("spoil", [make_a_folder, corrupt, make_newer])
 def test_with_an_unusable_store_nothing_blocks_and_the_events_wait(repo, home, spoil):
     home.mkdir()
@@ -127,12 +118,13 @@ def test_with_an_unusable_store_nothing_blocks_and_the_events_wait(repo, home, s
     assert summaries(repo)[1:] == ["One.", "Two.", "The host compacted the conversation"]
 
 
+@pytest.mark.sqlite_only("locks the file")
 def test_with_a_locked_store_the_brief_comes_from_the_cache(wp, repo, home):
     wp.rules.add("Keep commits small.")
     with closing(sqlite3.connect(home / "waypost.db", isolation_level=None)) as other:
         other.execute("BEGIN IMMEDIATE")
         LiveSession(repo).prompt("Add a cart")
-        assert "Keep commits small." in LiveSession(repo).start()
+        assert "Keep commits small." in LiveSession(repo).start(patient=False)
     assert "Add a cart" in summaries(repo)
 
 
@@ -140,6 +132,7 @@ def test_a_home_that_cannot_be_created_gets_an_empty_answer(repo, home):
     home.write_text("a file in the way")
     assert LiveSession(repo).prompt("Add a cart") == {}
     assert "WAYPOST_HOME" in troubles()
+    assert "chmod" not in troubles()
 
 
 @pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="mounts a small disk")
@@ -158,7 +151,7 @@ def test_on_a_full_or_read_only_disk_rules_still_hold_and_doctor_says_why(repo, 
             subprocess.run(["mount", "-o", "remount,ro", home], check=True)
         live = LiveSession(repo)
         assert live.prompt("Add a cart") == {}
-        assert "No force." in live.start()
+        assert "No force." in live.start(patient=False)
         assert "No force." in denial(live.before_shell("git push -f"))
         assert fault in troubles()
     finally:
@@ -235,10 +228,7 @@ def test_sixteen_sessions_with_the_worker_killed_at_random_lose_and_repeat_nothi
         sessions = [pool.submit(work, number) for number in range(16)]
         while not all(session.done() for session in sessions):
             time.sleep(chance.uniform(0.05, 2.5))
-            for worker in workers_of(home):
-                with suppress(ProcessLookupError):
-                    os.kill(worker, signal.SIGKILL)
-                    kills += 1
+            kills += kill_workers(home)
     for session in sessions:
         session.result()
     wait_for_worker(home)

@@ -302,6 +302,7 @@ def test_hooks_that_are_installed_twice_give_one_brief_and_one_event(wp, repo, h
     ]
 
 
+@pytest.mark.sqlite_only("spoils the file")
 def test_secrets_are_gone_before_the_spool_is_written(repo, home):
     (home / "waypost.db").mkdir(parents=True)  # so that the records stay in the spool
     (home / "settings.toml").write_text('[redaction]\npatterns = ["ACME-\\\\d+"]\n')

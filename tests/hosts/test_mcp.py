@@ -123,9 +123,10 @@ async def test_reading_gives_the_brief_the_state_and_records_by_their_refs(conne
     worked.rules.add("Never push to main.")
     worked.beliefs.write("Prices include VAT.", evidence=["e1"])
     worked.sync()
-    before = worked.revision()
     async with connect() as agent:
         brief = await agent("brief")
+        assert [given.text for given in worked.reentry.deliveries()] == [brief]
+        before = worked.revision()
         assert brief.splitlines()[1:-1] == worked.brief().text.splitlines()[1:-1]
         assert re.search(r"(?s)Known problems.*pytest.*Never push", await agent("state"))
         assert "[b1] promoted fact: Prices include VAT." in await agent("beliefs")
@@ -290,7 +291,8 @@ async def test_results_that_come_back_by_hook_or_import_are_no_evidence(
     wp.transcripts.import_([transcript.save(tmp_path / "transcripts")])
     assert len(of_type(wp, EventType.RECALL)) == 2 * len(calls)
     assert wp.beliefs.list(None) == before
-    assert [event.ref for event in wp.events.list(EventFilter(text="pnpm"))] == ["e1"]
+    holding = [event.ref for event in wp.events.list(EventFilter(text="pnpm"))]
+    assert holding == ["e1", *(given.ref for given in wp.reentry.deliveries())]
     assert [event.ref for event in wp.events.list(EventFilter(failed=True))] == ["e2"]
 
 
@@ -327,6 +329,7 @@ async def test_a_secret_is_in_no_file_and_no_output(connect, wp, repo, home, tmp
     assert SECRET.encode() not in bytes_under(tmp_path)
 
 
+@pytest.mark.sqlite_only("spoils the file")
 async def test_a_missing_corrupt_or_newer_store_is_an_error_until_it_is_mended(connect, home):
     store = home / "waypost.db"
     async with connect() as agent:
@@ -344,6 +347,7 @@ async def test_a_missing_corrupt_or_newer_store_is_an_error_until_it_is_mended(c
         assert DECISION in await agent("brief")
 
 
+@pytest.mark.sqlite_only("locks the file")
 async def test_a_locked_store_is_read_but_refuses_a_write(connect, worked, repo, home):
     async with connect() as agent:
         with closing(sqlite3.connect(home / "waypost.db", isolation_level=None)) as db:
@@ -372,6 +376,7 @@ main()
 """
 
 
+@pytest.mark.sqlite_only("makes its driver noisy")
 def test_stdout_holds_only_protocol_and_the_server_ends_with_its_stdin(worked, repo):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     command = [sys.executable, "-c", NOISY_SERVER, "mcp"]

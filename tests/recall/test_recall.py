@@ -187,6 +187,12 @@ def test_vectors_are_made_newest_first_and_sync_makes_the_rest(wp, model):
     assert (refs(wp, "billing"), wp.search.status().waiting) == (["e1"], 0)
 
 
+def test_a_search_that_may_not_embed_leaves_what_waits_for_the_next(wp, model):
+    wp.remember("Customers are charged on the first of each month")
+    assert wp.search.find("billing schedule", embed=False) == []
+    assert refs(wp, "billing schedule") == ["m1"]
+
+
 def test_vectors_of_another_model_are_not_used_and_are_made_anew(wp, model, monkeypatch):
     wp.remember("Customers are charged on the first of each month")
     wp.sync()

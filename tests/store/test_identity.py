@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.support import ClaudeSession, git, make_repo, said, session
+from tests.support import ClaudeSession, git, make_repo, said, session, stored_bytes
 from waypost import RefusedError, Waypost
 
 
@@ -54,7 +54,7 @@ def test_a_clone_that_is_moved_after_its_origin_moved_stays_the_project(tmp_path
     assert project_of(tmp_path / "again") == project_of(moved) == before
 
 
-def test_every_spelling_of_a_remote_is_one_project_and_its_password_is_not_kept(tmp_path, home):
+def test_every_spelling_of_a_remote_is_one_project_and_its_password_is_not_kept(tmp_path):
     urls = [
         "git@git.example:Team/app.git",
         "https://me:otter-pass@git.example/team/app/",
@@ -65,7 +65,9 @@ def test_every_spelling_of_a_remote_is_one_project_and_its_password_is_not_kept(
         git(folder, "remote", "add", "origin", url)
 
     assert len({project_of(folder) for folder in folders}) == 1
-    assert b"otter-pass" not in (home / "waypost.db").read_bytes()
+    with Waypost.open(folders[0]) as wp:
+        assert b"git.example/team/app" in stored_bytes(wp)
+        assert b"otter-pass" not in stored_bytes(wp)
 
 
 def test_a_folder_stays_its_project_through_git_init(tmp_path):

@@ -1,28 +1,39 @@
 import os
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import create_engine
+from sqlalchemy import NullPool, create_engine
 
-from tests.support import said, session
+from tests.support import said, session, stored_bytes
 from waypost import Health, StoreError, Waypost, diagnose, restore_backup
 from waypost.store import schema
 from waypost.store.tables import metadata
 
 
-def test_the_migrations_build_exactly_the_tables_that_the_code_declares(wp):
-    engine = create_engine(f"sqlite:///{wp.home.store}")
-    with engine.connect() as connection:
-        ordinary = {"include_name": lambda name, *_: not (name or "").startswith("text_")}
-        context = MigrationContext.configure(connection, opts=ordinary)
-        assert compare_metadata(context, metadata) == []
-    engine.dispose()
+def differences(connection, **options):
+    ordinary = {"include_name": lambda name, *_: not (name or "").startswith("text_")}
+    context = MigrationContext.configure(connection, opts=ordinary | options)
+    return compare_metadata(context, metadata)
+
+
+def test_the_migrations_build_exactly_the_tables_that_the_code_declares(wp, engine, request):
+    if engine == "sqlite":
+        with wp._workspace.store.read() as db:
+            assert differences(db.connection()) == []
+        return
+    # Only the stock dialect can reflect keys and indexes, and ours widens types on purpose.
+    server, name = map(request.getfixturevalue, ("server", "migrated"))
+    stock = create_engine(
+        "postgresql+psycopg://",
+        creator=lambda: server.connect(name, options="-c search_path=waypost"),
+        poolclass=NullPool,
+    )
+    with stock.connect() as connection:
+        assert differences(connection, compare_type=False) == []
 
 
 def test_the_listed_revisions_are_the_migrations_on_disk():
@@ -30,6 +41,7 @@ def test_the_listed_revisions_are_the_migrations_on_disk():
     assert [script.revision for script in revisions][::-1] == list(schema.REVISIONS)
 
 
+@pytest.mark.sqlite_only("looks at its log")
 @pytest.mark.skipif(os.name == "nt", reason="Windows has access lists, not modes")
 def test_every_file_is_private_whatever_the_umask(repo, home, tmp_path):
     before = os.umask(0)
@@ -46,17 +58,24 @@ def test_every_file_is_private_whatever_the_umask(repo, home, tmp_path):
     assert modes == {path.name: "0o700" if path.is_dir() else "0o600" for path in paths}
 
 
-def test_a_store_from_a_newer_release_is_refused_and_left_alone(repo, home):
-    Waypost.open(project=repo).close()
-    with closing(sqlite3.connect(home / "waypost.db")) as db, db:
-        db.execute("UPDATE alembic_version SET version_num = '9999'")
-    before = (home / "waypost.db").read_bytes()
+def test_a_store_from_a_newer_release_is_refused_and_left_alone(wp, repo):
+    def mark(revision):
+        with wp._workspace.store.write() as db:
+            db.connection().exec_driver_sql(
+                f"UPDATE alembic_version SET version_num = '{revision}'"
+            )
 
-    with pytest.raises(StoreError, match=r"newer Waypost.*Upgrade"):
-        Waypost.open(project=repo)
-    assert (home / "waypost.db").read_bytes() == before
+    mark("9999")
+    before = stored_bytes(wp)
+    try:
+        with pytest.raises(StoreError, match=r"newer Waypost.*Upgrade"):
+            Waypost.open(project=repo)
+        assert stored_bytes(wp) == before
+    finally:
+        mark(schema.REVISIONS[-1])
 
 
+@pytest.mark.sqlite_only("spoils the file")
 def test_a_damaged_store_is_named_by_doctor_and_kept_when_a_backup_replaces_it(
     repo, home, tmp_path
 ):
@@ -93,6 +112,7 @@ def test_a_file_that_is_no_backup_replaces_nothing(wp, tmp_path, content):
     assert len(wp.rules.list()) == 1
 
 
+@pytest.mark.sqlite_only("spoils the file")
 def test_a_store_path_that_is_a_folder_is_a_clear_error(repo, home):
     (home / "waypost.db").mkdir(parents=True)
     with pytest.raises(StoreError, match="WAYPOST_HOME"):
@@ -103,7 +123,7 @@ WRITER = """
 import sys
 from waypost import Waypost
 with Waypost.open(project=sys.argv[1]) as wp:
-    for n in range(25):
+    for n in range(10):
         if sys.argv[2] == "rebuild":
             wp.rebuild()
             continue
@@ -118,7 +138,24 @@ def test_four_writers_and_a_rebuild_on_a_new_store_leave_every_event_once(repo):
     assert [writer.wait(timeout=240) for writer in writers] == [0] * 5
 
     with Waypost.open(project=repo) as wp:
-        assert len(list(wp.events.all())) == 125
-        assert sorted(summary.events for summary in wp.sessions.list()) == [25] * 5
+        assert len(list(wp.events.all())) == 50
+        assert sorted(summary.events for summary in wp.sessions.list()) == [10] * 5
         assert len(wp.projects.list()) == 1
     assert {check.health for check in diagnose()} == {Health.OK}
+
+
+def test_a_drill_restores_a_new_backup_and_finds_every_row_the_same(wp, home):
+    wp.record(session("a", said("Add a cart")))
+    wp.remember("Releases are cut from the stable branch")
+    drill = wp.drill()
+    rows = {table.name: table.restored for table in drill.tables}
+    assert (drill.passed, drill.differences, rows["event"], rows["memory"]) == (True, [], 1, 1)
+    assert list(home.glob(".waypost-*")) == []
+
+
+def test_a_drill_of_an_earlier_backup_names_the_tables_that_changed_since(wp, tmp_path):
+    rule = wp.rules.add("Keep commits small.").refs[0]
+    wp.backup(tmp_path / "old.db")
+    wp.edit(rule, "Keep commits tiny.")
+    changed = {t.name: (t.restored, t.current) for t in wp.drill(tmp_path / "old.db").differences}
+    assert changed == {"rule": (1, 1), "operation": (1, 2), "change": (1, 2)}

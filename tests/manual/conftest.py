@@ -1,0 +1,1 @@
+from tests.distill.conftest import chat  # noqa: F401
