@@ -1,26 +1,34 @@
 """Regenerates docs/images/*.svg from the demo: `python docs/screenshots.py`."""
 
 import asyncio
+import os
 import re
+from datetime import datetime
 from pathlib import Path
+from unittest.mock import patch
 
 from textual.pilot import Pilot
 
+from waypost_console import display
 from waypost_console.app import WaypostApp
 from waypost_console.demo import demo
 
 IMAGES = Path(__file__).with_name("images")
+NOW = datetime(2025, 6, 12, 15, 30).astimezone()
+"""Fixed, so that a picture changes only when the console does."""
 SIZE = (132, 34)
 # The keys that lead to each picture, from the one before it.
 SHOTS = {
     "overview": ["1"],
-    "events": ["2", "slash", *"failed", "enter", "k"],
-    "beliefs": ["3"],
+    "events": ["2", "N"],
+    "beliefs": ["3", "j"],
     "reentry": ["4"],
-    "compaction": ["5"],
+    "compaction": ["5", "j", "j"],
     "work": ["6"],
+    "health": ["9", "j", "j"],  # before any search, whose time it would report
     "knowledge": ["7", "slash", *"hold expiry", "enter"],
-    "history": ["8"],
+    "history": ["8", *"jjjjjjjj"],
+    "palette": ["3", "ctrl+p", *"test"],
 }
 _WEB_FONT = re.compile(r"@font-face \{.*?\}\s*", re.DOTALL)
 _FONTS = "Fira Code, DejaVu Sans Mono, Menlo, Consolas"
@@ -35,9 +43,12 @@ async def settle(pilot: Pilot[None]) -> None:
 
 async def main() -> None:
     IMAGES.mkdir(exist_ok=True)
-    with demo(live=False) as wp:
+    os.environ["WAYPOST_EMBEDDINGS"] = "off"  # the pictures do not depend on a fetched model
+    os.environ.pop("NO_COLOR", None)
+    with patch.object(display, "_clock", lambda: NOW), demo(live=False, now=NOW) as wp:
         app = WaypostApp(wp)
         async with app.run_test(size=SIZE) as pilot:
+            await settle(pilot)
             for name, keys in SHOTS.items():
                 await pilot.press(*keys)
                 await settle(pilot)

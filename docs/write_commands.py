@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from waypost_console.cli.app import AREAS, build
+from waypost_console.cli.app import build, by_title
 
 PAGE = Path(__file__).with_name("commands.md")
 SHARED = ("project", "as_json", "debug")
@@ -33,8 +33,8 @@ UTF-8. Piped output has no colour and is never cut to a width.
 | 2 | The command line was not understood. |
 | 130 | Interrupted. |
 
-`forget`, `backup --restore` and a `backup` over an existing file ask first. Without a terminal they
-refuse, unless given `--yes`."""
+A command asks first if it erases or overwrites something for good, changes a host's settings, or
+sends digests to a model. Without a terminal it refuses, unless given `--yes`."""
 
 
 def page() -> str:
@@ -45,13 +45,13 @@ def _paragraphs() -> Iterator[str]:
     root = build()
     shared = [each for each in root.commands["status"].params if each.name in SHARED]
     yield OPENING.format(shared=_table(shared))
-    for area in AREAS:
-        yield f"## {area.title}"
-        for name in area.summaries:
+    for title, names in by_title().items():
+        yield f"## {title}"
+        for name in names:
             command: Any = root
             for word in name.split():
                 command = command.commands[word]
-            own = [each for each in command.params if each.name not in SHARED]
+            own = [each for each in command.params if each.name not in SHARED and not each.hidden]
             usage = [_written(each) for each in own if each.required or not _is_option(each)]
             yield f"### `{' '.join(['waypost', name, *usage])}`"
             yield command.help
@@ -60,7 +60,9 @@ def _paragraphs() -> Iterator[str]:
 
 
 def _table(parameters: list[Any]) -> str:
-    rows = (f"| `{_written(each)}` | {each.help}{_default(each)} |" for each in parameters)
+    cells = ((f"`{_written(each)}`", f"{each.help}{_default(each)}") for each in parameters)
+    # A bar ends a table's cell even inside code.
+    rows = ("| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in cells)
     return "\n".join(["| parameter | meaning |", "|---|---|", *rows])
 
 
