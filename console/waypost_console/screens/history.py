@@ -95,7 +95,8 @@ OPERATIONS = SHELVES[0]
 
 @dataclass(frozen=True)
 class Log:
-    rows: Sequence[Row]
+    operations: Sequence[Row]
+    """On any list but the first, that list's rows."""
     undone: set[str]
 
 
@@ -159,7 +160,7 @@ class HistoryView(Shelved[Log, Row]):
 
     def present(self, data: Log) -> None:
         self._undone = data.undone
-        self.show_shelf(data.rows)
+        self.show_shelf(data.operations)
 
     def show_detail(self) -> None:
         super().show_detail()

@@ -37,9 +37,12 @@ def in_words(changes: Sequence[PageChange]) -> str:
 
 
 def announce(
-    workspace: Workspace, db: Session, operation: Operation, changes: Sequence[PageChange]
+    workspace: Workspace,
+    operation: Operation,
+    changes: Sequence[PageChange],
+    within: Session | None = None,
 ) -> None:
-    """Within the operation's own write, so that a crash leaves both or neither."""
+    """`within` is the operation's own write, so that a crash leaves both or neither."""
 
     def draft(text: str, about: str, *files: str) -> Draft:
         return Draft(
@@ -60,4 +63,4 @@ def announce(
         drafts = [draft(in_words(changes), operation.ref)]
     else:
         drafts = [draft(f"{each.what} {each.path}", each.ref, each.path) for each in changes]
-    Recorder(workspace, Channel.OPERATOR, pinned=True).append(drafts, within=db)
+    Recorder(workspace, Channel.OPERATOR, pinned=True).append(drafts, within=within)
