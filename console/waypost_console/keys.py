@@ -5,9 +5,6 @@ import re
 from textual.binding import Binding
 from textual.keys import REPLACED_KEYS, key_to_character
 
-from waypost_console.typeahead import DECIDING as DECIDING
-from waypost_console.typeahead import TypeAhead as TypeAhead
-
 FIXED = "fixed."
 """Starts the id of a key that works amid typing, and so is not for the settings to move."""
 

@@ -60,7 +60,7 @@ def _of_the_store(home: Home, project: Folder | None, *, has_hosts: bool) -> Ite
     """A damaged store is asked nothing more, so that nothing is written to it."""
     with closing(Store(home)) as store:
         info, damage = store.info(), store.damage()
-        yield doctor.check_database(info.name, info.bytes, damage)
+        yield doctor.check_store(info, damage)
         if damage:
             return
         yield from soundness.check_structure(store)

@@ -54,13 +54,11 @@ class Grounds:
 
     evidence: Sequence[Event] = ()
     effect: Effect | None = None
-    obstacles: Mapping[str, str] = field(default_factory=dict)
-    """The words of each of the `rivals`, by ref."""
+    obstacles: Sequence[Belief | Rule] = ()
+    """What it contradicts or repeats, or is challenged by."""
     against: Sequence[Event] = ()
     conversations: Mapping[str, Sequence[Event]] = field(default_factory=dict)
     """The events around the latest pieces of evidence, by ref."""
-    rivals: Sequence[Belief | Rule] = ()
-    """What it contradicts or repeats, or is challenged by."""
 
     @classmethod
     def read(cls, wp: Waypost, belief: Belief, *, in_conversation: bool = False) -> Self:
@@ -70,14 +68,12 @@ class Grounds:
         settled = belief.status in (Status.PROMOTED, Status.MERGED)
         cited = sorted(wp.events.many(belief.evidence), key=lambda event: (event.at, event.id))
         shown = cited[-_MOST_CONVERSATIONS:] if in_conversation else []
-        rivals = [other for other in others if isinstance(other, Belief | Rule)]
         return cls(
             cited,
             None if settled else wp.reentry.effect_of_promoting(belief.ref, replaces=belief.rivals),
-            {rival.ref: wording(rival) for rival in rivals},
+            [other for other in others if isinstance(other, Belief | Rule)],
             [other for other in others if isinstance(other, Event)],
             {event.ref: wp.events.around(event.ref, before=2, after=2) for event in shown},
-            rivals,
         )
 
 
@@ -116,14 +112,13 @@ def held_back(held: Sequence[Belief]) -> str:
     return f"Held back ({failures}{more}). {way}."
 
 
-def peek(record: Belief | Rule, grounds: Grounds | None = None) -> list[Paragraph]:
+def peek(record: Belief | Rule, grounds: Grounds) -> list[Paragraph]:
     """Enough to decide on, where there is no room for the detail. What matters most is first."""
     words = Paragraph(sentence(one_line(wording(record), 210)), Text(f"{record.ref} ", Ink.MUTED))
     if isinstance(record, Rule):
         return [words, *rule_card(record)[3:]]
-    grounds = grounds or Grounds()
-    if grounds.rivals:
-        other = grounds.rivals[0]
+    if grounds.obstacles:
+        other = grounds.obstacles[0]
         both = contrasted(one_line(record.claim, 100), one_line(wording(other), 100))
         card: list[Paragraph] = [SideBySide(_standing(record), other=_standing(other)), both]
     else:
@@ -168,7 +163,7 @@ def belief_card(belief: Belief, grounds: Grounds) -> list[Paragraph]:
         card.append(prose("A person laid this down, so once is enough.", Ink.MUTED))
     if belief.trigger:
         card.append(prose(f"It is also brought up when {belief.trigger}.", Ink.MUTED))
-    for other in grounds.rivals:
+    for other in grounds.obstacles:
         card += [
             *heading(f"It {'repeats' if other.ref in repeats(belief) else 'clashes with'} another"),
             SideBySide(_standing(belief), other=_standing(other)),

@@ -189,20 +189,6 @@ def pin_card(pin: Pin) -> list[Paragraph]:
     ]
 
 
-def exact_text(brief: Brief) -> list[Paragraph]:
-    """All of it as one card, where no item needs to be chosen."""
-    if not brief.text:
-        return [prose("Nothing fits in this budget. Press + to raise it.", Ink.MUTED)]
-    refs = {item.ref for item in brief.items}
-    return [_text_line(text, refs) for text in brief.text.split("\n")]
-
-
-def reasons(brief: Brief) -> list[Paragraph]:
-    """Why each item is out or in, as one card."""
-    kept, out = entries(brief, ())
-    return [why(entry) for entry in (*out, *kept)]
-
-
 def budget_bar(brief: Brief, width: int) -> list[Paragraph]:
     """The bar and its legend. Gaps and order tell the layers apart, where colour cannot."""
     shares = {layer.name: layer.tokens for layer in brief.layers if layer.items}

@@ -85,10 +85,10 @@ def activity(days: Sequence[ActiveDay], height: int) -> Iterator[Paragraph]:
 
 
 def sessions_by_host(
-    sessions: Sequence[SessionSummary], hosts: Sequence[HostActivity] = ()
+    hosts: Sequence[HostActivity], sessions: Sequence[SessionSummary]
 ) -> Iterator[Paragraph]:
-    """Both come latest first. `hosts` has the totals, where `sessions` are only the latest."""
-    for each in hosts or _hosts_of(sessions):
+    """Both come latest first."""
+    for each in hosts:
         its = [session for session in sessions if session.host == each.host]
         note = f" · {counted(each.sessions, 'session')} · last capture {ago(each.last_capture)}"
         yield GAP
@@ -96,12 +96,6 @@ def sessions_by_host(
         for session in its[:_MOST_SESSIONS]:
             lead = _column(session.ref) + plain(f"{ago(session.last_at):<11}", Ink.MUTED)
             yield Paragraph(line(session.title or session.summary or "—"), lead, wrap=False)
-
-
-def _hosts_of(sessions: Sequence[SessionSummary]) -> Iterator[HostActivity]:
-    for host in dict.fromkeys(session.host for session in sessions):
-        its = [session for session in sessions if session.host == host]
-        yield HostActivity(host, len(its), its[0].last_at)
 
 
 def advisories(drawn: Sequence[Advisory]) -> Iterator[Paragraph]:

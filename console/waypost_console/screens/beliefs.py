@@ -19,12 +19,12 @@ from waypost_console.cards.record import Card
 from waypost_console.keys import bind
 from waypost_console.loading import Loader
 from waypost_console.screens import belief_forms
+from waypost_console.screens.belief_shelves import RULES, SHELVES, Shelf, Stock, read_stock
 from waypost_console.screens.deciding import Deciding
 from waypost_console.screens.dialog import Answers, Field, Form, Outcome, Sheet
 from waypost_console.screens.distilling import distill_form
 from waypost_console.screens.editing import Editing
 from waypost_console.screens.forms import belief_form, rule_form
-from waypost_console.screens.shelves import RULES, SHELVES, Shelf, Stock, read_stock
 from waypost_console.themes import Ink
 from waypost_console.widgets.bars import ButtonBar, list_tabs
 from waypost_console.widgets.document import prose
@@ -166,13 +166,8 @@ class BeliefsView(Deciding[Review, Belief | Rule]):
 
     def action_reject(self) -> None:
         beliefs = self._beliefs()
-        if all(belief.status.is_held for belief in beliefs):
-            self.action_retire()
-        else:
-            self._decide_on(beliefs, self.wp.beliefs.reject)
-
-    def action_retire(self) -> None:
-        self._decide_on(self._beliefs(), self.wp.beliefs.retire)
+        were_true = all(belief.status.is_held for belief in beliefs)
+        self._decide_on(beliefs, self.wp.beliefs.retire if were_true else self.wp.beliefs.reject)
 
     def action_snooze(self) -> None:
         self._decide_on(self._beliefs(), self.wp.beliefs.snooze)
@@ -278,7 +273,7 @@ class BeliefsView(Deciding[Review, Belief | Rule]):
         row = None if self.is_wide else self.listing.current
         if row != self._peeked:
             self._peeked = row
-            self.peek.show(cards.peek(row) if row else ())
+            self.peek.show(cards.peek(row, cards.Grounds()) if row else ())
         if isinstance(row, Belief):
             self._peeks.request(
                 partial(cards.Grounds.read, self.wp, row), partial(self._fill_peek, row), row

@@ -97,7 +97,7 @@ class Browser(Page[Data], Generic[Data, Row]):
     def ref_in_view(self) -> str:
         return super().ref_in_view() or self.chosen().ref
 
-    def reveal(self, ref: str, /) -> None:
+    def reveal(self, ref: str) -> None:
         async def go() -> None:
             await self.reloaded()
             if all(row.ref != ref for row in self.listing.rows):

@@ -144,19 +144,18 @@ class EventsView(Browser[Window, Event]):
             self.filter_changed()
         super().action_keep_filter()
 
-    def reveal(self, event: Event | str) -> None:
-        """Pause on an event, among all the others; or, given a session's ref, list its events."""
-        ref = event if isinstance(event, str) else event.ref
+    def reveal(self, ref: str) -> None:
+        """Pause on an event, among all the others; or list the events of a session."""
         if parse_ref(ref)[0] is RefKind.SESSION:
             self.following = True
             self._filter_now(f"session:{ref}")
             return
 
         async def go() -> None:
-            anchor = await asyncio.to_thread(self.wp.events.of_project, ref)
+            event = await asyncio.to_thread(self.wp.events.of_project, ref)
             self._seen = await asyncio.to_thread(self.wp.events.latest_number)
             self.filter_by("")
-            self._jump(following=False, anchor=anchor)
+            self._jump(following=False, anchor=event)
 
         self.before_next_key(go)
 

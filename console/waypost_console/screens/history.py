@@ -95,8 +95,7 @@ OPERATIONS = SHELVES[0]
 
 @dataclass(frozen=True)
 class Log:
-    operations: Sequence[Row]
-    """On any list but the first, that list's rows."""
+    rows: Sequence[Row]
     undone: set[str]
 
 
@@ -160,7 +159,7 @@ class HistoryView(Shelved[Log, Row]):
 
     def present(self, data: Log) -> None:
         self._undone = data.undone
-        self.show_shelf(data.operations)
+        self.show_shelf(data.rows)
 
     def show_detail(self) -> None:
         super().show_detail()

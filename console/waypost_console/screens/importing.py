@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -21,29 +21,6 @@ if TYPE_CHECKING:
     from waypost_console.app import WaypostApp
 
 _MOST_REASONS = 3
-
-
-class ImportDialog(ProgressDialog[Intake]):
-    def __init__(
-        self,
-        wp: Waypost,
-        found: Sequence[Transcript],
-        on_end: Callable[[Intake | None], Awaitable[None]],
-        key: str = "i",
-    ) -> None:
-        """`on_end` is not called if the offer is declined. `key` brings the offer back."""
-        later = hint("esc", f"not now ({key} asks again)", "cancel")
-        super().__init__(
-            "Import this project's history",
-            _offer(found),
-            lambda report: wp.transcripts.import_(on_progress=report),
-            on_end,
-            offer=[hint("enter", "import", "accept"), later],
-        )
-
-    @property
-    def importing(self) -> bool:
-        return self.working
 
 
 async def offer_import(shell: "WaypostApp") -> None:
@@ -83,9 +60,15 @@ def _new_transcripts(wp: Waypost) -> list[Transcript]:
     return [transcript for transcript in wp.transcripts.find() if transcript.is_new]
 
 
-def _dialog(shell: "WaypostApp", found: Sequence[Transcript]) -> ImportDialog:
-    key = shell.key_for("import_history")
-    return ImportDialog(shell.wp, found, partial(_imported, shell), key)
+def _dialog(shell: "WaypostApp", found: Sequence[Transcript]) -> ProgressDialog[Intake]:
+    wp, later = shell.wp, f"not now ({shell.key_for('import_history')} asks again)"
+    return ProgressDialog(
+        "Import this project's history",
+        _offer(found),
+        lambda report: wp.transcripts.import_(on_progress=report),
+        partial(_imported, shell),
+        offer=[hint("enter", "import", "accept"), hint("esc", later, "cancel")],
+    )
 
 
 async def _imported(shell: "WaypostApp", intake: Intake | None) -> None:

@@ -31,7 +31,6 @@ from waypost_console.loading import Loader
 from waypost_console.screens import knowledge_shelves as shelves
 from waypost_console.screens import page_forms
 from waypost_console.screens.dialog import Form
-from waypost_console.screens.knowledge_shelves import SHELVES
 from waypost_console.screens.memory_form import link_form, memory_form, use_form
 from waypost_console.screens.page import Page
 from waypost_console.screens.shelved import Shelf, Shelved
@@ -89,7 +88,7 @@ class KnowledgeView(Shelved[Findings, Known]):
     ]
 
     def __init__(self) -> None:
-        super().__init__(SHELVES)
+        super().__init__(shelves.SHELVES)
         self._receipts = Loader(self, self.complain)
 
     @property

@@ -41,8 +41,8 @@ class Standing:
     skills: Sequence[Skill]
     advisories: Sequence[Advisory]
     consumers: Sequence[ConsumerHealth]
-    hosts: Sequence[HostActivity] = ()
-    days: Sequence[ActiveDay] = ()
+    hosts: Sequence[HostActivity]
+    days: Sequence[ActiveDay]
 
 
 class OverviewView(Page[Standing]):
@@ -78,7 +78,7 @@ class OverviewView(Page[Standing]):
             page += [GAP, *NOTHING_RECORDED]
         key = self.shell.key_for("view_beliefs")
         side = [*waiting(data.candidates, key=key), *activity(data.days, height=2)]
-        side += [*sessions_by_host(data.sessions, data.hosts), *self_model(data.skills)]
+        side += [*sessions_by_host(data.hosts, data.sessions), *self_model(data.skills)]
         health = list(consumers(data.consumers))
         is_failing = any(consumer.failures for consumer in data.consumers)
         side = [*health, *side] if is_failing else [*side, *health]

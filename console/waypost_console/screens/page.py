@@ -102,7 +102,7 @@ class Page(Screen[None], Generic[Data]):
         """What `Y` copies."""
         return (isinstance(self.focused, Reader) and self.focused.ref) or self.ref
 
-    def reveal(self, ref: str, /) -> None:
+    def reveal(self, ref: str) -> None:
         """Put the cursor on a record."""
         raise RefusedError(f"{self.LABEL} does not list {ref}.")
 

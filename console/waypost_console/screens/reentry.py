@@ -28,12 +28,7 @@ from waypost_console.cards.record import Card
 from waypost_console.keys import bind
 from waypost_console.screens.dialog import Sheet
 from waypost_console.screens.forms import tokens_form
-from waypost_console.screens.reentry_forms import (
-    injection_form,
-    offer_front_page,
-    reword,
-    reword_opening,
-)
+from waypost_console.screens.reentry_forms import injection_form, offer_front_page, reword
 from waypost_console.screens.shelved import Shelf, Shelved
 from waypost_console.themes import Ink
 from waypost_console.widgets.choice import turned
@@ -109,7 +104,7 @@ class ReentryView(Shelved[Outlook, Row]):
         bind("plus,equals_sign", "nudge(1)", "more", f"Try {BUDGET_STEP} tokens more"),
         bind("minus", "nudge(-1)", "less", f"Try {BUDGET_STEP} tokens less"),
         bind("b", "budget", "budget", "Type a budget to try"),
-        bind("S", "save_budget", "save budget", "Give every session this budget", name="save"),
+        bind("S", "save", "save budget", "Give every session this budget"),
         bind("v", "host(1)", "host", "See it as the next host gets it"),
         bind("V", "host(-1)", "previous host", "See it as the previous host gets it"),
         bind("o", "switch", "on/off", "Turn briefs and hints on or off in this project"),
@@ -228,13 +223,7 @@ class ReentryView(Shelved[Outlook, Row]):
 
     def action_reword(self) -> None:
         item = self.aimed_at(Entry, _FOR_ITEMS).item
-        if item.layer == "identity":
-            self.action_identity()
-        else:
-            self.before_next_key(lambda: reword(self, item))
-
-    def action_identity(self) -> None:
-        self.before_next_key(lambda: reword_opening(self))
+        self.before_next_key(lambda: reword(self, item))
 
     def action_diff(self) -> None:
         if self.shelf is not GIVEN:
@@ -268,7 +257,7 @@ class ReentryView(Shelved[Outlook, Row]):
     async def action_budget(self) -> None:
         await self.app.push_screen(tokens_form("budget", self.budget, 0, self._try))
 
-    def action_save_budget(self) -> None:
+    def action_save(self) -> None:
         async def save() -> None:
             await asyncio.to_thread(self.wp.configure, "brief.budget", self.budget)
             self._try(None)

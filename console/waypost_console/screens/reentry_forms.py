@@ -20,6 +20,10 @@ _IDENTITY = "What this text is, and how to use its refs. Empty means Waypost's o
 async def reword(page: Deciding[Any, Any], item: Item) -> None:
     """The record behind an item, which may hold more than its line shows."""
     wp = page.wp
+    if item.layer == "identity":
+        project = await asyncio.to_thread(wp.projects.current)
+        await _ask(page, "The opening line", project, project.identity, _IDENTITY)
+        return
     is_worded = parse_ref(item.ref)[0] in _WORDED
     record = await asyncio.to_thread(wp.show, item.ref) if is_worded else None
     if not isinstance(record, Belief | Rule | Memory | Goal):
@@ -28,11 +32,6 @@ async def reword(page: Deciding[Any, Any], item: Item) -> None:
     if "\n" in words:
         raise RefusedError(f"{record.ref} has several lines. In Knowledge, e opens it in $EDITOR.")
     await _ask(page, f"Reword {record.ref}", record, words)
-
-
-async def reword_opening(page: Deciding[Any, Any]) -> None:
-    project = await asyncio.to_thread(page.wp.projects.current)
-    await _ask(page, "The opening line", project, project.identity, _IDENTITY)
 
 
 def injection_form(page: Deciding[Any, Any], mode: Injection) -> Form:

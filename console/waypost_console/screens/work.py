@@ -139,14 +139,10 @@ class WorkView(Shelved[Sequence[Step], Step]):
 
     def action_achieve(self) -> None:
         if isinstance(self.listing.current, Blocker):
-            self.action_unblock(self.aimed().ref)
+            gone = partial(self.wp.goals.unblock, self.aimed().ref)
+            self.before_next_key(partial(self._record, gone, "No longer blocked."))
         else:
             self._end(self.wp.goals.achieve)
-
-    def action_unblock(self, ref: str = "") -> None:
-        """That blocker, or else the latest."""
-        gone = partial(self.wp.goals.unblock, ref)
-        self.before_next_key(partial(self._record, gone, "No longer blocked."))
 
     def action_abandon(self) -> None:
         self._end(self.wp.goals.abandon)

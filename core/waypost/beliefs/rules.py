@@ -8,7 +8,7 @@ from sqlmodel import Session, col, or_, select
 
 from waypost.beliefs.triggers import NO_TRIGGER, Trigger
 from waypost.errors import InputError, NotFoundError, RefusedError
-from waypost.events.announcing import announce_within
+from waypost.events.announcing import announce
 from waypost.events.stream import session_name
 from waypost.events.vocabulary import EventType
 from waypost.events.workspace import Workspace
@@ -90,7 +90,7 @@ class Rules:
             row.session = session and session_name(op.db, workspace.redactor.name(session), family)
             _refuse_repeat(op, row, family)
             op.add(row)
-            announce_within(workspace, op, EventType.RULE_ON)
+            announce(workspace, op, EventType.RULE_ON)
         return op.result
 
     def off(self, ref: str, reason: str = "") -> Operation:
@@ -114,9 +114,7 @@ class Rules:
             raise RefusedError(f"{rule.ref} is already {'on' if active else 'off'}.")
         with self._workspace.operation(action, reason) as op:
             op.edit(RuleRow, RefKind.RULE.number(ref)).active = active
-            announce_within(
-                self._workspace, op, EventType.RULE_ON if active else EventType.RULE_OFF
-            )
+            announce(self._workspace, op, EventType.RULE_ON if active else EventType.RULE_OFF)
         return op.result
 
 

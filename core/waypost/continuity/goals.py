@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from waypost.errors import InputError, NotFoundError, RefusedError
-from waypost.events.announcing import announce_within
+from waypost.events.announcing import announce
 from waypost.events.journal import UNKNOWN, Author, Journal
 from waypost.events.model import Event
 from waypost.events.vocabulary import Actor, EventType
@@ -65,7 +65,7 @@ class Goals:
             for goal in replaced:
                 old = op.edit(GoalRow, RefKind.GOAL.number(goal.ref))
                 old.status, old.ended_at = GoalStatus.ABANDONED, now
-            announce_within(self._workspace, op, EventType.GOAL_SET)
+            announce(self._workspace, op, EventType.GOAL_SET)
         return op.result
 
     def achieve(self, ref: str = "", author: Author = UNKNOWN, reason: str = "") -> Operation:
@@ -126,7 +126,7 @@ class Goals:
             row = _row_of(op, goal, project_id)
             row.status, row.ended_at = status, workspace.clock()
             if status is GoalStatus.ACHIEVED:
-                announce_within(self._workspace, op, EventType.GOAL_ACHIEVED)
+                announce(self._workspace, op, EventType.GOAL_ACHIEVED)
         return op.result
 
     def _current(self, author: Author) -> Goal:

@@ -8,13 +8,7 @@ from waypost.events.workspace import Workspace
 from waypost.store.operations import OpenOperation, Operation
 
 
-def announce(workspace: Workspace, operation: Operation, kind: EventType) -> Operation:
-    """For an operation that is committed already."""
-    Recorder(workspace, Channel.OPERATOR, pinned=True).append([_draft(operation, kind)])
-    return operation
-
-
-def announce_within(workspace: Workspace, op: OpenOperation, kind: EventType) -> None:
+def announce(workspace: Workspace, op: OpenOperation, kind: EventType) -> None:
     """The event is committed with the operation, and has the words and ref of its first record."""
     recorder = Recorder(workspace, Channel.OPERATOR, pinned=True)
     op.then(lambda operation: recorder.append([_draft(operation, kind)], within=op.db))

@@ -49,7 +49,7 @@ class Placement:
             self._places[name] = self._find(draft)
         return self._places[name]
 
-    def is_paused(self, draft: Draft, place: Place, *, live: bool = False) -> bool:
+    def is_paused(self, draft: Draft, place: Place, *, live: bool) -> bool:
         if place.project_id not in self._pauses:
             with self._workspace.store.read() as db:
                 family = identity.family(db, place.project_id)

@@ -13,6 +13,7 @@ from waypost.events.spool import Spool, remove
 from waypost.governance.doomed import Doomed, table_for
 from waypost.governance.needle import Needle
 from waypost.home import Home
+from waypost.refs import RefKind
 from waypost.store import backup
 from waypost.store.bulk import chunks
 
@@ -94,7 +95,7 @@ def _store_holds(path: Path, doomed: Doomed, holds: Needle | None) -> bool:
 def _rows(doomed: Doomed) -> Mapping[str, set[int]]:
     """A number is never given twice, so a row that has it is the same record."""
     return {table_for(kind).name: numbers for kind, numbers in doomed.records.items()} | {
-        "belief": doomed.beliefs,
+        "belief": doomed.records[RefKind.BELIEF],
         "event": doomed.events,
         "project": doomed.projects,
         "page": doomed.pages.pages,

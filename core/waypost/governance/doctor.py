@@ -64,16 +64,11 @@ def check_settings(home: Home) -> Check:
     return Check("settings", Health.OK, detail)
 
 
-def check_store(home: Home, damage: list[str]) -> Check:
-    """Of the home's own file."""
-    return check_database(str(home.store), home.store.stat().st_size, damage)
-
-
-def check_database(name: str, size: int, damage: list[str]) -> Check:
+def check_store(store: StoreInfo, damage: list[str]) -> Check:
     if damage:
         remedy = f"{MEND_STORE} Either way, this file is kept."
-        return Check("store", Health.FAILED, f"{name} is damaged: {damage[0]}", remedy)
-    return Check("store", Health.OK, f"{name}, {megabytes(size)}, intact")
+        return Check("store", Health.FAILED, f"{store.name} is damaged: {damage[0]}", remedy)
+    return Check("store", Health.OK, f"{store.name}, {megabytes(store.bytes)}, intact")
 
 
 def check_server(home: Home, store: StoreInfo, *, has_hosts: bool) -> Iterator[Check]:

@@ -13,7 +13,6 @@ from waypost.errors import InputError, NotFoundError
 from waypost.events import blobs
 from waypost.events.queries import EVENT
 from waypost.governance.holdings import BY_NAME, DECIDED, NUMBERED, Holding
-from waypost.governance.needle import SHORTEST_MATCH as SHORTEST_MATCH
 from waypost.governance.needle import Needle
 from waypost.pages.erasure import DoomedPages
 from waypost.refs import RefKind, parse_ref
@@ -24,7 +23,16 @@ from waypost.store.tables.derived import CandidateRow
 from waypost.store.tables.evidence import BeliefRow, BlobRow, EventRow
 from waypost.store.tables.transfer import ImportedRow
 
-TABLES = {kind: holding.model for kind, holding in NUMBERED.items()}
+RECORDS = (
+    RefKind.BELIEF,
+    RefKind.RULE,
+    RefKind.MEMORY,
+    RefKind.RECEIPT,
+    RefKind.GOAL,
+    RefKind.CHECKPOINT,
+    RefKind.PIN,
+)
+"""Those that hold no others, and go whole."""
 BLANKED = ("project", "checkout", "operation", "page_place", "fault")
 """The tables whose rows others need. Only the column that holds the text is emptied."""
 
@@ -57,41 +65,18 @@ class Doomed:
     """Row numbers, by what they number."""
 
     events: set[int] = field(default_factory=set)
-    beliefs: set[int] = field(default_factory=set)
-    rules: set[int] = field(default_factory=set)
-    memories: set[int] = field(default_factory=set)
-    receipts: set[int] = field(default_factory=set)
-    goals: set[int] = field(default_factory=set)
-    checkpoints: set[int] = field(default_factory=set)
+    records: dict[RefKind, set[int]] = field(default_factory=lambda: {k: set() for k in RECORDS})
     projects: set[int] = field(default_factory=set)
+    sessions: set[int] = field(default_factory=set)
+    """Those that lose every event."""
+    transcripts: set[int] = field(default_factory=set)
     pages: DoomedPages = field(default_factory=DoomedPages)
     pieces: DoomedPieces = field(default_factory=DoomedPieces)
     changes: set[int] = field(default_factory=set)
     """Entries of the history that hold the text, in a record that is otherwise kept."""
-    reasons: set[int] = field(default_factory=set)
-    """Operations whose reason is among the `blanks`."""
-    identities: set[int] = field(default_factory=set)
-    """Projects whose opening line is."""
     blanks: list[Blank] = field(default_factory=list)
-    pins: set[int] = field(default_factory=set)
-    sessions: set[int] = field(default_factory=set)
-    """Those that lose every event."""
-    transcripts: set[int] = field(default_factory=set)
     named_projects: set[int] = field(default_factory=set)
     """Not doomed: they hold the text in the path by which their folder is known."""
-
-    @property
-    def records(self) -> dict[RefKind, set[int]]:
-        """Those that hold no others, and go whole."""
-        return {
-            RefKind.BELIEF: self.beliefs,
-            RefKind.RULE: self.rules,
-            RefKind.MEMORY: self.memories,
-            RefKind.RECEIPT: self.receipts,
-            RefKind.GOAL: self.goals,
-            RefKind.CHECKPOINT: self.checkpoints,
-            RefKind.PIN: self.pins,
-        }
 
     @property
     def refs(self) -> set[str]:
@@ -122,16 +107,15 @@ def add_refs(db: Session, doomed: Doomed, refs: Iterable[str]) -> None:
             _add_row(db, doomed, kind, number)
 
 
-def add_matching(db: Session, doomed: Doomed, text: str | Needle) -> None:
+def add_matching(db: Session, doomed: Doomed, holds: Needle) -> None:
     """Everything that holds a text, in any project: a secret has no borders."""
-    holds = Needle(text) if isinstance(text, str) else text
     _add_matching_events(db, doomed, holds)
     for kind, numbers in doomed.records.items():
         numbers.update(row["id"] for row in _holding(db, table_for(kind), holds))
     # A claim that a detector worded holds the text only while the events behind it do.
     for candidate in db.exec(select(CandidateRow).where(col(CandidateRow.belief_id).is_not(None))):
         if holds(candidate.claim) and not doomed.events.intersection(candidate.evidence):
-            doomed.beliefs.add(candidate.belief_id or 0)
+            doomed.records[RefKind.BELIEF].add(candidate.belief_id or 0)
     for number, ref, *states in _rows(db, ChangeRow, "id ref before after"):
         words = DECIDED[parse_ref(ref)[0]].words
         if holds([state.get(name) for state in states if state for name in words]):
@@ -157,7 +141,7 @@ def sessions_of(db: Session, events: Iterable[int]) -> set[int]:
 
 
 def _add_row(db: Session, doomed: Doomed, kind: RefKind, number: int) -> None:
-    row = db.get(TABLES[kind], number)
+    row = db.get(NUMBERED[kind].model, number)
     ref = kind.ref(number)
     is_held = row or db.exec(select(ChangeRow.id).where(ChangeRow.ref == ref).limit(1)).first()
     if not is_held or (isinstance(row, BeliefRow) and row.forgotten):
@@ -217,7 +201,6 @@ def _add_matching_events(db: Session, doomed: Doomed, holds: Needle) -> None:
 
 def _add_blanks(db: Session, doomed: Doomed, holding: Holding, holds: Needle) -> None:
     (key,) = holding.table.primary_key
-    noted = {("operation", "reason"): doomed.reasons, ("project", "identity"): doomed.identities}
     for row in _holding(db, holding, holds):
         for column in (name for name in holding.words if holds(row[name])):
             value, left = row[column], ""
@@ -229,7 +212,6 @@ def _add_blanks(db: Session, doomed: Doomed, holding: Holding, holds: Needle) ->
                 left = RefKind.PROJECT.ref(row["id"])
             kept = [item for item in value if not holds(item)] if isinstance(value, list) else left
             doomed.blanks.append(Blank(holding, row[key.name], column, kept))
-            noted.get((holding.name, column), set()).add(row[key.name])
 
 
 def _holding(db: Session, holding: Holding, holds: Needle) -> list[Any]:

@@ -122,17 +122,17 @@ def _erase_events(db: Session, doomed: Doomed) -> None:
 
 
 def _erase_decided(db: Session, doomed: Doomed, refs: set[str]) -> None:
-    for some in chunks(doomed.beliefs):
+    for some in chunks(doomed.records[RefKind.BELIEF]):
         db.exec(update(BeliefRow).where(col(BeliefRow.id).in_(some)).values(forgotten=True))
     for blank in doomed.blanks:
         table = blank.holding.table
         (key,) = table.primary_key
         emptied = table.update().where(key == blank.key).values({blank.column: blank.left})
         db.connection().execute(emptied)
-    _reinstate_superseded(db, doomed.memories)
+    _reinstate_superseded(db, doomed.records[RefKind.MEMORY])
     for kind, numbers in doomed.records.items():
         delete_among(db, table_for(kind).table.c.id, numbers)
-    delete_among(db, UseRow.receipt_id, doomed.receipts)
+    delete_among(db, UseRow.receipt_id, doomed.records[RefKind.RECEIPT])
     for column in (ProjectRow.id, CheckoutRow.project_id, OutletRow.project_id):
         delete_among(db, column, doomed.projects)
     delete_among(db, ChangeRow.id, doomed.changes)

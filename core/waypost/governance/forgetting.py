@@ -74,7 +74,7 @@ class Forgetting:
         workspace: Workspace,
         coordinator: Coordinator,
         drop_copies: Callable[[], None],
-        documents: GeneratedFiles | None = None,
+        documents: GeneratedFiles,
     ) -> None:
         """`drop_copies` removes what is kept outside the store."""
         self._workspace = workspace
@@ -87,7 +87,7 @@ class Forgetting:
         with self._workspace.store.read() as db:
             doomed = _doom(db, refs, holds)
             cited = _cited_as(db, doomed)
-        documents = self._documents.holding(cited, holds) if self._documents else []
+        documents = self._documents.holding(cited, holds)
         files = copies.passing_files_holding(self._workspace.home, holds)
         return replace(self._erasure(doomed, holds), documents=documents, files=files)
 
@@ -109,11 +109,7 @@ class Forgetting:
         copies.sweep(self._workspace.home, holds)
         self._coordinator.catch_up(flush=True)
         self._workspace.changed()
-        rewritten, left = (
-            self._documents.rewrite(cited, holds, projects_went=bool(doomed.projects))
-            if self._documents
-            else ([], [])
-        )
+        rewritten, left = self._documents.rewrite(cited, holds, projects_went=bool(doomed.projects))
         return replace(
             self._erasure(doomed, holds),
             scrubbed=store.scrub(),

@@ -50,7 +50,7 @@ def strike_from_checkpoints(db: Session, doomed: Doomed) -> None:
 def _goals(db: Session, doomed: Doomed) -> None:
     gone = doomed.refs
     goals = db.exec(select(GoalRow.id, GoalRow.source))
-    doomed.goals.update(number for number, source in goals if source in gone)
+    doomed.records[RefKind.GOAL].update(number for number, source in goals if source in gone)
 
 
 def _announcements(db: Session, doomed: Doomed) -> None:
@@ -74,7 +74,7 @@ def _checkpoints(db: Session, doomed: Doomed) -> None:
     for number, sections in db.exec(select(CheckpointRow.id, CheckpointRow.sections)):
         lines = (line for own in sections.values() for line in own)
         if any(ref in gone or _quotes(text, said.get(ref, ())) for ref, text in lines):
-            doomed.checkpoints.add(number)
+            doomed.records[RefKind.CHECKPOINT].add(number)
 
 
 def _injections(db: Session, doomed: Doomed) -> None:

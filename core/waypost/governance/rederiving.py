@@ -12,6 +12,7 @@ from waypost.experience.record import ExperienceRecord
 from waypost.governance.doomed import Doomed, sessions_of
 from waypost.memory import index as memories
 from waypost.recall.event_index import EventIndex
+from waypost.refs import RefKind
 from waypost.search import items
 from waypost.search.items import Shelf
 from waypost.store import fulltext
@@ -81,7 +82,7 @@ class Rederivation:
         scopes = (scope for shelf in shelves for scope in shelf.scopes(projects, hidden=True))
         keys = [key for some in chunks(scopes) for key in items.keys_in(db, some)]
         keys += map(Shelf.EVENT.key, doomed.events)
-        keys += map(Shelf.MEMORY.key, doomed.memories)
+        keys += map(Shelf.MEMORY.key, doomed.records[RefKind.MEMORY])
         keys += map(Shelf.EPISODE.key, self._sessions)
         items.replace(db, keys, [])
         delete_among(db, VectorRow.key, keys)  # one may outlive its item until a rebuild ends

@@ -37,12 +37,9 @@ def in_words(changes: Sequence[PageChange]) -> str:
 
 
 def announce(
-    workspace: Workspace,
-    operation: Operation,
-    changes: Sequence[PageChange],
-    within: Session | None = None,
+    workspace: Workspace, db: Session, operation: Operation, changes: Sequence[PageChange]
 ) -> None:
-    """`within` is the operation's own write, so that a crash leaves both or neither."""
+    """Within the operation's own write, so that a crash leaves both or neither."""
 
     def draft(text: str, about: str, *files: str) -> Draft:
         return Draft(
@@ -63,4 +60,4 @@ def announce(
         drafts = [draft(in_words(changes), operation.ref)]
     else:
         drafts = [draft(f"{each.what} {each.path}", each.ref, each.path) for each in changes]
-    Recorder(workspace, Channel.OPERATOR, pinned=True).append(drafts, within=within)
+    Recorder(workspace, Channel.OPERATOR, pinned=True).append(drafts, within=db)

@@ -131,7 +131,7 @@ def page_operation(
     with workspace.operation(action, reason, target=target) as op:
         pending.settle(workspace, op.db)
         change = PageOperation(workspace, op, folders)
-        op.then(lambda operation: announce(workspace, operation, change.changes, op.db))
+        op.then(lambda operation: announce(workspace, op.db, operation, change.changes))
         try:
             yield change
         except BaseException:

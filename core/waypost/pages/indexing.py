@@ -93,7 +93,7 @@ class _Update:
                 return []
             first = operation.action == INDEXING
             changes = [described(change, self.folder, first=first) for change in operation.changes]
-            announce(workspace, operation, changes, db)
+            announce(workspace, db, operation, changes)
         return changes
 
     def _stale(self, db: Session, place: PlaceRow | None, listing: Listing) -> set[str]:

@@ -101,12 +101,12 @@ def as_current(home: Home, source: Path) -> Iterator[Database]:
     with tempfile.TemporaryDirectory(dir=home.data, prefix=".waypost-") as scratch:
         sqlite.copy(source, draft := Path(scratch, "draft.db"))
         with closing(sqlite.SqliteFile(draft)) as file:
-            schema.migrate(file)
+            schema.make_current(file)
             yield file
 
 
 def _restore_onto(server: Database, home: Home, source: Path, kept: Path) -> None:
-    schema.migrate(server, home)
+    schema.make_current(server, home)
     with as_current(home, source) as file, server.write() as target, file.read() as db:
         take_time(target)
         write_file(server, kept)

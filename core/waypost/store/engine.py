@@ -37,7 +37,7 @@ class Store:
         self.path = home.store
         self.database = database_at(home.server or home.store)
         try:
-            schema.migrate(self.database, home)
+            schema.make_current(self.database, home)
         except BaseException:
             self.close()
             raise

@@ -73,7 +73,7 @@ def copy(
         if isinstance(target, Path) and _is_another_programs(destination):
             raise RefusedError(f"{target} is another program's database. Name another file.")
         for database in (origin, destination):
-            schema.migrate(database, home)
+            schema.make_current(database, home)
         with destination.write() as into:
             take_time(into)
             kept = _make_way(destination, home, replace=replace)
@@ -100,7 +100,7 @@ def use(home: Home, place: Path | str) -> str:
             f"`waypost store copy {LOCAL} --from FILE`."
         )
     with closing(database_at(place)) as database:
-        schema.migrate(database, home)
+        schema.make_current(database, home)
     try:
         if isinstance(place, Path):
             home.server_file.unlink(missing_ok=True)

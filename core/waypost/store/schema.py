@@ -1,30 +1,27 @@
 """Brings a store to the current schema: backs it up first, and refuses a newer one."""
 
-from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import Engine
 from sqlmodel import Session
 
 from waypost.errors import StoreError
 from waypost.home import Home
 from waypost.store.database import Database
-from waypost.store.sqlite import SqliteFile
 
 # Known without loading Alembic, which would double the start-up time of every command.
 REVISIONS = ("0001", "0002")
 MIGRATIONS = Path(__file__).parent / "migrations"
 
 
-def refuse_newer(version: str | None, path: Path | str) -> None:
+def refuse_newer(version: str | None, name: Path | str) -> None:
     if version is not None and version not in REVISIONS:
         raise StoreError(
-            f"{path} was written by a newer Waypost (schema {version}; this one knows "
+            f"{name} was written by a newer Waypost (schema {version}; this one knows "
             f"{REVISIONS[-1]}). It was left as it is. Upgrade Waypost to open it."
         )
 
 
-def migrate(database: Database, home: Home | None = None) -> None:
+def make_current(database: Database, home: Home | None = None) -> None:
     """An older store is first copied into the home's backups. The migration is all or nothing."""
     if _is_current(database, database.schema_version()):
         return
@@ -37,12 +34,6 @@ def migrate(database: Database, home: Home | None = None) -> None:
 
             write_file(database, home.backups / f"schema-{version}.db")
         upgrade(db, REVISIONS[-1])
-
-
-def make_current(engine: Engine, home: Home) -> None:
-    """`migrate`, for a program that holds an engine from `sqlite.make_engine`."""
-    with closing(SqliteFile(Path(engine.url.database or home.store))) as file:
-        migrate(file, home)
 
 
 def upgrade(db: Session, revision: str) -> None:

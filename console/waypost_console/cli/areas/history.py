@@ -69,10 +69,10 @@ def restore(
         str, typer.Option(metavar="OP", help="An operation, or a time: 2026-03-01T14:30.")
     ],
     ref: Record = None,
-    reason: Reason = "",
-    yes: Yes = False,
     before: Annotated[bool, typer.Option("--before", help="To just before it instead.")] = False,
     dry_run: DryRun = False,
+    reason: Reason = "",
+    yes: Yes = False,
 ) -> None:
     """Go back to how things were just after an operation.
 

@@ -18,7 +18,6 @@ from waypost import (
 )
 from waypost.text import counted, megabytes
 from waypost_console.cli import streams
-from waypost_console.cli.areas.data import forget as forget
 from waypost_console.cli.command import Area, Call, Yes
 from waypost_console.cli.layout import (
     BAD,

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event
+from sqlalchemy import URL, Connection, create_engine, event
 from sqlalchemy.dialects import registry
 from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
 from sqlmodel import Session
@@ -63,7 +63,16 @@ class SqliteFile(Database):
                 f"Cannot create the store in {path.parent}: {error.strerror}. "
                 + way_out_of(error, "Make that a folder that you may write, or set WAYPOST_HOME.")
             ) from error
-        engine = make_engine(path)
+        engine = create_engine(
+            URL.create("sqlite+waypost", database=str(path)),
+            # No isolation level: the driver must not begin transactions, as `_begin` does.
+            connect_args={"timeout": self.lock_wait_seconds, "isolation_level": None},
+            json_serializer=to_json,
+            json_deserializer=_from_json,
+            **ENGINE_OPTIONS,
+        )
+        event.listen(engine, "connect", _configure)
+        event.listen(engine, "begin", _begin)
         super().__init__(str(path), engine, engine.execution_options(**{WRITE_OPTION: True}))
 
     def schema_version(self) -> str | None:
@@ -87,24 +96,14 @@ class SqliteFile(Database):
         return damage(self.path)
 
     def scrub(self) -> bool:
-        return scrub(self.path)
+        """Rewrite the file without its free pages, and empty the log, unless a reader pins it."""
+        with _direct(self.path) as connection:
+            connection.execute("VACUUM")
+            busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        return not busy
 
     def explain(self, error: BaseException) -> StoreError:
-        return explain(error, self.path)
-
-
-def make_engine(path: Path) -> Engine:
-    engine = create_engine(
-        URL.create("sqlite+waypost", database=str(path)),
-        # No isolation level: the driver must not begin transactions, as `_begin` does.
-        connect_args={"timeout": Database.lock_wait_seconds, "isolation_level": None},
-        json_serializer=to_json,
-        json_deserializer=_from_json,
-        **ENGINE_OPTIONS,
-    )
-    event.listen(engine, "connect", _configure)
-    event.listen(engine, "begin", _begin)
-    return engine
+        return _explain(error, self.path)
 
 
 def _from_json(text: str) -> object:
@@ -122,7 +121,7 @@ def _begin(connection: Connection) -> None:
     connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
 
 
-def explain(error: BaseException, path: Path) -> StoreError:
+def _explain(error: BaseException, path: Path) -> StoreError:
     code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
     way_out = _WAYS_OUT.get(code, "Run `waypost doctor`.")
     # With no room for its log or that log's index, SQLite reports only that a write failed.
@@ -146,7 +145,7 @@ def _direct(path: Path) -> Iterator[sqlite3.Connection]:
         with closing(sqlite3.connect(path, wait, isolation_level=None)) as connection:
             yield connection
     except sqlite3.Error as error:
-        raise explain(error, path) from error
+        raise _explain(error, path) from error
 
 
 def use_write_ahead_log(path: Path) -> None:
@@ -169,14 +168,6 @@ def damage(path: Path) -> list[str]:
     with _direct(path) as connection:
         findings = connection.execute("PRAGMA integrity_check(5)").fetchall()
     return [finding for (finding,) in findings if finding != "ok"]
-
-
-def scrub(path: Path) -> bool:
-    """Rewrite the file without its free pages, and empty the log. False if a reader pins it."""
-    with _direct(path) as connection:
-        connection.execute("VACUUM")
-        busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-    return not busy
 
 
 def copy(source: Path, target: Path) -> None:

@@ -8,14 +8,8 @@ def insert_or_ignore(table: Table) -> Insert:
 
 
 def last_number(connection: Connection, table: Table) -> int:
-    return next_numbers(connection, table.name, 1).start - 1
-
-
-def next_numbers(connection: Connection, table: str, count: int) -> range:
-    """Row numbers that are free for the write in progress."""
-    spent = connection.exec_driver_sql("SELECT seq FROM sqlite_sequence WHERE name = ?", (table,))
-    first = (spent.scalar() or 0) + 1
-    return range(first, first + count)
+    query = "SELECT seq FROM sqlite_sequence WHERE name = ?"
+    return connection.exec_driver_sql(query, (table.name,)).scalar() or 0
 
 
 def spend_numbers(connection: Connection, table: Table, through: int) -> None:
