@@ -13,7 +13,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
 
-from waypost.hosts.hook import waking
+from waypost.hook import waking
 
 START = datetime(2031, 4, 1, 9, 0, tzinfo=UTC)
 _CONCATENATE = (
@@ -138,7 +138,7 @@ def workers_of(home):
     found = []
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            if f"waypost.hosts.worker\0{home}\0".encode() in (process / "cmdline").read_bytes():
+            if f"waypost.worker\0{home}\0".encode() in (process / "cmdline").read_bytes():
                 found.append(int(process.name))
     return found
 

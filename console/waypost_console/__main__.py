@@ -8,7 +8,7 @@ def main() -> None:
         # Before Typer: a hook must be quick, and exit 0 even on bad usage.
         # A shell that turns bytecode off would otherwise double the time of every tool call's hook.
         sys.dont_write_bytecode = False
-        from waypost.hook import main as hook
+        from waypost.hook.main import main as hook
 
         hook(sys.argv[2:])
     try:

@@ -11,20 +11,21 @@ if TYPE_CHECKING:
     from waypost.beliefs.proposing import Proposal
     from waypost.beliefs.rules import Mode, Rule, Scope
     from waypost.beliefs.triggers import Trigger
-    from waypost.context.compaction import Compacted, Piece, Signal, compact
-    from waypost.context.model import CacheEntry, CompactionRun, Conversation, Faults, Fetched
-    from waypost.context.parts import PartKind
-    from waypost.context.plan import CompactOptions, Fate
-    from waypost.context.pressure import Bucket, Pressure, PressureLevel
-    from waypost.context.translation import in_openai_format
+    from waypost.compaction.compaction import Compacted, Piece, Signal, compact
+    from waypost.compaction.model import CacheEntry, CompactionRun, Conversation, Faults, Fetched
+    from waypost.compaction.parts import PartKind
+    from waypost.compaction.plan import CompactOptions, Fate
+    from waypost.compaction.pressure import Bucket, Pressure, PressureLevel
+    from waypost.compaction.translation import in_openai_format
     from waypost.continuity.causes import Basis, CausalLink, Chain, Stage
     from waypost.continuity.progress import Handoff, LastError
-    from waypost.diagnosis import diagnose
     from waypost.distill.digests import Digest
     from waypost.distill.distiller import DistillPlan
     from waypost.distill.models import ChatModel
     from waypost.distill.reading import Distillation
     from waypost.distill.summaries import endpoint_summarizer
+    from waypost.doctor.checks import Check, Health, Mend
+    from waypost.doctor.diagnosis import diagnose
     from waypost.documents.model import DocumentFile, DocumentName, FileState, Generated
     from waypost.errors import (
         ChangedError,
@@ -49,13 +50,12 @@ if TYPE_CHECKING:
     from waypost.experience.advisories import Advisory
     from waypost.experience.packets import Capability, Packet, PacketKind
     from waypost.experience.skills import Drift, Skill
-    from waypost.governance.doctor import Check, Health, Mend
-    from waypost.governance.forgetting import Erasure
+    from waypost.forget.forgetting import Erasure
+    from waypost.forget.retention import Trimming
     from waypost.governance.glance import Glance
     from waypost.governance.imports import ImportRun
     from waypost.governance.log_index import GroupBy, LogGroup
     from waypost.governance.projects import Project
-    from waypost.governance.retention import Trimming
     from waypost.home import Home
     from waypost.hosts.capture import HostActivity
     from waypost.hosts.conversations import conversation_in, read_conversation
@@ -105,7 +105,7 @@ if TYPE_CHECKING:
     from waypost.reentry.preview import Effect
     from waypost.refs import RefKind, parse_ref
     from waypost.reports.model import Case, Measure, Rating, Report
-    from waypost.settings import (
+    from waypost.settings.model import (
         Injection,
         Policy,
         Settings,
@@ -133,20 +133,21 @@ _PUBLIC = {
     "beliefs.proposing": "Proposal",
     "beliefs.rules": "Mode Rule Scope",
     "beliefs.triggers": "Trigger",
-    "context.compaction": "Compacted Piece Signal compact",
-    "context.model": "CacheEntry CompactionRun Conversation Faults Fetched",
-    "context.parts": "PartKind",
-    "context.plan": "CompactOptions Fate",
-    "context.pressure": "Bucket Pressure PressureLevel",
-    "context.translation": "in_openai_format",
+    "compaction.compaction": "Compacted Piece Signal compact",
+    "compaction.model": "CacheEntry CompactionRun Conversation Faults Fetched",
+    "compaction.parts": "PartKind",
+    "compaction.plan": "CompactOptions Fate",
+    "compaction.pressure": "Bucket Pressure PressureLevel",
+    "compaction.translation": "in_openai_format",
     "continuity.causes": "Basis CausalLink Chain Stage",
     "continuity.progress": "Handoff LastError",
-    "diagnosis": "diagnose",
     "distill.digests": "Digest",
     "distill.distiller": "DistillPlan",
     "distill.models": "ChatModel",
     "distill.reading": "Distillation",
     "distill.summaries": "endpoint_summarizer",
+    "doctor.checks": "Check Health Mend",
+    "doctor.diagnosis": "diagnose",
     "documents.model": "DocumentFile DocumentName FileState Generated",
     "errors": "ChangedError InputError ModelError NotFoundError RefusedError SettingsError StoreError WaypostError",
     "events.activity": "ActiveDay",
@@ -162,13 +163,12 @@ _PUBLIC = {
     "experience.advisories": "Advisory",
     "experience.packets": "Capability Packet PacketKind",
     "experience.skills": "Drift Skill",
-    "governance.doctor": "Check Health Mend",
-    "governance.forgetting": "Erasure",
+    "forget.forgetting": "Erasure",
+    "forget.retention": "Trimming",
     "governance.glance": "Glance",
     "governance.imports": "ImportRun",
     "governance.log_index": "GroupBy LogGroup",
     "governance.projects": "Project",
-    "governance.retention": "Trimming",
     "home": "Home",
     "hosts.capture": "HostActivity",
     "hosts.conversations": "conversation_in read_conversation",
@@ -196,7 +196,7 @@ _PUBLIC = {
     "reentry.preview": "Effect",
     "refs": "RefKind parse_ref",
     "reports.model": "Case Measure Rating Report",
-    "settings": "Injection Policy Settings ToolBlocks load_settings save_setting",
+    "settings.model": "Injection Policy Settings ToolBlocks load_settings save_setting",
     "store.drill": "Drill TableCheck",
     "store.engine": "StoreInfo",
     "store.moving": "StoreCopy",

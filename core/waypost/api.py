@@ -17,16 +17,15 @@ from waypost.beliefs.rules import Rule, Rules
 from waypost.beliefs.runs import RunRecord
 from waypost.beliefs.scan import BeliefScan
 from waypost.checkout import Checkout
-from waypost.context.area import Context
-from waypost.context.compaction import Piece
-from waypost.context.model import CompactionRun
+from waypost.compaction.area import Context
+from waypost.compaction.compaction import Piece
+from waypost.compaction.model import CompactionRun
 from waypost.continuity.causes import Causes
 from waypost.continuity.checkpoints import Checkpoints
 from waypost.continuity.goals import Goals
 from waypost.continuity.progress import Progress
 from waypost.distill.distiller import Distiller
 from waypost.documents.area import Documents
-from waypost.documents.forgetting import DocumentCopies
 from waypost.errors import InputError, ModelError, NotFoundError, StoreError
 from waypost.events import preconditions, records
 from waypost.events.coordinator import Consumer, ConsumerHealth, Coordinator
@@ -35,24 +34,26 @@ from waypost.events.journal import Journal
 from waypost.events.model import Event
 from waypost.events.outside import OutsideStores
 from waypost.events.recorder import Intake
-from waypost.events.spool import Spool, remove
 from waypost.events.stream import Events
 from waypost.events.workspace import Workspace
 from waypost.experience.record import ExperienceRecord
 from waypost.experience.self_model import SelfModel
-from waypost.governance.forgetting import Erasure, Forgetting
+from waypost.files import remove
+from waypost.forget.forgetting import Erasure, Forgetting
+from waypost.forget.in_documents import DocumentCopies
+from waypost.forget.retention import Retention
 from waypost.governance.glance import Glance, live_sessions, revision
 from waypost.governance.history import History
 from waypost.governance.imports import ImportRun, Imports
 from waypost.governance.meanwhile import Shown, refuse_if_changed
 from waypost.governance.projects import Project, Projects
-from waypost.governance.retention import Retention
 from waypost.home import Home
+from waypost.hook.registry import HOSTS
+from waypost.hook.spool import Spool
 from waypost.hosts.caches import Caches
 from waypost.hosts.capture import Capture
 from waypost.hosts.importer import Transcripts
 from waypost.hosts.readers import reader_of
-from waypost.hosts.registry import HOSTS
 from waypost.memory.memories import Memories, Saved
 from waypost.memory.model import Memory
 from waypost.pages.library import Pages
@@ -70,7 +71,7 @@ from waypost.reentry.pins import Pin
 from waypost.reentry.preview import Reentry
 from waypost.refs import RefKind, parse_ref
 from waypost.reports.area import Reports
-from waypost.settings import Settings, load_settings, save_setting
+from waypost.settings.model import Settings, load_settings, save_setting
 from waypost.store import backup
 from waypost.store.columns import Clock, now
 from waypost.store.drill import Drill, drill

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from waypost.api import Folder, Waypost
-from waypost.diagnosis import diagnose as diagnose
+from waypost.doctor.diagnosis import diagnose as diagnose
 from waypost.errors import SettingsError
 from waypost.home import Home
 from waypost.hosts.caches import clear_caches

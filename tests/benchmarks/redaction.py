@@ -8,7 +8,7 @@ Growth is the cost per byte at full size over that at a tenth: 1 is linear, 10 i
 import sys
 import time
 
-from waypost.events.redaction import Redactor
+from waypost.redaction.redactor import Redactor
 
 MAX_GROWTH = 3
 PROSE = "The build finished and 12 files were written to the output folder.\n"

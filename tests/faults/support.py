@@ -10,9 +10,9 @@ from contextlib import contextmanager
 import pytest
 
 from waypost import Health, Home, diagnose
-from waypost.hosts.hook import waking
-from waypost.hosts.hook.turn import Turn
-from waypost.hosts.registry import part_of
+from waypost.hook import waking
+from waypost.hook.call import Turn
+from waypost.hook.registry import part_of
 from waypost.limits import pruned
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="forks, and limits the child")

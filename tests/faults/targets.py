@@ -15,10 +15,10 @@ from tests.pages.vault import Vault, block
 from tests.support import ClaudeSession, edited, ran, said, session
 from waypost import EventFilter, InputError, NotFoundError, RefusedError, Waypost, signatures
 from waypost.events.commands import parse_command
-from waypost.events.redaction import Redactor
+from waypost.hook.registry import HOSTS
 from waypost.hosts.install.jsonc import Syntax
 from waypost.hosts.install.parts import Hooks, UnreadableError
-from waypost.hosts.registry import HOSTS
+from waypost.redaction.redactor import Redactor
 
 COMMANDS = (
     "cd app && CI=1 npx vitest run -t 'a b' 2>&1 | tail -5; echo $(date) > out.log",

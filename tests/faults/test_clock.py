@@ -11,7 +11,7 @@ from tests.hosts.hooking import told as context_of
 from tests.support import ClaudeSession, ran, said, session
 from waypost import EventFilter, EventType, RefusedError, Status, Waypost
 from waypost.events import attempts
-from waypost.events.spool import Spool
+from waypost.hook.spool import Spool
 
 either_way = pytest.mark.parametrize("years", [-10, 10])
 

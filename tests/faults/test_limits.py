@@ -16,7 +16,7 @@ from tests.hosts.test_gemini_import import Chat
 from tests.pages.vault import Vault, block, codes
 from tests.support import ClaudeSession, edited, ran, said, session
 from waypost import Author, EventFilter, InputError, Waypost, limits
-from waypost.events.spool import Spool
+from waypost.hook.spool import Spool
 
 ROOM = 200_000_000
 """What a test may use beyond what its process had. The inputs are larger."""

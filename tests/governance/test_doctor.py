@@ -7,7 +7,7 @@ import pytest
 from tests.hosts.hooking import LiveSession
 from tests.support import said, session, wait_for_worker
 from waypost import Health, Home, diagnose
-from waypost.governance.doctor import make_private
+from waypost.doctor.checks import make_private
 from waypost.work.projector import Projector
 
 

@@ -19,9 +19,10 @@ GEMINI_EVENTS = {
 SHELLS = {"claude-code": "Bash", "codex": "Bash", "gemini": "run_shell_command", "opencode": "bash"}
 _PATIENT_HOOK = """
 import sys
-from waypost.hosts.hook import process, turn
-process.INPUT_SECONDS = process.ANSWER_SECONDS = turn.WAIT_SECONDS = 100
-process.main(sys.argv[1:])
+from waypost.hook import main
+from waypost.hook import call
+main.INPUT_SECONDS = main.ANSWER_SECONDS = call.WAIT_SECONDS = 100
+main.main(sys.argv[1:])
 """
 
 

@@ -13,7 +13,7 @@ import pytest
 from tests.hosts.hooking import LiveSession, denial, run_hook
 from tests.support import kill_workers, wait_for_worker, waypost_command, workers_of
 from waypost import Health, Mode, Trigger, Waypost, diagnose
-from waypost.hosts.registry import HOSTS
+from waypost.hook.registry import HOSTS
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="looks at processes through /proc")
 

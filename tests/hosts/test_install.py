@@ -10,8 +10,8 @@ import pytest
 from tests.hosts.hooking import LiveSession
 from tests.support import waypost_command
 from waypost import Health, Home, InputError, Installation, RefusedError, Waypost, diagnose
+from waypost.hook.registry import HOSTS
 from waypost.hosts.install.launcher import Launcher
-from waypost.hosts.registry import HOSTS
 
 MINE = '{"hooks": [{"type": "command", "command": "say waypost hook done"}], "matcher": "Bash"}'
 CONFIGS = {

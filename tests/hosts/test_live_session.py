@@ -17,8 +17,8 @@ from tests.support import (
     wait_for_worker,
 )
 from waypost import EventType, Injection, Kind, Mode, RefusedError, Scope, Trigger, Waypost
-from waypost.hosts.hook import waking
-from waypost.hosts.registry import HOSTS
+from waypost.hook import waking
+from waypost.hook.registry import HOSTS
 
 MISSING = "sh: 1: vitest: not found"
 every_host = pytest.mark.parametrize("host", HOSTS)

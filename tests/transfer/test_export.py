@@ -10,7 +10,7 @@ from tests.store.versions import make
 from tests.support import bytes_under, make_repo, ran, said, session
 from tests.transfer.sources import exported
 from waypost import InputError, RefusedError, Waypost
-from waypost.governance.holdings import BY_NAME, HOLDINGS, LEFT_BEHIND
+from waypost.store.table_specs import BY_NAME, HOLDINGS, LEFT_BEHIND
 from waypost.store.tables import metadata
 from waypost.transfer.merging import MERGED, NOT_MERGED
 

@@ -5,17 +5,17 @@ from contextlib import closing, suppress
 
 import pytest
 
-from tests.context.talk import chatter, used, user
+from tests.compaction.talk import chatter, used, user
 from tests.hosts.hooking import LiveSession
 from tests.store.versions import make
 from tests.support import ClaudeSession, bytes_under, edited, ran, said, session, wait_for_worker
 from tests.transfer.sources import csm_database, csm_event, csm_memory, exported, memory_folder
 from waypost import Author, CompactOptions, Conversation, Kind, Trigger, Waypost
-from waypost.events.spool import Spool
-from waypost.governance.holdings import BY_NAME, DECIDED
+from waypost.hook.spool import Spool
 from waypost.refs import parse_ref
 from waypost.search.terms import terms
 from waypost.store import tables
+from waypost.store.table_specs import BY_NAME, DECIDED
 
 LEAK = "Zorbelating"
 (STEM,) = terms(LEAK)

@@ -15,7 +15,7 @@ from tests.support import (
     wait_for_worker,
 )
 from waypost import Author, InputError, NotFoundError, RefusedError, estimate_tokens
-from waypost.hosts.hook.risks import is_risky
+from waypost.hook.risks import is_risky
 
 MISSING = ran("pytest", "E   ModuleNotFoundError: No module named 'yaml'", 2)
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from waypost import ChatModel, Distillation, DistillPlan, RefusedError
-from waypost.hook import HOSTS
+from waypost.hook.registry import HOSTS
 from waypost.text import counted
 from waypost_console.screens.dialog import Answers, Field, Form, Outcome, Sheet
 from waypost_console.screens.forms import whole_number

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from waypost import Home, Installation, Plan, RefusedError, Waypost
-from waypost.hook import HOSTS
+from waypost.hook.registry import HOSTS
 from waypost_console.screens.dialog import Answers, Field, Form, Outcome, Sheet
 from waypost_console.screens.page import Page
 from waypost_console.themes import Ink

@@ -21,7 +21,7 @@ from waypost import (
     RefusedError,
     brief_changes,
 )
-from waypost.hook import HOSTS
+from waypost.hook.registry import HOSTS
 from waypost_console.cards import brief as cards
 from waypost_console.cards.brief import Changed, Entry
 from waypost_console.cards.record import Card

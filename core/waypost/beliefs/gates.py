@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from waypost.beliefs.model import Belief, Gate
-from waypost.settings import BeliefSettings
+from waypost.settings.model import BeliefSettings
 from waypost.text import counted
 
 

@@ -20,7 +20,7 @@ from waypost.errors import InputError, NotFoundError, RefusedError
 from waypost.events import queries
 from waypost.events.workspace import Workspace
 from waypost.refs import RefKind
-from waypost.settings import Policy
+from waypost.settings.model import Policy
 from waypost.store.operations import Operation
 from waypost.store.tables.decided import VerdictRow
 from waypost.store.tables.evidence import BeliefRow

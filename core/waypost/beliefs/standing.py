@@ -13,7 +13,7 @@ from waypost.beliefs.gates import gates_for
 from waypost.beliefs.guidance import with_passages
 from waypost.beliefs.model import Belief, Kind, Status
 from waypost.beliefs.wording import Relation, gist, related
-from waypost.settings import BeliefSettings
+from waypost.settings.model import BeliefSettings
 
 _STATED = (Kind.PREFERENCE, Kind.CONVENTION)
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from waypost.errors import InputError
-from waypost.events.redaction import Redactor
+from waypost.redaction.redactor import Redactor
 
 
 @dataclass(frozen=True)

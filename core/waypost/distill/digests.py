@@ -8,9 +8,9 @@ from waypost.distill import lines
 from waypost.distill.lines import Line
 from waypost.events.model import Event
 from waypost.events.own_text import QUOTE_TAG
-from waypost.events.redaction import Redactor
+from waypost.redaction.redactor import Redactor
 from waypost.refs import RefKind
-from waypost.settings import DistillSettings
+from waypost.settings.model import DistillSettings
 from waypost.text import ELLIPSIS, estimate_tokens
 
 _SHARE_OF_BELIEFS = 0.15

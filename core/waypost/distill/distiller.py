@@ -26,7 +26,7 @@ from waypost.events.model import Event
 from waypost.events.stream import Events, sessions_named
 from waypost.events.workspace import Workspace
 from waypost.progress import OnProgress
-from waypost.settings import DistillSettings
+from waypost.settings.model import DistillSettings
 from waypost.store.tables.derived import DigestRow
 from waypost.store.tables.evidence import CheckoutRow, SessionRow
 from waypost.text import estimate_tokens

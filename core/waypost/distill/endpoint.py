@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 
 from waypost.distill import prompt
 from waypost.errors import InputError, ModelError
-from waypost.hosts.hook.dialect import as_object, as_text
-from waypost.settings import DistillSettings
+from waypost.hook.dialect import as_object, as_text
+from waypost.settings.model import DistillSettings
 from waypost.text import estimate_tokens, one_line
 
 _PATH = "/chat/completions"

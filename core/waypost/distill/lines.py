@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from waypost.events.batches import is_message
 from waypost.events.model import Event
 from waypost.events.own_text import defuse
-from waypost.events.redaction import Redactor
 from waypost.events.vocabulary import BOOKKEEPING, EDITS, TYPED, Channel, Cue, EventType, Outcome
-from waypost.settings import ToolBlocks
+from waypost.redaction.redactor import Redactor
+from waypost.settings.model import ToolBlocks
 from waypost.text import ELLIPSIS, estimate_tokens, one_line
 
 # In characters. The user's words teach most, and a turn's last reply is what they answer.

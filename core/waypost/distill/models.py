@@ -11,9 +11,9 @@ from waypost.distill import prompt
 from waypost.errors import InputError, ModelError
 from waypost.events.delivery import lock_on
 from waypost.home import Home, make_private_folder
+from waypost.hook.registry import HOSTS, part_of
 from waypost.hosts.headless import Question, Room
-from waypost.hosts.registry import HOSTS, part_of
-from waypost.settings import DistillSettings
+from waypost.settings.model import DistillSettings
 
 # Hosts attach the file that `@path` names, even in a headless prompt, and a digest is full of
 # other people's `@`. The reply gets them back, so that its quotes match.

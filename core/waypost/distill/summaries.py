@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from waypost.context.plan import Summarizer
+from waypost.compaction.plan import Summarizer
 from waypost.errors import InputError
-from waypost.settings import DistillSettings, checked_endpoint
+from waypost.settings.model import DistillSettings, checked_endpoint
 from waypost.text import excerpt
 
 _ROLE = (

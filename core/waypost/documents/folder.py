@@ -9,7 +9,7 @@ from pathlib import Path
 from waypost.documents.layout import document_at
 from waypost.documents.model import DocumentFile, DocumentName, FileState, Generated
 from waypost.errors import RefusedError
-from waypost.events.spool import names_in
+from waypost.files import names_in
 from waypost.home import write_atomically
 from waypost.pages.parsing import normalised
 from waypost.pages.seal import is_sealed, was_sealed

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from waypost.checkout import Checkout
-from waypost.events.spool import read_json, remove, write_json
 from waypost.events.workspace import Workspace
+from waypost.files import read_json, remove, write_json
 from waypost.home import Home, make_private_folder
 
 

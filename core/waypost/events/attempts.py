@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from waypost.events.redaction import Redactor
+from waypost.redaction.redactor import Redactor
 from waypost.store.tables.derived import ConsumerRow
 from waypost.store.tables.outside import OutletRow
 from waypost.text import one_line

@@ -7,7 +7,7 @@ from uuid import uuid4
 from sqlmodel import Session, col, select
 
 from waypost.errors import InputError, RefusedError, StoreError
-from waypost.events import arrivals, pauses
+from waypost.events import deduplicate, pauses
 from waypost.events.coordinator import Coordinator
 from waypost.events.model import Draft, Event
 from waypost.events.own_text import strip_own_text
@@ -77,7 +77,7 @@ class Journal:
         with suppress(StoreError):  # it is saved, and the next command derives it
             self._coordinator.catch_up()
         with workspace.store.read() as db:
-            stored = arrivals.known(db, [arrivals.key_of(draft, Channel.JOURNAL)])
+            stored = deduplicate.known(db, [deduplicate.key_of(draft, Channel.JOURNAL)])
         if not (number := next(iter(stored.values()), None)):
             raise InputError("The user had this erased, so it was not recorded again. Leave it.")
         return Events(workspace).get(RefKind.EVENT.ref(number))

@@ -8,8 +8,8 @@ from waypost.events import blobs
 from waypost.events.classify import classify, is_waypost_speaking, own_tools_in
 from waypost.events.model import Draft
 from waypost.events.own_text import DENIAL, WRITING_TOOLS, strip_own_text
-from waypost.events.redaction import Redactor
 from waypost.events.vocabulary import Channel, EventType, Outcome
+from waypost.redaction.redactor import Redactor
 
 _OWN_TYPES = (EventType.INJECTION, EventType.RECALL)
 _MESSAGES = (EventType.USER_MESSAGE, EventType.ASSISTANT_MESSAGE)

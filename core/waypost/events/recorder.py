@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlmodel import Session
 
-from waypost.events import arrivals
+from waypost.events import deduplicate
 from waypost.events.model import Draft
 from waypost.events.placement import Place, Placement, session_of
 from waypost.events.preparation import columns, redacted
@@ -100,9 +100,9 @@ class Recorder:
                     self._save(db, prepared, long_texts)
 
     def _unseen(self, batch: list[Draft]) -> list[Draft]:
-        keys = [arrivals.key_of(draft, self._channel) for draft in batch]
+        keys = [deduplicate.key_of(draft, self._channel) for draft in batch]
         with self._workspace.store.read() as db:
-            known = arrivals.known(db, keys)
+            known = deduplicate.known(db, keys)
         if self._revive:
             known = {key: event for key, event in known.items() if event is not None}
         self.intake.forgotten += sum(event is None for event in known.values())
@@ -119,12 +119,12 @@ class Recorder:
             yield draft
 
     def _prepare(self, draft: Draft, long_texts: dict[bytes, bytes]) -> _Prepared | None:
-        key = arrivals.key_of(draft, self._channel)
+        key = deduplicate.key_of(draft, self._channel)
         clean = redacted(draft, self._workspace.redactor)
         if clean is None:
             return None
         has_twins = self._channel in (Channel.TRANSCRIPT, Channel.HOOK) and not draft.echo
-        likeness = arrivals.likeness_of(clean) if has_twins else key
+        likeness = deduplicate.likeness_of(clean) if has_twins else key
         place = self._placement.place(clean)
         live = self._channel is Channel.HOOK
         if has_twins and not self._revive and self._placement.is_paused(clean, place, live=live):
@@ -140,9 +140,9 @@ class Recorder:
         long_texts: dict[bytes, bytes],
     ) -> None:
         if self._revive:
-            arrivals.revive(db, (item.key for item in prepared))
-        seen = set(arrivals.known(db, (item.key for item in prepared)))
-        twins = arrivals.Twins(db, {item.likeness for item in prepared})
+            deduplicate.revive(db, (item.key for item in prepared))
+        seen = set(deduplicate.known(db, (item.key for item in prepared)))
+        twins = deduplicate.Twins(db, {item.likeness for item in prepared})
         numbers = iter(next_numbers(db, EventRow, len(prepared)))
         reports, new = [], []
         for item in prepared:
@@ -157,7 +157,7 @@ class Recorder:
                     "key": item.key,
                     "likeness": item.likeness,
                     "channel": self._channel.value,
-                    "event_id": item.row.get("id", arrivals.TWIN),
+                    "event_id": item.row.get("id", deduplicate.TWIN),
                 }
             )
         insert_all(db, ArrivalRow, reports)

@@ -9,10 +9,10 @@ from waypost.checkout import Checkout
 from waypost.errors import InputError
 from waypost.events import preconditions
 from waypost.events.queries import OPERATOR_HOST
-from waypost.events.redaction import Redactor
 from waypost.home import Home
 from waypost.limits import LONGEST_STATEMENT
-from waypost.settings import Settings
+from waypost.redaction.redactor import Redactor
+from waypost.settings.model import Settings
 from waypost.store import identity
 from waypost.store.columns import Clock
 from waypost.store.engine import Store

@@ -12,10 +12,10 @@ from waypost.beliefs.model import Belief, Status
 from waypost.beliefs.rules import Mode, Rule, rules_in_force
 from waypost.events import pauses
 from waypost.events.jsonl import Json
-from waypost.events.spool import names_in, read_json, remove, short_key, write_json
 from waypost.events.workspace import Workspace
+from waypost.files import names_in, read_json, remove, short_key, write_json
 from waypost.home import PRIVATE_FILE, make_private_folder
-from waypost.hosts.hook.cache import BRIEF, EVERYWHERE, FORMAT, WATCH, cache_file, cache_folder
+from waypost.hook.cache import BRIEF, EVERYWHERE, FORMAT, WATCH, cache_file, cache_folder
 from waypost.reentry.layers import offered
 from waypost.reentry.pins import heeding
 from waypost.reentry.sources import read_sources

@@ -21,18 +21,19 @@ from waypost.events.pauses import Pause
 from waypost.events.placement import checkout_of
 from waypost.events.queries import EventFilter
 from waypost.events.recorder import Recorder
-from waypost.events.redaction import Redactor
-from waypost.events.spool import Spool, read_json, remove
 from waypost.events.stream import Events, session_name
 from waypost.events.vocabulary import Channel, EventType
 from waypost.events.workspace import Workspace
+from waypost.files import read_json, remove
+from waypost.hook import dialect
+from waypost.hook.spool import Spool
+from waypost.hosts.auto_checkpoints import calls_for_one, take_checkpoints
 from waypost.hosts.caches import Caches
-from waypost.hosts.hook import dialect
-from waypost.hosts.occasions import calls_for_one, take_checkpoints
 from waypost.hosts.spooled import drafts_of
+from waypost.redaction.redactor import Redactor
 from waypost.reentry import state_file
 from waypost.reentry.deliveries import BRIEF, MCP
-from waypost.settings import Injection
+from waypost.settings.model import Injection
 from waypost.store.operations import Operation
 from waypost.store.tables.decided import ProjectRow
 from waypost.store.tables.derived import DigestRow

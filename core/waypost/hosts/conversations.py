@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from waypost.context.model import Conversation
-from waypost.context.retelling import as_messages
+from waypost.compaction.model import Conversation
+from waypost.compaction.to_messages import as_messages
 from waypost.errors import InputError, NotFoundError
 from waypost.events.recorder import Skip
 from waypost.hosts import discovery

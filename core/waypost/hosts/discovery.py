@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from waypost.errors import NotFoundError
 from waypost.events.recorder import Skip
-from waypost.hosts.registry import HOSTS, part_of
+from waypost.hook.registry import HOSTS, part_of
 from waypost.hosts.transcripts import Log, TranscriptFormat
 
 _SEARCHED_SUFFIXES = (".jsonl", ".json", ".zst", ".db", ".sqlite", ".sqlite3")

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from waypost.errors import ModelError
-from waypost.hosts.hook.process import NESTED
+from waypost.hook.main import NESTED
 from waypost.text import one_line
 
 _CHORE_SECONDS = 60

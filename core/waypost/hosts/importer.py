@@ -7,13 +7,13 @@ from pathlib import Path
 
 from sqlmodel import col, select
 
+from waypost.events import tombstones
 from waypost.events.coordinator import Coordinator
 from waypost.events.model import Draft
 from waypost.events.placement import checkout_of
 from waypost.events.recorder import Intake, Recorder, Skip
 from waypost.events.vocabulary import Channel
 from waypost.events.workspace import Workspace
-from waypost.governance import marks
 from waypost.hosts import discovery
 from waypost.hosts.discovery import Found, unreadable
 from waypost.hosts.transcripts import Header, Log
@@ -155,7 +155,7 @@ class Transcripts:
         """A path that held a forgotten text is not written down again."""
         name = self._workspace.redactor.name(str(Path(os.path.realpath(path), log.member)))
         with self._workspace.store.read() as db:
-            buried = marks.buried(db, [marks.of_path(name)])
+            buried = tombstones.buried(db, [tombstones.of_path(name)])
         return f"forgotten-{buried.pop().hex()}" if buried else name
 
     def _grouped(self, path: Path, skips: Sequence[tuple[int, str]]) -> Iterable[Skip]:

@@ -1,7 +1,7 @@
 """Each host as a reader of the brief."""
 
 from waypost.errors import InputError
-from waypost.hosts.registry import HOSTS, part_of
+from waypost.hook.registry import HOSTS, part_of
 from waypost.reentry.preview import ANY_HOST, Reader
 
 

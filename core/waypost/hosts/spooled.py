@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from waypost.events.jsonl import Json
 from waypost.events.model import Draft
 from waypost.events.vocabulary import Actor, Cue, EventType, Outcome
+from waypost.hook import dialect
 from waypost.hosts import usage
-from waypost.hosts.hook import dialect
 from waypost.hosts.prompts import split_user_text
 from waypost.hosts.tools import COMPACTED, Call, Result, answers_in, describe
 

@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
-from waypost.context.pressure import USED, WINDOW
+from waypost.compaction.pressure import USED, WINDOW
 from waypost.events.jsonl import Json, objects
 from waypost.events.model import Draft
 from waypost.events.vocabulary import EventType
-from waypost.hosts.hook.dialect import as_object
+from waypost.hook.dialect import as_object
 
 _TAIL_BYTES = 200_000
 _LARGEST = 10**9

@@ -10,9 +10,10 @@ from waypost.checkout import Checkout
 from waypost.errors import InputError, NotFoundError, StoreError, WaypostError
 from waypost.events.journal import Author
 from waypost.events.own_text import defuse, wrap
-from waypost.events.spool import Spool, short_key
+from waypost.files import short_key
 from waypost.home import Home
-from waypost.hosts.hook import callers
+from waypost.hook import callers
+from waypost.hook.spool import Spool
 from waypost.mcp.tool import Call
 from waypost.mcp.tools import TOOLS
 

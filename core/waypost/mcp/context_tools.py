@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from waypost.api import Waypost
-from waypost.context.pressure import PressureLevel
+from waypost.compaction.pressure import PressureLevel
 from waypost.errors import NotFoundError
 from waypost.mcp.quoting import page_of_text, quoted
 from waypost.mcp.tool import Call, Page, Tool

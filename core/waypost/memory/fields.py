@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from waypost.errors import InputError
 from waypost.events.own_text import strip_own_text
-from waypost.events.redaction import Redactor
 from waypost.limits import LONGEST_MEMORY, MOST_TAGS
 from waypost.memory.model import MemoryType
+from waypost.redaction.redactor import Redactor
 from waypost.text import one_line, printable
 
 

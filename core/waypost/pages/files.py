@@ -9,9 +9,9 @@ from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from pathlib import Path
 
-from waypost.events.redaction import Redactor
 from waypost.limits import LARGEST_PAGE
 from waypost.pages.names import is_page
+from waypost.redaction.redactor import Redactor
 
 DIGEST_LENGTH = 16
 DRAFT_PREFIX = ".waypost-draft-"

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from waypost.events.redaction import Redactor
 from waypost.pages.catalog import Catalog
 from waypost.pages.files import UnreadableError, list_pages, read_page
 from waypost.pages.model import (
@@ -16,6 +15,7 @@ from waypost.pages.model import (
 )
 from waypost.pages.names import Naming
 from waypost.pages.seal import is_sealed
+from waypost.redaction.redactor import Redactor
 
 SEVERITIES = {
     "duplicate-id": Severity.ERROR,

@@ -17,7 +17,7 @@ from waypost.pages.indexing import refresh
 from waypost.pages.model import PageChange, PageFolder
 from waypost.pages.places import visible_folders
 from waypost.refs import RefKind
-from waypost.settings import load_settings
+from waypost.settings.model import load_settings
 from waypost.store.operations import INDEXING, load_operations
 from waypost.store.tables.decided import OperationRow
 

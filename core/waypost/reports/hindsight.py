@@ -20,7 +20,7 @@ from waypost.beliefs.model import Belief
 from waypost.beliefs.tally import Known, Tally
 from waypost.events.model import Event
 from waypost.refs import RefKind
-from waypost.settings import BeliefSettings
+from waypost.settings.model import BeliefSettings
 
 Sighting = tuple[Event, Finding]
 

@@ -21,14 +21,14 @@ from typing_extensions import TypedDict
 
 from waypost.beliefs.model import Kind, Status
 from waypost.beliefs.rules import Mode, Scope
-from waypost.context.parts import PartKind
-from waypost.context.plan import Fate
+from waypost.compaction.parts import PartKind
+from waypost.compaction.plan import Fate
 from waypost.errors import InputError
 from waypost.events.vocabulary import Actor, Channel, EventType, Outcome
-from waypost.governance.holdings import DECIDED, Holding
 from waypost.memory.model import MemoryStatus, MemoryType
 from waypost.pages.model import FolderScope
 from waypost.refs import RefKind, parse_ref
+from waypost.store.table_specs import DECIDED, Holding
 from waypost.transfer.layout import Row
 from waypost.work.goals import GoalStatus
 

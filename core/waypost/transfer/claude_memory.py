@@ -11,7 +11,7 @@ from waypost.beliefs.detectors.claims import stands_alone, tidy
 from waypost.beliefs.detectors.sentences import written_sentences
 from waypost.beliefs.model import Kind
 from waypost.events.recorder import Skip
-from waypost.events.spool import read_json
+from waypost.files import read_json
 from waypost.hosts.claude_code import HOST, transcript
 from waypost.hosts.discovery import unreadable
 from waypost.limits import LONGEST_MEMORY

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from waypost.events.redaction import Redactor
-from waypost.governance.holdings import DECIDED, Holding, is_text
-from waypost.governance.marks import REF
+from waypost.events.tombstones import REF
+from waypost.redaction.redactor import Redactor
 from waypost.refs import parse_ref
+from waypost.store.table_specs import DECIDED, Holding, is_text
 from waypost.text import ELLIPSIS
 from waypost.transfer.layout import Row
 

@@ -2,9 +2,9 @@
 
 from sqlmodel import Session, delete, literal, select
 
-from waypost.governance.holdings import BY_NAME, HOLDINGS
 from waypost.refs import RefKind
 from waypost.store.bulk import last_number, spend_numbers
+from waypost.store.table_specs import BY_NAME, HOLDINGS
 from waypost.store.tables.decided import ProjectRow
 from waypost.store.tables.evidence import CheckoutRow
 from waypost.transfer.layout import COUNTED

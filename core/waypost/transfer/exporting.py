@@ -8,8 +8,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, func, select, true
 from sqlmodel import Session
 
-from waypost.governance.holdings import BY_NAME, HOLDINGS, Holding, is_text
 from waypost.store.bulk import chunks, last_number
+from waypost.store.table_specs import BY_NAME, HOLDINGS, Holding, is_text
 from waypost.transfer.layout import COUNTED, FORMAT, VERSION, Row, line_of
 from waypost.transfer.selection import Selection
 

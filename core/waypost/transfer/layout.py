@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from waypost.events import blobs
-from waypost.governance.holdings import DECIDED, HOLDINGS, Holding
 from waypost.refs import parse_ref
+from waypost.store.table_specs import DECIDED, HOLDINGS, Holding
 
 FORMAT, VERSION = "waypost-export", 1
 """Raise the version when a column changes its meaning. A new table or column needs none."""

@@ -7,11 +7,11 @@ from typing import Any
 
 from sqlmodel import col, select
 
-from waypost.governance import marks
-from waypost.governance.holdings import BY_NAME, Holding
+from waypost.events import tombstones
 from waypost.refs import parse_ref
 from waypost.store.columns import Moment
 from waypost.store.operations import Change
+from waypost.store.table_specs import BY_NAME, Holding
 from waypost.store.tables.decided import ChangeRow, OperationRow
 from waypost.store.tables.transfer import ImportedRow
 from waypost.transfer.layout import Row
@@ -54,7 +54,7 @@ class Matcher:
         )
         for records, keys in sources:
             for key, ref in keys:
-                found = marks.REF.fullmatch(ref) and parse_ref(ref)
+                found = tombstones.REF.fullmatch(ref) and parse_ref(ref)
                 if found and (record := records[found[0]].get(found[1])):
                     record.by_history.append(key)
 
@@ -100,10 +100,10 @@ class Matcher:
                 form | {name: self._merge.numbering.refs_in(form[name]) for name in renumbered}
                 for form in line.forms
             )
-            record.by_content += (marks.of_record(holding, form) for form in forms)
+            record.by_content += (tombstones.of_record(holding, form) for form in forms)
         for row in self._merge.db.connection().execute(holding.table.select()).mappings():
             record = ours.setdefault(row["id"], _Record(dict(row)))
-            record.by_content.append(marks.of_record(holding, dict(row)))
+            record.by_content.append(tombstones.of_record(holding, dict(row)))
         return theirs, ours
 
     def _existing(self, table: str) -> set[int]:
@@ -117,7 +117,7 @@ def change_of(row: Row) -> Change:
 def _note(records: dict[str, dict[int, _Record]], at: Any, action: str, change: Change) -> None:
     kind, number = parse_ref(change.ref)
     record = records[kind].setdefault(number, _Record(change.after or change.before or {}))
-    record.by_history.append(marks.of_change(at, action, change))
+    record.by_history.append(tombstones.of_change(at, action, change))
 
 
 def _telling(holding: Holding, record: _Record) -> list[bytes]:

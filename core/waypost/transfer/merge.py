@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlmodel import Session
 
-from waypost.governance import marks
+from waypost.events import tombstones
 from waypost.transfer.model import Imported
 from waypost.transfer.numbering import Numbering
 from waypost.transfer.writing import Writer
@@ -22,4 +22,4 @@ class Merge:
     revive: bool
 
     def buried(self, candidates: Iterable[bytes]) -> set[bytes]:
-        return set() if self.revive else marks.buried(self.db, candidates)
+        return set() if self.revive else tombstones.buried(self.db, candidates)

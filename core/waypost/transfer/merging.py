@@ -7,13 +7,13 @@ from typing import Any
 
 from sqlmodel import col, select
 
-from waypost.governance import marks
-from waypost.governance.holdings import BY_NAME, HOLDINGS, Holding
+from waypost.events import tombstones
 from waypost.pages.indexing import erased_key
 from waypost.pages.machines import may_be_one
 from waypost.store import identity
 from waypost.store.bulk import chunks
 from waypost.store.columns import digest
+from waypost.store.table_specs import BY_NAME, HOLDINGS, Holding
 from waypost.store.tables.context import CompactionRow, PieceTextRow
 from waypost.store.tables.evidence import BeliefKeyRow, BeliefRow, SessionRow
 from waypost.store.tables.pages import ErasedRow, PlaceRow
@@ -242,7 +242,7 @@ class Merger:
             if row["session"] in sessions and row["project_id"] in numbering.local["project"]:
                 numbering.allot("fault", number)
                 self._add("fault", row)
-        marks.bury(db, (row["key"] for row in self._rows("tombstone")))
+        tombstones.bury(db, (row["key"] for row in self._rows("tombstone")))
         for row in self._rows("page_erased"):
             self._add("page_erased", row)
 

@@ -7,14 +7,13 @@ from typing import Any
 
 from sqlmodel import col, select
 
-from waypost.events import arrivals
+from waypost.events import deduplicate, tombstones
 from waypost.events.queries import EVENT
 from waypost.events.vocabulary import EDITS, Channel, EventType
-from waypost.governance import marks
-from waypost.governance.holdings import BY_NAME
 from waypost.refs import RefKind
 from waypost.store.bulk import chunks
 from waypost.store.columns import digest
+from waypost.store.table_specs import BY_NAME
 from waypost.store.tables.evidence import ArrivalRow, SessionRow
 from waypost.transfer.layout import Row
 from waypost.transfer.merge import Merge
@@ -75,7 +74,7 @@ class EventMerge:
         is_unmoved = all(old == new for old, new in numbering.local["project"].items())
         for arrival in self._loose:
             channel = arrival["channel"]
-            if channel in marks.SELF_NAMING or (channel == Channel.RECORD and is_unmoved):
+            if channel in tombstones.SELF_NAMING or (channel == Channel.RECORD and is_unmoved):
                 self._merge.writer.add(_ARRIVAL, arrival)
 
     def _paired(self, lines: Iterable[Line]) -> Iterator[_Incoming]:
@@ -88,8 +87,10 @@ class EventMerge:
                     self._loose.append(row)
                 continue
             name = self._sessions.get(row["session_id"], {}).get("name", "")
-            is_named = row["channel"] in marks.SELF_NAMING and last.get("event_id") == row["id"]
-            own = [] if is_named else [marks.of_event(form, name) for form in line.forms]
+            is_named = (
+                row["channel"] in tombstones.SELF_NAMING and last.get("event_id") == row["id"]
+            )
+            own = [] if is_named else [tombstones.of_event(form, name) for form in line.forms]
             yield _Incoming(row, last if is_named else self._arrival(row, last, own[0]), own)
 
     def _arrival(self, event: Row, given: Row, mark: bytes) -> Row:
@@ -110,8 +111,8 @@ class EventMerge:
         merge, numbering = self._merge, self._numbering
         keys = [each.arrival["key"] for each in batch]
         if merge.revive:
-            arrivals.revive(merge.db, keys)
-        known = arrivals.known(merge.db, keys)
+            deduplicate.revive(merge.db, keys)
+        known = deduplicate.known(merge.db, keys)
         alike = self._alike(each.arrival["likeness"] for each in batch)
         buried = merge.buried(mark for each in batch for mark in each.marks)
         for incoming in batch:
@@ -149,12 +150,12 @@ class EventMerge:
             same = (self._own.get((project, mark)) for mark in incoming.marks)
             return next((numbers.pop(0) for numbers in same if numbers), _NEW)
         self._claimed.add(key := arrival["key"])
-        if known.get(key, arrivals.TWIN) != arrivals.TWIN:
+        if known.get(key, deduplicate.TWIN) != deduplicate.TWIN:
             return known[key]
         for twin in alike.get(arrival["likeness"], ()):
             if twin.channel != arrival["channel"] and twin.key not in self._claimed:
                 self._claimed.add(twin.key)
-                self._merge.writer.add(_ARRIVAL, arrival | {"event_id": arrivals.TWIN})
+                self._merge.writer.add(_ARRIVAL, arrival | {"event_id": deduplicate.TWIN})
                 number: int | None = twin.event_id
                 return number
         return None if key in known else _NEW
@@ -166,7 +167,7 @@ class EventMerge:
         for some in chunks(set(likenesses)):
             same = query.where(col(ArrivalRow.likeness).in_(some))
             for row in self._merge.db.connection().execute(same):
-                if row.event_id != arrivals.TWIN:
+                if row.event_id != deduplicate.TWIN:
                     found[row.likeness].append(row)
         return {key: sorted(rows, key=lambda row: row.event_id or 0) for key, rows in found.items()}
 
@@ -175,7 +176,7 @@ class EventMerge:
         names = dict(db.exec(select(SessionRow.id, SessionRow.name)).all())
         query = _EVENT.table.select().where(EVENT.channel.in_(_OWN)).order_by(EVENT.id)
         for row in db.connection().execute(query).mappings():
-            mark = marks.of_event(dict(row), names.get(row["session_id"], ""))
+            mark = tombstones.of_event(dict(row), names.get(row["session_id"], ""))
             found[row["project_id"], mark].append(row["id"])
         return found
 

@@ -6,10 +6,10 @@ from datetime import datetime
 
 from sqlmodel import col, select
 
-from waypost.governance import marks
-from waypost.governance.holdings import BY_NAME, DECIDED, NUMBERED
+from waypost.events import tombstones
 from waypost.refs import RefKind, parse_ref
 from waypost.store.operations import Change, Snapshot, snapshot
+from waypost.store.table_specs import BY_NAME, DECIDED, NUMBERED
 from waypost.store.tables.decided import ChangeRow, OperationRow
 from waypost.transfer.layout import Row
 from waypost.transfer.matching import change_of
@@ -60,7 +60,7 @@ class HistoryMerge:
             (line, op) for line in lines if (op := self._operations.get(line.row["operation_id"]))
         ]
         own = [
-            {marks.of_change(op["at"], op["action"], change_of(form)) for form in line.forms}
+            {tombstones.of_change(op["at"], op["action"], change_of(form)) for form in line.forms}
             for line, op in dated
         ]
         buried = self._merge.buried(mark for some in own for mark in some)

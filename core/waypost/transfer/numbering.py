@@ -7,10 +7,10 @@ from typing import Any
 
 from sqlmodel import Session, func, select
 
-from waypost.governance.holdings import BY_NAME, NUMBERED, Holding
-from waypost.governance.marks import CITATION, REF
+from waypost.events.tombstones import CITATION, REF
 from waypost.refs import parse_ref
 from waypost.store.bulk import last_number
+from waypost.store.table_specs import BY_NAME, NUMBERED, Holding
 from waypost.transfer.layout import COUNTED, Row
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from waypost.errors import InputError
 from waypost.events import blobs
-from waypost.events.redaction import Redactor
-from waypost.governance.holdings import BY_NAME, Holding
+from waypost.redaction.redactor import Redactor
+from waypost.store.table_specs import BY_NAME, Holding
 from waypost.transfer.checking import checked
 from waypost.transfer.cleaning import cleaned
 from waypost.transfer.layout import FORMAT, VERSION, Row

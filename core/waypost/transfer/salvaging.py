@@ -17,12 +17,12 @@ from waypost.errors import (
     StoreError,
     cannot_write,
 )
-from waypost.events.arrivals import TWIN
-from waypost.governance.holdings import BY_NAME, HOLDINGS, Holding
+from waypost.events.deduplicate import TWIN
 from waypost.home import Home
 from waypost.store import backup, schema, sqlite
 from waypost.store.bulk import insert_missing, spend_numbers
-from waypost.store.sqlite.wreck import Wreck, wreck_of
+from waypost.store.sqlite.damaged_file import Wreck, wreck_of
+from waypost.store.table_specs import BY_NAME, HOLDINGS, Holding
 from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow, VerdictRow
 from waypost.store.tables.evidence import (
     ArrivalRow,

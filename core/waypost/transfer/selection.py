@@ -7,10 +7,10 @@ from sqlalchemy import ColumnElement, Select, or_, select, true
 from sqlmodel import Session
 
 from waypost.beliefs.rules import Scope
-from waypost.events.arrivals import TWIN
-from waypost.governance.holdings import BY_NAME, HOLDINGS, Holding
+from waypost.events.deduplicate import TWIN
 from waypost.pages.model import FolderScope
 from waypost.store.bulk import table_of
+from waypost.store.table_specs import BY_NAME, HOLDINGS, Holding
 from waypost.store.tables.work import LedgerRow
 
 WORDLESS = ("tombstone", "page_erased")

@@ -5,8 +5,8 @@ from functools import cache
 
 from sqlmodel import Session
 
-from waypost.governance.holdings import Holding
 from waypost.store.bulk import insert_all, insert_missing
+from waypost.store.table_specs import Holding
 from waypost.transfer.layout import Row
 
 _ROWS, _BYTES = 2000, 4_000_000

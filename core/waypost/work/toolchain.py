@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 
-from waypost.events.spool import names_in
+from waypost.files import names_in
 from waypost.work.digest import Digest
 
 _MARKERS = {

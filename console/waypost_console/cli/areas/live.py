@@ -9,7 +9,7 @@ import typer
 from rich.text import Text
 
 from waypost import Edit, Injection, Installation, Plan
-from waypost.hook import HOSTS
+from waypost.hook.registry import HOSTS
 from waypost_console.cli import shapes, streams
 from waypost_console.cli.command import Area, Call, DryRun, Reason, Yes
 from waypost_console.cli.layout import Cell, Row, View, diff, done, hint, warning
@@ -116,7 +116,7 @@ def hook(
 
     It always prints one JSON object and exits 0. `waypost doctor` shows what went wrong in it.
     """
-    from waypost.hook import main
+    from waypost.hook.main import main
 
     main([host])
 

@@ -1,7 +1,7 @@
 """Claude Code as a plain chat model. `--bare` would be shorter, but it ignores a subscription."""
 
+from waypost.hook.dialect import as_object, as_text
 from waypost.hosts.headless import Question, Room
-from waypost.hosts.hook.dialect import as_object, as_text
 
 _SETTINGS = '{"disableAllHooks": true, "autoMemoryEnabled": false}'
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from waypost.events.arguments import SHELL, first_text, kind_of
+from waypost.hook import dialect
+from waypost.hook.dialect import Dialect, Report, as_object, as_text, number_after
 from waypost.hosts.claude_code import HOST
-from waypost.hosts.hook import dialect
-from waypost.hosts.hook.dialect import Dialect, Report, as_object, as_text, number_after
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from waypost.hosts.hook.dialect import Json
+    from waypost.hook.dialect import Json
 
 
 class ClaudeCode(Dialect):

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from waypost.events.arguments import PATCH, SHELL, command_of, first_text, kind_of
 from waypost.events.jsonl import Json
 from waypost.events.vocabulary import Outcome
+from waypost.hook.dialect import as_object, as_text
 from waypost.hosts.codex.payloads import CODE_MODE_ID, unwrap
 from waypost.hosts.codex.results import ENDINGS, call_in, decoded, result_of, shell
-from waypost.hosts.hook.dialect import as_object, as_text
-from waypost.hosts.narrator import exited
+from waypost.hosts.draft_builder import exited
 from waypost.hosts.tools import Call, Result, objects_in
 
 _CODE_MODE = ("exec", "wait")

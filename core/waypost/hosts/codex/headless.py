@@ -6,8 +6,8 @@ read-only sandbox refuses.
 
 import json
 
+from waypost.hook.dialect import as_object, as_text
 from waypost.hosts.headless import Question, Room
-from waypost.hosts.hook.dialect import as_object, as_text
 
 _FEATURES_OFF = (
     "shell_tool unified_exec shell_snapshot code_mode view_image image_generation browser_use "

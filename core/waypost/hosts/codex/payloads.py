@@ -6,13 +6,13 @@ import json
 import os
 
 from waypost.events.arguments import PATCH, SHELL, first_text, kind_of
+from waypost.hook import dialect
+from waypost.hook.dialect import Dialect, Report, as_object, as_text, number_after
 from waypost.hosts.codex import HOST
-from waypost.hosts.hook import dialect
-from waypost.hosts.hook.dialect import Dialect, Report, as_object, as_text, number_after
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from waypost.hosts.hook.dialect import Json
+    from waypost.hook.dialect import Json
 
 CODE_MODE_ID = "exec-"
 """Opens the id of a call that a script made."""

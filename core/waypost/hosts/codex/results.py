@@ -7,9 +7,9 @@ from collections.abc import Callable
 from waypost.events.arguments import PATCH, SHELL, command_of, first_text, kind_of
 from waypost.events.jsonl import Json
 from waypost.events.vocabulary import Outcome
+from waypost.hook.dialect import as_object, as_text
 from waypost.hosts.codex.payloads import unwrap
-from waypost.hosts.hook.dialect import as_object, as_text
-from waypost.hosts.narrator import exited
+from waypost.hosts.draft_builder import exited
 from waypost.hosts.tools import Call, Result
 
 _SHELL_TOOL, _PATCH_TOOL = "Bash", "apply_patch"  # as the hooks name them, in every release

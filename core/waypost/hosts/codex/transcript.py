@@ -14,10 +14,10 @@ import zstandard
 from waypost.events.arguments import first_text
 from waypost.events.jsonl import Json, OnSkip, lines_of, objects, read_time
 from waypost.events.model import Draft
+from waypost.hook.dialect import as_object
 from waypost.hosts.codex import HOST
 from waypost.hosts.codex.conversation import Conversation, is_bare_header, is_subagent, text_in
-from waypost.hosts.hook.dialect import as_object
-from waypost.hosts.narrator import Narrator, last_written
+from waypost.hosts.draft_builder import Narrator, last_written
 from waypost.hosts.transcripts import Header, TranscriptFormat, one_a_file
 
 _ENVELOPES = ("session_meta", "turn_context", "response_item", "event_msg")

@@ -12,10 +12,10 @@ from waypost.events.arguments import first_text
 from waypost.events.jsonl import Json
 from waypost.events.model import Draft
 from waypost.events.vocabulary import Actor, Cue, Outcome
+from waypost.hook.dialect import as_object
 from waypost.hosts import usage
+from waypost.hosts.draft_builder import Narrator
 from waypost.hosts.gemini import results
-from waypost.hosts.hook.dialect import as_object
-from waypost.hosts.narrator import Narrator
 from waypost.hosts.tools import Call, Result, objects_in
 from waypost.store.columns import digest
 

@@ -5,10 +5,10 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from waypost.hook.dialect import as_object, as_text
 from waypost.hosts.documents import text_of
 from waypost.hosts.gemini.install import INSTALLER
 from waypost.hosts.headless import Question, Room
-from waypost.hosts.hook.dialect import as_object, as_text
 
 _SETTINGS = {
     # With no tool at all it sends an empty list of them, which an API may refuse. This one sees

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from waypost.hook.dialect import as_object
 from waypost.hosts.discovery import folder_hash
 from waypost.hosts.documents import text_of
-from waypost.hosts.hook.dialect import as_object
 
 # In JSON text, where a backslash is doubled.
 _PATH = re.compile(r"(?:(?<![\w/.:])/|\b[A-Za-z]:\\\\)(?:[^\\\"`'\]\n]|\\\\){1,300}")

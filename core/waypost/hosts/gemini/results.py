@@ -6,9 +6,9 @@ import re
 from waypost.events.arguments import SHELL, first_text, kind_of
 from waypost.events.jsonl import Json
 from waypost.events.vocabulary import Outcome
+from waypost.hook.dialect import as_object, as_text
+from waypost.hosts.draft_builder import exited
 from waypost.hosts.gemini.payloads import unwrap, unwrap_shell
-from waypost.hosts.hook.dialect import as_object, as_text
-from waypost.hosts.narrator import exited
 from waypost.hosts.tools import Call, Result, objects_in
 
 _HOOK_CONTEXT = "\n\n<hook_context>"

@@ -8,9 +8,9 @@ from waypost.events.arguments import first_text
 from waypost.events.jsonl import Json, OnSkip, lines_of, objects, read_time
 from waypost.events.model import Draft
 from waypost.hosts.documents import Document, text_of
+from waypost.hosts.draft_builder import Narrator, last_written
 from waypost.hosts.gemini import HOST, projects
 from waypost.hosts.gemini.conversation import Conversation
-from waypost.hosts.narrator import Narrator, last_written
 from waypost.hosts.transcripts import Header, TranscriptFormat, one_a_file
 
 _BYTES_TO_SNIFF = 131_072

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from waypost.errors import RefusedError
-from waypost.events.spool import read_json, short_key, write_json
+from waypost.files import read_json, short_key, write_json
 from waypost.home import PRIVATE_FILE, Home, make_private_folder, write_atomically
 from waypost.store.columns import digest, now
 

@@ -9,12 +9,12 @@ from pathlib import Path
 from waypost.checkout import Checkout
 from waypost.errors import InputError, RefusedError
 from waypost.home import Home
+from waypost.hook.registry import HOSTS, part_of
 from waypost.hosts.install import files
 from waypost.hosts.install.files import BOM, Edit, Keeper
 from waypost.hosts.install.launcher import Launcher
 from waypost.hosts.install.parts import Part, UnreadableError
 from waypost.hosts.install.setup import Installer, Setup
-from waypost.hosts.registry import HOSTS, part_of
 
 _NOT_FOR_GIT = "These files hold paths of this machine: keep them out of git."
 _TEMPORARY = (

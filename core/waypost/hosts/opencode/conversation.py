@@ -10,9 +10,9 @@ from waypost.events.arguments import SHELL, first_text, kind_of
 from waypost.events.jsonl import Json, OnSkip
 from waypost.events.model import Draft
 from waypost.events.vocabulary import Actor, Cue, Outcome
+from waypost.hook.dialect import as_object, as_text
 from waypost.hosts import usage
-from waypost.hosts.hook.dialect import as_object, as_text
-from waypost.hosts.narrator import Narrator, exited
+from waypost.hosts.draft_builder import Narrator, exited
 from waypost.hosts.opencode import HOST
 from waypost.hosts.opencode.messages import Message
 from waypost.hosts.tools import Call, Result, objects_in

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from waypost.events.jsonl import Json, OnSkip, read_time
-from waypost.hosts.narrator import last_written
+from waypost.hosts.draft_builder import last_written
 from waypost.hosts.opencode.conversation import Session, root_of
 from waypost.hosts.opencode.messages import Message, decoded, of_version_1, of_version_2
 from waypost.hosts.transcripts import Log

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from waypost.events.arguments import first_text
 from waypost.events.jsonl import Json, OnSkip, read_time
+from waypost.hook.dialect import as_object
 from waypost.hosts.documents import text_of
-from waypost.hosts.hook.dialect import as_object
-from waypost.hosts.narrator import last_written
+from waypost.hosts.draft_builder import last_written
 from waypost.hosts.opencode.conversation import Session, root_of
 from waypost.hosts.opencode.messages import Message, decoded, of_version_1
 from waypost.hosts.transcripts import Log, measure

@@ -10,8 +10,8 @@ from contextlib import suppress
 from typing import Any
 
 from waypost.errors import ModelError
+from waypost.hook.dialect import as_object, as_text
 from waypost.hosts.headless import Question, Room
-from waypost.hosts.hook.dialect import as_object, as_text
 
 _AGENT = "waypost-distill"
 _INLINE = "OPENCODE_CONFIG_CONTENT"

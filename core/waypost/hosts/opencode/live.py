@@ -5,11 +5,11 @@ Most requests are under the limit or reuse their prefix, and neither needs the s
 
 from pathlib import Path
 
-from waypost.context.compaction import Compacted, Job
-from waypost.context.model import Conversation
-from waypost.context.parts import Json
-from waypost.context.plan import CompactOptions
-from waypost.context.prefixes import PrefixFile
+from waypost.compaction.compaction import Compacted, Job
+from waypost.compaction.model import Conversation
+from waypost.compaction.parts import Json
+from waypost.compaction.plan import CompactOptions
+from waypost.compaction.prefixes import PrefixFile
 from waypost.hosts.opencode import HOST
 from waypost.hosts.opencode.shapes import Version1, Version2
 
@@ -38,11 +38,11 @@ def transformed(payload: Json, limit: int, strategy: str, data: str, config: str
 def _afresh(job: Job, payload: Json, file: PrefixFile, data: str, config: str) -> Compacted | None:
     """None while capture is paused: what was removed could not be kept."""
     from waypost.checkout import Checkout
-    from waypost.context.area import Context
+    from waypost.compaction.area import Context
     from waypost.events import pauses
     from waypost.events.workspace import Workspace
     from waypost.home import Home
-    from waypost.settings import load_settings
+    from waypost.settings.model import load_settings
     from waypost.store.columns import now
 
     home, session = Home.installed(Path(data), Path(config)), payload["session_id"]

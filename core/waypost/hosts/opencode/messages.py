@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from waypost.events.arguments import first_text
 from waypost.events.jsonl import Json
-from waypost.hosts.hook.dialect import as_object, as_text
+from waypost.hook.dialect import as_object, as_text
 from waypost.hosts.tools import objects_in
 
 

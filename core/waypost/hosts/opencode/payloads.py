@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from waypost.events.arguments import first_text
-from waypost.hosts.hook import dialect
-from waypost.hosts.hook.dialect import Dialect, Report, as_object, as_text
+from waypost.hook import dialect
+from waypost.hook.dialect import Dialect, Report, as_object, as_text
 from waypost.hosts.opencode import HOST
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from waypost.hosts.hook.dialect import Json
+    from waypost.hook.dialect import Json
 
 
 class OpenCode(Dialect):

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from waypost.context.calls import arguments_of
-from waypost.context.parts import MEDIA_TOKENS, CountTokens, Json, Part, PartKind
-from waypost.context.shapes import as_json, block_tokens, spoken
-from waypost.hosts.hook.dialect import as_object, as_text
+from waypost.compaction.calls import arguments_of
+from waypost.compaction.parts import MEDIA_TOKENS, CountTokens, Json, Part, PartKind
+from waypost.compaction.shapes import as_json, block_tokens, spoken
+from waypost.hook.dialect import as_object, as_text
 
 _ROLES = {"user": PartKind.USER, "assistant": PartKind.ASSISTANT, "system": PartKind.SYSTEM}
 _OLD_OUTPUT = "[Old tool result content cleared]"

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from waypost.events.arguments import first_text
 from waypost.events.jsonl import OnSkip, read_time
+from waypost.hook.dialect import as_object
 from waypost.hosts.documents import Document, text_of
-from waypost.hosts.hook.dialect import as_object
-from waypost.hosts.narrator import last_written
+from waypost.hosts.draft_builder import last_written
 from waypost.hosts.opencode import HOST, database, file_store
 from waypost.hosts.opencode.conversation import Session
 from waypost.hosts.opencode.messages import Message, of_version_1, of_version_2

@@ -1,0 +1,95 @@
+"""What a tool call does, as far as its name and arguments tell, for any agent's tools."""
+
+import json
+import re
+from dataclasses import dataclass
+
+from waypost.compaction.parts import Json, Part
+from waypost.events import arguments
+from waypost.events.arguments import first_text
+from waypost.text import one_line
+
+PATH_KEYS = (*arguments.PATH_KEYS, "file", "filename")
+_LONGEST_LABEL = 140
+_READS = re.compile(r"(?i)(?:\b|_)(?:read|view|open|cat|get_file)")
+_WRITES = re.compile(r"(?i)write|edit|create|replace|patch|insert")
+_PRINTS_FILE = re.compile(r"(?:cat|nl -ba|sed -n '?[\d,]+p'?|head(?: -n)? -?\d+) +([\w./~@-]+)")
+_FROM_LINE = re.compile(r"\bsed -n '?(\d{1,9})")
+_RANGE_KEY = re.compile(r"(?i)offset|limit|line|range|start|end|page|head|tail")
+_ENCODED = re.compile(r"[A-Za-z0-9+/]{200,}=*")
+
+
+@dataclass(frozen=True, slots=True)
+class Use:
+    label: str
+    """The tool and what it was used on, in one line."""
+    command: str = ""
+    files: tuple[str, ...] = ()
+    reads: bool = False
+    writes: bool = False
+    region: str = ""
+    """Tells reads of different parts of one file apart; empty for the whole."""
+    is_plan: bool = False
+
+
+def use_of(call: Part) -> Use:
+    given, kind = arguments_of(call.text), arguments.kind_of(call.tool)
+    files = arguments.files_of(call.tool, given) or tuple(
+        filter(None, [first_text(given, *PATH_KEYS)])
+    )
+    command = arguments.command_of(call.tool, given)
+    command = command or ("" if files else first_text(given, "command", "cmd"))
+    about = first_text(given, "pattern", "query", "url", "description")
+    subject = command or " ".join((about, *files)).strip() or call.text
+    label = one_line(f"{call.tool} {subject}", _LONGEST_LABEL)
+    if printed := file_printed_by(command):
+        region = "" if command.startswith(("cat", "nl")) else command
+        return Use(label, command, (printed,), reads=True, region=region)
+    action = f"{first_text(given, 'command')} {call.tool}" if files else ""
+    reads = bool(_READS.search(action[:200]) and not about)
+    writes = not reads and bool(_WRITES.search(call.tool) and files)
+    region = " ".join(f"{k}={given[k]}" for k in sorted(given) if given[k] and _RANGE_KEY.search(k))
+    is_plan = kind in (arguments.PLAN, arguments.TODOS)
+    return Use(label, command, files, reads, writes, region, is_plan)
+
+
+def file_printed_by(command: str) -> str:
+    """Some agents have no tool to read with but the shell."""
+    printed = _PRINTS_FILE.fullmatch(command.strip())
+    return printed[1] if printed else ""
+
+
+def first_line_printed(command: str) -> int:
+    start = _FROM_LINE.search(command)
+    return int(start[1]) if start else 1
+
+
+def arguments_of(text: str) -> Json:
+    try:
+        given = json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return {"input": text}
+    return given if isinstance(given, dict) else {}
+
+
+def abridged(arguments: str, mark: str, longest: int) -> str:
+    """Still JSON of the same form, with each long value cut to its start and `mark`."""
+
+    def cut(value: object) -> object:
+        if isinstance(value, dict):
+            return {key: cut(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [cut(inner) for inner in value]
+        return value[:longest] + mark if isinstance(value, str) and len(value) > longest else value
+
+    return json.dumps(cut(arguments_of(arguments)), ensure_ascii=False)
+
+
+def without_encoded(text: str) -> str:
+    """An image's bytes name nothing, and are not what it is charged for."""
+    return _ENCODED.sub("", text)
+
+
+def unescaped(text: str) -> str:
+    """A call's arguments without JSON's escapes, which would glue an `n` to each line's start."""
+    return re.sub(r"\\[nrt]", "\n", text).replace('\\"', '"')

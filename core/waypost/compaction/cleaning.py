@@ -1,0 +1,48 @@
+"""Takes the secrets out of a conversation's parts, as they are taken out of events."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+from waypost.compaction.calls import PATH_KEYS, use_of
+from waypost.compaction.parts import Outline, Part, PartKind
+from waypost.compaction.shapes import as_json
+from waypost.redaction.redactor import Redactor
+
+
+def cleaned(outline: Outline, redactor: Redactor) -> list[Part]:
+    """Each keeps its count of tokens, which is of what a model would be sent."""
+    parts = []
+    for index, part in enumerate(outline.parts):
+        call = outline.parts[outline.call_of.get(index, index)]
+        if part.kind is PartKind.CALL:
+            text = _arguments(part, redactor)
+        elif call.kind is PartKind.CALL:
+            use = use_of(call)
+            text = redactor.body(part.text, files=use.files, command=use.command)
+        else:
+            text = redactor.text(part.text)
+        parts.append(replace(part, text=text, tool=redactor.text(part.tool)))
+    return parts
+
+
+def _arguments(call: Part, redactor: Redactor) -> str:
+    try:
+        given = json.loads(call.text, strict=False)
+    except (ValueError, RecursionError):
+        return redactor.text(call.text)
+    use = use_of(call)
+    clean = redactor.data(_withheld(given, use.files, redactor) if use.writes else given)
+    return call.text if clean == given else as_json(clean)
+
+
+def _withheld(value: object, files: Sequence[str], redactor: Redactor) -> object:
+    """What is written to a secret file is as secret as what is read from it."""
+    if isinstance(value, dict):
+        return {
+            key: inner if key in PATH_KEYS else _withheld(inner, files, redactor)
+            for key, inner in value.items()
+        }
+    if isinstance(value, list):
+        return [_withheld(inner, files, redactor) for inner in value]
+    return redactor.body(value, files=files) if isinstance(value, str) else value

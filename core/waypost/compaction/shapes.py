@@ -1,0 +1,195 @@
+"""Message lists in OpenAI's and Anthropic's shapes. What is not understood is left as it is."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
+from typing import Any, Protocol
+
+from waypost.compaction.calls import arguments_of
+from waypost.compaction.parts import MEDIA_TOKENS, SUMMARY_TAG, CountTokens, Json, Part, PartKind
+from waypost.compaction.plan import Plan
+from waypost.errors import InputError
+
+_ROLES = {
+    "system": PartKind.SYSTEM,
+    "developer": PartKind.SYSTEM,
+    "user": PartKind.USER,
+    "assistant": PartKind.ASSISTANT,
+    "tool": PartKind.RESULT,
+    "function": PartKind.RESULT,
+}
+_TEXTS = ("text", "input_text", "output_text")
+_MEDIA = ("image", "image_url", "input_image", "input_audio", "file", "media")
+_NOTE = re.compile(
+    rf"<{SUMMARY_TAG}>(?s:.*)</{SUMMARY_TAG}>\s*\Z"
+    r"|\[(?:\d+ earlier message\(s\) omitted to save context|x\d+ to x\d+ were compacted)\.\]$"
+)
+_REMINDER = re.compile(r"(?s)\s*<system-reminder>(?:(?!</system-reminder>).)*</system-reminder>\s*")
+"""A host's own words, which it sends in the user's name."""
+_BESIDE_CONTENT = ("reasoning_content", "reasoning", "refusal")
+WHOLE = ("content", -1)
+
+
+class Shape(Protocol):
+    def parts(self, messages: Sequence[Json], count: CountTokens) -> list[Part]: ...
+
+    def put(self, message: Json, part: Part, text: str) -> None:
+        """Write `text` in the part's place."""
+
+    def note(self, text: str, messages: Sequence[Json]) -> Json: ...
+
+
+def carried_out(
+    plan: Plan, messages: Sequence[Json], parts: Sequence[Part], shape: Shape
+) -> list[Json]:
+    """New messages, which share nothing with the old."""
+    gone = {parts[index].message for index, edit in plan.edits.items() if edit.text is None}
+    kept = {n: deepcopy(message) for n, message in enumerate(messages) if n not in gone}
+    for index, edit in plan.edits.items():
+        if edit.text is not None:
+            shape.put(kept[parts[index].message], parts[index], edit.text)
+    result = list(kept.values())
+    if plan.note:
+        result.insert(sum(n < plan.note_at for n in kept), shape.note(plan.note, messages))
+    return result
+
+
+class Chat:
+    """Both shapes at once: they do not contradict each other, so neither need be named."""
+
+    def parts(self, messages: Sequence[Json], count: CountTokens) -> list[Part]:
+        if not isinstance(messages, list | tuple):
+            raise InputError("The messages should be a list of objects, each with a role.")
+        return [part for n, one in enumerate(messages) for part in _parts(n, one, count)]
+
+    def put(self, message: Json, part: Part, text: str) -> None:
+        key, place = part.slot
+        if key == "function_call":
+            message[key]["arguments"] = text
+            return
+        if key in _BESIDE_CONTENT:
+            message[key] = text
+            return
+        holder = message if part.slot == WHOLE else message[key][place]
+        if not isinstance(holder, dict):
+            message[key][place] = text
+        elif key == "tool_calls" and isinstance(holder.get("function"), dict):
+            holder["function"]["arguments"] = text
+        elif part.slot != WHOLE and holder.get("type") not in (*_TEXTS, "tool_use", "tool_result"):
+            message[key][place] = arguments_of(text)
+        elif part.kind is PartKind.CALL:
+            holder["input"] = arguments_of(text)
+        elif part.slot == WHOLE or part.kind is PartKind.RESULT:
+            content = holder.get("content")
+            holder["content"] = _blocks(text, content) if isinstance(content, list) else text
+        else:
+            holder["text"] = text
+
+    def note(self, text: str, messages: Sequence[Json]) -> Json:
+        return {"role": "user", "content": text}
+
+
+CHAT = Chat()
+
+
+def _blocks(text: str, before: list[Any]) -> list[Any]:
+    """An image that is still whole in the text becomes an image again."""
+    media = [b for b in before if isinstance(b, dict) and b.get("type") in _MEDIA]
+    kept = [block for block in media if as_json(block) in text]
+    for block in kept:
+        text = text.replace(as_json(block), "").strip("\n")
+    return [{"type": "text", "text": text}] * bool(text or not kept) + kept
+
+
+def as_json(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def spoken(number: int, slot: tuple[str, int], kind: PartKind, text: str, tokens: int) -> Part:
+    if kind is PartKind.USER and _NOTE.match(text):
+        kind = PartKind.NOTE
+    by_user = kind is PartKind.USER and not _REMINDER.fullmatch(text)
+    return Part(number, slot, kind, text, tokens, by_user=by_user)
+
+
+def block_tokens(block: Any, count: CountTokens) -> int:
+    if not isinstance(block, Mapping):
+        return count(as_json(block))
+    source = block.get("source")
+    if block.get("type") in _MEDIA or (isinstance(source, dict) and source.get("type") == "base64"):
+        return MEDIA_TOKENS
+    return count(as_json(block.get("thinking") or block.get("text") or block))
+
+
+def _parts(number: int, message: Any, count: CountTokens) -> Iterator[Part]:
+    if not isinstance(message, dict) or not isinstance(message.get("role"), str):
+        raise InputError(
+            f"Message {number + 1} has no role. Each should be an object such as "
+            '{"role": "user", "content": "…"}.'
+        )
+    kind, content = _ROLES.get(message["role"].lower(), PartKind.OTHER), message.get("content")
+    calls = list(_openai_calls(number, message, count))
+    if kind is PartKind.RESULT:
+        call_id = message.get("tool_call_id") or message.get("name")
+        yield _result(number, WHOLE, message, call_id, count)
+    elif isinstance(content, list) and content:
+        yield from (_block(number, n, block, kind, count) for n, block in enumerate(content))
+    elif content or not calls:
+        text = as_json(content or "")
+        yield spoken(number, WHOLE, kind, text, count(text))
+    for key in _BESIDE_CONTENT:
+        if isinstance(aside := message.get(key), str) and aside:
+            yield Part(number, (key, -1), PartKind.OTHER, aside, count(aside))
+    yield from calls
+
+
+def _block(number: int, place: int, block: Any, kind: PartKind, count: CountTokens) -> Part:
+    slot, fields = ("content", place), block if isinstance(block, dict) else {}
+    text = fields.get("text") if fields.get("type") in _TEXTS else block
+    if isinstance(text, str):
+        return spoken(number, slot, kind, text, count(text))
+    if fields.get("type") == "tool_use":
+        return _call(number, slot, fields.get("id"), fields.get("name"), fields.get("input"), count)
+    if fields.get("type") == "tool_result":
+        return _result(number, slot, fields, fields.get("tool_use_id"), count)
+    other = kind if kind is PartKind.SYSTEM else PartKind.OTHER
+    tokens = block_tokens(block, count)
+    return Part(number, slot, other, as_json(block), tokens, by_user=kind is PartKind.USER)
+
+
+def _openai_calls(number: int, message: Json, count: CountTokens) -> Iterator[Part]:
+    if isinstance(old := message.get("function_call"), dict):
+        name = old.get("name")
+        yield _call(number, ("function_call", -1), name, name, old.get("arguments"), count)
+    calls = message.get("tool_calls")
+    for place, call in enumerate(calls if isinstance(calls, list) else ()):
+        if not isinstance(call, dict):
+            raise InputError(f"Message {number + 1} has a tool call that is not an object.")
+        function, slot = call.get("function"), ("tool_calls", place)
+        if not isinstance(function, dict):
+            function = {"name": call.get("type"), "arguments": call}
+        name, given = function.get("name"), function.get("arguments")
+        yield _call(number, slot, call.get("id"), name, given, count)
+
+
+def _call(
+    number: int, slot: tuple[str, int], call_id: Any, name: Any, given: Any, count: CountTokens
+) -> Part:
+    text, tool = as_json({} if given is None else given), str(name or "")
+    return Part(number, slot, PartKind.CALL, text, count(tool + text), str(call_id), tool)
+
+
+def _result(
+    number: int, slot: tuple[str, int], holder: Json, call_id: Any, count: CountTokens
+) -> Part:
+    content = holder.get("content")
+    blocks = content if isinstance(content, list) else ["" if content is None else content]
+    texts = (
+        b.get("text") if isinstance(b, dict) and b.get("type") in _TEXTS else b for b in blocks
+    )
+    tokens = sum(block_tokens(block, count) for block in blocks)
+    text, failed = "\n".join(map(as_json, texts)), holder.get("is_error") is True
+    return Part(number, slot, PartKind.RESULT, text, tokens, str(call_id), failed=failed)

@@ -1,0 +1,1 @@
+"""`waypost doctor`: checks an installation, and mends what is safe to mend."""

@@ -1,0 +1,76 @@
+"""Marks: digests by which a record is known in any store, under any number.
+
+An import finds by them what it has already. `forget` leaves them behind as tombstones.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlmodel import Session, col, select
+
+from waypost.events.vocabulary import Channel
+from waypost.refs import RefKind, parse_ref
+from waypost.store.bulk import chunks, insert_missing
+from waypost.store.columns import digest
+from waypost.store.operations import Change
+from waypost.store.table_specs import Holding
+from waypost.store.tables.transfer import TombstoneRow
+
+REF = re.compile(rf"\b(?:{'|'.join(RefKind)})[0-9]{{1,15}}\b")
+CITATION = re.compile(rf"(?<=\[){REF.pattern}(?=\])")
+SELF_NAMING = (Channel.TRANSCRIPT, Channel.HOOK)
+"""The host names the events of these channels, so their arrivals are the same in any store."""
+SHORTEST_LINE = 16
+
+_WORD = re.compile(r"\w+")
+_BULLET = re.compile(r"^\s*\d+[.)]\s")
+
+
+def of_event(row: Mapping[str, Any], session: str) -> bytes:
+    """For the other channels, whose arrivals are named with one store's numbers."""
+    own = row["source_id"] if row["channel"] == Channel.RECORD else ""
+    return digest(
+        "event", session, own, row["type"], _plain(row["at"]), REF.sub("", row["summary"])
+    )
+
+
+def of_change(at: datetime, action: str, change: Change) -> bytes:
+    kind, _ = parse_ref(change.ref)
+    return digest("change", _plain(at), action, kind, _plain(change.label))
+
+
+def of_record(holding: Holding, row: Mapping[str, Any]) -> bytes:
+    own = (name for name in holding.same.split() if name not in holding.links)
+    return digest(holding.name, *(_plain(row[name]) for name in own))
+
+
+def of_path(path: str) -> bytes:
+    return digest("path", path)
+
+
+def of_line(line: str) -> bytes:
+    """Case, markup and punctuation make no difference."""
+    return digest("line", *_WORD.findall(_BULLET.sub("", _plain(line)).casefold()))
+
+
+def of_lines(text: str) -> Iterator[bytes]:
+    """A short line says too little to be kept out of other texts."""
+    yield of_line(text)
+    yield from (of_line(line) for line in text.splitlines() if len(line.strip()) >= SHORTEST_LINE)
+
+
+def bury(db: Session, marks: Iterable[bytes]) -> None:
+    insert_missing(db, TombstoneRow, [{"key": mark} for mark in sorted(set(marks))])
+
+
+def buried(db: Session, marks: Iterable[bytes]) -> set[bytes]:
+    query, key = select(TombstoneRow.key), col(TombstoneRow.key)
+    return {found for some in chunks(set(marks)) for found in db.exec(query.where(key.in_(some)))}
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, datetime):
+        return value.astimezone(UTC).isoformat()
+    return value.hex() if isinstance(value, bytes) else CITATION.sub("", str(value))

@@ -1,0 +1,227 @@
+"""Works out what a `forget` would erase."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import select as select_columns
+from sqlmodel import Session, col, select
+
+from waypost.errors import InputError, NotFoundError
+from waypost.events import blobs
+from waypost.events.queries import EVENT
+from waypost.forget.in_compaction import DoomedPieces
+from waypost.forget.in_pages import DoomedPages
+from waypost.forget.text_match import Needle
+from waypost.refs import RefKind, parse_ref
+from waypost.store import identity
+from waypost.store.bulk import chunks
+from waypost.store.table_specs import BY_NAME, DECIDED, NUMBERED, Holding
+from waypost.store.tables.decided import ChangeRow, RuleRow
+from waypost.store.tables.derived import CandidateRow
+from waypost.store.tables.evidence import BeliefRow, BlobRow, EventRow
+from waypost.store.tables.transfer import ImportedRow
+
+RECORDS = (
+    RefKind.BELIEF,
+    RefKind.RULE,
+    RefKind.MEMORY,
+    RefKind.RECEIPT,
+    RefKind.GOAL,
+    RefKind.CHECKPOINT,
+    RefKind.PIN,
+)
+"""Those that hold no others, and go whole."""
+BLANKED = ("project", "checkout", "operation", "page_place", "fault")
+"""The tables whose rows others need. Only the column that holds the text is emptied."""
+
+_OTHERWISE = {
+    RefKind.OPERATION: "To reverse it, use `waypost undo {ref}`.",
+    RefKind.FOLDER: "Use `waypost pages remove {ref}`.",
+    RefKind.WORK: "Forget its edits, which `waypost show {ref}` lists.",
+    RefKind.PIN: "Use `waypost unpin`.",
+}
+_EVENTS_OF = {
+    RefKind.EVENT: EVENT.id,
+    RefKind.PROJECT: EVENT.project_id,
+    RefKind.SESSION: EVENT.session_id,
+    RefKind.IMPORT: EVENT.import_id,
+}
+_FOUND_BY = {("checkout", "path"), ("page_place", "root"), ("page_place", "location")}
+
+
+@dataclass(frozen=True)
+class Blank:
+    holding: Holding
+    key: object
+    column: str
+    left: object
+    """What stays of the value."""
+
+
+@dataclass
+class Doomed:
+    """Row numbers, by what they number."""
+
+    events: set[int] = field(default_factory=set)
+    records: dict[RefKind, set[int]] = field(default_factory=lambda: {k: set() for k in RECORDS})
+    projects: set[int] = field(default_factory=set)
+    sessions: set[int] = field(default_factory=set)
+    """Those that lose every event."""
+    transcripts: set[int] = field(default_factory=set)
+    pages: DoomedPages = field(default_factory=DoomedPages)
+    pieces: DoomedPieces = field(default_factory=DoomedPieces)
+    changes: set[int] = field(default_factory=set)
+    """Entries of the history that hold the text, in a record that is otherwise kept."""
+    blanks: list[Blank] = field(default_factory=list)
+    named_projects: set[int] = field(default_factory=set)
+    """Not doomed: they hold the text in the path by which their folder is known."""
+
+    @property
+    def refs(self) -> set[str]:
+        others = {RefKind.EVENT: self.events, RefKind.SESSION: self.sessions}
+        kinds = (self.records | others | {RefKind.PAGE: self.pages.pages}).items()
+        return {kind.ref(number) for kind, numbers in kinds for number in numbers}
+
+    def __bool__(self) -> bool:
+        others = (self.projects, self.transcripts, self.pieces, self.changes, self.blanks)
+        return bool(self.refs or self.pages or any(others))
+
+
+def table_for(kind: RefKind) -> Holding:
+    """The one with the record's words: a belief's own row holds only its ref."""
+    return DECIDED.get(kind) or NUMBERED[kind]
+
+
+def add_refs(db: Session, doomed: Doomed, refs: Iterable[str]) -> None:
+    for ref in refs:
+        kind, number = parse_ref(ref)
+        if kind in _OTHERWISE:
+            raise InputError(f"{ref} is {kind.noun}. {_OTHERWISE[kind].format(ref=ref)}")
+        if kind is RefKind.PAGE:
+            doomed.pages.add_page(db, number)
+        elif kind in (RefKind.PIECE, RefKind.COMPACTION):
+            doomed.pieces.add_ref(db, kind, number)
+        else:
+            _add_row(db, doomed, kind, number)
+
+
+def add_matching(db: Session, doomed: Doomed, holds: Needle) -> None:
+    """Everything that holds a text, in any project: a secret has no borders."""
+    _add_matching_events(db, doomed, holds)
+    for kind, numbers in doomed.records.items():
+        numbers.update(row["id"] for row in _holding(db, table_for(kind), holds))
+    # A claim that a detector worded holds the text only while the events behind it do.
+    for candidate in db.exec(select(CandidateRow).where(col(CandidateRow.belief_id).is_not(None))):
+        if holds(candidate.claim) and not doomed.events.intersection(candidate.evidence):
+            doomed.records[RefKind.BELIEF].add(candidate.belief_id or 0)
+    for number, ref, *states in _rows(db, ChangeRow, "id ref before after"):
+        words = DECIDED[parse_ref(ref)[0]].words
+        if holds([state.get(name) for state in states if state for name in words]):
+            doomed.changes.add(number)
+    for name in BLANKED:
+        _add_blanks(db, doomed, BY_NAME[name], holds)
+    doomed.pages.add_matching(db, holds)
+    doomed.pieces.add_matching(db, holds)
+
+
+def add_emptied_sessions(db: Session, doomed: Doomed) -> None:
+    members = defaultdict(set)
+    for some in chunks(sessions_of(db, doomed.events)):
+        own = select(EventRow.session_id, EventRow.id).where(EVENT.session_id.in_(some))
+        for session, number in db.exec(own):
+            members[session or 0].add(number)
+    doomed.sessions.update(session for session, own in members.items() if own <= doomed.events)
+
+
+def sessions_of(db: Session, events: Iterable[int]) -> set[int]:
+    query = select(EventRow.session_id).distinct()
+    return {n for some in chunks(events) for n in db.exec(query.where(EVENT.id.in_(some))) if n}
+
+
+def _add_row(db: Session, doomed: Doomed, kind: RefKind, number: int) -> None:
+    row = db.get(NUMBERED[kind].model, number)
+    ref = kind.ref(number)
+    is_held = row or db.exec(select(ChangeRow.id).where(ChangeRow.ref == ref).limit(1)).first()
+    if not is_held or (isinstance(row, BeliefRow) and row.forgotten):
+        raise NotFoundError(f"There is no {ref}, so nothing was forgotten. Check the ref.")
+    numbers = identity.family(db, number) if kind is RefKind.PROJECT else (number,)
+    if kind in _EVENTS_OF:
+        doomed.events.update(db.exec(select(EventRow.id).where(_EVENTS_OF[kind].in_(numbers))))
+    if kind in doomed.records:
+        doomed.records[kind].add(number)
+    elif kind is RefKind.PROJECT:
+        _add_projects(db, doomed, numbers)
+    elif kind is RefKind.IMPORT:
+        _add_imported(db, doomed, number)
+
+
+def _add_imported(db: Session, doomed: Doomed, run: int) -> None:
+    made = db.exec(select(ImportedRow.ref).where(ImportedRow.import_id == run))
+    own = doomed.records | {
+        RefKind.PAGE: doomed.pages.pages,
+        RefKind.FOLDER: doomed.pages.folders,
+        RefKind.COMPACTION: doomed.pieces.runs,
+    }
+    for kind, number in map(parse_ref, made):
+        own.get(kind, set()).add(number)
+
+
+def _add_projects(db: Session, doomed: Doomed, numbers: tuple[int, ...]) -> None:
+    doomed.projects.update(numbers)
+    doomed.pages.add_projects(db, numbers)
+    doomed.pieces.add_projects(db, numbers)
+    for kind, own in doomed.records.items():
+        columns = NUMBERED[kind].table.c
+        query = select(columns.id).where(columns.project_id.in_(numbers))
+        own.update(
+            db.exec(query.where(RuleRow.scope != "global") if kind is RefKind.RULE else query)
+        )
+    # A record whose making was undone is in the history alone.
+    for ref, made in _rows(db, ChangeRow, "ref after"):
+        kind, number = parse_ref(ref)
+        is_theirs = made and made.get("project_id") in numbers and kind in doomed.records
+        if is_theirs and made.get("scope") != "global":
+            doomed.records[kind].add(number)
+
+
+def _add_matching_events(db: Session, doomed: Doomed, holds: Needle) -> None:
+    long_texts = _rows(db, BlobRow, "digest content")
+    held = {key for key, content in long_texts if holds(blobs.unpack(content))}
+    sessions = {row["id"] for row in _holding(db, BY_NAME["session"], holds)}
+    doomed.transcripts.update(row["id"] for row in _holding(db, BY_NAME["transcript"], holds))
+    places = "id session_id transcript_id whole_text whole_output"
+    events = _rows(db, EventRow, " ".join((places, *BY_NAME["event"].words)))
+    for number, session, file, whole_text, whole_output, *values in events:
+        is_within = session in sessions or file in doomed.transcripts
+        if is_within or whole_text in held or whole_output in held or holds(*values):
+            doomed.events.add(number)
+
+
+def _add_blanks(db: Session, doomed: Doomed, holding: Holding, holds: Needle) -> None:
+    (key,) = holding.table.primary_key
+    for row in _holding(db, holding, holds):
+        for column in (name for name in holding.words if holds(row[name])):
+            value, left = row[column], ""
+            if (holding.name, column) in _FOUND_BY:
+                if not holds(row.get("location")):  # `DoomedPages` takes such a folder
+                    doomed.named_projects.add(row["project_id"])
+                continue
+            if (holding.name, column) == ("project", "name"):
+                left = RefKind.PROJECT.ref(row["id"])
+            kept = [item for item in value if not holds(item)] if isinstance(value, list) else left
+            doomed.blanks.append(Blank(holding, row[key.name], column, kept))
+
+
+def _holding(db: Session, holding: Holding, holds: Needle) -> list[Any]:
+    rows = _streamed(db, holding.table.select()).mappings()
+    return [row for row in rows if holds([row[name] for name in holding.words])]
+
+
+def _rows(db: Session, model: Any, columns: str) -> Iterator[Any]:
+    yield from _streamed(db, select_columns(*(getattr(model, name) for name in columns.split())))
+
+
+def _streamed(db: Session, query: Any) -> Any:
+    return db.connection().execute(query.execution_options(yield_per=200))

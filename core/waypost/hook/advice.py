@@ -1,0 +1,67 @@
+"""Which rules a tool call sets off, and which promoted fixes fit the way that it failed."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from waypost.events import arguments
+from waypost.hook import dialect
+from waypost.hook.loops import may_have_failed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from waypost.hook.dialect import Json, Report
+
+_LONGEST_MATCHED = 20_000
+_CHANGING = (arguments.WRITE, arguments.EDIT, arguments.PATCH)
+
+
+def triggered(triggers: Sequence[Json], report: Report, root: str) -> list[Json]:
+    command = arguments.command_of(report.tool, report.input)[:_LONGEST_MATCHED]
+    files = arguments.files_of(report.tool, report.input)
+    return [
+        trigger
+        for trigger in triggers
+        if trigger["session"] in ("", report.session)
+        and (not trigger["tool"] or _is_tool(trigger["tool"], report.tool))
+        and (not trigger["command"] or (command and re.search(trigger["command"], command)))
+        and (
+            not trigger["path"]
+            or any(_is_file(trigger["path"], file, report.folder, root) for file in files)
+        )
+    ]
+
+
+def fixes_for(hints: Sequence[Json], report: Report) -> list[Json]:
+    # Finding signatures costs more than the rest of the hook, so look for a word of one first.
+    likely = [hint for hint in hints if any(cue in report.output for cue in hint["cues"])]
+    if not likely or not may_have_failed(report):
+        return []
+    from waypost.events.signatures import signatures
+
+    found = signatures(report.output, failed=report.outcome == dialect.FAILED)
+    return [hint for hint in likely if not set(found).isdisjoint(hint["signatures"])]
+
+
+def _is_tool(wanted: str, tool: str) -> bool:
+    """One rule holds in every host: `Bash` is any shell, and `Edit` any change to a file."""
+    from fnmatch import fnmatchcase
+
+    kind, wanted_kind = arguments.kind_of(tool), arguments.kind_of(wanted)
+    if wanted_kind == arguments.OTHER:
+        return fnmatchcase(tool.lower(), wanted.lower())
+    return kind == wanted_kind or (kind in _CHANGING and wanted_kind in _CHANGING)
+
+
+def _is_file(glob: str, file: str, folder: str, root: str) -> bool:
+    """As in `.gitignore`: a glob matches at any depth, and a folder matches all that is in it."""
+    from fnmatch import fnmatch
+
+    whole = os.path.realpath(os.path.join(folder, os.path.expanduser(file)))
+    inside = whole.removeprefix(root + os.sep).replace(os.sep, "/")
+    glob = os.path.expanduser(glob).removeprefix("./").replace("**/", "*").rstrip("/")
+    patterns = (glob, f"{glob}/*", f"*/{glob}", f"*/{glob}/*")
+    return any(fnmatch(path, p) for p in patterns for path in (inside, f"/{inside}", file))

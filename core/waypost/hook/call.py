@@ -1,0 +1,288 @@
+"""One call of the hook: what it records, and what it answers."""
+
+from __future__ import annotations
+
+import os
+import time
+from zlib import crc32
+
+from waypost import defaults
+from waypost.checkout import Checkout
+from waypost.events import arguments
+from waypost.events.own_text import DENIAL, defuse, own_tool, strip_own_text, wrap
+from waypost.files import read_json, short_key
+from waypost.hook import cache, dialect, loops, risks, waking
+from waypost.hook.marks import Marks
+from waypost.hook.spool import Spool
+from waypost.limits import fitted
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from waypost.hook.dialect import Dialect, Json, Report
+
+WAIT_SECONDS = 2.5
+"""How long a start waits for the worker to take in an earlier session's last moments."""
+TWICE_SECONDS = 3.0
+"""Within this time an equal payload is the same event, from a hook that is installed twice."""
+MOST_ADVICE = 3
+
+_WORK = (dialect.PROMPT, dialect.AFTER_TOOL, dialect.REPLY)
+_CHECKPOINTED = (dialect.RISK, dialect.COMPACTION, dialect.END)
+_GUARD, _BRIEF_OWED, _WORKING = "guard", "brief owed", "working"
+_LONGEST_PAUSE = 1800
+_GUARDED = (
+    "The user asked for an answer from the re-entry context alone, so tools are off for this "
+    "turn. Answer from the brief, and say what it does not cover."
+)
+_NO_WATCH: Json = {"injection": "", "paused": [], "triggers": [], "hints": []}
+
+
+class HookCall:
+    def __init__(self, speech: Dialect, report: Report, raw: bytes, data: str, config: str) -> None:
+        self._dialect, self._report, self._data, self._config = speech, report, data, config
+        self._checksum = f"{crc32(raw)} {len(raw)}"
+        self._spool, self._marks = Spool(data), Marks(data, f"{speech.host} {report.session}")
+        self._checkout = _checkout(report.folder, os.environ.get(speech.project_variable, ""))
+        self._project = short_key(self._checkout.repository)
+        self._watch = self._read_watch()
+        self._settings, fault = cache.read_settings(data, config)
+        if fault:
+            self._fault(fault)
+
+    def respond(self) -> Json:
+        report = self._report
+        if report.moment == dialect.BEFORE_TOOL:
+            return self._before_tool()
+        self._follow_turn()
+        self._capture(report.moment)
+        if report.moment == dialect.START:
+            return self._brief()
+        if report.moment == dialect.PROMPT:
+            return self._prompt()
+        if report.moment == dialect.AFTER_TOOL:
+            return self._after_tool()
+        if report.moment == dialect.COMPACTION and not self._dialect.restarts_after_compaction:
+            self._marks.claim(_BRIEF_OWED)
+        return {}
+
+    def _follow_turn(self) -> None:
+        """No host says that a prompt cut the agent short, but then no reply came before it."""
+        report = self._report
+        if report.thread or report.cause == "system":
+            return
+        if report.moment == dialect.PROMPT:
+            working = self._marks.age(_WORKING)
+            report.cut_in = working is not None and working < _LONGEST_PAUSE
+        elif report.moment == dialect.AFTER_TOOL:
+            self._marks.renew(_WORKING)
+        elif report.moment != dialect.COMPACTION:
+            self._marks.clear(_WORKING)
+
+    def _capture(self, moment: str) -> None:
+        report = self._report
+        if report.stamp:
+            key = f"{report.session} {report.stamp} {self._checksum}"
+        elif self._marks.claim(self._checksum, for_seconds=TWICE_SECONDS):
+            key = os.urandom(12).hex()
+        else:
+            return
+        self._record(moment, key)
+
+    def _brief(self) -> Json:
+        self._await_worker()
+        items = read_json(cache.cache_file(self._data, self._project, cache.BRIEF))
+        if not items or self._mode == "off":
+            return {}
+        from waypost.reentry.compose import Item, compose
+        from waypost.reentry.in_checkout import in_checkout
+
+        budget = self._settings["brief.budget"]
+        offered = [Item(*item) for item in items]
+        brief = compose(
+            in_checkout(
+                offered,
+                self._checkout.root,
+                self._dialect.instruction_files,
+                branch=self._checkout.branch,
+                session=self._report.session,
+            ),
+            budget=min(budget, self._dialect.most_tokens or budget),
+            branch=self._checkout.branch,
+            session=self._report.session,
+            most_characters=self._dialect.most_characters,
+        )
+        once = f"{self._report.cause} {brief.text}"
+        if not brief.text or not self._marks.claim(once, for_seconds=TWICE_SECONDS):
+            return {}
+        return self._tell("brief", brief.text, [item.ref for item in brief.items])
+
+    def _await_worker(self) -> None:
+        """Only while the cache is known to be behind, and someone is mending that."""
+        # On a server a teammate may have changed anything, which taking in this start will show.
+        awaited = set(self._spool.pending("" if self._is_on_server() else self._project))
+        brief = cache.cache_file(self._data, self._project, cache.BRIEF)
+        has_store = os.path.isfile(os.path.join(self._data, "waypost.db"))
+        if not awaited and (os.path.exists(brief) or not has_store):
+            return
+        deadline = time.monotonic() + WAIT_SECONDS
+        while not os.path.exists(brief) or awaited.intersection(self._spool.pending()):
+            time.sleep(0.02)
+            if time.monotonic() > deadline or not self._worker_runs():
+                break
+        self._watch = self._read_watch()
+
+    def _is_on_server(self) -> bool:
+        saved = os.path.join(self._config, defaults.SERVER_FILE)
+        return bool(os.environ.get("WAYPOST_DB")) or os.path.exists(saved)
+
+    def _prompt(self) -> Json:
+        report = self._report
+        if report.thread or report.cause == "system":
+            return {}
+        typed = _plain(strip_own_text(report.text))
+        self._marks.clear(_GUARD)
+        if any(_plain(phrase) in typed for phrase in self._settings["hooks.guard_phrases"]):
+            self._marks.claim(_GUARD)
+        if self._marks.age(_BRIEF_OWED) is None:
+            return {}
+        self._marks.clear(_BRIEF_OWED)
+        return self._brief()
+
+    def _before_tool(self) -> Json:
+        age = self._marks.age(_GUARD)
+        if age is not None and age < self._settings["hooks.guard_seconds"]:
+            return self._deny(_GUARDED, [])
+        fired = self._triggered()
+        if blocking := [rule for rule in fired if rule["blocks"]][:MOST_ADVICE]:
+            reason = f"The user has a rule against this call:\n{_cited(blocking)}"
+            return self._deny(reason, [rule["ref"] for rule in blocking])
+        if risks.is_risky(command := arguments.command_of(self._report.tool, self._report.input)):
+            self._report.text = command
+            self._capture(dialect.RISK)
+        if own_tool(self._report.tool):
+            from waypost.hook.callers import announce
+
+            announce(self._data, self._project, self._dialect.host, self._report)
+        return self._advise([], fired) if self._dialect.listens_before_tools else {}
+
+    def _after_tool(self) -> Json:
+        fixes = []
+        if self._watch["hints"] and self._report.output:
+            from waypost.hook.advice import fixes_for
+
+            fixes = fixes_for(self._watch["hints"], self._report)
+        rules = [rule for rule in self._triggered() if not rule["blocks"]]
+        looping = loops.closes_a_loop(self._report, self._marks, self._checksum)
+        return self._advise(fixes, rules, looping and self._marks.claim(f"loop {self._checksum}"))
+
+    def _triggered(self) -> list[Json]:
+        if not self._watch["triggers"]:
+            return []
+        from waypost.hook.advice import triggered
+
+        return triggered(self._watch["triggers"], self._report, self._checkout.root)
+
+    def _advise(self, fixes: Sequence[Json], rules: Sequence[Json], looping: bool = False) -> Json:
+        """Each piece of advice once a session; a subagent has a context of its own."""
+        if self._mode == "off":
+            return {}
+        paragraphs: list[str] = []
+        refs: list[str] = []
+        for lead, offered in (("This error has a known fix:", fixes), ("For this call:", rules)):
+            new = []
+            for advice in offered:
+                said = f"{self._report.thread} {advice['ref']}"
+                if len(refs) < MOST_ADVICE and self._holds(advice) and self._marks.claim(said):
+                    new.append(advice)
+                    refs.append(advice["ref"])
+            paragraphs += [f"{lead}\n{_cited(new)}"] if new else []
+        paragraphs += [loops.ADVISORY] if looping else []
+        kind = "hint" if refs else "advisory"
+        return self._tell(kind, wrap(kind, "\n".join(paragraphs)), refs) if paragraphs else {}
+
+    def _holds(self, advice: Json) -> bool:
+        from waypost.anchors import first_gone
+
+        return not first_gone(self._checkout.root, advice.get("anchors", ()))
+
+    def _tell(self, kind: str, text: str, refs: list[str]) -> Json:
+        sent = self._mode == "on"
+        self._record_injection(kind, text, refs, sent=sent)
+        return self._dialect.tell(self._report, text) if sent else {}
+
+    def _deny(self, reason: str, refs: list[str]) -> Json:
+        text = wrap(DENIAL, reason)
+        if self._marks.claim(self._checksum, for_seconds=TWICE_SECONDS):
+            self._record_injection(DENIAL, text, refs, sent=True)
+        return self._dialect.deny(self._report, text)
+
+    def _record_injection(self, kind: str, text: str, refs: list[str], *, sent: bool) -> None:
+        details = {"kind": kind, "refs": list(dict.fromkeys(refs)), "sent": sent}
+        self._record(dialect.INJECTION, os.urandom(12).hex(), {"text": text, "details": details})
+
+    def _record(self, moment: str, key: str, content: Json | None = None) -> None:
+        """Failing to record does not keep the hook from answering."""
+        report = self._report
+        if "" in self._watch["paused"] or fitted(report.session) in self._watch["paused"]:
+            return
+        from waypost.hook.capture import content_of, redactor_for
+        from waypost.redaction.redactor import Redactor
+
+        redactor = redactor_for(self._settings)
+        folder = report.folder if self._checkout.git_dir else self._checkout.root
+        record = {
+            "moment": moment,
+            "key": key,
+            "at": time.time(),
+            "host": self._dialect.host,
+            "session": redactor.name(report.session),
+            "thread": report.thread,
+            # Only the built-in rules: a folder that was renamed would be another project.
+            "folder": Redactor().name(folder),
+            "branch": redactor.text(self._checkout.branch),
+            "commit": self._checkout.commit if moment in _CHECKPOINTED else "",
+            **(content or content_of(report, redactor)),
+        }
+        try:
+            self._spool.append(record, self._project, is_work=moment in _WORK)
+            waking.wake(self._data, self._config)
+        except OSError as error:
+            self._fault(f"an event could not be saved: {error}")
+
+    @property
+    def _mode(self) -> str:
+        return str(self._watch["injection"] or self._settings["hooks.injection"]).lower()
+
+    def _read_watch(self) -> Json:
+        files = (
+            cache.cache_file(self._data, key, cache.WATCH)
+            for key in (self._project, cache.EVERYWHERE)
+        )
+        return next(filter(None, map(read_json, files)), _NO_WATCH)
+
+    def _worker_runs(self) -> bool:
+        try:
+            return waking.is_running(self._data)
+        except OSError:
+            return False
+
+    def _fault(self, cause: str) -> None:
+        self._spool.note_fault(f"{self._dialect.host} hook", cause)
+
+
+def _checkout(folder: str, started_in: str) -> Checkout:
+    """Outside git, an agent that changes into a subfolder is still in its project."""
+    checkout = Checkout.around(folder)
+    if not checkout.git_dir and started_in and folder.startswith(started_in + os.sep):
+        return Checkout.around(started_in)
+    return checkout
+
+
+def _cited(advice: Sequence[Json]) -> str:
+    return "\n".join(f"- {defuse(piece['text'])} [{piece['ref']}]" for piece in advice)
+
+
+def _plain(text: str) -> str:
+    return "".join(text.casefold().replace("-", "").split())

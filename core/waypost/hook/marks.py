@@ -1,0 +1,73 @@
+"""What hook processes of one session remember between them: a small file for each fact."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from waypost.files import names_in, open_private, remove, short_key
+
+_KEPT_SECONDS = 14 * 86_400
+_MOMENTARY = "-moment"
+
+
+class Marks:
+    def __init__(self, data: str, session: str) -> None:
+        self._prefix = os.path.join(data, "marks", short_key(session))
+
+    def claim(self, fact: str, *, for_seconds: float | None = None) -> bool:
+        """True for the first to ask, of any number of processes; again after `for_seconds`."""
+        path = self._path(fact, momentary=for_seconds is not None)
+        if for_seconds is not None and (age := _age(path)) is not None and age > for_seconds:
+            remove(path)
+        try:
+            os.close(open_private(path, os.O_EXCL))
+        except FileExistsError:
+            return not os.path.isfile(path)
+        except OSError:
+            return True  # with nowhere to remember, saying it twice beats not saying it
+        return True
+
+    def renew(self, fact: str) -> None:
+        self.clear(fact)
+        self.claim(fact)
+
+    def streak(self, fact: str, value: str, call: str) -> int:
+        """How many calls running have found `value` for a fact. A call counts once."""
+        path = self._path(fact, momentary=True)
+        try:
+            with open(open_private(path, os.O_APPEND), "w", encoding="ascii") as stream:
+                stream.write(f"{value} {short_key(call)}\n")
+            with open(path, encoding="ascii") as stream:
+                calls = [line.split()[0] for line in dict.fromkeys(stream)]
+        except (OSError, ValueError, IndexError):
+            return 0
+        return next((n for n, found in enumerate(reversed(calls)) if found != value), len(calls))
+
+    def end_streak(self, fact: str) -> None:
+        remove(self._path(fact, momentary=True))
+
+    def age(self, fact: str) -> float | None:
+        """Seconds since a lasting fact was claimed; None if it was not."""
+        return _age(self._path(fact))
+
+    def clear(self, fact: str) -> None:
+        remove(self._path(fact))
+
+    def _path(self, fact: str, *, momentary: bool = False) -> str:
+        return f"{self._prefix}-{short_key(fact)}{_MOMENTARY * momentary}"
+
+
+def prune(data: str) -> None:
+    folder = os.path.join(data, "marks")
+    for name in names_in(folder):
+        path = os.path.join(folder, name)
+        if (_age(path) or 0) > (3600 if name.endswith(_MOMENTARY) else _KEPT_SECONDS):
+            remove(path)
+
+
+def _age(path: str) -> float | None:
+    try:
+        return abs(time.time() - os.stat(path).st_mtime)  # the clock may have been set back
+    except OSError:
+        return None

@@ -1,0 +1,73 @@
+"""Where hooks leave what they saw, and why they failed.
+
+One file a record, renamed into place: no lock is needed, and a crash leaves no half of one.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+from waypost.files import DRAFT, names_in, open_private, remove, write_json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_RECORD, _UNREADABLE = ".json", ".bad"
+_LONGEST_FAULT_LOG = 64_000
+
+
+class Spool:
+    def __init__(self, data: str) -> None:
+        self.folder = os.path.join(data, "spool")
+        self._faults = os.path.join(data, "logs", "faults.jsonl")
+
+    def append(self, record: dict[str, Any], project: str, *, is_work: bool) -> None:
+        """`is_work` marks what could change the next brief of the project with this key."""
+        name = f"{time.time_ns():020d}-{os.getpid()}-{os.urandom(3).hex()}"
+        name += f"-{project}" if is_work else ""
+        write_json(os.path.join(self.folder, name + _RECORD), record)
+
+    def pending(self, work_of: str = "") -> list[str]:
+        """Paths, oldest first: of all records, or of one project's work."""
+        return self._ending(f"-{work_of}{_RECORD}" if work_of else _RECORD)
+
+    def set_aside(self, path: str) -> None:
+        os.replace(path, path + _UNREADABLE)
+
+    def unreadable(self) -> list[str]:
+        return self._ending(_UNREADABLE)
+
+    def abandoned(self, older_than: float) -> list[str]:
+        """Drafts of hooks that were killed before they had finished writing."""
+        # One from the future is from before the clock was put back.
+        first, last = (f"{int((time.time() + s) * 1e9):020d}" for s in (-older_than, older_than))
+        drafts = self._ending(DRAFT)
+        return [path for path in drafts if not first <= os.path.basename(path) <= last]
+
+    def note_fault(self, where: str, cause: str) -> None:
+        """For `doctor`. Where even this cannot be written, `doctor` finds that out by itself."""
+        line = json.dumps({"at": time.time(), "where": where, "cause": cause[:500]}) + "\n"
+        try:
+            with open(open_private(self._faults, os.O_APPEND), "wb") as log:
+                if os.fstat(log.fileno()).st_size > _LONGEST_FAULT_LOG:
+                    log.truncate(0)
+                log.write(line.encode())
+        except OSError:
+            return
+
+    def faults(self) -> list[dict[str, Any]]:
+        try:
+            with open(self._faults, "rb") as log:
+                return [json.loads(line) for line in log if line.endswith(b"}\n")]
+        except (OSError, ValueError):
+            return []
+
+    def clear_faults(self) -> None:
+        remove(self._faults)
+
+    def _ending(self, suffix: str) -> list[str]:
+        names = names_in(self.folder)
+        return [os.path.join(self.folder, name) for name in names if name.endswith(suffix)]

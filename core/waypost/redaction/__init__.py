@@ -1,0 +1,1 @@
+"""Removes secrets from text. The hook imports this, so it needs the standard library alone."""

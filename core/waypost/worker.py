@@ -1,0 +1,78 @@
+"""The short-lived process that drains the spool: `python -m waypost.worker DATA CONFIG`."""
+
+import gc
+import os
+import sys
+import time
+from pathlib import Path
+
+from waypost.files import remove
+from waypost.hook import marks, waking
+from waypost.hook.spool import Spool
+
+IDLE_SECONDS = 1.0
+"""It stays this long for the next event, which would otherwise pay for a new process."""
+_POLL_SECONDS = 0.02
+_ABANDONED_SECONDS = 3600
+
+
+def main(data: str, config: str, inherited_lock: str = "") -> None:
+    lock = _detach(int(inherited_lock)) if inherited_lock else waking.take_lock(data)
+    os.chdir(os.path.abspath(os.sep))  # so that it keeps no folder from being deleted
+    spool, distils = Spool(data), False
+    try:
+        while lock is not None:
+            distils = _drain_until_idle(spool, Path(data), Path(config))
+            os.close(lock)
+            # A hook that wrote just now saw the lock held, and started no other worker.
+            lock = waking.take_lock(data) if spool.pending() else None
+        if distils:
+            _distil(Path(data), Path(config))
+    except Exception as error:  # noqa: BLE001 - logged for `doctor`; the events stay in the spool
+        if os.path.isdir(spool.folder):
+            spool.note_fault("worker", f"{type(error).__name__}: {error}")
+
+
+def _detach(lock: int) -> int:
+    """Let go of every descriptor that came down from the host."""
+    if sys.platform != "win32":
+        os.closerange(3, lock)
+        os.closerange(lock + 1, min(os.sysconf("SC_OPEN_MAX"), 65_536))
+        os.set_inheritable(lock, False)
+    return lock
+
+
+def _drain_until_idle(spool: Spool, data: Path, config: Path) -> bool:
+    """Returns whether `distill.auto` is on."""
+    from waypost import Home, Waypost
+
+    while True:
+        if not os.path.isdir(spool.folder):
+            return False  # the home was removed; opening the store would bring it back
+        # Opened for each round, so that it reads the settings afresh and holds nothing while idle.
+        with Waypost.open(data, home=Home.installed(data, config), catch_up=False) as wp:
+            wp.distiller.heed_setting()
+            wp.capture.drain()
+            wp.retention.follow_setting()
+        idle_until = time.monotonic() + IDLE_SECONDS
+        while not spool.pending():
+            if time.monotonic() > idle_until:
+                marks.prune(str(data))
+                for path in spool.abandoned(_ABANDONED_SECONDS):
+                    remove(path)
+                return wp.settings.distill.auto
+            time.sleep(_POLL_SECONDS)
+
+
+def _distil(data: Path, config: Path) -> None:
+    """Without the worker's lock: while the model thinks, the next hook starts another worker."""
+    from waypost import Home, Waypost
+
+    if data.is_dir():
+        with Waypost.open(data, home=Home.installed(data, config), catch_up=False) as wp:
+            wp.distiller.follow()
+
+
+if __name__ == "__main__":
+    gc.set_threshold(50_000)  # most of its short life is imports, which make no garbage
+    main(*sys.argv[1:])
