@@ -46,6 +46,8 @@ class Report:
         self.created = False
         self.cut_in = False
         """A prompt came while the agent was at work."""
+        self.by_person = False
+        """It is a prompt that a person typed, and `text` is what they typed of it."""
 
     def exited(self, code: object) -> None:
         if type(code) is int and abs(code) <= 2**32:
@@ -85,6 +87,7 @@ class Dialect:
         report = Report(moment, payload)
         if moment == PROMPT:
             report.text = first_text(payload, "prompt")
+            report.by_person = not report.thread and report.cause != "system"
         elif moment == REPLY:
             report.text = first_text(payload, "last_assistant_message", "prompt_response")
         elif moment == AFTER_TOOL:
