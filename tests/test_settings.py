@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.hosts.hooking import LiveSession, spooled
 from tests.support import said, session
 from waypost import Settings, SettingsError, Waypost
 
@@ -61,3 +62,31 @@ def test_redaction_settings_apply_to_what_is_recorded_next(wp):
 def test_the_manual_lists_every_setting():
     manual = (Path(__file__).parents[1] / "docs" / "settings.md").read_text(encoding="utf-8")
     assert re.findall(r"(?m)^\| `(\w+\.\w+)` ", manual) == list(Settings().flat())
+
+
+def test_hooks_read_a_number_in_quotes_as_commands_do(wp, repo, home):
+    wp.rules.add("Keep commits small.")
+    (home / "settings.toml").write_text(
+        '[brief]\nbudget = "1500"\n[hooks]\ninjection = "OFF"\n'
+        "[redaction]\npatterns = ['ACME-\\d+']\nemails = \"yes\"\n"
+    )
+    assert LiveSession(repo).start() == ""
+    assert "4417" not in spooled(home, repo, "Ticket ACME-4417 came from ops@shop.example")
+    wp.reload_settings()
+    assert (wp.settings.brief.budget, wp.settings.redaction.emails) == (1500, True)
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [b"[hoks]\ninjection = 'off'", b"[beliefs]\npolicy = 'some'", b"[hooks", b"# caf\xe9"],
+)
+def test_after_any_mistake_hooks_go_by_the_last_good_settings(cli, repo, home, mistake):
+    cli.text("config", "set", "redaction.patterns", r"ACME-\d+")
+    (home / "settings.toml").write_bytes(mistake)
+    assert "Ticket [redacted" in spooled(home, repo, "Ticket ACME-4417")
+
+
+def test_a_pattern_that_comes_with_a_mistake_holds_at_once(wp, repo, home):
+    wp.configure("redaction.patterns", [r"ACME-\d+"])
+    (home / "settings.toml").write_text("[redaction]\npatterns = ['ZETA-\\d+']\nemail = true")
+    assert spooled(home, repo, "ACME-4417 and ZETA-4417").count("[redacted") == 2

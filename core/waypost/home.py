@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from waypost.defaults import SERVER_FILE
 from waypost.errors import SettingsError
+from waypost.settings import read
 
 PRIVATE_FOLDER = 0o700
 PRIVATE_FILE = 0o600
@@ -69,7 +69,7 @@ class Home:
     @property
     def server_file(self) -> Path:
         """Apart from the settings, which people print and share."""
-        return self.config / SERVER_FILE
+        return self.config / read.SERVER_FILE
 
     @property
     def has_store(self) -> bool:
@@ -81,7 +81,11 @@ class Home:
 
     @property
     def settings(self) -> Path:
-        return self.config / "settings.toml"
+        return self.config / read.FILE
+
+    def keep_settings(self) -> None:
+        """Have hooks fall back on the settings as they are now, should their file go bad."""
+        read.in_force(str(self.data), str(self.config))
 
     @property
     def backups(self) -> Path:

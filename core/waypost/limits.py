@@ -27,6 +27,8 @@ LONGEST_STATEMENT = 2000
 LONGEST_NOTE = 500
 """Characters in a checkpoint's note."""
 
+LOOP_LENGTH = 3
+"""The same attempt, failing in the same way so many times running, is a loop."""
 TOO_DEEP = "[redacted:too-deep]"
 
 

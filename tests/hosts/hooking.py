@@ -5,9 +5,11 @@ import os
 import subprocess
 import sys
 import uuid
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
-from tests.support import waypost_command
+from tests.support import wait_for_worker, waypost_command
+from waypost.hook import waking
 
 GEMINI_EVENTS = {
     "UserPromptSubmit": "BeforeAgent",
@@ -104,3 +106,21 @@ class LiveSession:
             "opencode": {"output": output, "metadata": {"exit": exit_code}},
         }
         return self.send("PostToolUse", **call, tool_response=response[self.host])
+
+
+@contextmanager
+def no_worker(home):
+    """Holds the worker's lock, so that records stay in the spool until the test drains it."""
+    wait_for_worker(home)
+    lock = waking.take_lock(str(home))
+    try:
+        yield
+    finally:
+        os.close(lock)
+
+
+def spooled(home, repo, prompt):
+    """The text that a hook writes to the disk for a prompt."""
+    with no_worker(home):
+        LiveSession(repo).prompt(prompt)
+        return json.loads(max((home / "spool").glob("*.json")).read_text())["text"]

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from waypost.compaction.plan import Summarizer
 from waypost.errors import InputError
-from waypost.settings.model import DistillSettings, checked_endpoint
+from waypost.settings.model import DistillSettings
+from waypost.settings.read import checked_endpoint
 from waypost.text import excerpt
 
 _ROLE = (
@@ -38,5 +39,5 @@ def endpoint_summarizer(
         address = checked_endpoint(endpoint)
     except ValueError as error:
         raise InputError(f"The endpoint cannot be used: {error}.") from None
-    settings = DistillSettings(endpoint=address, model=model, key_variable=key_variable)
-    return _EndpointSummarizer(settings)
+    settings = {"endpoint": address, "model": model, "key_variable": key_variable}
+    return _EndpointSummarizer(DistillSettings.model_validate(settings))

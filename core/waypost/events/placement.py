@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlmodel import Session, col, select
 from sqlmodel.sql.expression import SelectOfScalar
@@ -10,6 +10,8 @@ from sqlmodel.sql.expression import SelectOfScalar
 from waypost.checkout import Checkout
 from waypost.events import pauses
 from waypost.events.model import Draft
+from waypost.events.queries import OPERATOR_HOST
+from waypost.events.vocabulary import EDITS, EventType
 from waypost.events.workspace import Workspace
 from waypost.store import identity
 from waypost.store.tables.evidence import SessionRow
@@ -39,8 +41,26 @@ class Placement:
         self._workspace = workspace
         self._pinned = pinned
         self._places: dict[tuple[str, str], Place] = {}
+        self._excluded: dict[tuple[str, str], bool] = {}
         self._pauses: dict[int, list[pauses.Pause]] = {}
         self._roots: dict[tuple[str, str], tuple[str, ...]] = {}
+
+    def admit(self, draft: Draft) -> Draft | None:
+        """The draft less what `capture.exclude` keeps out; None if that is all of it."""
+        exclusion, here = self._workspace.exclusion, self._workspace.checkout.root
+        if not exclusion or draft.host == OPERATOR_HOST:
+            return draft
+        name, folder = (draft.host, draft.session), draft.folder or here
+        if name not in self._excluded:
+            began_there = exclusion.covers_folder(folder) and not self._is_stored(draft)
+            self._excluded[name] = began_there or (self._pinned and self._workspace.is_excluded)
+        # Of a message, only the folder counts: to mention a file is not to record it.
+        arguments = draft.command or (draft.text if draft.type is EventType.TOOL_CALL else "")
+        if self._excluded[name] or exclusion.covers_call(folder, draft.files, arguments):
+            return None
+        if draft.type in EDITS or draft.type is EventType.FILE_READ:
+            return draft  # its output is a file that is not excluded
+        return replace(draft, output=exclusion.cleared(draft.output, folder))
 
     def place(self, draft: Draft) -> Place:
         """Of a redacted draft. Call it outside a write: it may create a project."""
@@ -73,6 +93,12 @@ class Placement:
                 place.folder,
             )
         return self._roots[folders]
+
+    def _is_stored(self, draft: Draft) -> bool:
+        query = _named(draft.host, self._workspace.redactor.name(draft.session))
+        with self._workspace.store.read() as db:
+            row = db.exec(query).first()
+        return row is not None and not self._workspace.exclusion.covers_folder(row.folder)
 
     def _find(self, draft: Draft) -> Place:
         workspace = self._workspace

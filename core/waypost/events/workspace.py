@@ -9,6 +9,7 @@ from waypost.checkout import Checkout
 from waypost.errors import InputError
 from waypost.events import preconditions
 from waypost.events.queries import OPERATOR_HOST
+from waypost.exclusion import Exclusion
 from waypost.home import Home
 from waypost.limits import LONGEST_STATEMENT
 from waypost.redaction.redactor import Redactor
@@ -41,6 +42,8 @@ class Workspace:
 
     def use(self, settings: Settings) -> None:
         self.settings = settings
+        self.home.keep_settings()
+        self.exclusion = Exclusion(settings.capture.exclude)
         self.redactor = Redactor(**settings.redaction.model_dump())
 
     def at(self, checkout: Checkout) -> "Workspace":
@@ -63,6 +66,10 @@ class Workspace:
     def branch(self) -> str:
         """As it is stored."""
         return self.redactor.text(self.checkout.branch)
+
+    @property
+    def is_excluded(self) -> bool:
+        return self.exclusion.covers_folder(self.checkout.root)
 
     def on_change(self, listener: Callable[[], None]) -> None:
         """Call `listener` after this process has derived or decided anything."""

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from waypost.defaults import LOOP_LENGTH
 from waypost.events.commands import CHECKS, Purpose, parse_command
 from waypost.events.model import Event
 from waypost.events.own_text import DENIAL
 from waypost.events.vocabulary import EDITS, TYPED, EventType, Outcome
+from waypost.limits import LOOP_LENGTH
 from waypost.text import one_line
 
 _MOST_OPEN = 20

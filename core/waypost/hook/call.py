@@ -6,7 +6,6 @@ import os
 import time
 from zlib import crc32
 
-from waypost import defaults
 from waypost.checkout import Checkout
 from waypost.events import arguments
 from waypost.events.own_text import DENIAL, defuse, own_tool, strip_own_text, wrap
@@ -15,6 +14,7 @@ from waypost.hook import cache, dialect, loops, risks, waking
 from waypost.hook.marks import Marks
 from waypost.hook.spool import Spool
 from waypost.limits import fitted
+from waypost.settings.read import SERVER_FILE, in_force
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class HookCall:
         self._checkout = _checkout(report.folder, os.environ.get(speech.project_variable, ""))
         self._project = short_key(self._checkout.repository)
         self._watch = self._read_watch()
-        self._settings, fault = cache.read_settings(data, config)
+        self._settings, fault = in_force(data, config)
         if fault:
             self._fault(fault)
 
@@ -134,7 +134,7 @@ class HookCall:
         self._watch = self._read_watch()
 
     def _is_on_server(self) -> bool:
-        saved = os.path.join(self._config, defaults.SERVER_FILE)
+        saved = os.path.join(self._config, SERVER_FILE)
         return bool(os.environ.get("WAYPOST_DB")) or os.path.exists(saved)
 
     def _prompt(self) -> Json:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from zlib import crc32
 
-from waypost.defaults import LOOP_LENGTH
 from waypost.events import arguments
 from waypost.hook import dialect
+from waypost.limits import LOOP_LENGTH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,18 +1,15 @@
-"""The settings file: one TOML file, every key optional."""
+"""The settings with their types, and changing one. `read` has their defaults and checks."""
 
-import re
-import tomllib
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
-from urllib.parse import urlsplit
+from typing import Any, ClassVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from waypost import defaults
 from waypost.errors import SettingsError, cannot_write
 from waypost.home import make_private_folder, write_atomically
+from waypost.settings import read
+from waypost.settings.read import SETTINGS
 
 
 class Injection(StrEnum):
@@ -40,152 +37,105 @@ class ToolBlocks(StrEnum):
     ALL = "all"
 
 
-STRATEGY_NAMES = ("evidence", "summarize", "clear", "evict")
-_MAY_HOLD_A_KEY = ("distill.endpoint", "distill.key_variable")
-_ANY_CASE = BeforeValidator(lambda choice: str(choice).lower())
-
-
-def _compiles(pattern: str) -> str:
-    try:
-        matches_nothing = re.compile(pattern).fullmatch("")
-    except re.error as error:
-        raise ValueError(f"{pattern!r} is not a regular expression ({error})") from error
-    if matches_nothing:
-        raise ValueError(f"{pattern!r} matches empty text, and so would match everywhere")
-    return pattern
-
-
-def checked_endpoint(url: str) -> str:
-    """Raises `ValueError`, which does not repeat the address: it may hold a key."""
-    try:
-        parts = urlsplit(url)
-        is_address = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        is_address = False
-    if url and not (is_address and re.fullmatch("[!-~]+", url)):
-        raise ValueError("it should be an address such as http://localhost:11434/v1")
-    if "@" in url or "?" in url:
-        raise ValueError("it may hold no password or query; a key goes in an environment variable")
-    return url
-
-
-def _variable_name(name: str) -> str:
-    if not re.fullmatch("[A-Z_][A-Z0-9_]{0,60}", name):
-        raise ValueError("it should be the name of an environment variable, not the key itself")
-    return name
-
-
-def _strategies(names: str) -> str:
-    if not {name.strip() for name in names.split(",")} <= set(STRATEGY_NAMES):
-        raise ValueError(f"it should be among {', '.join(STRATEGY_NAMES)}")
-    return names
-
-
 class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
+    section: ClassVar[str]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_the_file_is_read(cls, given: dict[str, Any]) -> dict[str, Any]:
+        rows = {name: SETTINGS[f"{cls.section}.{name}"] for name in cls.model_fields}
+        checked = {name: check(given.get(name, usual)) for name, (usual, check, _) in rows.items()}
+        return given | checked
 
 
 class BriefSettings(_Section):
-    budget: int = Field(
-        default=defaults.BUDGET, ge=0, description="The most tokens that a brief may take."
-    )
+    section = "brief"
+    budget: int
 
 
 class BeliefSettings(_Section):
-    """What a candidate needs to pass its gates."""
+    section = "beliefs"
+    policy: Policy
+    min_confidence: float
+    min_reinforcements: int
+    min_sessions: int
+    min_evidence: int
+    snooze_days: int
 
-    policy: Annotated[Policy, _ANY_CASE] = Field(
-        default=Policy.MANUAL, description="manual; or auto, for your own words past every gate."
-    )
-    min_confidence: float = Field(default=0.6, ge=0, le=1, description="Gate: least confidence.")
-    min_reinforcements: int = Field(default=2, ge=1, description="Gate: times seen.")
-    min_sessions: int = Field(default=2, ge=1, description="Gate: distinct sessions.")
-    min_evidence: int = Field(default=2, ge=1, description="Gate: events cited.")
-    snooze_days: int = Field(default=7, ge=1, le=36500, description="How long a snooze lasts.")
+
+class CaptureSettings(_Section):
+    section = "capture"
+    exclude: tuple[str, ...]
 
 
 class RedactionSettings(_Section):
-    patterns: tuple[Annotated[str, AfterValidator(_compiles)], ...] = Field(
-        default=(), description="Your own regular expressions to redact."
-    )
-    emails: bool = Field(default=False, description="Redact email addresses.")
-    phones: bool = Field(default=False, description="Redact phone numbers.")
-    ip_addresses: bool = Field(default=False, description="Redact IP addresses.")
+    section = "redaction"
+    patterns: tuple[str, ...]
+    emails: bool
+    phones: bool
+    ip_addresses: bool
 
 
 class HookSettings(_Section):
-    injection: Annotated[Injection, _ANY_CASE] = Field(
-        default=Injection(defaults.INJECTION), description="on, preview or off."
-    )
-    guard_phrases: tuple[Annotated[str, Field(min_length=4)], ...] = Field(
-        default=defaults.GUARD_PHRASES, description="A prompt with one of these turns tools off."
-    )
-    guard_seconds: int = Field(
-        default=defaults.GUARD_SECONDS, ge=1, description="When the guard lifts by itself."
-    )
+    section = "hooks"
+    injection: Injection
+    guard_phrases: tuple[str, ...]
+    guard_seconds: int
 
 
 class DistillSettings(_Section):
-    host: Annotated[str, _ANY_CASE] = Field(
-        default="", description="The host whose CLI is asked; by default the one last used."
-    )
-    endpoint: Annotated[str, AfterValidator(checked_endpoint)] = Field(
-        default="", description="An OpenAI-compatible address to ask instead of a host."
-    )
-    model: str = Field(default="", description="The model's name; a host has its own default.")
-    key_variable: Annotated[str, AfterValidator(_variable_name)] = Field(
-        default="WAYPOST_API_KEY", description="The environment variable with the endpoint's key."
-    )
-    tool_blocks: Annotated[ToolBlocks, _ANY_CASE] = Field(
-        default=ToolBlocks.FAILURES, description="Tool use in a digest: none, failures or all."
-    )
-    digest_tokens: int = Field(default=6000, ge=500, description="The most tokens in one digest.")
-    timeout_seconds: int = Field(default=300, ge=1, le=86400, description="The wait for a reply.")
-    auto: bool = Field(default=False, description="Distil live sessions without being asked.")
-    turns: int = Field(default=5, ge=1, description="With auto: how many turns wait for a digest.")
+    section = "distill"
+    host: str
+    endpoint: str
+    model: str
+    key_variable: str
+    tool_blocks: ToolBlocks
+    digest_tokens: int
+    timeout_seconds: int
+    auto: bool
+    turns: int
 
 
 class ContextSettings(_Section):
-    window: int = Field(
-        default=0, ge=0, description="The model's context window in tokens; 0 goes by the host."
-    )
-    strategy: Annotated[str, _ANY_CASE, AfterValidator(_strategies)] = Field(
-        default="evidence", description="How to compact: one strategy, or several with commas."
-    )
-    opencode_limit: int = Field(
-        default=0, ge=0, description="Compact OpenCode's messages above so many tokens; 0 is off."
-    )
+    section = "context"
+    window: int
+    strategy: str
+    opencode_limit: int
 
 
 class RetentionSettings(_Section):
-    days: int = Field(
-        default=0, ge=0, le=36500, description="Trim bulky output older than this; 0 keeps it."
-    )
+    section = "retention"
+    days: int
 
 
 class ConsoleSettings(_Section):
-    theme: str = Field(default="waypost-dark", description="The console's theme.")
-    keys: dict[str, str] = Field(
-        default={}, description="Other keys for actions; `waypost keys` lists them."
-    )
+    section = "console"
+    theme: str
+    keys: dict[str, str]
 
 
 class TeamSettings(_Section):
-    operator: str = Field(
-        default="", max_length=100, description="Your name in the history; by default your login."
-    )
+    section = "team"
+    operator: str
 
 
-class Settings(_Section):
-    brief: BriefSettings = BriefSettings()
-    beliefs: BeliefSettings = BeliefSettings()
-    redaction: RedactionSettings = RedactionSettings()
-    hooks: HookSettings = HookSettings()
-    distill: DistillSettings = DistillSettings()
-    context: ContextSettings = ContextSettings()
-    retention: RetentionSettings = RetentionSettings()
-    console: ConsoleSettings = ConsoleSettings()
-    team: TeamSettings = TeamSettings()
+_USUAL: Any = Field(default={}, validate_default=True)
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    brief: BriefSettings = _USUAL
+    beliefs: BeliefSettings = _USUAL
+    capture: CaptureSettings = _USUAL
+    redaction: RedactionSettings = _USUAL
+    hooks: HookSettings = _USUAL
+    distill: DistillSettings = _USUAL
+    context: ContextSettings = _USUAL
+    retention: RetentionSettings = _USUAL
+    console: ConsoleSettings = _USUAL
+    team: TeamSettings = _USUAL
 
     def flat(self) -> dict[str, Any]:
         """Every setting by its dotted key."""
@@ -194,22 +144,23 @@ class Settings(_Section):
 
 
 def load_settings(path: Path) -> Settings:
-    return _parse(_read(path), path)
+    return _typed(read.text_of(str(path)), path)
 
 
 def save_setting(path: Path, key: str, value: object) -> Settings:
     """Set one dotted key. The file keeps its comments, and is untouched if the value is bad."""
     import tomlkit
 
-    if key not in Settings().flat():
+    if key not in SETTINGS:
         raise SettingsError(f"{key} is not a setting. {_suggestion(key)}")
     section, name = key.split(".")
-    text = _read(path)
-    _toml(text, path)
+    text = read.text_of(str(path))
+    read.parse(text, str(path))
     document = tomlkit.parse(text)
-    document.setdefault(section, tomlkit.table())[name] = value
+    table = document.setdefault(_as_spelt(section, document), tomlkit.table())
+    table[_as_spelt(name, table)] = value
     text = tomlkit.dumps(document)
-    settings = _parse(text, path, given=key)
+    settings = _typed(text, path, given=key)
     try:
         make_private_folder(path.parent)
         write_atomically(path, text)
@@ -218,60 +169,28 @@ def save_setting(path: Path, key: str, value: object) -> Settings:
     return settings
 
 
-def _read(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except (FileNotFoundError, NotADirectoryError):
-        return ""
-    except UnicodeDecodeError as error:
-        raise SettingsError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
-    except OSError as error:
-        raise SettingsError(f"Cannot read {path}: {error.strerror}.") from error
+def _as_spelt(name: str, table: dict[str, Any]) -> str:
+    return next((key for key in reversed([*table]) if read.folded(key) == name), name)
 
 
-def _toml(text: str, path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise SettingsError(f"{path} is not valid TOML: {error}. Mend that line.") from error
-
-
-def _parse(text: str, path: Path, given: str = "") -> Settings:
+def _typed(text: str, path: Path, given: str = "") -> Settings:
     """The value of the key `given` is being set, so a fault in it is not the file's."""
-    try:
-        return Settings.model_validate(_folded(_toml(text, path)))
-    except ValidationError as error:
-        if own := [problem for problem in error.errors() if _key(problem) == given]:
-            raise SettingsError(_describe(own[0], "Nothing was changed.")) from error
-        problems = " ".join(_describe(each, "Change or remove it.") for each in error.errors())
-        raise SettingsError(f"In {path}: {problems}") from error
-
-
-def _folded(table: dict[str, Any]) -> dict[str, Any]:
-    """`[Brief]` and `snooze-days` mean what `[brief]` and `snooze_days` do."""
-    return {
-        key.lower().replace("-", "_"): _folded(value) if isinstance(value, dict) else value
-        for key, value in table.items()
-    }
-
-
-def _key(problem: ErrorDetails) -> str:
-    return ".".join(part for part in problem["loc"] if isinstance(part, str))
-
-
-def _describe(problem: ErrorDetails, closing: str) -> str:
-    key = _key(problem)
-    if problem["type"] == "extra_forbidden":
-        return f"{key} is not a setting. {_suggestion(key)}"
-    cause = problem["msg"].removeprefix("Value error, ").replace("tuple", "list")
-    given = "" if key in _MAY_HOLD_A_KEY else f" = {problem['input']!r}"
-    return f"{key}{given}: {cause}. {closing}"
+    values, faults = read.parse(text, str(path))
+    if given in faults:
+        raise SettingsError(f"{faults[given]} Nothing was changed.")
+    if faults:
+        ways_out = {k: "Change or remove it." if k in SETTINGS else _suggestion(k) for k in faults}
+        raise SettingsError(f"In {path}: {' '.join(f'{faults[k]} {ways_out[k]}' for k in faults)}")
+    sections: dict[str, dict[str, Any]] = {}
+    for key, value in values.items():
+        section, name = key.split(".")
+        sections.setdefault(section, {})[name] = value
+    return Settings.model_validate(sections)
 
 
 def _suggestion(key: str) -> str:
     from rapidfuzz import process
 
-    known = list(Settings().flat())
-    if nearest := process.extractOne(key, known, score_cutoff=70):
+    if nearest := process.extractOne(key, list(SETTINGS), score_cutoff=70):
         return f"Did you mean {nearest[0]}?"
-    return f"The settings are {', '.join(known)}."
+    return f"The settings are {', '.join(SETTINGS)}."

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from waypost import Home, Settings, SettingsError, load_settings, save_setting
+from waypost.settings.read import SETTINGS
 from waypost_console.cli.command import Area, Call
 from waypost_console.cli.layout import columns, done, hint
 
@@ -43,7 +44,9 @@ def set_(
     ],
 ) -> None:
     """Change one setting. The file keeps its comments."""
-    saved = save_setting(Home.locate().settings, key, _parsed(key, value)).flat()[key]
+    home = Home.locate()
+    saved = save_setting(home.settings, key, _parsed(key, value)).flat()[key]
+    home.keep_settings()
     call.answer({"key": key, "value": saved}, [done(f"Set {key} to {_written(saved)}")])
 
 
@@ -71,5 +74,4 @@ def _written(value: object) -> str:
 
 
 def _about(key: str) -> str:
-    section, name = key.split(".")
-    return str(type(getattr(Settings(), section)).model_fields[name].description)
+    return SETTINGS[key][2]

@@ -1,0 +1,113 @@
+"""The paths that are never recorded: the setting `capture.exclude`. The hook imports this."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+
+from waypost.checkout import Checkout
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+WITHHELD = "[not recorded: it names an excluded path]"
+
+_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_WORD = r"""(?:[A-Za-z]:(?=[\\/]))?[^\s"'`<>|;&(){}\[\],:=]+"""
+_QUOTED = r""""([^"\n]{1,4096})"|'([^'\n]{1,4096})'|^([^:\n]{1,4096}):"""
+"""A path with spaces in it: in quotes, or before a colon, as a search prints it."""
+_IN_A_DIFF = ("a/", "b/")
+_LONGEST_PATH = 4096
+
+
+class Exclusion:
+    """A pattern covers what it matches and all below. One with no root matches at any depth."""
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        sources = [source for pattern in patterns for source in _as_regexes(pattern)]
+        # These systems' usual disks ignore case.
+        flags = re.DOTALL | (re.IGNORECASE if sys.platform in ("win32", "darwin") else 0)
+        self._regex = re.compile(f"(?:{'|'.join(sources)})(?:/|\\Z)", flags) if sources else None
+
+    def __bool__(self) -> bool:
+        return self._regex is not None
+
+    def covers(self, path: str, folder: str = "") -> bool:
+        """As it is spelt, or by where its symlinks lead. A relative path starts at `folder`."""
+        if not (self and path):
+            return False
+        return self._matches(whole := _whole(path, folder)) or self._matches(_real(whole))
+
+    def covers_folder(self, folder: str) -> bool:
+        """A worktree is as private as its repository, wherever it lies."""
+        if not (self and folder):
+            return False
+        is_here = os.path.isabs(folder)
+        return self.covers(folder) or (is_here and self.covers(Checkout.around(folder).repository))
+
+    def covers_call(self, folder: str, files: Iterable[str], arguments: str) -> bool:
+        """Whether a tool ran in an excluded folder, or its files or arguments name such a path."""
+        if not self:
+            return False
+        named = (w for w in _words(arguments) if _looks_like_a_path(w) or _exists(w, folder))
+        return self.covers_folder(folder) or any(self.covers(p, folder) for p in (*files, *named))
+
+    def cleared(self, output: str, folder: str) -> str:
+        """A search or a diff may print an excluded file, and only its name gives that away."""
+        if not self:
+            return output
+        paths = {word for word in _words(output) if _looks_like_a_path(word)}
+        paths |= {path[2:] for path in paths if path.startswith(_IN_A_DIFF)}
+        # git names files from the repository's root, whichever folder it runs in.
+        starts = {folder, _root_of(folder)} if paths else ()
+        is_named = any(self._matches(_whole(path, start)) for path in paths for start in starts)
+        return WITHHELD if is_named else output
+
+    def _matches(self, path: str) -> bool:
+        return bool(self._regex and self._regex.search(path.replace("\\", "/")))
+
+
+def _as_regexes(pattern: str) -> set[str]:
+    text = os.path.expanduser(pattern.strip()).replace("\\", "/")
+    if not re.match("/|[A-Za-z]:/", text):
+        return {"(?:^|/)" + _translated(text.removeprefix("./"))}
+    return {"^" + _translated(spelt.replace("\\", "/")) for spelt in (text, _real(text))}
+
+
+def _translated(pattern: str) -> str:
+    """`notes`, `notes/`, `notes/*` and `notes/**` all stand for the folder."""
+    parts = re.split(r"(\*\*/|\*\*|\*|\?)", re.sub(r"(?<=[^/])(?:/\**)+$", "", pattern))
+    return "".join(_WILDCARDS.get(part) or re.escape(part) for part in parts)
+
+
+def _words(text: str) -> set[str]:
+    quoted = ("".join(groups) for groups in re.findall(_QUOTED, text, re.MULTILINE))
+    joined = re.findall(_WORD, text.replace("\\ ", "\0"))
+    words = {*quoted, *(word.replace("\0", " ").removeprefix("@") for word in joined)}
+    return {word for word in words if len(word) <= _LONGEST_PATH}
+
+
+def _looks_like_a_path(word: str) -> bool:
+    return "/" in word or "." in word or "\\" in word
+
+
+def _exists(word: str, folder: str) -> bool:
+    return os.path.lexists(os.path.join(folder, word))
+
+
+def _whole(path: str, folder: str) -> str:
+    path = re.sub(r"^(?:\$HOME|~)(?=[\\/]|$)", lambda _: os.path.expanduser("~"), path)
+    return os.path.normpath(path if re.match("[A-Za-z]:", path) else os.path.join(folder, path))
+
+
+def _real(path: str) -> str:
+    try:
+        return os.path.realpath(path) if os.path.isabs(path) else path
+    except ValueError:
+        return path  # no file has such a name
+
+
+def _root_of(folder: str) -> str:
+    return Checkout.around(folder).root if os.path.isabs(folder) else folder
