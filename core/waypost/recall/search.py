@@ -116,8 +116,8 @@ class Search:
         return self.status()
 
     def status(self) -> SearchStatus:
-        if embeddings.is_off():
-            return SearchStatus("", 0, "Search goes by words alone: WAYPOST_EMBEDDINGS is off.")
+        if reason := embeddings.why_off():
+            return SearchStatus("", 0, f"Search goes by words alone: {reason}.")
         if self._fault or not embeddings.is_ready(self._workspace.home):
             fetch = f"`waypost sync` fetches a {embeddings.MEGABYTES} MB model for meaning too."
             return SearchStatus("", 0, self._fault or f"Search goes by words alone. {fetch}")

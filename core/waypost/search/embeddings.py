@@ -3,6 +3,8 @@
 import os
 from collections.abc import Sequence
 from functools import lru_cache
+from hashlib import sha256
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +20,12 @@ if TYPE_CHECKING:
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 MEGABYTES = 23
-_FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+_FILES = {
+    "tokenizer.json": "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+    "onnx/model_quantized.onnx": "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+}
+"""With the SHA-256 of each: stored vectors, a teammate's too, fit those of no other revision."""
 _LONGEST_TOKENS = 256
 _LONGEST_CHARACTERS = 2000
 _END_OF_LATIN = "\u0250"
@@ -72,8 +79,11 @@ def can_read(text: str) -> bool:
     return sum(letter < _END_OF_LATIN for letter in letters) * 2 > len(letters)
 
 
-def is_off() -> bool:
-    return os.environ.get("WAYPOST_EMBEDDINGS", "").strip().lower() in _OFF
+def why_off() -> str:
+    """Empty if the model can be used here."""
+    if os.environ.get("WAYPOST_EMBEDDINGS", "").strip().lower() in _OFF:
+        return "WAYPOST_EMBEDDINGS is off"
+    return "" if find_spec("onnxruntime") else "onnxruntime is not installed for this Python"
 
 
 def folder(home: Home) -> Path:
@@ -82,7 +92,7 @@ def folder(home: Home) -> Path:
 
 
 def is_ready(home: Home) -> bool:
-    return not is_off() and all((folder(home) / name).is_file() for name in _FILES)
+    return not why_off() and all((folder(home) / name).is_file() for name in _FILES)
 
 
 def load(home: Home) -> Embedder | None:
@@ -92,7 +102,7 @@ def load(home: Home) -> Embedder | None:
 
 def download(home: Home) -> None:
     """Fetch the model from the Hugging Face hub, unless it is off or here already."""
-    if is_off() or is_ready(home):
+    if why_off() or is_ready(home):
         return
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download
@@ -100,7 +110,7 @@ def download(home: Home) -> None:
     try:
         make_private_folder(folder(home))
         for name in _FILES:
-            hf_hub_download(MODEL, name, local_dir=folder(home))
+            hf_hub_download(MODEL, name, revision=REVISION, local_dir=folder(home))
     except Exception as error:
         raise ModelError(
             f"Cannot download {MODEL}: {one_line(str(error), 200)} Search goes by words until "
@@ -112,6 +122,9 @@ def download(home: Home) -> None:
 @lru_cache(maxsize=2)
 def _loaded(place: Path) -> Embedder:
     try:
+        for name, expected in _FILES.items():
+            if sha256((place / name).read_bytes()).hexdigest() != expected:
+                raise ValueError(f"{name} is not that of revision {REVISION[:7]}.")
         return Embedder(place)
     except Exception as error:
         raise ModelError(

@@ -5,7 +5,7 @@ import threading
 import unicodedata
 from functools import lru_cache
 
-import Stemmer
+import snowballstemmer
 
 LONGEST_WORD = 64
 """Anything longer is a hash or encoded data, which is found by its start."""
@@ -40,7 +40,7 @@ _INFLECTED = """become became, begin began begun, break broke broken, bring brou
 _IRREGULAR = {form: row.split()[0] for row in _INFLECTED.split(",") for form in row.split()}
 """Forms that a stemmer cannot reach by cutting an ending."""
 
-_stemmer = Stemmer.Stemmer("english", 0)
+_stemmer = snowballstemmer.stemmer("english")
 _stemming = threading.Lock()
 
 
