@@ -92,11 +92,14 @@ def classify(draft: Draft, *, keep_type: bool) -> Reading:
 
 
 def _outcome(draft: Draft, command: Command | None) -> Outcome:
+    """Whoever reports a command, it has passed only if it was seen to exit with 0."""
     outcome = draft.outcome
     if outcome is Outcome.NONE and draft.exit_code is not None:
         outcome = Outcome.FAILED if draft.exit_code else Outcome.OK
     if command is None:
         return outcome
+    if outcome is Outcome.OK and (draft.exit_code != 0 or _is_left_running(command)):
+        outcome = Outcome.FAILED if draft.exit_code else Outcome.NONE
     if outcome is Outcome.FAILED and draft.exit_code and is_answer(command, draft.exit_code):
         return Outcome.OK
     # An exit code of 0 says nothing about a check that ran behind `| tail` or `|| true`.
@@ -109,6 +112,11 @@ def _outcome(draft: Draft, command: Command | None) -> Outcome:
         if reports_failure(draft.output) or (is_last_word and _GIVES_UP.match(last_line)):
             return Outcome.FAILED
     return outcome
+
+
+def _is_left_running(command: Command) -> bool:
+    """`pytest &` exits with 0 at once."""
+    return bool(command.main and command.main.in_background)
 
 
 def _refine(draft: Draft, command: Command | None, outcome: Outcome) -> EventType:

@@ -15,6 +15,9 @@ OnSkip = Callable[[int, str], None]
 
 _DECODER = json.JSONDecoder(strict=False)
 _CONTENT = re.compile("[^ \t\r\n\ufeff\x00]")
+_FIRST_KEY = re.compile(r'\{\s*("\w{1,40}")')
+# For a line that is reversed, where a quote inside a string comes before its backslash.
+_STRING_OR_BRACE = re.compile(r'"(?:[^"]++|"(?=\\))*+"?|[{}]')
 _OVERLONG = "<a line that was too long>"
 _STEP = 1 << 20
 _MILLISECONDS_FROM = 1e11
@@ -40,13 +43,19 @@ def lines_of(stream: IO[bytes]) -> Iterator[str]:
 
 def objects(lines: Iterable[str], skip: OnSkip) -> Iterator[tuple[int, Json]]:
     """Each object with the number of its line."""
+    first_keys: set[str] = set()
     for number, line in enumerate(lines, 1):
         end = 0
         while start := _CONTENT.search(line, end):
+            if key := _FIRST_KEY.match(line, start.start()):
+                first_keys.add(key[1])
             try:
                 value, end = decoded(line, start.start())
             except (ValueError, RecursionError, MemoryError) as error:
                 skip(number, _fault(line, error))
+                if isinstance(error, json.JSONDecodeError):
+                    whole = _after_a_cut(line, start.start(), error.pos, first_keys)
+                    yield from ((number, value) for value in whole)
                 break
             if not isinstance(value, dict):
                 skip(number, "not a JSON object")
@@ -59,6 +68,34 @@ def decoded(text: str, start: int) -> tuple[Any, int]:
     value, end = _DECODER.raw_decode(text, start)
     brackets = text.count("{", start, end) + text.count("[", start, end)
     return pruned(value) if brackets > DEEPEST_NESTING else value, end
+
+
+def _after_a_cut(line: str, cut: int, broke_at: int, first_keys: set[str]) -> list[Json]:
+    """The whole records that follow one which starts at `cut` and was never finished.
+
+    Nothing says where that one stops, so they are found from the line's end, in one pass.
+    """
+    backwards, found = line[:cut:-1], list[Json]()
+    depth = position = end = 0
+    for token in _STRING_OR_BRACE.finditer(backwards):
+        if not depth and (token[0] != "}" or _CONTENT.search(backwards, position, token.start())):
+            break
+        end = end if depth else len(line) - token.start()
+        depth += {"}": 1, "{": -1}.get(token[0], 0)
+        if depth:
+            continue
+        position = token.end()
+        start = len(line) - position
+        # What reads as a value inside the unfinished record is one, unless it looks like a record.
+        key = _FIRST_KEY.match(line, start)
+        is_record = key and key[1] in first_keys and line.endswith("\n")
+        if broke_at >= end and not is_record:
+            break
+        try:
+            found.append(decoded(line, start)[0])
+        except (ValueError, RecursionError):
+            break
+    return found[::-1]
 
 
 def _fault(line: str, error: BaseException) -> str:

@@ -13,13 +13,15 @@ if TYPE_CHECKING:
     from typing import Any
 
     Json = dict[str, Any]
+    Ending = tuple[str, str, int | None]
+    """Of a call, for its hook and its transcript alike: the output, outcome and exit code."""
 
 # The moments of a session. Plain strings, since building an enum would show in the hook's time.
 START, PROMPT, BEFORE_TOOL, AFTER_TOOL = "start", "prompt", "before tool", "after tool"
 REPLY, COMPACTION, END, INJECTION = "reply", "compaction", "end", "injection"
 RISK = "risk"
 # The values of `Outcome`.
-OK, FAILED, INTERRUPTED, UNKNOWN = "ok", "failed", "interrupted", ""
+OK, FAILED, REFUSED, INTERRUPTED, UNKNOWN = "ok", "failed", "refused", "interrupted", ""
 
 
 class Report:
@@ -49,9 +51,8 @@ class Report:
         self.by_person = False
         """It is a prompt that a person typed, and `text` is what they typed of it."""
 
-    def exited(self, code: object) -> None:
-        if type(code) is int and abs(code) <= 2**32:
-            self.exit_code, self.outcome = code, FAILED if code else OK
+    def ended(self, ending: Ending) -> None:
+        self.output, self.outcome, self.exit_code = ending
 
 
 class Dialect:
@@ -103,6 +104,14 @@ class Dialect:
     def deny(self, report: Report, reason: str) -> Json:
         decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
         return {"hookSpecificOutput": {"hookEventName": report.event, **decision}}
+
+
+def exited(output: str, code: object, otherwise: str = UNKNOWN) -> Ending:
+    """The end of a command, whose exit code the host may not have given."""
+    digits = str(code).removesuffix(".0")
+    if not (digits.removeprefix("-").isdecimal() and len(digits) < 12):
+        return output, otherwise, None
+    return output, FAILED if int(digits) else OK, int(digits)
 
 
 def as_object(value: object) -> Json:

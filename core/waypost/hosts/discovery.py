@@ -11,7 +11,7 @@ from typing import NamedTuple
 from waypost.errors import NotFoundError
 from waypost.events.recorder import Skip
 from waypost.hook.registry import HOSTS, part_of
-from waypost.hosts.transcripts import Log, TranscriptFormat
+from waypost.hosts.transcripts import Log, TranscriptFormat, files_under
 
 _SEARCHED_SUFFIXES = (".jsonl", ".json", ".zst", ".db", ".sqlite", ".sqlite3")
 _READ_WITH_THEIR_DATABASE = ("-wal", "-shm")
@@ -29,7 +29,7 @@ def in_usual_places(here: str, skipped: list[Skip]) -> list[Found]:
     """Of every project. `here` is the current one's folder."""
     found: list[Found] = []
     for form in _formats():
-        for path in form.usual_place():
+        for path in _each_once(form.usual_place()):
             # A file that is not the host's own may be any project's, so it is not worth a word.
             found += _open(path, [form], skipped) or ()
     # These come from all over the machine: one that names no folder must not land in this project.
@@ -43,8 +43,10 @@ def at(paths: Iterable[str | os.PathLike[str]], here: str, skipped: list[Skip]) 
     """In files and folders of any format."""
     found: list[Found] = []
     formats = _formats()
-    for path, worth_opening in dict(_expand(paths)).items():
-        inside = _open(path, formats if worth_opening else (), skipped)
+    files = list(_expand(paths))
+    worth_opening = {os.path.realpath(path) for path, is_likely in files if is_likely}
+    for path in _each_once(path for path, _ in files):
+        inside = _open(path, formats if os.path.realpath(path) in worth_opening else (), skipped)
         if inside is not None:
             found += inside
         elif not path.name.endswith(_READ_WITH_THEIR_DATABASE):
@@ -68,6 +70,15 @@ def folder_hash(folder: str) -> str:
 
 def _formats() -> list[TranscriptFormat]:
     return [part_of(host, "transcript", "TRANSCRIPTS") for host in HOSTS]
+
+
+def _each_once(paths: Iterable[Path]) -> Iterable[Path]:
+    """A file that has several names goes by one that is no link, if it has one."""
+    named: dict[str, Path] = {}
+    for path in paths:
+        if (real := os.path.realpath(path)) not in named or named[real].is_symlink():
+            named[real] = path
+    return named.values()
 
 
 def _open(
@@ -107,7 +118,7 @@ def _expand(paths: Iterable[str | os.PathLike[str]]) -> Iterator[tuple[Path, boo
     """Each file, and whether it is worth opening: named itself, or with a likely suffix."""
     for path in (Path(given).expanduser() for given in paths):
         if path.is_dir():
-            inside = sorted(found for found in path.rglob("*") if found.is_file())
+            inside = sorted(files_under(path))
             yield from ((found, found.suffix.lower() in _SEARCHED_SUFFIXES) for found in inside)
         elif path.is_file():
             yield path, True

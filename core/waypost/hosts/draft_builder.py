@@ -1,6 +1,5 @@
 """Makes the drafts of one conversation, for a reader that walks through a host's record of it."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -10,11 +9,10 @@ from typing import Any
 from waypost.events.jsonl import OnSkip, read_time
 from waypost.events.model import Draft
 from waypost.events.vocabulary import Actor, Cue, EventType, Outcome
+from waypost.hook import dialect
 from waypost.hosts.prompts import split_user_text
 from waypost.hosts.tools import COMPACTED, Call, Result, answers_in, describe
 from waypost.text import one_line
-
-_WHOLE_NUMBER = re.compile(r"(-?\d{1,10})(?:\.0)?")
 
 
 @dataclass
@@ -95,9 +93,7 @@ class Narrator:
 
 def exited(output: str, code: object, otherwise: Outcome = Outcome.NONE) -> Result:
     """The result of a command, whose exit code the host may not have given."""
-    if not (whole := _WHOLE_NUMBER.fullmatch(str(code))):
-        return Result(output, otherwise)
-    return Result(output, Outcome.FAILED if int(whole[1]) else Outcome.OK, int(whole[1]))
+    return Result.of(dialect.exited(output, code, otherwise))
 
 
 def last_written(path: Path) -> datetime:

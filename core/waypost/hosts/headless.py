@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from waypost.errors import ModelError
+from waypost.events.jsonl import objects
 from waypost.hook.main import NESTED
 from waypost.text import one_line
 
@@ -56,10 +57,7 @@ class Finished:
 
     def objects(self) -> Iterator[dict[str, Any]]:
         """Its output as one JSON object a line."""
-        for line in self.out.split("\n"):
-            with suppress(ValueError):
-                if isinstance(value := json.loads(line), dict):
-                    yield value
+        return (value for _, value in objects(self.out.split("\n"), lambda *_: None))
 
 
 @dataclass(frozen=True)

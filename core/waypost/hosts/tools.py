@@ -35,6 +35,12 @@ class Result:
     created: bool = False
     """The host says that the written file is new."""
 
+    @classmethod
+    def of(cls, ending: tuple[str, str, int | None], *, created: bool = False) -> "Result":
+        """From what a host's `payloads` made of it."""
+        output, outcome, exit_code = ending
+        return cls(output, Outcome(outcome), exit_code, created)
+
 
 def describe(draft: Draft, call: Call, result: Result) -> None:
     """Fill in a draft of type `TOOL_CALL`."""

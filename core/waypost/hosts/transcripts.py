@@ -1,5 +1,7 @@
 """What the importer needs to know about a host."""
 
+import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -56,6 +58,22 @@ def one_a_file(
         return [Log(found, partial(measure, path), partial(read, path))] if found else None
 
     return logs_in
+
+
+def files_under(top: Path) -> Iterator[Path]:
+    """Through links too. Each folder is entered once, and none that `top` itself lies in."""
+    entered = set(Path(os.path.realpath(top)).parents)
+    waiting = deque([top])
+    while waiting:
+        folder = waiting.popleft()
+        if (real := Path(os.path.realpath(folder))) in entered:
+            continue
+        entered.add(real)
+        _, folders, files = next(os.walk(folder), ("", [], []))
+        yield from (folder / name for name in sorted(files) if os.path.isfile(folder / name))
+        for inner in (folder / name for name in sorted(folders)):
+            # Links wait, so that a folder which is also here under its own name keeps that.
+            (waiting.append if inner.is_symlink() else waiting.appendleft)(inner)
 
 
 def measure(*paths: Path) -> tuple[int, str]:

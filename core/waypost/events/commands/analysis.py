@@ -90,6 +90,7 @@ def _run_within(part: _Part, outer: Simple, wrappers: list[str] | None) -> _Part
     """A part of `WRAPPERS bash -c CODE` as if it stood alone; no wrappers for `NAME=$(CODE)`."""
     inner = part.simple
     inner.exit_hidden |= outer.exit_hidden
+    inner.in_background |= outer.in_background
     inner.piped_into |= outer.piped_into
     if wrappers is not None:
         inner.env[:0] = outer.env
@@ -125,6 +126,7 @@ def _step(part: _Part) -> Step:
         family=family_of(call),
         targets=tuple(targets),
         exit_hidden=simple.exit_hidden,
+        in_background=simple.in_background,
     )
 
 

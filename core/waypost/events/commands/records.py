@@ -49,6 +49,8 @@ class Step:
     """What it acts on: files, a branch, test filters, packages."""
     exit_hidden: bool
     """The line can exit 0 though this step failed."""
+    in_background: bool
+    """The line can end before this step does."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -43,6 +43,7 @@ class Simple:
     piped_into: bool = False
     writes_file: bool = False
     exit_hidden: bool = False
+    in_background: bool = False
 
     def typed(self, words: list[str]) -> str:
         """These words with the quoting that they came with, so globs and variables stay live."""
@@ -149,7 +150,8 @@ class _Splitter:
                 self._folder = group.folder
                 self._close()
         elif operator == "&":
-            self._hide(group.chain)
+            for command in self._commands[group.chain :]:
+                command.exit_hidden = command.in_background = True
             group.separator = ";"
         elif not group.separator:  # a newline after && continues the chain
             group.separator = {"\n": ";", "|&": "|"}.get(operator, operator)
@@ -197,6 +199,9 @@ class _Splitter:
             self._pipefail |= "pipefail" in arguments
             self._errexit |= any(word[:1] == "-" and "e" in word for word in arguments)
         else:
+            if name == "wait":
+                for earlier in self._commands:
+                    earlier.in_background = False
             self._commands.append(command)
 
 

@@ -9,6 +9,7 @@ from waypost.hosts.tools import Call
 _STARTED = re.compile(r"running in (?:the )?background with ID: ([\w-]+)")
 _TASK_ID = re.compile(r"<task-id>([\w-]+)</task-id>")
 _EXIT_CODE = re.compile(r"(?:<exit_code>|exit code )(-?\d{1,10})")
+_STOPPED = re.compile(r"<status>(?:killed|stopped)</status>")
 _FRAME = re.compile(r"(?m)^<(\w+)>[^<\n]*</\1>\n*|^</?(?:output|stdout|stderr)>\n*")
 
 
@@ -32,9 +33,11 @@ class BackgroundCommands:
         return task is not None and self._finish(draft, task[1], notification)
 
     def _finish(self, draft: Draft, task: str, status: str) -> bool:
-        code = _EXIT_CODE.search(status)
-        if code is None or task not in self._running:
+        codes = _EXIT_CODE.findall(status)  # the agent's own name for the command comes first
+        if not codes or task not in self._running:
             return False
         draft.type, draft.command = EventType.COMMAND_RESULT, self._running.pop(task)
-        draft.exit_code, draft.outcome = int(code[1]), Outcome.NONE
+        draft.exit_code, draft.outcome = int(codes[-1]), Outcome.NONE
+        if _STOPPED.search(status):
+            draft.exit_code, draft.outcome = None, Outcome.INTERRUPTED
         return True

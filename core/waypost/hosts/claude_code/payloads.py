@@ -9,7 +9,10 @@ from waypost.hosts.claude_code import HOST
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from waypost.hook.dialect import Json
+    from waypost.hook.dialect import Ending, Json
+
+_INTERRUPTED = ("[Request interrupted by user", "Interrupted by user")
+_RUNS_ON = ("backgroundTaskId", "backgroundedByUser", "timedOutAfterMs")
 
 
 class ClaudeCode(Dialect):
@@ -20,22 +23,38 @@ class ClaudeCode(Dialect):
     project_variable = "CLAUDE_PROJECT_DIR"
 
     def read_result(self, report: Report, payload: Json) -> None:
-        response = as_object(payload.get("tool_response"))
+        response = as_object(given := payload.get("tool_response"))
         if report.event == "PostToolUseFailure":
-            code, report.output = number_after("Exit code", first_text(payload, "error"))
-            report.exit_code, report.outcome = code, dialect.FAILED
-        elif kind_of(report.tool) == SHELL and response:
+            report.ended(failure(first_text(payload, "error")))
+        elif kind_of(report.tool) == SHELL:
             streams = (first_text(response, "stdout"), first_text(response, "stderr"))
-            report.output = "\n".join(filter(None, streams))
-            if not (response.get("backgroundTaskId") or report.input.get("run_in_background")):
-                report.exited(0)
+            output = "\n".join(filter(None, streams)) if response else as_text(given)
+            report.ended(no_failure(output, report.input, response, seen=given is not None))
         else:
-            report.output, report.outcome = as_text(payload.get("tool_response")), dialect.OK
+            report.output, report.outcome = as_text(given), dialect.OK
             report.created = response.get("type") == "create"
             # An approved plan and the person's answers come back in the response.
             report.input |= {key: response[key] for key in ("plan", "answers") if response.get(key)}
         if payload.get("is_interrupt") or response.get("interrupted"):
             report.outcome = dialect.INTERRUPTED
+
+
+def failure(error: str) -> Ending:
+    """Of a call that Claude Code reports as an error."""
+    code, output = number_after("Exit code", error.removeprefix("Error: "))
+    if output.startswith(_INTERRUPTED):
+        return "", dialect.INTERRUPTED, None
+    return error if code is None else output, dialect.FAILED, code
+
+
+def no_failure(output: str, asked: Json, data: Json, *, seen: bool = True) -> Ending:
+    """Of any other command. Claude Code names no 0, but makes an error of every other code."""
+    if data.get("interrupted") is True:
+        return output, dialect.INTERRUPTED, None
+    opening = output[:300].partition("\n")[0]
+    runs_on = opening.startswith("Command ") and "background" in opening and "ID: " in opening
+    runs_on = runs_on or any((asked.get("run_in_background"), *map(data.get, _RUNS_ON)))
+    return dialect.exited(output, 0 if seen and not runs_on else None)
 
 
 DIALECT = ClaudeCode()

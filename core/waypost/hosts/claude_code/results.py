@@ -6,9 +6,9 @@ from waypost.events.arguments import SHELL, kind_of
 from waypost.events.jsonl import Json
 from waypost.events.signatures import signatures
 from waypost.events.vocabulary import Outcome
+from waypost.hosts.claude_code.payloads import failure, no_failure
 from waypost.hosts.tools import Call, Result
 
-_EXIT_CODE = re.compile(r"(?:Error: )?Exit code:? (-?\d{1,10})\b\n?")
 _REMINDER = re.compile(r"(?s)\s*<system-reminder>(?:(?!<system-reminder>).)*</system-reminder>\s*$")
 _REJECTED = re.compile(r"The user doesn't want to (?:proceed with|take) this")
 _REJECTION_REASON = re.compile(
@@ -25,7 +25,6 @@ _NEVER_RAN = re.compile(
     """
 )
 _SPEECH = re.compile(r"(?!Command |Error\b)(?:\S*[^\s:] ){3,200}\S+")  # words, and no `tool: `
-_INTERRUPTED = re.compile(r"\[Request interrupted by user|Interrupted by user")
 
 
 def result_of(call: Call, text: str, *, is_error: bool, data: Json) -> Result:
@@ -37,11 +36,9 @@ def result_of(call: Call, text: str, *, is_error: bool, data: Json) -> Result:
         return Result(output, Outcome.INTERRUPTED)
     if kind_of(call.name) != SHELL:
         return Result(output, Outcome.OK, created=data.get("type") == "create")
-    if data.get("backgroundTaskId") or call.input.get("run_in_background"):
-        return Result(output, Outcome.NONE)
     if output.startswith("<persisted-output>") and data.get("stdout"):
         output = f"{data['stdout']}\n{data.get('stderr') or ''}".rstrip()
-    return Result(output, Outcome.OK, exit_code=0)
+    return Result.of(no_failure(output, call.input, data))
 
 
 def rejection_reason(call: Call, text: str, version: str) -> str | None:
@@ -52,18 +49,15 @@ def rejection_reason(call: Call, text: str, version: str) -> str | None:
     # Editor extensions give the reason alone. Since 2.0, a command that failed names its code.
     if kind_of(call.name) != SHELL or not version or version.startswith(("0.", "1.")):
         return None
-    failure = _failure(_unwrapped(text))
-    is_bare = failure.outcome is Outcome.FAILED and failure.exit_code is None
+    result = _failure(_unwrapped(text))
+    is_bare = result.outcome is Outcome.FAILED and result.exit_code is None
     return text if is_bare and _SPEECH.fullmatch(text.strip()) and not signatures(text) else None
 
 
 def _failure(output: str) -> Result:
-    code = _EXIT_CODE.match(output)
-    rest = output[code.end() :] if code else output
-    if _INTERRUPTED.match(rest):
-        return Result("", Outcome.INTERRUPTED)
-    if code:
-        return Result(rest, Outcome.FAILED, int(code[1]))
+    result = Result.of(failure(output))
+    if result.outcome is Outcome.INTERRUPTED or result.exit_code is not None:
+        return result
     if _REJECTED.match(output):
         return Result("", Outcome.REFUSED)
     return Result(output, Outcome.REFUSED if _NEVER_RAN.match(output) else Outcome.FAILED)

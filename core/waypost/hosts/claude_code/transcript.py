@@ -10,7 +10,7 @@ from waypost.events.jsonl import Json, OnSkip, lines_of, objects, read_time
 from waypost.events.model import Draft
 from waypost.hosts.claude_code import HOST
 from waypost.hosts.claude_code.conversation import Conversation
-from waypost.hosts.transcripts import Header, TranscriptFormat, one_a_file
+from waypost.hosts.transcripts import Header, TranscriptFormat, files_under, one_a_file
 from waypost.text import one_line
 
 _READERS: dict[str, Callable[[Conversation], Iterator[Draft]]] = {
@@ -31,7 +31,7 @@ _LINES_TO_SNIFF = 200
 
 def usual_place() -> Iterator[Path]:
     config = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
-    return (config / "projects").rglob("*.jsonl")
+    return (path for path in files_under(config / "projects") if path.suffix == ".jsonl")
 
 
 def header(path: Path) -> Header | None:

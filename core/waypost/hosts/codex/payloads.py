@@ -34,7 +34,7 @@ class Codex(Dialect):
             report.outcome = dialect.FAILED if as_object(response).get("isError") else dialect.OK
         elif code is None:
             code = _logged_exit_code(first_text(payload, "transcript_path"), report)
-        report.exited(code)
+        report.ended(dialect.exited(report.output, code, report.outcome))
         # A patch sent through the shell gets an id of its own here, but not in the transcript.
         if kind_of(report.tool) == PATCH and not report.call_id.startswith(CODE_MODE_ID):
             report.call_id = first_text(payload, "parent_tool_use_id") or report.call_id

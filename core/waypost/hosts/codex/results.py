@@ -79,7 +79,10 @@ def _command_end(event: Json) -> tuple[Call, Result]:
     streams = "\n".join(filter(None, (first_text(event, "stdout"), first_text(event, "stderr"))))
     output = first_text(event, "aggregated_output") or streams
     output = output or first_text(event, "formatted_output")
-    return shell(event.get("command")), exited(output, event.get("exit_code"))
+    result = exited(output, event.get("exit_code"))
+    if result.outcome is not Outcome.FAILED and event.get("status") == "failed":
+        result = Result(output, Outcome.FAILED)
+    return shell(event.get("command")), result
 
 
 def _patch_end(event: Json) -> tuple[Call, Result]:

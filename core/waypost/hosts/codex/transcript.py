@@ -18,9 +18,10 @@ from waypost.hook.dialect import as_object
 from waypost.hosts.codex import HOST
 from waypost.hosts.codex.conversation import Conversation, is_bare_header, is_subagent, text_in
 from waypost.hosts.draft_builder import Narrator, last_written
-from waypost.hosts.transcripts import Header, TranscriptFormat, one_a_file
+from waypost.hosts.transcripts import Header, TranscriptFormat, files_under, one_a_file
 
 _ENVELOPES = ("session_meta", "turn_context", "response_item", "event_msg")
+_ROLLOUT = re.compile(r"rollout-.*\.jsonl(?:\.zst)?")
 _ZSTANDARD = b"\x28\xb5\x2f\xfd"
 _LINES_TO_SNIFF = 20
 # The earliest rollouts name their folder only to the model.
@@ -31,8 +32,7 @@ _SESSION_IN_NAME = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 def usual_place() -> Iterator[Path]:
     home = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
     for folder in ("sessions", "archived_sessions"):
-        files = (home / folder).rglob("rollout-*")
-        yield from (path for path in files if path.name.endswith((".jsonl", ".jsonl.zst")))
+        yield from (path for path in files_under(home / folder) if _ROLLOUT.fullmatch(path.name))
 
 
 def header(path: Path) -> Header | None:

@@ -7,16 +7,19 @@ import os
 
 from waypost.events.arguments import SHELL, first_text, kind_of
 from waypost.hook import dialect
-from waypost.hook.dialect import Dialect, Report, as_object, as_text, number_after
+from waypost.hook.dialect import Dialect, Report, as_object, as_text
 from waypost.hosts.gemini import HOST
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from waypost.hook.dialect import Json
+    from waypost.hook.dialect import Ending, Json
 
 _TAIL = 65_536
 _SILENCE = "[no response text]"
-_TRAILERS = ("Exit Code:", "Signal:", "Error:", "Background PIDs:", "Process Group PGID:")
+_TRAILERS = ("Error", "Exit Code", "Signal", "Background PIDs", "Process Group PGID")
+_NO_SIGNAL = (None, "0", "(none)")
+_CANCELLED = "Command was cancelled by user"
+_TIMED_OUT = "Command was automatically cancelled"
 
 
 class Gemini(Dialect):
@@ -46,15 +49,11 @@ class Gemini(Dialect):
 
     def read_result(self, report: Report, payload: Json) -> None:
         response = as_object(payload.get("tool_response"))
-        output = as_text(response.get("llmContent"))
+        output, is_error = as_text(response.get("llmContent")), bool(response.get("error"))
         if kind_of(report.tool) == SHELL:
-            code, report.output = unwrap_shell(output)
-            if not report.input.get("is_background"):
-                report.exited(code or 0)
+            report.ended(shell_ending(output, report.input, is_error=is_error))
         else:
-            report.output, report.outcome = unwrap(output), dialect.OK
-        if response.get("error") and not report.exit_code:
-            report.exit_code, report.outcome = None, dialect.FAILED
+            report.ended((unwrap(output), dialect.FAILED if is_error else dialect.OK, None))
 
     def deny(self, report: Report, reason: str) -> Json:
         return {"decision": "deny", "reason": reason}
@@ -76,25 +75,39 @@ def _last_reply(turn: str, transcript: str) -> str:
 
 
 def unwrap(output: str) -> str:
-    if not output.startswith("<untrusted_context>\n"):
+    opening, _, rest = output.partition("\n")
+    if not (opening.startswith(("<untrusted_context>", "<untrusted_context ")) and rest):
         return output
-    return output.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
+    return rest.rstrip().removesuffix("</untrusted_context>").removesuffix("\n")
 
 
-def unwrap_shell(output: str) -> tuple[int | None, str]:
-    """The exit code among the lines that Gemini adds below a command's output, and the output."""
-    text, code = unwrap(output), None
-    if text.startswith("Command: "):
-        text = "Output: " + text.partition("\nOutput: ")[2] if "\nOutput: " in text else text
-    body, _, last = text.rpartition("\n")
-    while body and last.startswith(_TRAILERS):
-        if last.startswith("Error:") and last != "Error: (none)":
-            break
-        code = number_after("Exit Code", last)[0] if code is None else code
-        text = body
+def shell_ending(told: str, asked: Json, *, is_error: bool) -> Ending:
+    """From what the model is told of a command. Newer releases leave out an exit code of 0."""
+    text = unwrap(told)
+    if text.startswith(_CANCELLED):
+        return "", dialect.INTERRUPTED, None
+    names_code = text.startswith("Command: ") and "\nOutput: " in text
+    if names_code:
+        text = "Output: " + text.partition("\nOutput: ")[2]
+    text, trailers = _without_trailers(text)
+    output = "" if text == "Output: (empty)" else text.removeprefix("Output: ")
+    code = trailers.get("Exit Code")
+    if is_error or text.startswith(_TIMED_OUT) or trailers.get("Signal") not in _NO_SIGNAL:
+        return dialect.exited(output, None if code == "0" else code, dialect.FAILED)
+    # Any other wording is a command that runs on, or a model's summary of one.
+    has_ended = text.startswith("Output: ") or "Process Group PGID" in trailers
+    is_zero = has_ended and not (names_code or asked.get("is_background"))
+    return dialect.exited(output, code or (0 if is_zero else None))
+
+
+def _without_trailers(text: str) -> tuple[str, dict[str, str]]:
+    """Gemini adds these lines below a command's output, each once and in one order."""
+    trailers = {}
+    for label in reversed(_TRAILERS):
         body, _, last = text.rpartition("\n")
-    text = text.removeprefix("Output: ")
-    return code, "" if text == "(empty)" else text
+        if body and last.startswith(f"{label}:") and (label != "Error" or last == "Error: (none)"):
+            text, trailers[label] = body, last.partition(":")[2].strip()
+    return text, trailers
 
 
 DIALECT = Gemini()

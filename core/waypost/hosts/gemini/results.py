@@ -7,15 +7,13 @@ from waypost.events.arguments import SHELL, first_text, kind_of
 from waypost.events.jsonl import Json
 from waypost.events.vocabulary import Outcome
 from waypost.hook.dialect import as_object, as_text
-from waypost.hosts.draft_builder import exited
-from waypost.hosts.gemini.payloads import unwrap, unwrap_shell
+from waypost.hosts.gemini.payloads import shell_ending, unwrap
 from waypost.hosts.tools import Call, Result, objects_in
 
 _HOOK_CONTEXT = "\n\n<hook_context>"
 _INTERRUPTED = re.compile(
     r"Command was cancelled by user|\[Operation Cancelled\][^\n]*User cancelled tool execution"
 )
-_TIMED_OUT = "Command was automatically cancelled"
 _PLAN_REJECTED = re.compile(r"(?s)Plan rejected\. (?:User feedback: (.*?)(?:\n+The plan is .*)?$)?")
 _NEVER_RAN = re.compile(
     r"""(?x)
@@ -27,7 +25,7 @@ _NEVER_RAN = re.compile(
 
 def result_of(call: Call, record: Json) -> Result:
     text, is_error = _response(record)
-    if _INTERRUPTED.match(text):
+    if _INTERRUPTED.match(unwrap(text)):
         return Result("", Outcome.INTERRUPTED)
     if rejection_reason(record) is not None:
         return Result("", Outcome.REFUSED)
@@ -35,13 +33,7 @@ def result_of(call: Call, record: Json) -> Result:
         return Result(text, Outcome.REFUSED)
     if kind_of(call.name) != SHELL:
         return Result(unwrap(text), Outcome.FAILED if is_error else Outcome.OK)
-    code, output = unwrap_shell(text)
-    if is_error or output.startswith(_TIMED_OUT):
-        return exited(output, code or None, Outcome.FAILED)
-    if call.input.get("is_background"):
-        return Result(output, Outcome.NONE)
-    # Older releases open with the command and always name its code; newer ones leave out a 0.
-    return exited(output, code if text.startswith("Command: ") else code or 0)
+    return Result.of(shell_ending(text, call.input, is_error=is_error))
 
 
 def rejection_reason(record: Json) -> str | None:
@@ -49,7 +41,8 @@ def rejection_reason(record: Json) -> str | None:
     text, _ = _response(record)
     if plan := _PLAN_REJECTED.match(text):
         return plan[1] or ""
-    return "" if record.get("status") == "cancelled" and not _INTERRUPTED.match(text) else None
+    is_stopped = _INTERRUPTED.match(unwrap(text))
+    return "" if record.get("status") == "cancelled" and not is_stopped else None
 
 
 def answers(call: Call, result: Result) -> dict[str, str]:

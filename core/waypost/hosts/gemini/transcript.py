@@ -11,7 +11,7 @@ from waypost.hosts.documents import Document, text_of
 from waypost.hosts.draft_builder import Narrator, last_written
 from waypost.hosts.gemini import HOST, projects
 from waypost.hosts.gemini.conversation import Conversation
-from waypost.hosts.transcripts import Header, TranscriptFormat, one_a_file
+from waypost.hosts.transcripts import Header, TranscriptFormat, files_under, one_a_file
 
 _BYTES_TO_SNIFF = 131_072
 
@@ -19,7 +19,7 @@ _BYTES_TO_SNIFF = 131_072
 def usual_place() -> Iterator[Path]:
     home = Path(os.environ.get("GEMINI_CLI_HOME") or "~").expanduser()
     for chats in (home / ".gemini" / "tmp").glob("*/chats"):
-        yield from (path for path in chats.rglob("*") if path.suffix in (".json", ".jsonl"))
+        yield from (path for path in files_under(chats) if path.suffix in (".json", ".jsonl"))
 
 
 def header(path: Path) -> Header | None:

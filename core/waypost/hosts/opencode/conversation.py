@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
-from waypost.events.arguments import SHELL, first_text, kind_of
+from waypost.events.arguments import first_text
 from waypost.events.jsonl import Json, OnSkip
 from waypost.events.model import Draft
-from waypost.events.vocabulary import Actor, Cue, Outcome
+from waypost.events.vocabulary import Actor, Cue
 from waypost.hook.dialect import as_object, as_text
 from waypost.hosts import usage
-from waypost.hosts.draft_builder import Narrator, exited
+from waypost.hosts.draft_builder import Narrator
 from waypost.hosts.opencode import HOST
 from waypost.hosts.opencode.messages import Message
+from waypost.hosts.opencode.payloads import REJECTED, ending
 from waypost.hosts.tools import Call, Result, objects_in
 from waypost.hosts.transcripts import Header, Log
 
@@ -28,12 +29,8 @@ _QUIET_PARTS = frozenset(
 _RAN_BY_PERSON = "The following tool was executed by the user"
 _ABORTS = ("MessageAbortedError", "aborted")
 _REJECTED = re.compile(
-    r"(?s)(?:Error: )?The user (?:rejected permission|declined this|dismissed this)"
-    r"(?:[^\n:]*following feedback: (.*))?"
+    rf"(?s)(?:Error: )?(?:{'|'.join(REJECTED)})(?:[^\n:]*following feedback: (.*))?"
 )
-_FORBIDDEN = re.compile(r"(?:Error: )?(?:The user has specified a rule|Permission denied: \w+$)")
-_INTERRUPTED = re.compile(r"Tool execution (?:aborted|interrupted)")
-_STOPPED_COMMAND = "_metadata>\nUser aborted the command"
 _CREATED = "Created file"
 
 
@@ -153,22 +150,14 @@ def _is_spoken(part: Json) -> bool:
 
 
 def _error(state: Json) -> str:
-    return as_text(state.get("error")) if state.get("status") == "error" else ""
+    return (as_text(state.get("error")) or "error") if state.get("status") == "error" else ""
 
 
 def _result(call: Call, state: Json) -> Result:
     metadata, error = as_object(state.get("metadata")), _error(state)
     output = as_text(state.get("output"))
-    if _REJECTED.match(error):
-        return Result("", Outcome.REFUSED)
-    if _INTERRUPTED.match(error) or _STOPPED_COMMAND in output[-200:]:
-        return Result(output, Outcome.INTERRUPTED)
-    if state.get("status") == "error":
-        return Result(error, Outcome.REFUSED if _FORBIDDEN.match(error) else Outcome.FAILED)
-    if kind_of(call.name) == SHELL:
-        return exited(output, metadata.get("exit", metadata.get("exitCode")))
     is_new = metadata.get("exists") is False or output.startswith(_CREATED)
-    return Result(output, Outcome.OK, created=is_new)
+    return Result.of(ending(call.name, output, error, metadata), created=is_new)
 
 
 def _answers(call: Call, state: Json) -> dict[str, str]:

@@ -63,7 +63,7 @@ def of_version_2(line: int, record: Json) -> Message:
             "status": "running" if record.get("status") == "running" else "completed",
             "input": {"command": record.get("command")},
             "output": as_text(record.get("output")),
-            "metadata": {"exit": record.get("exit")},
+            "metadata": {"exit": record.get("exit"), "timeout": record.get("status") == "timeout"},
         }
         return Message(line, kind, record, [{"type": "tool", "tool": kind, "state": state}])
     return Message(line, kind, record, [])
