@@ -141,6 +141,9 @@ def erased(erasure: Erasure) -> list[tuple[str, Sequence[str]]]:
         kinds.append((f"{counted(erasure.history, 'entry', 'entries')} in the history", ()))
     if erasure.files:
         kinds.append((f"{counted(len(erasure.files), 'file')} in the data folder", ()))
+    if erasure.blocks:
+        files = counted(len(erasure.blocks), "file")
+        kinds.append((f"exported beliefs in {files}", [path.name for path in erasure.blocks]))
     return kinds
 
 

@@ -40,7 +40,6 @@ from waypost.experience.record import ExperienceRecord
 from waypost.experience.self_model import SelfModel
 from waypost.files import remove
 from waypost.forget.forgetting import Erasure, Forgetting
-from waypost.forget.in_documents import DocumentCopies
 from waypost.forget.retention import Retention
 from waypost.governance.glance import Glance, live_sessions, revision
 from waypost.governance.history import History
@@ -157,9 +156,7 @@ class Waypost:
         self._caches = Caches(workspace)
         self.capture = Capture(workspace, self._coordinator, self._caches)
         self.documents = Documents(workspace)
-        self.forgetting = Forgetting(
-            workspace, self._coordinator, self._drop_copies, DocumentCopies(workspace)
-        )
+        self.forgetting = Forgetting(workspace, self._coordinator, self._drop_copies)
         self.transfer = Transfer(workspace, self._coordinator, self.transcripts, self._caches.clear)
         self.retention = Retention(workspace)
         workspace.on_change(lambda: follow_policy(workspace))
@@ -187,6 +184,8 @@ class Waypost:
         actor = actor or one_line(settings.team.operator) or _user()
         workspace = Workspace(place, settings, checkout_at(project), actor, clock)
         waypost = cls(workspace, tokenizer)
+        with suppress(StoreError):  # the next command tries again
+            waypost.forgetting.finish()
         if catch_up:
             # A store that cannot be written just now can still be read; `doctor` shows the lag.
             with suppress(StoreError):
@@ -329,7 +328,6 @@ class Waypost:
     def forget(self, refs: Iterable[str] = (), *, matching: str | None = None) -> Erasure:
         self.capture.drain()
         erasure = self.forgetting.forget(refs, matching=matching)
-        state_file.keep_all(self._workspace)
         self._join_paraphrases()
         return erasure
 

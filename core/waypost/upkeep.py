@@ -6,11 +6,12 @@ from pathlib import Path
 from waypost.api import Folder, Waypost
 from waypost.doctor.diagnosis import diagnose as diagnose
 from waypost.errors import SettingsError
+from waypost.files import remove
 from waypost.home import Home
 from waypost.hosts.caches import clear_caches
 from waypost.progress import OnProgress
 from waypost.store import backup, moving
-from waypost.transfer import salvaging
+from waypost.transfer import forgotten, salvaging
 
 
 def restore_backup(file: Folder, home: Home | Folder | None = None) -> Path | None:
@@ -35,16 +36,22 @@ def copy_store(
     source: str | None = None,
     home: Home | Folder | None = None,
     replace: bool = False,
+    use: bool = False,
     on_progress: OnProgress | None = None,
 ) -> moving.StoreCopy:
-    """Copy the store in use, or `source`, to a server or a file. `local` is the home's own file."""
+    """Copy the store in use, or `source`, to a server or a file. `local` is the home's own file.
+
+    With `use`, the copy is then the home's store, and no write falls between the two.
+    """
     place = Home.locate(home)
     in_use, target = place.server or place.store, moving.place_named(place, url)
     origin = moving.place_named(place, source) if source else in_use
     if origin == in_use:
         _take_in_spool(place)
-    copied = moving.copy(place, origin, target, replace=replace, on_progress=on_progress)
-    if target == in_use:
+    copied = moving.copy(
+        place, origin, target, replace=replace, switch=use, on_progress=on_progress
+    )
+    if use or target == in_use:
         _start_afresh(place)
     return copied
 
@@ -58,7 +65,8 @@ def use_store(url: str, home: Home | Folder | None = None) -> str:
 
 
 def _start_afresh(home: Home) -> None:
-    """The hook's cache is of another store."""
+    """The hook's cache is of another store, and so is the copy of what was forgotten."""
+    remove(str(forgotten.file_in(home)))
     clear_caches(str(home.data))
     with suppress(SettingsError):
         _take_in_spool(home)

@@ -11,7 +11,7 @@ import pytest
 
 from waypost import Health, Home, diagnose
 from waypost.hook import waking
-from waypost.hook.call import Turn
+from waypost.hook.call import HookCall
 from waypost.hook.registry import part_of
 from waypost.limits import pruned
 
@@ -82,4 +82,4 @@ def hook(payload, host="claude-code"):
     if report is None or not report.session:
         return {}
     with no_worker():
-        return Turn(dialect, report, json.dumps(payload).encode(), data, data).respond()
+        return HookCall(dialect, report, json.dumps(payload).encode(), data, data).respond()

@@ -42,14 +42,19 @@ async def offer_forget(page: Page[Any], refs: Sequence[str], matching: str | Non
         await page.arrive()
         page.shell.watch_store.look()
         gone = ", ".join(what for what, _ in erased(done))
-        if done.scrubbed:
+        if done.documents:
+            files = ", ".join(path.name for path in done.documents)
+            page.say(f"Forgot {gone}. These files still hold it: {files}", Ink.WARNING, "! ")
+        elif done.scrubbed:
             page.say(f"Forgot {gone}, for good.", Ink.GOOD, "✓ ")
         else:
             why = "Another process is reading, so traces stay in the store's files for now."
             page.say(f"Forgot {gone}. {why}", Ink.WARNING, "! ")
 
     outcome = Outcome("erase for good", forget)
-    await page.app.push_screen(Confirmation("forget", _card(erasure), outcome))
+    await page.app.push_screen(
+        Confirmation("forget", _card(erasure, is_shared=bool(page.wp.home.server)), outcome)
+    )
 
 
 async def _preview(page: Page[Any], refs: Sequence[str], matching: str | None) -> Erasure:
@@ -61,17 +66,17 @@ async def _preview(page: Page[Any], refs: Sequence[str], matching: str | None) -
     return erasure
 
 
-def _card(erasure: Erasure) -> list[Paragraph]:
+def _card(erasure: Erasure, *, is_shared: bool) -> list[Paragraph]:
     card = []
     for what, refs in erased(erasure):
         some = " ".join(refs[:_MOST_REFS]) + " …" * bool(refs[_MOST_REFS:])
         card.append(Paragraph(Text(some, Ink.MUTED), Text(f"{what:<18} ", Ink.BAD), wrap=False))
     kept = "Backups, your pages' files and the hosts' transcripts are not touched."
-    if erasure.backups:
+    kept += " Nor are the server's own log and backups, or your teammates' files." * is_shared
+    if copies := [*erasure.backups, *erasure.exports]:
         card.append(
             prose(
-                f"These still hold it: {', '.join(map(str, erasure.backups[:3]))}"
-                + " …" * bool(erasure.backups[3:]),
+                f"These still hold it: {', '.join(map(str, copies[:3]))}" + " …" * bool(copies[3:]),
                 Ink.WARNING,
             )
         )

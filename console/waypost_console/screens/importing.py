@@ -64,7 +64,7 @@ def _dialog(shell: "WaypostApp", found: Sequence[Transcript]) -> ProgressDialog[
     wp, later = shell.wp, f"not now ({shell.key_for('import_history')} asks again)"
     return ProgressDialog(
         "Import this project's history",
-        _offer(found),
+        [*_offer(found), _destination(wp)],
         lambda report: wp.transcripts.import_(on_progress=report),
         partial(_imported, shell),
         offer=[hint("enter", "import", "accept"), hint("esc", later, "cancel")],
@@ -82,6 +82,8 @@ async def _imported(shell: "WaypostApp", intake: Intake | None) -> None:
 
 def summary(intake: Intake) -> str:
     records = intake.records.total() if isinstance(intake, Imported) else 0
+    if intake.forgotten and not (intake.events or records):
+        return "Nothing new. What you forgot stays out; `waypost import --revive` brings it back."
     if intake.known + intake.unchanged and not (intake.events or records):
         return "All of it was imported before. If into another project, `waypost import` names it."
     sessions = f" from {counted(intake.sessions, 'new session')}" if intake.sessions else ""
@@ -109,8 +111,19 @@ def _offer(found: Sequence[Transcript]) -> list[Paragraph]:
         size = max(sum(transcript.size for transcript in its) / 1e6, 0.1)
         offer.append(prose(f"{amount} of {host}, {size:,.1f} MB", Ink.STRONG))
         offer += [prose(_folder(its), Ink.MUTED, "in "), GAP]
-    promise = "Secrets are redacted before anything is stored, and nothing leaves this machine."
-    return [*offer, prose(f"{promise} You then review what was learned.")]
+    return offer
+
+
+def _destination(wp: Waypost) -> Paragraph:
+    """Where the sessions will be, and who else gets them."""
+    store = wp.store_info()
+    where = (
+        f"They are sent to {store.name}, where everyone who shares that store can read them."
+        if store.shared
+        else "They are stored on this machine."
+    )
+    then = "Secrets that Waypost recognises are redacted first. You then review what was learned."
+    return prose(f"{where} {then}", Ink.WARNING) if store.shared else prose(f"{where} {then}")
 
 
 def _folder(transcripts: Sequence[Transcript]) -> str:

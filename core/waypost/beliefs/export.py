@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import unified_diff
 from pathlib import Path
@@ -14,11 +15,14 @@ from waypost.beliefs.review import Beliefs
 from waypost.errors import RefusedError, cannot_write
 from waypost.events.own_text import defuse
 from waypost.events.workspace import Workspace
-from waypost.home import write_atomically
+from waypost.files import read_json, short_key, write_json
+from waypost.home import Home, write_atomically
 from waypost.refs import RefKind
 
 _OPENING = "<!-- <waypost-beliefs> `waypost beliefs export` rewrites this block. -->"
 _CLOSING = "<!-- </waypost-beliefs> -->"
+_HEADING = "## Learned in earlier sessions"
+_NOTES = "blocks"
 _MARKER = re.compile(r"(?m)^<!-- </?waypost-beliefs>.*(?:\n|\Z)")
 _IMPORT = re.compile(r"(`[^`]*`)|(?<!\S)(@[^\s`]*\w)")  # a host would read @path as a file to load
 _BOM = "\ufeff"
@@ -69,24 +73,18 @@ class Exports:
         newline = "\r\n" if "\r\n" in text else "\n"
         if head == text and head and beliefs:
             head += newline * (1 if head.endswith("\n") else 2)
-        elif head != text and not (beliefs or tail) and head.endswith(newline * 2):
-            head = head.removesuffix(newline)
+        elif head != text and not (beliefs or tail):
+            head = _without_gap(head)
         after = bom + head + _block(beliefs).replace("\n", newline) + tail
         return Export(path, before, after, [belief.ref for belief in beliefs])
 
     def write(self, export: Export) -> None:
-        if export.is_current:
-            return
-        if _read(export.path) != export.before:
-            raise RefusedError(f"{export.path} was changed meanwhile. Export again.")
-        try:
-            if export.after or export.path.is_symlink():
-                write_atomically(export.path, export.after, mode=_SHARED_FILE)
-            else:
-                export.path.unlink()
-        except OSError as error:
-            raise RefusedError(cannot_write(export.path, error)) from error
-        self._workspace.changed()
+        if export.refs:
+            with suppress(OSError):  # `forget` looks in the usual files without it
+                write_json(_note_of(self._workspace.home, export.path), str(export.path))
+        if not export.is_current:
+            _save(export)
+            self._workspace.changed()
 
     def _usual_file(self) -> Path:
         root = Path(self._workspace.checkout.root)
@@ -95,6 +93,66 @@ class Exports:
         if not path.resolve().is_relative_to(root):
             raise RefusedError(f"{path} links outside the project. To write there, name the file.")
         return path
+
+
+def exported_to(home: Home) -> set[Path]:
+    """The files that this machine has written a block to, whatever they are called."""
+    noted = (read_json(str(note)) for note in (home.data / _NOTES).glob("*.json"))
+    return {Path(path) for path in noted if isinstance(path, str)}
+
+
+def items_in(path: Path) -> list[str]:
+    """The lines between the block's heading and its end."""
+    return _items(_block_in(path)[1])
+
+
+def item_for(claim: str) -> str:
+    return f"- {_as_text(claim)}"
+
+
+def strike(path: Path, is_struck: Callable[[str], bool]) -> None:
+    """Take items out of a file's block, and change nothing else. The last takes the block along."""
+    head, block, tail = _block_in(path)
+    struck = set(filter(is_struck, _items(block)))
+    kept = "".join(line for line in block.splitlines(True) if line.strip() not in struck)
+    if struck:
+        rest = head + kept + tail if _items(kept) else head + tail if tail else _without_gap(head)
+        _save(Export(path, head + block + tail, rest, ()))
+
+
+def _items(block: str) -> list[str]:
+    lines = (line.strip() for line in block.splitlines()[1:-1])
+    return [line for line in lines if line and line != _HEADING]
+
+
+def _block_in(path: Path) -> tuple[str, str, str]:
+    """With what is before it and after it."""
+    whole = _read(path)
+    text = whole.removeprefix(_BOM)
+    head, tail = _around_block(text, path)
+    return whole.removesuffix(text) + head, text[len(head) : len(text) - len(tail)], tail
+
+
+def _without_gap(head: str) -> str:
+    """Less the empty line that set a block apart."""
+    newline = "\r\n" if "\r\n" in head else "\n"
+    return head.removesuffix(newline) if head.endswith(newline * 2) else head
+
+
+def _note_of(home: Home, path: Path) -> str:
+    return str(home.data / _NOTES / f"{short_key(str(path))}.json")
+
+
+def _save(export: Export) -> None:
+    if _read(export.path) != export.before:
+        raise RefusedError(f"{export.path} was changed meanwhile. Export again.")
+    try:
+        if export.after or export.path.is_symlink():
+            write_atomically(export.path, export.after, mode=_SHARED_FILE)
+        else:
+            export.path.unlink()
+    except OSError as error:
+        raise RefusedError(cannot_write(export.path, error)) from error
 
 
 def _read(path: Path) -> str:
@@ -121,8 +179,8 @@ def _around_block(text: str, path: Path) -> tuple[str, str]:
 
 
 def _block(beliefs: Sequence[Belief]) -> str:
-    items = [f"- {_as_text(belief.claim)}" for belief in beliefs]
-    lines = [_OPENING, "## Learned in earlier sessions", "", *items, _CLOSING, ""]
+    items = [item_for(belief.claim) for belief in beliefs]
+    lines = [_OPENING, _HEADING, "", *items, _CLOSING, ""]
     return "\n".join(lines) if beliefs else ""
 
 

@@ -38,6 +38,7 @@ class Mend(StrEnum):
 
     INDEXES = "build the missing indexes"
     SEARCH = "rebuild what is derived"
+    ORPHANS = "give the orphans a project"
     CONSUMERS = "try again"
     CACHE = "rewrite the hook's cache"
     LEFTOVERS = "remove the leftovers"

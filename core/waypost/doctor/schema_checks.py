@@ -6,7 +6,7 @@ from sqlmodel import Session, func, select
 
 from waypost.doctor.checks import Check, Health, Mend
 from waypost.search import items
-from waypost.store import fulltext, inspection
+from waypost.store import fulltext, inspection, orphans
 from waypost.store.database import take_time
 from waypost.store.engine import Store
 from waypost.store.tables.fulltext import ALL, ITEM_TEXT, PAGE_TEXT
@@ -30,6 +30,11 @@ def check_structure(store: Store) -> Iterator[Check]:
         yield Check("migrations", Health.FAILED, detail, remedy)
         return
     yield Check("migrations", Health.OK, f"schema {version}, with every table and column")
+    yield from _check_owners(store)
+    if store.owes_scrub and not store.scrub():
+        detail = "erased bytes may remain in the store's files, since another process is reading"
+        remedy = "Let that finish, or close it. The next command then clears them."
+        yield Check("erasure", Health.WARNING, detail, remedy)
     if indexes:
         detail = f"{counted(len(indexes), 'index', 'indexes')} missing, such as {indexes[0].name}"
         yield Check("indexes", Health.WARNING, detail, _MEND, Mend.INDEXES)
@@ -42,6 +47,31 @@ def check_structure(store: Store) -> Iterator[Check]:
     else:
         detail = "the search index is damaged, so recall may miss things"
         yield Check("indexes", Health.FAILED, detail, _MEND, Mend.SEARCH)
+
+
+def _check_owners(store: Store) -> Iterator[Check]:
+    with store.read() as db:
+        dangling, recovered = orphans.count(db), orphans.stand_ins(db)
+    if dangling:
+        detail = (
+            f"{counted(dangling, 'reference')} to a project, session or import that is gone, "
+            "as an earlier Waypost that is still running may write"
+        )
+        remedy = "`waypost doctor --fix` gives those rows a project of their own. Nothing is lost."
+        yield Check("orphans", Health.FAILED, detail, remedy, Mend.ORPHANS)
+    for ref in recovered:
+        detail = f"{ref} holds what was recorded for a project after that was forgotten or lost"
+        remedy = (
+            f"No agent sees it. `waypost forget {ref}` erases it; "
+            f"`waypost projects merge {ref}`, in the project's folder, takes it back."
+        )
+        yield Check("orphans", Health.WARNING, detail, remedy)
+
+
+def adopt_orphans(store: Store) -> None:
+    with store.write() as db:
+        take_time(db)
+        orphans.adopt(db)
 
 
 def create_indexes(store: Store) -> None:

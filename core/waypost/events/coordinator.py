@@ -76,8 +76,9 @@ class Coordinator:
             mark = min(marks.values())
             with self._store.read() as db:
                 events = queries.after_mark(db, mark, BATCH)
+                read_in = self._store.generation(db)
             for consumer in [consumer for consumer, at in marks.items() if at == mark]:
-                moved = self._step(consumer, mark, events, end)
+                moved = self._step(consumer, mark, events, end, read_in)
                 if moved is None or moved >= end:
                     del marks[consumer]
                 else:
@@ -106,7 +107,9 @@ class Coordinator:
             ]
         return own + [each for outlet in self._outlets for each in outlet.health()]
 
-    def _step(self, consumer: Consumer, mark: int, events: Sequence[Event], end: int) -> int | None:
+    def _step(
+        self, consumer: Consumer, mark: int, events: Sequence[Event], end: int, read_in: str
+    ) -> int | None:
         """Save one batch and return the new mark; None if the consumer failed."""
         redactor = self._workspace.redactor
         try:
@@ -116,16 +119,16 @@ class Coordinator:
                     state = _reset(db, consumer)
                 if state.mark != mark:
                     return state.mark  # another process got here first, or began a rebuild
-                if _count_between(db, mark, events) != len(events):
-                    return mark  # some were forgotten meanwhile: read again
+                if self._store.generation(db) != read_in:
+                    return mark  # they may have been forgotten or replaced meanwhile: read again
                 consumer.consume(db, events)
-                state.mark = events[-1].id if events else max(mark, end)
+                state.mark = events[-1].id if events else mark
                 attempts.note_success(state)
                 db.add(state)
         except Exception as error:  # noqa: BLE001 - `attempt` has logged it
             self._note_failure(consumer, error)
             return None
-        return state.mark
+        return state.mark if events else end
 
     def _is_due(self, state: ConsumerRow) -> bool:
         if state.failures < attempts.PATIENCE:
@@ -160,8 +163,3 @@ def _end_of_stream(db: Session) -> int:
 
 def _lag(db: Session, state: ConsumerRow) -> int:
     return db.exec(select(func.count()).where(EventRow.id > state.mark)).one()
-
-
-def _count_between(db: Session, mark: int, events: Sequence[Event]) -> int:
-    last = events[-1].id if events else mark
-    return db.exec(select(func.count()).where(EventRow.id > mark, EventRow.id <= last)).one()

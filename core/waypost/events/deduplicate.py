@@ -6,9 +6,10 @@ channel is the same event as the nth on another.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
-from sqlmodel import Session, col, delete, func, select
+from sqlmodel import Session, col, delete, func, select, update
 
 from waypost.events.model import Draft
 from waypost.events.vocabulary import Channel
@@ -18,6 +19,10 @@ from waypost.store.tables.evidence import ArrivalRow
 
 TWIN = 0
 """The event number of a report whose event had arrived by another channel."""
+SALVAGED = "salvaged"
+"""The channel of an arrival that stands in for one which a damaged store lost."""
+SALVAGED_UNTIL = digest(SALVAGED)
+"""Marks the time after which no event has such an arrival."""
 
 
 def key_of(draft: Draft, channel: Channel) -> bytes:
@@ -41,12 +46,11 @@ def known(db: Session, keys: Iterable[bytes]) -> dict[bytes, int | None]:
     }
 
 
-def revive(db: Session, keys: Iterable[bytes]) -> None:
+def revive(db: Session, keys_or_likenesses: Iterable[bytes]) -> None:
     """Let forgotten events arrive again, by any channel."""
-    for some in chunks(keys):
-        forgotten = select(ArrivalRow.likeness).where(
-            col(ArrivalRow.key).in_(some), col(ArrivalRow.event_id).is_(None)
-        )
+    for some in chunks(keys_or_likenesses):
+        is_named = col(ArrivalRow.key).in_(some) | col(ArrivalRow.likeness).in_(some)
+        forgotten = select(ArrivalRow.likeness).where(is_named, col(ArrivalRow.event_id).is_(None))
         db.exec(
             delete(ArrivalRow).where(
                 col(ArrivalRow.likeness).in_(forgotten),
@@ -55,17 +59,50 @@ def revive(db: Session, keys: Iterable[bytes]) -> None:
         )
 
 
+def resemblance(host: str, session: str, row: Mapping[str, Any]) -> bytes:
+    """The likeness of a `SALVAGED` arrival: all that a stored event still tells of its report."""
+    return digest(SALVAGED, host, session, row["type"], row["summary"])
+
+
+def claim_salvaged(db: Session, likeness: bytes) -> int | None:
+    """The earliest such event that is without a true arrival. The caller gives it one."""
+    waiting = select(ArrivalRow.key, ArrivalRow.event_id).where(
+        ArrivalRow.likeness == likeness, col(ArrivalRow.event_id).is_not(None)
+    )
+    if not (found := db.exec(waiting.order_by(col(ArrivalRow.event_id))).first()):
+        return None
+    db.exec(delete(ArrivalRow).where(col(ArrivalRow.key) == found[0]))
+    return found[1]
+
+
+def make_twin(db: Session, key: bytes) -> None:
+    """Of a forgotten event's report, once another channel has brought the event back."""
+    db.exec(update(ArrivalRow).where(col(ArrivalRow.key) == key).values(event_id=TWIN))
+
+
 class Twins:
     """How often each channel has reported each likeness."""
 
     def __init__(self, db: Session, likenesses: Collection[bytes]) -> None:
         self._counts: defaultdict[bytes, Counter[str]] = defaultdict(Counter)
+        self._forgotten: defaultdict[bytes, list[tuple[str, bytes]]] = defaultdict(list)
         group = (col(ArrivalRow.likeness), col(ArrivalRow.channel))
-        query = select(*group, func.count()).group_by(*group)
+        counts = select(*group, func.count()).group_by(*group)
+        forgotten = select(*group, ArrivalRow.key).where(col(ArrivalRow.event_id).is_(None))
+        run, among = db.connection().execute, col(ArrivalRow.likeness).in_
         for some in chunks(likenesses):
-            rows = db.connection().execute(query.where(col(ArrivalRow.likeness).in_(some)))
-            for likeness, channel, count in rows:
+            for likeness, channel, count in run(counts.where(among(some))):
                 self._counts[likeness][channel] = count
+        for some in chunks(self._counts):
+            for likeness, channel, key in run(forgotten.where(among(some))):
+                self._forgotten[likeness].append((channel, key))
+
+    def take_forgotten(self, likeness: bytes, channel: Channel) -> bytes | None:
+        """The key of another channel's report of such an event that was forgotten, once each."""
+        reports = self._forgotten.get(likeness, [])
+        if other := next((report for report in reports if report[0] != channel.value), None):
+            reports.remove(other)
+        return other and other[1]
 
     def is_first(self, likeness: bytes, channel: Channel) -> bool:
         """Count one more report, and say whether no other channel was ahead with it."""

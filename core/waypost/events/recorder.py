@@ -1,21 +1,25 @@
 """Appends drafts to the event stream: each event once, a batch a transaction."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
+from sqlalchemy.exc import NoResultFound
 from sqlmodel import Session
 
-from waypost.events import deduplicate
+from waypost.events import deduplicate, tombstones
+from waypost.events.cutoffs import Cutoffs
+from waypost.events.deduplicate import TWIN, Twins
 from waypost.events.model import Draft
 from waypost.events.placement import Place, Placement, session_of
 from waypost.events.preparation import columns, redacted
 from waypost.events.vocabulary import Actor, Channel, EventType
 from waypost.events.workspace import Workspace
 from waypost.refs import RefKind
-from waypost.store.bulk import insert_all, insert_missing, next_numbers
+from waypost.store.bulk import delete_among, insert_all, insert_missing, next_numbers
+from waypost.store.generation import OvertakenError
 from waypost.store.tables.evidence import ArrivalRow, BlobRow, EventRow, ImportRow
 
 BATCH_EVENTS = 2000
@@ -43,6 +47,10 @@ class Intake:
     """Events that were left out because they had been forgotten."""
     paused: int = 0
     """Events that were left out because capture was paused when they happened."""
+    excluded: int = 0
+    """Events that were left out by the setting `capture.exclude`."""
+    excluded_sessions: int = 0
+    """Transcripts that were not read, for the same reason."""
     unchanged: int = 0
     """Files that were not read, because they are as they were at their last import."""
     skipped: list[Skip] = field(default_factory=list)
@@ -78,35 +86,85 @@ class _Prepared:
 
 
 class Recorder:
+    """A `forget` or a restore meanwhile stops an import. Other events are just placed again."""
+
     def __init__(
-        self, workspace: Workspace, channel: Channel, *, pinned: bool, revive: bool = False
+        self,
+        workspace: Workspace,
+        channel: Channel,
+        *,
+        pinned: bool,
+        revive: bool = False,
+        as_import: bool = True,
     ) -> None:
+        """Without `as_import`, a transcript's events belong to no import that can be listed."""
+        self._is_import = as_import and channel is Channel.TRANSCRIPT
         self.intake = Intake()
         self._workspace = workspace
         self._channel = channel
+        self._pinned = pinned
         self._revive = revive
-        self._placement = Placement(workspace, pinned=pinned)
         self._opened: set[tuple[str, str]] = set()
+        self._look()
 
     def append(self, drafts: Iterable[Draft], *, within: Session | None = None) -> None:
         """`within` is a write of the caller's, with which the events stand or fall."""
-        for batch in _batches(drafts):
-            long_texts: dict[bytes, bytes] = {}
+        for batch in _batches(self._admitted(drafts)):
+            while not self._append(batch, within):
+                self._look()
+
+    def _admitted(self, drafts: Iterable[Draft]) -> Iterator[Draft]:
+        for draft in drafts:
+            if admitted := self._placement.admit(draft):
+                yield admitted
+            else:
+                self.intake.excluded += not draft.echo
+
+    def _look(self) -> None:
+        store = self._workspace.store
+        with store.read() as db:
+            self.generation = store.generation(db)
+            """Pass it to `store.write`, for rows that belong with these events."""
+            is_reported = self._channel in (*tombstones.SELF_NAMING, Channel.RECORD)
+            self._cutoffs = Cutoffs(tombstones.cutoffs(db) if is_reported else {})
+        self._placement = Placement(self._workspace, pinned=self._pinned)
+
+    def _append(self, batch: list[Draft], within: Session | None) -> bool:
+        """False if it must be tried again."""
+        store, intake = self._workspace.store, self.intake
+        counted = intake.known, intake.forgotten, intake.paused
+        long_texts: dict[bytes, bytes] = {}
+        try:
             # The slow part happens before the write, so other writers get their turn.
-            fresh = self._with_openings(self._unseen(batch))
+            fresh = self._with_openings(self._unseen(batch, is_guarded=not within))
             prepared = [ready for draft in fresh if (ready := self._prepare(draft, long_texts))]
             if prepared:
-                with nullcontext(within) if within else self._workspace.store.write() as db:
+                with nullcontext(within) if within else store.write(self.generation) as db:
                     self._save(db, prepared, long_texts)
+        except (OvertakenError, NoResultFound):
+            if within or store.generation() == self.generation:
+                raise
+            if self._channel is Channel.TRANSCRIPT:
+                raise OvertakenError from None
+            intake.known, intake.forgotten, intake.paused = counted
+            return False
+        return True
 
-    def _unseen(self, batch: list[Draft]) -> list[Draft]:
+    def _unseen(self, batch: list[Draft], *, is_guarded: bool) -> list[Draft]:
         keys = [deduplicate.key_of(draft, self._channel) for draft in batch]
-        with self._workspace.store.read() as db:
+        store = self._workspace.store
+        with store.read() as db:
+            if is_guarded and store.generation(db) != self.generation:
+                raise OvertakenError
             known = deduplicate.known(db, keys)
+            if self._channel is Channel.TRANSCRIPT and not self._revive:
+                unseen = {tombstones.of_report(key): key for key in keys if key not in known}
+                known |= {unseen[mark]: None for mark in tombstones.buried(db, unseen)}
         if self._revive:
-            known = {key: event for key, event in known.items() if event is not None}
+            known = {key: event for key, event in known.items() if event}
+        own = {key for draft, key in zip(batch, keys, strict=True) if not draft.echo}
         self.intake.forgotten += sum(event is None for event in known.values())
-        self.intake.known += sum(bool(event) for event in known.values())
+        self.intake.known += sum(known[key] is not None for key in own & known.keys())
         return [draft for draft, key in zip(batch, keys, strict=True) if key not in known]
 
     def _with_openings(self, drafts: list[Draft]) -> Iterator[Draft]:
@@ -125,13 +183,22 @@ class Recorder:
             return None
         has_twins = self._channel in (Channel.TRANSCRIPT, Channel.HOOK) and not draft.echo
         likeness = deduplicate.likeness_of(clean) if has_twins else key
-        place = self._placement.place(clean)
         live = self._channel is Channel.HOOK
+        # Before it is placed, which would bring its project back.
+        if self._is_cut_off(clean, live=live):
+            self.intake.forgotten += not draft.echo
+            return None
+        place = self._placement.place(clean)
         if has_twins and not self._revive and self._placement.is_paused(clean, place, live=live):
             self.intake.paused += 1
             return None
         row = columns(clean, self._channel, self._placement.roots(clean, place), long_texts)
         return _Prepared(key, likeness, place, row, draft.echo)
+
+    def _is_cut_off(self, draft: Draft, *, live: bool) -> bool:
+        if self._revive or self._channel not in tombstones.SELF_NAMING:
+            return False
+        return self._cutoffs.cover(draft, self._workspace.clock() if live else None)
 
     def _save(
         self,
@@ -139,27 +206,22 @@ class Recorder:
         prepared: list[_Prepared],
         long_texts: dict[bytes, bytes],
     ) -> None:
-        if self._revive:
-            deduplicate.revive(db, (item.key for item in prepared))
-        seen = set(deduplicate.known(db, (item.key for item in prepared)))
-        twins = deduplicate.Twins(db, {item.likeness for item in prepared})
+        stored = deduplicate.known(db, (item.key for item in prepared))
+        twins = Twins(db, {item.likeness for item in prepared})
         numbers = iter(next_numbers(db, EventRow, len(prepared)))
         reports, new = [], []
+        seen = {key for key, event in stored.items() if event or not self._revive}
         for item in prepared:
             if item.key in seen:
                 continue
             seen.add(item.key)
-            if not item.echo and twins.is_first(item.likeness, self._channel):
-                item.row["id"] = next(numbers)
+            number = self._event_told(db, item, stored, twins)
+            if number is None:
+                number = item.row["id"] = next(numbers)
                 new.append(item)
-            reports.append(
-                {
-                    "key": item.key,
-                    "likeness": item.likeness,
-                    "channel": self._channel.value,
-                    "event_id": item.row.get("id", deduplicate.TWIN),
-                }
-            )
+            report = {"key": item.key, "likeness": item.likeness, "event_id": number}
+            reports.append(report | {"channel": self._channel.value})
+        delete_among(db, ArrivalRow.key, stored.keys() & {report["key"] for report in reports})
         insert_all(db, ArrivalRow, reports)
         if new:
             self._save_events(db, new)
@@ -167,9 +229,38 @@ class Recorder:
             blobs = [{"digest": key, "content": long_texts[key]} for key in used if key]
             insert_missing(db, BlobRow, blobs)
 
+    def _event_told(
+        self, db: Session, item: _Prepared, stored: Mapping[bytes, int | None], twins: Twins
+    ) -> int | None:
+        """The number for a report's arrival; None if its event is to be stored."""
+        if item.echo:
+            return TWIN
+        if item.key in stored:  # only when reviving
+            if stored[item.key] is None:
+                return None
+        elif twins.is_first(item.likeness, self._channel):
+            return self._salvaged(db, item)
+        forgotten = twins.take_forgotten(item.likeness, self._channel)
+        if forgotten and self._revive:
+            deduplicate.make_twin(db, forgotten)
+            return None
+        self.intake.forgotten += bool(forgotten)
+        self.intake.known += not forgotten
+        return TWIN
+
+    def _salvaged(self, db: Session, item: _Prepared) -> int | None:
+        """Its event, if that is stored and a damaged store lost the arrival."""
+        until = self._cutoffs.by_mark.get(deduplicate.SALVAGED_UNTIL)
+        if not until or item.row["at"] > until or self._channel is Channel.HOOK:
+            return None
+        likeness = deduplicate.resemblance(item.place.host, item.place.session, item.row)
+        number = deduplicate.claim_salvaged(db, likeness)
+        self.intake.known += bool(number)
+        return number
+
     def _save_events(self, db: Session, new: list[_Prepared]) -> None:
         intake = self.intake
-        if intake.import_id is None and self._channel is Channel.TRANSCRIPT:
+        if intake.import_id is None and self._is_import:
             run = ImportRow(at=self._workspace.clock())
             db.add(run)
             db.flush()

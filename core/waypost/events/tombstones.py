@@ -12,7 +12,7 @@ from sqlmodel import Session, col, select
 
 from waypost.events.vocabulary import Channel
 from waypost.refs import RefKind, parse_ref
-from waypost.store.bulk import chunks, insert_missing
+from waypost.store.bulk import chunks, delete_among, insert_missing
 from waypost.store.columns import digest
 from waypost.store.operations import Change
 from waypost.store.table_specs import Holding
@@ -50,6 +50,19 @@ def of_path(path: str) -> bytes:
     return digest("path", path)
 
 
+def of_session(host: str, name: str) -> bytes:
+    return digest("session", host, name)
+
+
+def of_folder(path: str) -> bytes:
+    return digest("folder", path)
+
+
+def of_report(key: bytes) -> bytes:
+    """Of one that never arrived. An arrival would count as the twin of a later one like it."""
+    return digest("report", key.hex())
+
+
 def of_line(line: str) -> bytes:
     """Case, markup and punctuation make no difference."""
     return digest("line", *_WORD.findall(_BULLET.sub("", _plain(line)).casefold()))
@@ -63,6 +76,19 @@ def of_lines(text: str) -> Iterator[bytes]:
 
 def bury(db: Session, marks: Iterable[bytes]) -> None:
     insert_missing(db, TombstoneRow, [{"key": mark} for mark in sorted(set(marks))])
+
+
+def bury_until(db: Session, marks: Mapping[bytes, datetime]) -> None:
+    """Of two times for one mark, the later holds."""
+    earlier = cutoffs(db)
+    rows = [{"key": key, "until": max(at, earlier.get(key, at))} for key, at in marks.items()]
+    delete_among(db, TombstoneRow.key, marks)
+    insert_missing(db, TombstoneRow, rows)
+
+
+def cutoffs(db: Session) -> dict[bytes, datetime]:
+    timed = select(TombstoneRow.key, TombstoneRow.until).where(col(TombstoneRow.until).is_not(None))
+    return {key: until for key, until in db.exec(timed) if until}
 
 
 def buried(db: Session, marks: Iterable[bytes]) -> set[bytes]:

@@ -37,7 +37,8 @@ class Workspace:
         """The one that the actor works in, if it is an agent."""
         self.clock = clock
         self.store = Store(home)
-        self._projects: dict[str, int] = {}
+        self._projects: dict[tuple[str, str], int] = {}
+        """By the store's generation and the checkout's root."""
         self._listeners: list[Callable[[], None]] = []
 
     def use(self, settings: Settings) -> None:
@@ -92,34 +93,32 @@ class Workspace:
             return identity.family(db, project_id)
 
     def project_of(self, checkout: Checkout) -> int:
-        if checkout.root not in self._projects:
+        key = (self.store.generation(), checkout.root)
+        if key not in self._projects:
             with self.store.read() as db:
                 project_id = identity.project_seen_at(db, checkout)
             if project_id is None:
                 found = identity.fingerprint(checkout)
                 with self.store.write() as db:
                     project_id = identity.register(db, found)
-            self._projects[checkout.root] = project_id
-        return self._projects[checkout.root]
+            self._projects[key] = project_id
+        return self._projects[key]
 
     def known_project(self, checkout: Checkout) -> int | None:
         """The project of a checkout, if it is one yet. Asking does not make it one."""
         with self.store.read() as db:
             return (
-                self._projects.get(checkout.root)
+                self._projects.get((self.store.generation(db), checkout.root))
                 or identity.project_seen_at(db, checkout)
                 or identity.recognise(db, identity.fingerprint(checkout))
             )
-
-    def forget_projects(self) -> None:
-        """Look projects up afresh, after some were removed."""
-        self._projects.clear()
 
     @contextmanager
     def operation(
         self, action: str, reason: str = "", *, target: int | None = None
     ) -> Iterator[OpenOperation]:
         """One undoable change to any number of decided records."""
+        since = self.store.generation()
         row = OperationRow(
             project_id=self.project_id,
             at=self.clock(),
@@ -129,7 +128,7 @@ class Workspace:
             reason=self.redactor.text(reason),
             target=target,
         )
-        with self.store.write() as db:
+        with self.store.write(since) as db:
             preconditions.enforce()
             operation = OpenOperation(db, row)
             yield operation

@@ -1,22 +1,24 @@
-"""What may hold a forgotten thing outside the store: Waypost's other files, and the backups."""
+"""What may hold a forgotten thing outside the store: Waypost's other files, backups, exports."""
 
+import json
 import shutil
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from waypost.files import remove
-from waypost.forget.erase_plan import Doomed, table_for
 from waypost.forget.text_match import Needle
+from waypost.forget.traces import TELLING, Rows, Traces
 from waypost.home import Home
 from waypost.hook.spool import Spool
-from waypost.refs import RefKind
 from waypost.store import backup
-from waypost.store.bulk import chunks
+from waypost.store.columns import from_microseconds
+from waypost.transfer.layout import is_export
 
 _PASSING = ("spool", "marks", "logs", "headless")
 _DRAFTS = ".waypost-*"
@@ -26,19 +28,18 @@ _ABANDONED_SECONDS = 10
 _BLOCK, _OVERLAP = 1 << 22, 1 << 14
 
 
-def sweep(home: Home, holds: Needle | None) -> None:
+def sweep(home: Home, files: Iterable[Path], *, by_text: bool) -> None:
     """Remove the passing files that hold the text, or that nothing can vouch for."""
     remove_leftovers(home, _ABANDONED_SECONDS)
-    if holds is None:
+    if not by_text:
         Spool(str(home.data)).clear_faults()  # an error's message may quote an event
-        return
-    for file in passing_files_holding(home, holds):
+    for file in files:
         remove(str(file))
 
 
 def passing_files_holding(home: Home, holds: Needle | None) -> list[Path]:
     files = (file for folder in _PASSING for file in (home.data / folder).rglob("*"))
-    return sorted(file for file in files if _file_holds(file, holds)) if holds else []
+    return sorted(file for file in files if file_holds(file, holds)) if holds else []
 
 
 def leftovers(home: Home, untouched_seconds: float) -> list[Path]:
@@ -58,14 +59,15 @@ def remove_leftovers(home: Home, untouched_seconds: float) -> None:
             remove(str(path))
 
 
-def backups_holding(home: Home, doomed: Doomed, holds: Needle | None) -> list[Path]:
-    """Those that Waypost keeps, and those that `waypost backup` wrote elsewhere."""
+def holding(home: Home, traces: Traces, holds: Needle | None) -> tuple[list[Path], list[Path]]:
+    """The backups and the exports, wherever Waypost wrote them."""
     drafts = (home.data.glob(f"{_DRAFTS}/*.db"), home.backups.glob(f"{_DRAFTS}/*.db"))
-    stores = {*backup.known(home), *chain(*drafts)}
-    found = {path for path in stores if _store_holds(path, doomed, holds)}
+    copies = {*backup.known(home), *chain(*drafts)}
+    exports = set(filter(_is_export, copies))
+    backups = {path for path in copies - exports if _store_holds(path, traces, holds)}
     if holds:
-        found |= {path for path in {*home.backups.rglob("*")} - stores if _file_holds(path, holds)}
-    return sorted(found)
+        backups |= {path for path in {*home.backups.rglob("*")} - copies if file_holds(path, holds)}
+    return sorted(backups), sorted(path for path in exports if _export_holds(path, traces, holds))
 
 
 def _untouched_for(draft: Path) -> float:
@@ -76,46 +78,60 @@ def _untouched_for(draft: Path) -> float:
     return abs(time.time() - touched)
 
 
-def _store_holds(path: Path, doomed: Doomed, holds: Needle | None) -> bool:
+def _is_export(path: Path) -> bool:
+    try:
+        return is_export(path)
+    except OSError:
+        return False
+
+
+def _export_holds(path: Path, traces: Traces, holds: Needle | None) -> bool:
     """One that cannot be read may hold anything."""
+
+    def rows() -> Iterator[tuple[str, Any]]:
+        with path.open("rb") as stream:
+            lines = (json.loads(line) for line in stream if line.strip())
+            yield from ((line["table"], line["row"]) for line in lines if "table" in line)
+
+    try:
+        is_traced = traces and traces.are_in(rows())
+        return bool(is_traced or (holds and any(holds(*row.values()) for _, row in rows())))
+    except (AttributeError, LookupError, OSError, RecursionError, TypeError, ValueError):
+        return True
+
+
+def _store_holds(path: Path, traces: Traces, holds: Needle | None) -> bool:
+    """So may a backup."""
     try:
         address = f"{path.resolve().as_uri()}?immutable=1"
         with closing(sqlite3.connect(address, uri=True)) as db:
             db.text_factory = lambda text: text.decode("utf-8", "replace")
             listed = db.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage")
             tables = [name for (name,) in listed]
-            if any(_has_rows(db, *rows) for rows in _rows(doomed).items() if rows[0] in tables):
-                return True
-            if _has_history(db, doomed):
-                return True
-            return bool(holds and any(map(holds, _texts(db, tables))))
-    except (sqlite3.Error, OSError):
+            is_traced = traces and traces.are_in(_telling_rows(db, tables))
+            return bool(is_traced or (holds and any(map(holds, _texts(db, tables)))))
+    except (sqlite3.Error, ArithmeticError, OSError, TypeError, ValueError):
         return True
 
 
-def _rows(doomed: Doomed) -> Mapping[str, set[int]]:
-    """A number is never given twice, so a row that has it is the same record."""
-    return {table_for(kind).name: numbers for kind, numbers in doomed.records.items()} | {
-        "belief": doomed.records[RefKind.BELIEF],
-        "event": doomed.events,
-        "project": doomed.projects,
-        "page": doomed.pages.pages,
-        "piece": doomed.pieces.pieces,
-        "compaction": doomed.pieces.runs,
-    }
+def _telling_rows(db: sqlite3.Connection, tables: list[str]) -> Rows:
+    for table in (name for name in TELLING if name in tables):
+        columns = TELLING[table].split()
+        listed = ", ".join(f'"{column}"' for column in columns)
+        for values in db.execute(f"SELECT {listed} FROM {table}"):
+            row = dict(zip(columns, values, strict=True))
+            yield table, row | {name: _READERS[name](row[name]) for name in row.keys() & _READERS}
 
 
-def _has_rows(db: sqlite3.Connection, table: str, numbers: set[int]) -> bool:
-    queries = (
-        f"SELECT 1 FROM {table} WHERE id IN ({','.join(map(str, s))})" for s in chunks(numbers)
-    )
-    return any(db.execute(query).fetchone() for query in queries)
+def _from_json(text: str | None) -> object:
+    return text and json.loads(text)
 
 
-def _has_history(db: sqlite3.Connection, doomed: Doomed) -> bool:
-    """A record whose making was undone has no row."""
-    refs = doomed.refs
-    return any(ref in refs for (ref,) in db.execute("SELECT DISTINCT ref FROM change"))
+_READERS: Mapping[str, Callable[[Any], object]] = {
+    "at": from_microseconds,
+    "before": _from_json,
+    "after": _from_json,
+}
 
 
 def _texts(db: sqlite3.Connection, tables: list[str]) -> Iterator[str]:
@@ -134,7 +150,7 @@ def _as_text(value: object) -> str:
         return value.decode("utf-8", "replace")
 
 
-def _file_holds(path: Path, holds: Needle) -> bool:
+def file_holds(path: Path, holds: Needle) -> bool:
     try:
         with path.open("rb") as stream:
             tail = b""

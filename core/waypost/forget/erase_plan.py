@@ -17,6 +17,7 @@ from waypost.forget.text_match import Needle
 from waypost.refs import RefKind, parse_ref
 from waypost.store import identity
 from waypost.store.bulk import chunks
+from waypost.store.operations import Snapshot
 from waypost.store.table_specs import BY_NAME, DECIDED, NUMBERED, Holding
 from waypost.store.tables.decided import ChangeRow, RuleRow
 from waypost.store.tables.derived import CandidateRow
@@ -77,6 +78,13 @@ class Doomed:
     blanks: list[Blank] = field(default_factory=list)
     named_projects: set[int] = field(default_factory=set)
     """Not doomed: they hold the text in the path by which their folder is known."""
+    imports: set[int] = field(default_factory=set)
+    emptied_projects: set[int] = field(default_factory=set)
+    """Among `projects`: nobody named them, but an import that made them is taken back."""
+    reverted: dict[str, Snapshot | None] = field(default_factory=dict)
+    """By its ref, each record as it was before an import that is taken back edited it."""
+    kept_edits: set[int] = field(default_factory=set)
+    """Not doomed: operations of such an import on records that were changed again since."""
 
     @property
     def refs(self) -> set[str]:
@@ -146,7 +154,7 @@ def _add_row(db: Session, doomed: Doomed, kind: RefKind, number: int) -> None:
     is_held = row or db.exec(select(ChangeRow.id).where(ChangeRow.ref == ref).limit(1)).first()
     if not is_held or (isinstance(row, BeliefRow) and row.forgotten):
         raise NotFoundError(f"There is no {ref}, so nothing was forgotten. Check the ref.")
-    numbers = identity.family(db, number) if kind is RefKind.PROJECT else (number,)
+    numbers = _with_members(db, number) if kind is RefKind.PROJECT else (number,)
     if kind in _EVENTS_OF:
         doomed.events.update(db.exec(select(EventRow.id).where(_EVENTS_OF[kind].in_(numbers))))
     if kind in doomed.records:
@@ -157,7 +165,14 @@ def _add_row(db: Session, doomed: Doomed, kind: RefKind, number: int) -> None:
         _add_imported(db, doomed, number)
 
 
+def _with_members(db: Session, project: int) -> tuple[int, ...]:
+    """A project's ref stands for all that were merged into it. A member's stands for it alone."""
+    family = identity.family(db, project)
+    return family if family[0] == project else (project,)
+
+
 def _add_imported(db: Session, doomed: Doomed, run: int) -> None:
+    doomed.imports.add(run)
     made = db.exec(select(ImportedRow.ref).where(ImportedRow.import_id == run))
     own = doomed.records | {
         RefKind.PAGE: doomed.pages.pages,

@@ -1,6 +1,7 @@
 """Takes what is doomed out of the tables, and leaves its marks so that no import brings it back."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import union
@@ -9,10 +10,12 @@ from sqlmodel import Session, col, delete, func, or_, select, update
 from waypost.events import tombstones
 from waypost.events.queries import EVENT
 from waypost.forget.erase_plan import Doomed, table_for
+from waypost.forget.in_imports import revert
 from waypost.forget.quoting import strike_from_checkpoints
 from waypost.governance.imports import IMPORTING
 from waypost.memory.model import MemoryStatus
 from waypost.refs import RefKind
+from waypost.store import identity
 from waypost.store.bulk import chunks, delete_among, table_of
 from waypost.store.columns import digest
 from waypost.store.operations import Change
@@ -33,7 +36,7 @@ from waypost.store.tables.recall import MemoryRow, UseRow
 from waypost.store.tables.transfer import ImportedRow, TombstoneRow
 
 
-def erase(db: Session, doomed: Doomed) -> None:
+def erase(db: Session, doomed: Doomed, now: datetime) -> None:
     numbers = doomed.records | {
         RefKind.PROJECT: doomed.projects,
         RefKind.PAGE: doomed.pages.pages,
@@ -49,6 +52,8 @@ def erase(db: Session, doomed: Doomed) -> None:
     if doomed:  # by this one more, a teammate's cache notices even a forget that leaves no mark
         count = db.exec(select(func.count()).select_from(TombstoneRow)).one()
         tombstones.bury(db, [digest("forget", count, *sorted(doomed.refs))])
+    tombstones.bury_until(db, _cutoffs(db, doomed, now))
+    revert(db, doomed)
     _erase_events(db, doomed)
     doomed.pages.erase(db)
     doomed.pieces.erase(db)
@@ -56,6 +61,23 @@ def erase(db: Session, doomed: Doomed) -> None:
     strike_from_checkpoints(db, doomed)
     runs = union(_used(EventRow.import_id), _used(ImportedRow.import_id))
     db.exec(delete(ImportRow).where(col(ImportRow.id).not_in(runs)))
+
+
+def _cutoffs(db: Session, doomed: Doomed, now: datetime) -> dict[bytes, datetime]:
+    """A transcript holds more of a session, and more sessions of a project, than were stored."""
+    marks: dict[bytes, datetime] = {}
+    last = select(SessionRow.host, SessionRow.name, func.max(EventRow.at)).join(
+        EventRow, EVENT.session_id == SessionRow.id
+    )
+    for some in chunks(doomed.sessions):
+        own = last.where(col(SessionRow.id).in_(some)).group_by(SessionRow.host, SessionRow.name)
+        marks |= {
+            tombstones.of_session(host, name): max(at, now) for host, name, at in db.exec(own)
+        }
+    for some in chunks(doomed.projects - doomed.emptied_projects):
+        paths = db.exec(select(CheckoutRow.path).where(col(CheckoutRow.project_id).in_(some)))
+        marks |= dict.fromkeys(map(tombstones.of_folder, paths), now)
+    return marks
 
 
 def _event_marks(db: Session, doomed: Doomed) -> Iterator[bytes]:
@@ -98,6 +120,8 @@ def _erase_events(db: Session, doomed: Doomed) -> None:
     files = db.exec(select(TranscriptRow.id, TranscriptRow.path)).all()
     tombstones.bury(db, (tombstones.of_path(path) for n, path in files if n in doomed.transcripts))
     delete_among(db, TranscriptRow.id, doomed.transcripts)
+    for some in chunks(doomed.projects):
+        db.exec(delete(SessionRow).where(col(SessionRow.project_id).in_(some)))
     if not numbers:
         return
     delete_among(db, EventRow.id, numbers)
@@ -133,13 +157,24 @@ def _erase_decided(db: Session, doomed: Doomed, refs: set[str]) -> None:
     for kind, numbers in doomed.records.items():
         delete_among(db, table_for(kind).table.c.id, numbers)
     delete_among(db, UseRow.receipt_id, doomed.records[RefKind.RECEIPT])
+    _keep_families_together(db, doomed.projects)
     for column in (ProjectRow.id, CheckoutRow.project_id, OutletRow.project_id):
         delete_among(db, column, doomed.projects)
     delete_among(db, ChangeRow.id, doomed.changes)
     delete_among(db, ChangeRow.ref, refs)
     delete_among(db, ImportedRow.ref, refs)
     unused = col(OperationRow.id).not_in(select(ChangeRow.operation_id))
+    without_changes = db.exec(select(OperationRow.id).where(unused))
+    delete_among(db, ImportedRow.ref, map(RefKind.OPERATION.ref, without_changes))
     db.exec(delete(OperationRow).where(unused))
+
+
+def _keep_families_together(db: Session, projects: set[int]) -> None:
+    """A project that was merged into one that goes is still part of the one that leads."""
+    for row in db.exec(select(ProjectRow).where(col(ProjectRow.merged_into).in_(projects))).all():
+        if row.id not in projects:
+            row.merged_into = identity.family(db, row.id)[0]
+    db.flush()
 
 
 def _reinstate_superseded(db: Session, memories: set[int]) -> None:

@@ -1,35 +1,44 @@
 """`wp.forgetting`: the one way to remove anything. It cannot be undone."""
 
-from collections.abc import Callable, Iterable, Sequence, Set
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol
 
 from sqlmodel import Session, select
 
 from waypost.errors import InputError
+from waypost.events import tombstones
 from waypost.events.coordinator import Coordinator
 from waypost.events.queries import EVENT
 from waypost.events.vocabulary import EDITS
 from waypost.events.workspace import Workspace
-from waypost.forget import copies
+from waypost.forget import aftermath, copies, in_blocks
+from waypost.forget.aftermath import Aftermath
 from waypost.forget.erase_plan import Doomed, add_matching, add_refs
 from waypost.forget.erasing import erase
+from waypost.forget.in_documents import DocumentCopies
+from waypost.forget.in_imports import add_remains_of_imports
+from waypost.forget.in_transcripts import marks_of_unread
 from waypost.forget.quoting import add_quoters
 from waypost.forget.rederiving import Rederivation
 from waypost.forget.text_match import Needle
+from waypost.forget.traces import Traces, traces_of
+from waypost.reentry import state_file
 from waypost.refs import RefKind
+from waypost.store import generation
 from waypost.store.bulk import chunks
+from waypost.store.database import take_time
+from waypost.transfer import forgotten
 
-_NOT_ERASED = ("backups", "scrubbed", "named_projects", "documents", "rewritten")
-
-
-class GeneratedFiles(Protocol):
-    def holding(self, refs: Set[str], holds: Needle | None) -> list[Path]: ...
-
-    def rewrite(
-        self, refs: Set[str], holds: Needle | None, *, projects_went: bool
-    ) -> tuple[list[Path], list[Path]]: ...
+_NOT_ERASED = (
+    "backups",
+    "scrubbed",
+    "named_projects",
+    "documents",
+    "rewritten",
+    "exports",
+    "kept_edits",
+)
 
 
 @dataclass(frozen=True)
@@ -57,71 +66,144 @@ class Erasure:
     named_projects: Sequence[str] = ()
     """These stay, though the path of their folder holds the text: it is how they are known."""
     documents: Sequence[Path] = ()
-    """Generated files that still hold or cite some of it: afterwards, those that were edited."""
+    """Generated and instruction files that hold or cite it: afterwards, those left as they are."""
     rewritten: Sequence[Path] = ()
     """Those that held some, and were written again without it or removed."""
     files: Sequence[Path] = ()
     """Waypost's own outside the store, such as a log or a spooled record that it cannot read."""
+    blocks: Sequence[Path] = ()
+    """Instruction files that lose lines of the block that `beliefs export` wrote."""
+    exports: Sequence[Path] = ()
+    """Those that Waypost wrote to a file, and that still hold some of it."""
+    kept_edits: Sequence[str] = ()
+    """An import's operations that stay, because their records were changed again since."""
 
     @property
     def is_empty(self) -> bool:
         return not any(held for name, held in vars(self).items() if name not in _NOT_ERASED)
 
 
+@dataclass(frozen=True)
+class _Plan:
+    doomed: Doomed
+    traces: Traces
+    instruction_files: Sequence[Path]
+    outside: Aftermath
+
+
 class Forgetting:
     def __init__(
-        self,
-        workspace: Workspace,
-        coordinator: Coordinator,
-        drop_copies: Callable[[], None],
-        documents: GeneratedFiles,
+        self, workspace: Workspace, coordinator: Coordinator, drop_copies: Callable[[], None]
     ) -> None:
         """`drop_copies` removes what is kept outside the store."""
         self._workspace = workspace
         self._coordinator = coordinator
         self._drop_copies = drop_copies
-        self._documents = documents
+        self._documents = DocumentCopies(workspace)
 
     def preview(self, refs: Iterable[str] = (), *, matching: str | None = None) -> Erasure:
         holds = None if matching is None else Needle(matching)
         with self._workspace.store.read() as db:
-            doomed = _doom(db, refs, holds)
-            cited = _cited_as(db, doomed)
-        documents = self._documents.holding(cited, holds)
-        files = copies.passing_files_holding(self._workspace.home, holds)
-        return replace(self._erasure(doomed, holds), documents=documents, files=files)
+            plan = self._plan(db, refs, holds)
+        blocks = {*map(Path, plan.outside.block_lines)}
+        others = {*in_blocks.holding(plan.instruction_files, holds)} - blocks
+        documents = sorted({*map(Path, plan.outside.documents), *others})
+        return replace(self._erasure(plan, holds), documents=documents)
 
     def forget(self, refs: Iterable[str] = (), *, matching: str | None = None) -> Erasure:
         """Erase records with all that is in them, or everything that holds a text.
 
         What was derived from it goes too, and a later import does not bring it back.
         """
-        store, holds = self._workspace.store, None if matching is None else Needle(matching)
-        with store.write() as db:
-            doomed = _doom(db, refs, holds)
-            cited = _cited_as(db, doomed)
-            rederivation = Rederivation(db, doomed)
-            erase(db, doomed)
-            rederivation.finish(self._coordinator)
-        self._workspace.forget_projects()
-        files = copies.passing_files_holding(self._workspace.home, holds)
-        self._drop_copies()
-        copies.sweep(self._workspace.home, holds)
-        self._coordinator.catch_up(flush=True)
-        self._workspace.changed()
-        rewritten, left = self._documents.rewrite(cited, holds, projects_went=bool(doomed.projects))
-        return replace(
-            self._erasure(doomed, holds),
-            scrubbed=store.scrub(),
-            documents=left,
-            rewritten=rewritten,
-            files=files,
-        )
+        workspace, holds = self._workspace, None if matching is None else Needle(matching)
+        home, store = workspace.home, workspace.store
+        unread = marks_of_unread(workspace, holds) if holds else set()
+        with aftermath.turn(home, wait=True):
+            self._finish_killed()
+            with store.write() as db:
+                take_time(db)
+                plan = self._plan(db, refs, holds)
+                aftermath.note(home, plan.outside)
+                rederivation = Rederivation(db, plan.doomed)
+                erase(db, plan.doomed, workspace.clock())
+                tombstones.bury(db, unread)
+                rederivation.finish(self._coordinator)
+                generation.renew(db)
+                forgotten.save(db, home)
+                self._drop_copies()  # a hook would serve them until the next command
+            rewritten, left = self._clear_outside(plan.outside, holds)
+            scrubbed = store.scrub()
+            aftermath.drop(home)
+        left |= {*in_blocks.holding(plan.instruction_files, holds)}
+        erasure = self._erasure(plan, holds)
+        return replace(erasure, scrubbed=scrubbed, documents=sorted(left), rewritten=rewritten)
 
-    def _erasure(self, doomed: Doomed, holds: Needle | None) -> Erasure:
+    def finish(self) -> None:
+        """Do what an earlier `forget` could not, because it was killed or the store was in use."""
+        home, store = self._workspace.home, self._workspace.store
+        if not (store.database.is_shared or forgotten.file_in(home).exists()):
+            with store.write() as db:
+                forgotten.save(db, home)
+        if aftermath.is_noted(home) or store.owes_scrub:
+            with aftermath.turn(home, wait=False) as is_ours:
+                if is_ours:
+                    self._finish_killed()
+                    if store.owes_scrub:
+                        store.scrub(wait_seconds=0)
+
+    def _finish_killed(self) -> None:
+        home, store = self._workspace.home, self._workspace.store
+        if outside := aftermath.noted(home):
+            with store.read() as db:
+                was_erased = generation.current(db) != outside.generation
+            if was_erased:
+                self._clear_outside(outside, None)
+                store.scrub(wait_seconds=0)
+        aftermath.drop(home)
+
+    def _plan(self, db: Session, refs: Iterable[str], holds: Needle | None) -> _Plan:
+        workspace = self._workspace
+        doomed = _doom(db, refs, holds)
+        if doomed.imports:
+            add_remains_of_imports(db, doomed, workspace.known_project(workspace.checkout))
+        cited, files = _cited_as(db, doomed), in_blocks.instruction_files(db, workspace)
+        outside = Aftermath(
+            generation=generation.current(db),
+            refs=sorted(cited),
+            by_text=holds is not None,
+            projects_went=bool(doomed.projects),
+            passing_files=[*map(str, copies.passing_files_holding(workspace.home, holds))],
+            documents=[*map(str, self._documents.holding(cited, holds))],
+            block_lines=in_blocks.lines_to_strike(db, workspace, files, doomed, holds),
+        )
+        return _Plan(doomed, traces_of(db, doomed), files, outside)
+
+    def _clear_outside(
+        self, outside: Aftermath, holds: Needle | None
+    ) -> tuple[list[Path], set[Path]]:
+        """Gives the generated files that were written again, and the files that still hold it."""
+        workspace = self._workspace
+        self._drop_copies()
+        passing = {*map(Path, outside.passing_files)}
+        passing.update(copies.passing_files_holding(workspace.home, holds))
+        copies.sweep(workspace.home, passing, by_text=outside.by_text)
+        stuck = in_blocks.strike(outside.block_lines)
+        self._coordinator.catch_up(flush=True)
+        workspace.changed()
+        state_file.keep_all(workspace)
+        found = {*map(Path, outside.documents)}
+        rewritten, left = self._documents.rewrite(
+            set(outside.refs), holds, found, projects_went=outside.projects_went
+        )
+        return rewritten, {*left, *stuck}
+
+    def _erasure(self, plan: _Plan, holds: Needle | None) -> Erasure:
+        doomed = plan.doomed
+
         def refs(kind: RefKind, numbers: set[int] | None = None) -> list[str]:
             return [*map(kind.ref, sorted(doomed.records[kind] if numbers is None else numbers))]
 
+        backups, exports = copies.holding(self._workspace.home, plan.traces, holds)
         return Erasure(
             events=refs(RefKind.EVENT, doomed.events),
             beliefs=refs(RefKind.BELIEF),
@@ -135,10 +217,14 @@ class Forgetting:
             pages=refs(RefKind.PAGE, doomed.pages.pages),
             projects=refs(RefKind.PROJECT, doomed.projects),
             named_projects=refs(RefKind.PROJECT, doomed.named_projects - doomed.projects),
+            kept_edits=refs(RefKind.OPERATION, doomed.kept_edits),
             history=len(doomed.changes | doomed.pages.changes)
             + len(doomed.blanks)
             + len(doomed.transcripts),
-            backups=copies.backups_holding(self._workspace.home, doomed, holds),
+            backups=backups,
+            exports=exports,
+            files=[*map(Path, plan.outside.passing_files)],
+            blocks=[*map(Path, plan.outside.block_lines)],
         )
 
 

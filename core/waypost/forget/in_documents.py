@@ -28,16 +28,20 @@ class DocumentCopies:
         return sorted({file for folder in folders for file in _holding(folder, refs, holds)})
 
     def rewrite(
-        self, refs: Set[str], holds: Needle | None, *, projects_went: bool
+        self, refs: Set[str], holds: Needle | None, found: Set[Path], *, projects_went: bool
     ) -> tuple[list[Path], list[Path]]:
-        """Once the store is rid of it. Gives the files that are too, and those that are not."""
+        """Once the store is rid of it. Gives the files that are too, and those that are not.
+
+        `found` held it before: whoever finishes a killed `forget` does not know its text.
+        """
         held, left = set[Path](), set[Path]()
         for written in register.noted(self._workspace.home):
             root, workspace = Path(written.folder), written.workspace(self._workspace)
             is_gone = projects_went and not workspace
+            earlier = {file for file in found if file.is_relative_to(root)}
             if not (workspace or is_gone):  # they are of another store, whose refs are its own
                 left.update(_holding(root, set(), holds))
-            elif files := _holding(root, refs, holds):
+            elif files := {*_holding(root, refs, holds), *earlier}:
                 current = _write_again(workspace, root)
                 held.update(files)
                 # One that is current may rightly cite a session that lost only some events.

@@ -12,7 +12,7 @@ from waypost.experience.record import ExperienceRecord
 from waypost.forget.erase_plan import Doomed, sessions_of
 from waypost.memory import index as memories
 from waypost.recall.event_index import EventIndex
-from waypost.refs import RefKind
+from waypost.refs import RefKind, parse_ref
 from waypost.search import items
 from waypost.search.items import Shelf
 from waypost.store import fulltext
@@ -83,6 +83,10 @@ class Rederivation:
         keys = [key for some in chunks(scopes) for key in items.keys_in(db, some)]
         keys += map(Shelf.EVENT.key, doomed.events)
         keys += map(Shelf.MEMORY.key, doomed.records[RefKind.MEMORY])
+        reverted = (
+            number for kind, number in map(parse_ref, doomed.reverted) if kind is RefKind.MEMORY
+        )
+        keys += map(Shelf.MEMORY.key, reverted)
         keys += map(Shelf.EPISODE.key, self._sessions)
         items.replace(db, keys, [])
         delete_among(db, VectorRow.key, keys)  # one may outlive its item until a rebuild ends

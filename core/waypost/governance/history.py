@@ -211,6 +211,9 @@ class History:
         shared = self._workspace.store.database.is_shared
         if shared:
             decided = decided.where(OperationRow.actor == self._workspace.actor)
+            if not self._workspace.settings.team.operator:  # two people may have the same login
+                machine = col(OperationRow.machine)
+                decided = decided.where(machine.in_(("", self._workspace.store.machine)))
         latest = decided.order_by(col(OperationRow.id).desc()).limit(len(undone) + 1)
         with self._workspace.store.read() as db:
             for ref in map(RefKind.OPERATION.ref, db.exec(latest).all()):

@@ -1,6 +1,7 @@
 """`wp.imports`: the runs of `import`, each of which `forget` can take back."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,12 +11,13 @@ from sqlmodel import col, func, select
 
 from waypost.errors import NotFoundError
 from waypost.events.workspace import Workspace
-from waypost.refs import RefKind
+from waypost.refs import RefKind, parse_ref
 from waypost.store.tables.evidence import EventRow, ImportRow, TranscriptRow
 from waypost.store.tables.transfer import ImportedRow
 
 IMPORTING = "import"
 """The action of the operations that bring in another tool's memories and rules."""
+_NO_RECORDS = (RefKind.PROJECT, RefKind.OPERATION)
 
 
 @dataclass(frozen=True)
@@ -36,12 +38,14 @@ class Imports:
         """Of every project, the latest first."""
         distinct_sessions = func.count(col(EventRow.session_id).distinct())
         recorded = select(EventRow.import_id, func.count(), distinct_sessions)
-        made = select(ImportedRow.import_id, func.count())
+        made = select(ImportedRow.import_id, ImportedRow.ref)
         with self._workspace.store.read() as db:
             counts = db.exec(recorded.group_by(col(EventRow.import_id)))
             events = {number: (count, sessions) for number, count, sessions in counts}
-            records = dict(db.exec(made.group_by(col(ImportedRow.import_id))).all())
+            kinds = [(number, parse_ref(ref)[0]) for number, ref in db.exec(made)]
             runs = db.exec(select(ImportRow).order_by(col(ImportRow.id).desc())).all()
+        records = Counter(number for number, kind in kinds if kind not in _NO_RECORDS)
+        used = events.keys() | {number for number, _ in kinds}
         return [
             ImportRun(
                 RefKind.IMPORT.ref(run.id),
@@ -50,7 +54,7 @@ class Imports:
                 records.get(run.id, 0),
             )
             for run in runs
-            if run.id in events or run.id in records
+            if run.id in used
         ]
 
     def get(self, ref: str) -> ImportRun:

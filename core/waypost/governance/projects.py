@@ -65,6 +65,7 @@ class Projects:
         names = [sources] if isinstance(sources, str) else sources
         named = {name: self._number(name) for name in names}
         with self._workspace.operation("merge projects", reason) as op:
+            op.edit(ProjectRow, target)  # it may have been forgotten just now
             for name, number in named.items():
                 lead, kept = identity.family(op.db, number)[0], identity.family(op.db, target)[0]
                 if lead == kept:

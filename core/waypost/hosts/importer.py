@@ -123,7 +123,7 @@ class Transcripts:
 
     def _import_group(self, group: Sequence[Transcript], recorder: Recorder) -> None:
         store, names = self._workspace.store, [self._name(one.path, one.log) for one in group]
-        with store.write() as db:
+        with store.write(recorder.generation) as db:
             insert_missing(db, TranscriptRow, [{"path": name} for name in names])
             known = db.exec(select(TranscriptRow).where(col(TranscriptRow.path).in_(names)))
             rows = {row.path: row for row in known}
@@ -132,7 +132,7 @@ class Transcripts:
             for name, transcript in zip(names, group, strict=True)
             for draft in self._drafts(transcript, rows[name], recorder.intake.skipped)
         )
-        with store.write() as db:
+        with store.write(recorder.generation) as db:
             db.add_all(rows.values())
 
     def _drafts(

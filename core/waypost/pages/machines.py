@@ -2,10 +2,8 @@
 
 import re
 from pathlib import Path
-from uuid import uuid4
 
 from waypost.events.workspace import Workspace
-from waypost.home import PRIVATE_FILE, make_private_folder, write_atomically
 
 _TAGGED = re.compile(r"machine ([0-9a-f]{12}):(.*)", re.DOTALL)
 
@@ -14,8 +12,7 @@ class Machine:
     """Reads and writes `PlaceRow.root`. A local store takes every place for its own."""
 
     def __init__(self, workspace: Workspace) -> None:
-        is_shared = workspace.store.database.is_shared
-        self._name = _name_in(workspace.home.data) if is_shared else ""
+        self._name = workspace.store.machine
 
     def stored(self, root: Path) -> str:
         return f"machine {self._name}:{root}" if self._name else str(root)
@@ -35,16 +32,3 @@ def may_be_one(root: str, other: str) -> bool:
     """Whether two stored roots differ only in that a server has since named one's machine."""
     tagged = (_TAGGED.fullmatch(each) for each in (root, other))
     return any(found and found[2] in (root, other) for found in tagged)
-
-
-def _name_in(data: Path) -> str:
-    """A host's name would not do: a laptop's changes with its network."""
-    file = data / "machine"
-    if not file.exists():
-        from filelock import FileLock
-
-        make_private_folder(data)
-        with FileLock(data / "machine.lock", mode=PRIVATE_FILE):
-            if not file.exists():
-                write_atomically(file, uuid4().hex[:12])
-    return file.read_text(encoding="utf-8").strip()

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from waypost.errors import NotFoundError, RefusedError, StoreError
 from waypost.home import Home, make_private_folder, write_atomically
-from waypost.store import schema, sqlite
+from waypost.store import generation, schema, sqlite
 from waypost.store.columns import Clock, now
 from waypost.store.copying import replace_rows, write_file
 from waypost.store.database import Database, take_time
@@ -50,7 +50,7 @@ def note_copy(home: Home, path: Path) -> None:
 
 
 def known(home: Home) -> list[Path]:
-    """Every copy of the store that Waypost wrote or left behind, and that is still there."""
+    """Every copy or export that Waypost wrote or left behind, and that is still there."""
     left_behind = [home.store] if home.server else []
     copies = {*home.backups.glob("*.db"), *_noted(home), *left_behind}
     in_use = set() if home.server else {home.store}
@@ -69,9 +69,13 @@ def restore_backup(home: Home, source: Path, clock: Clock = now) -> Path | None:
             _restore_onto(server, home, source, kept)
         return kept
     existed = home.store.exists()
-    if existed:
-        _keep_file(home, kept)
-    sqlite.copy(source, home.store)
+    with as_current(home, source) as file:
+        with file.write() as db:
+            generation.renew(db)
+        if existed and is_sound(home.store):
+            _restore_over(home, file, kept)
+        else:
+            _restore_instead(home, file, kept)
     sqlite.use_write_ahead_log(home.store)
     return kept if existed else None
 
@@ -95,7 +99,7 @@ def verify(path: Path) -> None:
 
 
 @contextmanager
-def as_current(home: Home, source: Path) -> Iterator[Database]:
+def as_current(home: Home, source: Path) -> Iterator[sqlite.SqliteFile]:
     """A scratch copy at the current schema, so that an older backup stays as it was."""
     make_private_folder(home.data)
     with tempfile.TemporaryDirectory(dir=home.data, prefix=".waypost-") as scratch:
@@ -111,18 +115,24 @@ def _restore_onto(server: Database, home: Home, source: Path, kept: Path) -> Non
         take_time(target)
         write_file(server, kept)
         replace_rows(db, target)
+        generation.renew(target)
 
 
-def _keep_file(home: Home, kept: Path) -> None:
-    make_private_folder(home.backups)
-    if is_sound(home.store):
-        # A failure here, such as a full disk, must stop the restore.
-        with closing(sqlite.SqliteFile(home.store)) as current:
-            write_file(current, kept)
-        return
+def _restore_over(home: Home, file: sqlite.SqliteFile, kept: Path) -> None:
+    """Each write of another process is in the kept store, or comes after the restore."""
+    with closing(sqlite.SqliteFile(home.store)) as current:
+        # A failure to keep it, such as a full disk, stops the restore.
+        sqlite.overwrite(file.path, home.store, first=lambda: write_file(current, kept))
+
+
+def _restore_instead(home: Home, file: sqlite.SqliteFile, kept: Path) -> None:
+    """A damaged file is not written to. The new one is whole before it takes that one's place."""
+    sqlite.copy(file.path, whole := file.path.with_name("whole.db"))
     for suffix in _PARTS:
         if (part := Path(f"{home.store}{suffix}")).exists():
+            make_private_folder(home.backups)
             os.replace(part, f"{kept}{suffix}")
+    os.replace(whole, home.store)
 
 
 def is_sound(path: Path) -> bool:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from hashlib import blake2b
 from typing import Any
 
-from sqlalchemy import BigInteger, Dialect, Integer, TypeDecorator
+from sqlalchemy import BigInteger, Dialect, ForeignKey, Integer, TypeDecorator
 from sqlmodel import JSON, Field, SQLModel
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -35,7 +35,11 @@ class Moment(TypeDecorator[datetime]):
         return None if value is None else (value - _EPOCH) // _MICROSECOND
 
     def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
-        return None if value is None else _EPOCH + value * _MICROSECOND
+        return None if value is None else from_microseconds(value)
+
+
+def from_microseconds(stored: int) -> datetime:
+    return _EPOCH + stored * _MICROSECOND
 
 
 def serial() -> Any:
@@ -45,6 +49,12 @@ def serial() -> Any:
 
 def big(default: int | None = 0, **options: Any) -> Any:
     return Field(default=default, sa_type=BigInteger, **options)
+
+
+def owner(table: str, default: int | None = 0, **options: Any) -> Any:
+    """The number of a row that must exist when the write commits, in whatever order it is made."""
+    key = ForeignKey(f"{table}.id", deferrable=True, initially="DEFERRED")
+    return big(default, sa_column_args=[key], **options)
 
 
 def moment(**options: Any) -> Any:

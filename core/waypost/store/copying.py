@@ -9,7 +9,8 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Table, func, inspect, select
+from sqlalchemy import Table, column, func, inspect, select
+from sqlalchemy import table as bare_table
 from sqlmodel import Session
 
 from waypost.errors import MEND_STORE, StoreError, cannot_write
@@ -19,6 +20,7 @@ from waypost.store import bulk, fulltext, schema, sqlite
 from waypost.store.database import Database
 from waypost.store.tables import metadata
 from waypost.store.tables.fulltext import ALL as TEXT_INDEXES
+from waypost.store.tables.generation import GenerationRow
 
 _ROWS_AT_ONCE = 500
 
@@ -61,11 +63,14 @@ def replace_rows(
     tables = _tables(source)
     total = sum(source.scalar(select(func.count()).select_from(table)) or 0 for table in tables)
     sent, done = {table.name: Fingerprint() for table in tables}, 0
-    for table, columns in tables.items():
+    for table in reversed(tables):  # an owner is quicker to delete once it owns nothing
         target.connection().execute(table.delete())
+    for table, columns in tables.items():
+        # Without the defaults of columns that an older schema lacks.
+        bare = bare_table(table.name, *(column(name, table.c[name].type) for name in columns))
         for rows in _batches(source, table, columns):
             values = [dict(zip(columns, row, strict=True)) for row in rows]
-            target.connection().execute(table.insert(), values)
+            target.connection().execute(bare.insert(), values)
             sent[table.name], done = sent[table.name].plus(rows), done + len(rows)
             if on_progress:
                 on_progress(done, total)
@@ -122,8 +127,8 @@ def _tables(db: Session) -> dict[Table, list[str]]:
     }
     return {
         table: [name for name in table.c.keys() if name in present[table.name]]  # noqa: SIM118
-        for table in metadata.tables.values()
-        if table.name in present
+        for table in metadata.sorted_tables
+        if table.name in present and table is not bulk.table_of(GenerationRow)
     }
 
 

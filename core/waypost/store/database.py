@@ -12,9 +12,11 @@ from sqlalchemy.util import LRUCache
 from sqlmodel import Session
 
 from waypost.errors import InputError, StoreError
+from waypost.store.generation import OvertakenError
 
 WRITE_OPTION = "waypost_write"
 """Marks a connection whose transactions take the write lock before anything else."""
+SCRUB_WAIT_SECONDS = 5
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
@@ -83,12 +85,16 @@ class Database(ABC):
         """What an integrity check finds wrong."""
 
     @abstractmethod
-    def scrub(self) -> bool:
+    def scrub(self, wait_seconds: float) -> bool:
         """Leave no byte of what was deleted. False if another process kept that from finishing."""
 
     @abstractmethod
     def explain(self, error: BaseException) -> StoreError:
         """A driver's error, with the way out."""
+
+    @abstractmethod
+    def _lacks_an_owner(self, error: BaseException | None) -> bool:
+        """Whether a foreign key refused the write."""
 
     @contextmanager
     def _transaction(self, engine: Engine) -> Iterator[Session]:
@@ -96,6 +102,8 @@ class Database(ABC):
             with Session(engine, expire_on_commit=False) as db, db.begin():
                 yield db
         except DBAPIError as error:
+            if self._lacks_an_owner(error.orig):
+                raise OvertakenError from error
             raise self.explain(error.orig or error) from error
         except UnicodeEncodeError as error:
             raise InputError("That text holds half of a surrogate pair. Take it out.") from error

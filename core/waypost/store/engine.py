@@ -1,14 +1,18 @@
 """The store: transactions over the one database that a home uses."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Lock
 
 from sqlmodel import Session
 
-from waypost.home import Home
-from waypost.store import schema
-from waypost.store.database import Database, is_postgres
+from waypost.home import Home, make_private_file
+from waypost.store import generation, schema
+from waypost.store.database import SCRUB_WAIT_SECONDS, Database, is_postgres
+from waypost.store.generation import OvertakenError
+from waypost.store.machine import MACHINE, name_in
 from waypost.store.postgres.server import PostgresServer
 from waypost.store.postgres.vectors import distance_function
 from waypost.store.sqlite import SqliteFile
@@ -31,24 +35,66 @@ def database_at(place: Path | str) -> Database:
 
 
 class Store:
-    """Safe to share between threads: each transaction takes a connection of its own."""
+    """Safe to share between threads: each transaction takes a connection of its own.
+
+    It follows the home: after `store use` or a salvage, the next transaction is on the new store.
+    """
 
     def __init__(self, home: Home) -> None:
         self.path = home.store
-        self.database = database_at(home.server or home.store)
-        try:
-            schema.make_current(self.database, home)
-        except BaseException:
-            self.close()
-            raise
+        self._home = home
+        self._scrub_note = home.data / "scrub-owed"
+        self._lock = Lock()
+        self._opened = 0
+        self._open()
+
+    @property
+    def database(self) -> Database:
+        with self._lock:
+            if _whereabouts(self._home) not in (self._found_at, None):
+                former = self._database
+                self._open()
+                former.close()
+            return self._database
+
+    @property
+    def machine(self) -> str:
+        """This one's name on a server. A local store needs none."""
+        return name_in(self._home.data) if self._database.is_shared else ""
 
     def read(self) -> AbstractContextManager[Session]:
         """One consistent view of the store."""
         return self.database.read()
 
-    def write(self) -> AbstractContextManager[Session]:
-        """All or nothing, one writer at a time."""
-        return self.database.write()
+    @contextmanager
+    def write(self, since: str | None = None) -> Iterator[Session]:
+        """All or nothing, one writer at a time. Refused unless the generation is still `since`."""
+        while True:
+            with (database := self.database).write() as db:
+                if database is not self.database:
+                    continue  # the home moved on while this waited for its turn
+                if since is not None and since != self.generation(db):
+                    raise OvertakenError
+                db.info[MACHINE] = lambda: self.machine
+                yield db
+                return
+
+    def generation(self, db: Session | None = None) -> str:
+        """Row numbers that were read while it had this value hold for as long as it keeps it."""
+        with nullcontext(db) if db else self.read() as view:
+            return f"{self._opened} {generation.current(view)}"
+
+    def _open(self) -> None:
+        server = self._home.server
+        database = database_at(server or self.path)
+        found_at = server or _whereabouts(self._home)
+        try:
+            schema.make_current(database, self._home)
+        except BaseException:
+            database.close()
+            raise
+        self._database, self._found_at = database, found_at
+        self._opened += 1
 
     def info(self) -> StoreInfo:
         database = self.database
@@ -61,9 +107,28 @@ class Store:
     def damage(self) -> list[str]:
         return self.database.damage()
 
-    def scrub(self) -> bool:
-        """Leave no byte of what was deleted. False if another process kept that from finishing."""
-        return self.database.scrub()
+    def scrub(self, wait_seconds: float = SCRUB_WAIT_SECONDS) -> bool:
+        """Leave no byte of what was deleted. False if another process kept that from finishing.
+
+        It is then owed, as it is if this process is killed, and the next command tries again.
+        """
+        with suppress(OSError):  # on a full disk, trying matters more
+            make_private_file(self._scrub_note)
+        if is_done := self.database.scrub(wait_seconds):
+            self._scrub_note.unlink(missing_ok=True)
+        return is_done
+
+    @property
+    def owes_scrub(self) -> bool:
+        return self._scrub_note.exists()
 
     def close(self) -> None:
-        self.database.close()
+        self._database.close()
+
+
+def _whereabouts(home: Home) -> str | int | None:
+    """A server's URL, or the file's own number. None while there is no file."""
+    try:
+        return home.server or home.store.stat().st_ino
+    except OSError:
+        return None

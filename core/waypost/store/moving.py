@@ -11,7 +11,7 @@ from sqlmodel import select
 from waypost.errors import InputError, RefusedError, SettingsError, cannot_write
 from waypost.home import Home, make_private_folder, write_atomically
 from waypost.progress import OnProgress
-from waypost.store import backup, schema
+from waypost.store import backup, generation, schema
 from waypost.store.copying import replace_rows, write_file
 from waypost.store.database import Database, take_time
 from waypost.store.engine import database_at
@@ -57,9 +57,15 @@ def copy(
     target: Path | str,
     *,
     replace: bool = False,
+    switch: bool = False,
     on_progress: OnProgress | None = None,
 ) -> StoreCopy:
-    """All or nothing. The source is one consistent view, and stays in use meanwhile."""
+    """All or nothing. The source is one consistent view, and stays in use meanwhile.
+
+    With `switch` the home then uses the copy, and the source's writers wait until it does.
+    """
+    if switch:
+        _refuse_other_file(home, target)
     if isinstance(source, Path):
         backup.verify(source)
     if _name(source) == _name(target):
@@ -74,11 +80,15 @@ def copy(
             raise RefusedError(f"{target} is another program's database. Name another file.")
         for database in (origin, destination):
             schema.make_current(database, home)
-        with destination.write() as into:
-            take_time(into)
-            kept = _make_way(destination, home, replace=replace)
-            with origin.read() as db:
+        with origin.write() if switch else origin.read() as db:
+            take_time(db)
+            with destination.write() as into:
+                take_time(into)
+                kept = _make_way(destination, home, replace=replace)
                 copied = replace_rows(db, into, on_progress)
+                generation.renew(into)
+            if switch:
+                use(home, target)
     if isinstance(target, Path):
         backup.note_copy(home, target)
     rows = {name: fingerprint.rows for name, fingerprint in copied.items()}
@@ -94,11 +104,7 @@ def _opened(home: Home, source: Path | str) -> AbstractContextManager[Database]:
 
 def use(home: Home, place: Path | str) -> str:
     """Make it the store of every process of this home, once it is known to open."""
-    if isinstance(place, Path) and place != home.store:
-        raise InputError(
-            f"A local store is always {home.store}. To put another file there, use "
-            f"`waypost store copy {LOCAL} --from FILE`."
-        )
+    _refuse_other_file(home, place)
     with closing(database_at(place)) as database:
         schema.make_current(database, home)
     try:
@@ -110,6 +116,14 @@ def use(home: Home, place: Path | str) -> str:
     except OSError as error:
         raise SettingsError(cannot_write(home.server_file, error)) from error
     return database.name
+
+
+def _refuse_other_file(home: Home, place: Path | str) -> None:
+    if isinstance(place, Path) and place != home.store:
+        raise InputError(
+            f"A local store is always {home.store}. To put another file there, use "
+            f"`waypost store copy {LOCAL} --from FILE`."
+        )
 
 
 def _is_another_programs(file: Database) -> bool:

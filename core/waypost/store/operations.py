@@ -11,6 +11,7 @@ from sqlmodel import Session, col, select
 from waypost.errors import NotFoundError, RefusedError
 from waypost.refs import RefKind, parse_ref
 from waypost.store.bulk import chunks, insert_all
+from waypost.store.machine import MACHINE
 from waypost.store.tables import DECIDED
 from waypost.store.tables.decided import ChangeRow, Decided, OperationRow
 
@@ -134,6 +135,7 @@ class OpenOperation:
 
 def log(db: Session, row: OperationRow, changes: Sequence[Change]) -> Operation:
     """Record changes that this transaction has made."""
+    row.machine = db.info.get(MACHINE, str)()
     db.add(row)
     db.flush()
     insert_all(db, ChangeRow, [{"operation_id": row.id, **vars(change)} for change in changes])

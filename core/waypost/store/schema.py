@@ -9,7 +9,7 @@ from waypost.home import Home
 from waypost.store.database import Database
 
 # Known without loading Alembic, which would double the start-up time of every command.
-REVISIONS = ("0001", "0002")
+REVISIONS = ("0001", "0002", "0003")
 MIGRATIONS = Path(__file__).parent / "migrations"
 
 

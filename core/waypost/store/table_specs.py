@@ -158,7 +158,10 @@ HOLDINGS = (
     Holding(context.FaultRow, same="project_id at", refs="ref"),
     Holding(reentry.PinRow, RefKind.PIN, "project_id name", refs="name", codes="name status"),
     Holding(
-        decided.OperationRow, RefKind.OPERATION, numbers={"target": "operation"}, codes="action"
+        decided.OperationRow,
+        RefKind.OPERATION,
+        numbers={"target": "operation"},
+        codes="action machine",
     ),
     Holding(decided.ChangeRow, refs="ref", codes="ref"),
     Holding(transfer.ImportedRow, numbers=_RUN, refs="ref", codes="ref"),
@@ -187,5 +190,6 @@ _DERIVED = (
 LEFT_BEHIND = {
     **dict.fromkeys(_DERIVED.split(), "derived"),
     "page_pending": "a write to a file of this machine, which is under way",
+    "generation": "tells the processes that have this store open when it was replaced",
 }
 """The other tables, each with the reason why an export does without it."""

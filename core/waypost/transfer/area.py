@@ -5,11 +5,17 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
+from sqlmodel import Session
+
 from waypost.events.coordinator import Coordinator
 from waypost.events.workspace import Workspace
 from waypost.hosts.importer import Transcripts
 from waypost.progress import OnProgress
+from waypost.refs import RefKind
 from waypost.store import identity
+from waypost.store.generation import OvertakenError
+from waypost.store.tables.decided import ProjectRow
+from waypost.store.tables.evidence import ImportRow
 from waypost.transfer.model import Exported, Imported
 
 Place = str | os.PathLike[str]
@@ -93,4 +99,13 @@ class Transfer:
                 run=result.import_id,
             )
             result.add(intake)
+        with self._workspace.store.read() as db:
+            if not _still_stands(db, result):
+                raise OvertakenError
         return result
+
+
+def _still_stands(db: Session, result: Imported) -> bool:
+    """A `forget` or a restore may have taken it away after its last write."""
+    projects = (db.get(ProjectRow, RefKind.PROJECT.number(ref)) for ref in result.by_project)
+    return all(projects) and not (result.import_id and db.get(ImportRow, result.import_id) is None)

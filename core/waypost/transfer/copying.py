@@ -1,11 +1,12 @@
 """An export into an empty store: every row as it is, under its own number."""
 
-from sqlmodel import Session, delete, literal, select
+from sqlmodel import Session, col, delete, literal, select
 
 from waypost.refs import RefKind
+from waypost.store import generation, orphans
 from waypost.store.bulk import last_number, spend_numbers
-from waypost.store.table_specs import BY_NAME, HOLDINGS
-from waypost.store.tables.decided import ProjectRow
+from waypost.store.table_specs import HOLDINGS
+from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow
 from waypost.store.tables.evidence import CheckoutRow
 from waypost.transfer.layout import COUNTED
 from waypost.transfer.model import REPORTED, Imported
@@ -13,13 +14,6 @@ from waypost.transfer.reading import Reader
 from waypost.transfer.writing import Writer
 
 _MADE_BY_LOOKING = (ProjectRow, CheckoutRow)
-_OWNED = (
-    *((name, "project_id") for name in ("checkout", "session", "event")),
-    ("project", "merged_into"),
-    ("event", "session_id"),
-    ("change", "operation_id"),
-)
-"""A belief or a rule is not among them: a global one is exported without its project."""
 
 
 def is_empty(db: Session) -> bool:
@@ -33,6 +27,8 @@ def is_empty(db: Session) -> bool:
 
 
 def copy(db: Session, reader: Reader, result: Imported) -> None:
+    if db.exec(select(ProjectRow.id).limit(1)).first():
+        generation.renew(db)  # the projects that were only looked at give up their numbers
     for model in _MADE_BY_LOOKING:
         db.exec(delete(model))
     writer = Writer(db)
@@ -48,18 +44,15 @@ def copy(db: Session, reader: Reader, result: Imported) -> None:
             elif name in REPORTED and not row.get("forgotten"):
                 result.records[name] += 1
     writer.flush()
-    _refuse_orphans(db, reader)
+    _refuse_loose_changes(db, reader)
+    orphans.adopt(db)
     for holding in COUNTED:
         if spent := reader.numbers.get(holding.name):
             spend_numbers(db, holding.table, spent)
 
 
-def _refuse_orphans(db: Session, reader: Reader) -> None:
+def _refuse_loose_changes(db: Session, reader: Reader) -> None:
     """Every command would trip over these."""
-    for name, link in _OWNED:
-        column, owner = BY_NAME[name].table.c[link], BY_NAME[BY_NAME[name].links[link]]
-        is_orphan = column.is_not(None) & column.not_in(select(owner.table.c.id))
-        if db.exec(select(column).where(is_orphan).limit(1)).first() is not None:
-            raise reader.refusal(
-                f"lacks a {owner.name} that its {name} rows name", "Export it again."
-            )
+    is_loose = col(ChangeRow.operation_id).not_in(select(OperationRow.id))
+    if db.exec(select(ChangeRow.id).where(is_loose).limit(1)).first():
+        raise reader.refusal("lacks an operation that its change rows name", "Export it again.")

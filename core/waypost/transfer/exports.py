@@ -14,13 +14,13 @@ from waypost.events.workspace import Workspace
 from waypost.home import Home, replacing
 from waypost.pages.indexing import distrust
 from waypost.store import identity
-from waypost.store.backup import refuse_as_target
+from waypost.store.backup import note_copy, refuse_as_target
 from waypost.store.bulk import insert_all, last_number, table_of
 from waypost.store.tables.decided import ProjectRow
 from waypost.store.tables.evidence import CheckoutRow, ImportRow
 from waypost.store.tables.pages import PlaceRow
 from waypost.store.tables.recall import IndexMarkRow
-from waypost.transfer import copying
+from waypost.transfer import copying, forgotten
 from waypost.transfer.layout import Row, text_of
 from waypost.transfer.merge import Merge
 from waypost.transfer.merging import Merger
@@ -49,9 +49,11 @@ def save(lines: Iterable[Row], target: Path, home: Home) -> Exported:
                 return write(lines, stream)
         real.parent.mkdir(parents=True, exist_ok=True)
         with replacing(real) as stream:
-            return write(lines, stream)
+            exported = write(lines, stream)
     except OSError as error:
         raise RefusedError(cannot_write(target, error, "Name another file.")) from error
+    note_copy(home, real)
+    return exported
 
 
 def take_in(
@@ -78,9 +80,9 @@ def take_in(
             except IntegrityError:
                 raise reader.refusal("holds a row twice", "Export it again.") from None
             reader.finish()
+            forgotten.save(db, workspace.home)
             db.exec(delete(IndexMarkRow))
             distrust(db, db.exec(select(PlaceRow.id)).all())
-    workspace.forget_projects()
 
 
 def _merge(
@@ -101,7 +103,7 @@ def _merge(
 
 
 def _size(result: Imported) -> int:
-    return result.events + result.records.total() - result.records["operation"]
+    return result.events + result.records.total()
 
 
 def _settle_at(db: Session, found: identity.Fingerprint) -> None:

@@ -38,7 +38,7 @@ def text_of(line: Mapping[str, object]) -> str:
 def line_of(holding: Holding, row: Mapping[str, Any]) -> Row:
     packed = holding.packed.split()
     values = {
-        name: blobs.unpack(value) if name in packed and value is not None else _plain(value)
+        name: blobs.unpack(value) if name in packed and value is not None else plain(value)
         for name, value in row.items()
     }
     if holding.name == "change":
@@ -48,7 +48,7 @@ def line_of(holding: Holding, row: Mapping[str, Any]) -> Row:
     return {"table": holding.name, "row": values}
 
 
-def _plain(value: object) -> object:
+def plain(value: object) -> object:
     if isinstance(value, datetime):
         return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
     return bytes(value).hex() if isinstance(value, bytes | memoryview) else value

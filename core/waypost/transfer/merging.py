@@ -10,9 +10,9 @@ from sqlmodel import col, select
 from waypost.events import tombstones
 from waypost.pages.indexing import erased_key
 from waypost.pages.machines import may_be_one
-from waypost.store import identity
+from waypost.refs import RefKind
+from waypost.store import identity, orphans
 from waypost.store.bulk import chunks
-from waypost.store.columns import digest
 from waypost.store.table_specs import BY_NAME, HOLDINGS, Holding
 from waypost.store.tables.context import CompactionRow, PieceTextRow
 from waypost.store.tables.evidence import BeliefKeyRow, BeliefRow, SessionRow
@@ -60,11 +60,13 @@ class Merger:
     def run(self) -> None:
         self._hold(_BEFORE_EVENTS)
         self._place_projects()
+        self._stand_in_for_projects(_BEFORE_EVENTS)
         for name in ("transcript", "session"):
             self._place(BY_NAME[name])
         events = EventMerge(self._merge, self._by_number("session"))
         events.add(self._reader.take("arrival", "event"))
         self._hold(_AFTER_EVENTS)
+        self._stand_in_for_projects(_AFTER_EVENTS)
         operations = self._by_number("operation")
         self._matcher.learn_history(operations, self._lines["change"], self._lines["imported"])
         self._merge_beliefs()
@@ -110,6 +112,15 @@ class Merger:
             local[leading[0]] = self._into
         for number in sorted(self._by_number("project").keys() - local.keys()):
             self._numbering.allot("project", number)
+
+    def _stand_in_for_projects(self, tables: Sequence[str]) -> None:
+        """An earlier release could export rows of a project that was gone."""
+        owned = (name for name in tables if BY_NAME[name].table.foreign_keys)
+        owners = {row["project_id"] for name in owned for row in self._rows(name)}
+        for number in sorted(owners - self._numbering.local["project"].keys()):
+            here = self._numbering.allot("project", number)
+            row = orphans.stand_in_for_project(here) | {"id": number}
+            self._lines["project"].append(Line(BY_NAME["project"], row, row))
 
     def _place(self, holding: Holding) -> None:
         numbering, name = self._numbering, holding.name
@@ -198,10 +209,7 @@ class Merger:
                     merge.result.records[holding.name] += 1
                 if holding.kind and holding.name != "piece":
                     ref, origin = holding.kind.ref(number), origins.get(holding.kind.ref(row["id"]))
-                    if not origin or origin["key"] in taken:
-                        origin = dict.fromkeys(("key", "slot"), digest("merged", ref))
-                    made = origin | {"import_id": merge.run, "ref": ref}
-                    merge.writer.add(BY_NAME["imported"], made)
+                    merge.note_made(ref, origin if origin and origin["key"] not in taken else None)
         merge.writer.flush()
 
     def _add_on_demand(self) -> None:
@@ -220,6 +228,8 @@ class Merger:
                 number = self._add(table, row | {"fingerprint": ""} if "path" in row else row)["id"]
                 if table == "session":
                     self._merge.result.new_sessions.add(number)
+                elif table == "project":
+                    self._merge.note_made(RefKind.PROJECT.ref(number))
         self._merge.writer.flush()
 
     def _add_dependants(self) -> None:
@@ -242,7 +252,9 @@ class Merger:
             if row["session"] in sessions and row["project_id"] in numbering.local["project"]:
                 numbering.allot("fault", number)
                 self._add("fault", row)
-        tombstones.bury(db, (row["key"] for row in self._rows("tombstone")))
+        marks = {row["key"]: row["until"] for row in self._rows("tombstone")}
+        tombstones.bury(db, marks)
+        tombstones.bury_until(db, {key: until for key, until in marks.items() if until})
         for row in self._rows("page_erased"):
             self._add("page_erased", row)
 

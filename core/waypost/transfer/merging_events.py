@@ -111,7 +111,7 @@ class EventMerge:
         merge, numbering = self._merge, self._numbering
         keys = [each.arrival["key"] for each in batch]
         if merge.revive:
-            deduplicate.revive(merge.db, keys)
+            deduplicate.revive(merge.db, {*keys, *(each.arrival["likeness"] for each in batch)})
         known = deduplicate.known(merge.db, keys)
         alike = self._alike(each.arrival["likeness"] for each in batch)
         buried = merge.buried(mark for each in batch for mark in each.marks)

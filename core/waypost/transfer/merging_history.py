@@ -40,6 +40,7 @@ class HistoryMerge:
                 continue
             own = numbering.allot("operation", number)
             writer.add(_OPERATION, numbering.row(_OPERATION, self._operations[number]))
+            self._merge.note_made(RefKind.OPERATION.ref(own))
             self._merge.result.records["operation"] += 1
             for old, change in changes:
                 row = {"id": numbering.allot("change", old), "operation_id": own}

@@ -39,7 +39,7 @@ class Imported(Intake):
 
     def add(self, other: Intake) -> None:
         """Count in what a recorder added."""
-        for name in ("events", "known", "forgotten", "paused", "unchanged"):
+        for name in "events known forgotten paused excluded excluded_sessions unchanged".split():
             setattr(self, name, getattr(self, name) + getattr(other, name))
         self.skipped += other.skipped
         self.new_sessions |= other.new_sessions

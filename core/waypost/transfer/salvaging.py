@@ -5,9 +5,11 @@ import zlib
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import timedelta
 from itertools import islice
 from pathlib import Path
 
+from sqlalchemy import select as select_columns
 from sqlmodel import Session, col, delete, func, select, update
 
 from waypost.errors import (
@@ -17,25 +19,34 @@ from waypost.errors import (
     StoreError,
     cannot_write,
 )
-from waypost.events.deduplicate import TWIN
+from waypost.events import tombstones
+from waypost.events.deduplicate import SALVAGED, SALVAGED_UNTIL, TWIN, resemblance
+from waypost.events.placement import checkout_of
+from waypost.events.queries import EVENT
 from waypost.home import Home
-from waypost.store import backup, schema, sqlite
+from waypost.store import backup, identity, schema, sqlite
 from waypost.store.bulk import insert_missing, spend_numbers
+from waypost.store.columns import digest
 from waypost.store.sqlite.damaged_file import Wreck, wreck_of
 from waypost.store.table_specs import BY_NAME, HOLDINGS, Holding
 from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow, VerdictRow
 from waypost.store.tables.evidence import (
     ArrivalRow,
     BeliefRow,
+    CheckoutRow,
     EventRow,
     SessionRow,
     TranscriptRow,
 )
+from waypost.transfer import forgotten
 from waypost.transfer.checking import checked
 from waypost.transfer.layout import COUNTED, Row, line_of
+from waypost.transfer.writing import Writer
 
 _UNKNOWN = "salvaged"
 _ROWS_AT_ONCE = 500
+_LAG = timedelta(minutes=1)
+"""A transcript may date an event a little later than the hook did."""
 
 
 @dataclass(frozen=True)
@@ -59,24 +70,34 @@ def salvage(home: Home) -> Salvage:
         with tempfile.TemporaryDirectory(dir=home.data, prefix=".waypost-") as scratch:
             draft = Path(scratch, "draft.db")
             with wreck_of(home.store, Path(scratch)) as wreck:
-                rows = _fill(draft, wreck, home.store)
+                rows = _fill(draft, wreck, home)
             return Salvage(backup.restore_backup(home, draft), rows, sorted(wreck.damaged))
     except OSError as error:
         raise StoreError(cannot_write(f"in {home.data}", error)) from error
 
 
-def _fill(draft: Path, wreck: Wreck, name: Path) -> dict[str, int]:
+def _fill(draft: Path, wreck: Wreck, home: Home) -> dict[str, int]:
     if str(version := wreck.value("SELECT version_num FROM alembic_version")).isdecimal():
-        schema.refuse_newer(version, name)
+        schema.refuse_newer(version, home.store)
     with closing(sqlite.SqliteFile(draft)) as file, file.write() as db:
         schema.upgrade(db, schema.REVISIONS[-1])
         for holding in HOLDINGS:
             rows = _usable(db, wreck, holding)
             while some := [*islice(rows, _ROWS_AT_ONCE)]:
                 insert_missing(db, holding.model, some)
+        writer = Writer(db)
+        for holding, row in forgotten.saved(home):
+            if holding.model is BeliefRow:
+                db.merge(BeliefRow(**row))
+            else:
+                writer.add(holding, row)
+        writer.flush()
+        if "checkout" in wreck.damaged:
+            _find_checkouts(db)
         _stand_in_for_owners(db)
         _let_lost_events_return(db)
         _drop_orphans(db)
+        _stand_in_for_arrivals(db)
         for holding in COUNTED:
             spend_numbers(db, holding.table, wreck.last_number(holding.name))
         count = select(func.count())
@@ -127,7 +148,49 @@ def _stand_in_for_owners(db: Session) -> None:
     insert_missing(db, BeliefRow, [{"id": n, "project_id": project} for n, project in decided])
     owned = (BY_NAME[name].table.c.project_id for name in ("checkout", "event", "operation"))
     projects = {number for column in owned for number in db.exec(select(column).distinct())}
-    insert_missing(db, ProjectRow, [{"id": n, "name": f"{_UNKNOWN} {n}"} for n in projects])
+    paths = dict(db.exec(select(CheckoutRow.project_id, CheckoutRow.path)).all())
+    names = {n: Path(paths.get(n, "")).name or f"{_UNKNOWN} {n}" for n in projects}
+    insert_missing(db, ProjectRow, [{"id": n, "name": name} for n, name in names.items()])
+
+
+def _find_checkouts(db: Session) -> None:
+    """By the folders of its sessions, or each would next be taken for a new project."""
+    placed = select(SessionRow.folder, SessionRow.project_id).where(
+        SessionRow.folder != "", col(SessionRow.project_id).not_in(select(CheckoutRow.project_id))
+    )
+    for folder, project in dict(db.exec(placed.order_by(col(SessionRow.id))).all()).items():
+        found = identity.fingerprint(checkout_of(folder))
+        insert_missing(db, CheckoutRow, [{"project_id": project, **vars(found)}])
+
+
+def _stand_in_for_arrivals(db: Session) -> None:
+    """An event that lost its arrival would be stored again by the next import."""
+    arrived = select(ArrivalRow.event_id).where(col(ArrivalRow.event_id).is_not(None))
+    query = (
+        select_columns(
+            EVENT.id,
+            EVENT.at,
+            EVENT.type,
+            EVENT.summary,
+            col(SessionRow.host),
+            col(SessionRow.name),
+        )
+        .join(SessionRow, col(SessionRow.id) == EVENT.session_id)
+        .where(EVENT.id.not_in(arrived))
+    )
+    if not (events := db.connection().execute(query).mappings().all()):
+        return
+    arrivals = [
+        {
+            "key": digest(SALVAGED, *event.values()),
+            "likeness": resemblance(event["host"], event["name"], dict(event)),
+            "channel": SALVAGED,
+            "event_id": event["id"],
+        }
+        for event in events
+    ]
+    insert_missing(db, ArrivalRow, arrivals)
+    tombstones.bury_until(db, {SALVAGED_UNTIL: max(event["at"] for event in events) + _LAG})
 
 
 def _let_lost_events_return(db: Session) -> None:

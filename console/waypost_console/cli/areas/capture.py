@@ -105,11 +105,14 @@ def record(call: Call) -> None:
     if sys.stdin.isatty():
         streams.tell([hint("Reading events, one JSON object a line, until the end of input.")])
     intake = call.wp.record_lines(sys.stdin.buffer)
-    unusable = intake.skipped and not (intake.events or intake.known or intake.forgotten)
+    unusable = intake.skipped and not (
+        intake.events or intake.known or intake.forgotten or intake.excluded
+    )
     known = f" {counted(intake.known, 'event')} had been recorded before." if intake.known else ""
     recorded = done(f"Recorded {counted(intake.events, 'event')}.{known}")
     call.answer(shapes.intake(intake), [] if unusable else [recorded])
     streams.tell(warning(f"{_place(skip)}: {skip.reason}") for skip in intake.skipped)
+    streams.tell(_excluded(intake))
     if unusable:
         raise InputError("No line could be used. `waypost record --help` describes an event.")
 
@@ -170,7 +173,7 @@ def _gain(gain: shapes.Json) -> Cell:
 def _nothing_new(
     wp: Waypost, intake: Intake, paths: Sequence[Path] | None, everywhere: bool
 ) -> Iterator[Row | Cell]:
-    if intake.paused:
+    if intake.paused or intake.excluded or intake.excluded_sessions:
         yield "Nothing was imported."
         return
     if not (intake.known or intake.unchanged or intake.forgotten):
@@ -181,13 +184,17 @@ def _nothing_new(
             yield hint(f"Name a file or a folder{wider}.")
         return
     fate = "imported before, or forgotten" if intake.forgotten else "imported before"
+    if intake.known and not (intake.unchanged or intake.forgotten):
+        fate = "captured or imported before"
     yield f"Nothing new: all of it was {fate}."
     if everywhere and not paths:
         return
     holders = map(wp.projects.get, wp.imports.holders(paths or _usual(wp)))
     if others := {project.ref: project for project in holders if not project.current}:
         yield "Already imported into another project:"
-        yield from cited((ref, joined(p.name, hint(p.folders[0]))) for ref, p in others.items())
+        yield from cited(
+            (ref, joined(p.name, hint("".join(p.folders[:1])))) for ref, p in others.items()
+        )
         yield hint(f"If that is this project: {_merge(next(iter(others)))}")
 
 
@@ -207,6 +214,7 @@ def _left_out(intake: Imported) -> Iterator[Row | Cell]:
     if intake.paused:
         events = counted(intake.paused, "event")
         yield warning(f"Left out {events} because capture was paused. --revive imports them.")
+    yield from _excluded(intake)
     first = {skip.reason: skip for skip in reversed(intake.skipped)}
     reasons = list(intake.skipped_by_reason.items())
     for reason, count in reasons[:_MOST_REASONS]:
@@ -216,6 +224,12 @@ def _left_out(intake: Imported) -> Iterator[Row | Cell]:
         yield warning(joined(f"Skipped {what}: {reason}", place))
     if rest := reasons[_MOST_REASONS:]:
         yield warning(f"Skipped {sum(count for _, count in rest):,} more, for other reasons.")
+
+
+def _excluded(intake: Intake) -> Iterator[Row | Cell]:
+    for count, noun in ((intake.excluded_sessions, "session"), (intake.excluded, "event")):
+        if count:
+            yield warning(f"Left out {counted(count, noun)} by the setting capture.exclude.")
 
 
 def _records_left_out(intake: Imported) -> Iterator[Row | Cell]:

@@ -20,8 +20,8 @@ area = Area("Your data")
 
 _MOST_REFS = 12
 _NOT_SCRUBBED = (
-    "Another process has the store open, so the erased bytes may remain in its files. "
-    "Close any console or other `waypost`: they go when the last one exits."
+    "Another process is reading the store, so the erased bytes remain in its files for now. "
+    "The first command after that read clears them."
 )
 
 
@@ -105,16 +105,21 @@ def forget(
     if not refs and matching is None:
         raise typer.BadParameter("name what to forget: refs, or text with --matching.")
     erasure = call.wp.forgetting.preview(refs or (), matching=matching)
+    is_shared = bool(call.wp.home.server)
     if erasure.is_empty:
-        view: View = ["Nothing in the store holds that.", *_remains(erasure)]
+        view: View = ["Nothing in the store holds that.", *_remains(erasure, is_shared)]
     elif dry_run:
-        view = ["This would erase:", *_erased(erasure), *_remains(erasure, is_over=False)]
+        view = [
+            "This would erase:",
+            *_erased(erasure),
+            *_remains(erasure, is_shared, is_over=False),
+        ]
     else:
         if not yes:
             streams.tell(["This will erase:", *_erased(erasure)])
         call.confirm("It cannot be undone. Forget it?", yes=yes)
         erasure = call.wp.forget(refs or (), matching=matching)
-        view = [done("Forgot, for good:"), *_erased(erasure), *_remains(erasure)]
+        view = [done("Forgot, for good:"), *_erased(erasure), *_remains(erasure, is_shared)]
         if not erasure.scrubbed:
             streams.tell([warning(_NOT_SCRUBBED)])
     call.answer(asdict(erasure) | {"dry_run": dry_run}, view)
@@ -140,19 +145,28 @@ def _erased(erasure: Erasure) -> Iterator[Row]:
     return columns(cells, indent=2)
 
 
-def _remains(erasure: Erasure, *, is_over: bool = True) -> Iterator[Row | Cell]:
-    if erasure.backups:
-        listed = "\n".join(map(str, erasure.backups))
-        yield warning(f"These backups still hold it. Delete them to be rid of it:\n{listed}")
+def _remains(erasure: Erasure, is_shared: bool, *, is_over: bool = True) -> Iterator[Row | Cell]:
+    for what, paths in (("backups", erasure.backups), ("exports", erasure.exports)):
+        if listed := "\n".join(map(str, paths)):
+            yield warning(f"These {what} still hold it. Delete them to be rid of it:\n{listed}")
+    if erasure.kept_edits:
+        edits = " ".join(erasure.kept_edits)
+        yield warning(f"These edits of the import stay, since more was changed after: {edits}")
     if erasure.rewritten:
         files = counted(len(erasure.rewritten), "generated file")
         yield f"Written again without it, or removed: {files}"
     if erasure.documents:
         listed = "\n".join(map(str, erasure.documents))
-        way_out = "Edit or delete them" if is_over else "Those that nobody edited are written again"
-        yield warning(f"These generated files hold or cite it. {way_out}:\n{listed}")
+        way_out = (
+            "Edit or delete them"
+            if is_over
+            else "Generated ones that nobody edited are written again"
+        )
+        yield warning(f"These files hold or cite it. {way_out}:\n{listed}")
     for ref in erasure.named_projects:
         yield warning(
             f"The path of the project {ref} holds it. To erase that: waypost forget {ref}"
         )
-    yield hint("Exports, your pages' files and the hosts' transcripts are not touched.")
+    yield hint("Your pages' files, git's history and the hosts' transcripts are not touched.")
+    if is_shared:
+        yield hint("Nor are the server's own log and backups, or your teammates' files.")

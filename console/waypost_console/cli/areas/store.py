@@ -48,14 +48,14 @@ def copy(
     Refs and history stay as they are. Nothing is copied unless all is.
     """
     with streams.progress("Copying") as on_progress:
-        copied = copy_store(url, source=source, replace=replace, on_progress=on_progress)
+        copied = copy_store(url, source=source, replace=replace, use=use, on_progress=on_progress)
     view: list[Row | Cell] = [
         done(f"Copied {counted(copied.rows['event'], 'event')} and all else to {copied.target}"),
         hint(f"{counted(sum(copied.rows.values()), 'row')} were read back and compared."),
     ]
     if copied.replaced:
         view.append(hint(f"The store that it replaced is kept as {copied.replaced}"))
-    view += _use(url)[1] if use else [hint("To switch to it: waypost store use URL")]
+    view += _switched(copied.target) if use else [hint("To switch to it: waypost store use URL")]
     call.answer(asdict(copied), view)
 
 
@@ -73,8 +73,8 @@ def use(
     """
     if not (url := url or os.environ.get("WAYPOST_DB")):
         raise typer.BadParameter("give a URL, or `local`, or set WAYPOST_DB.")
-    name, view = _use(url)
-    call.answer({"store": name}, view)
+    name = use_store(url)
+    call.answer({"store": name}, _switched(name))
 
 
 @area.command("salvage", checked=False)
@@ -97,8 +97,8 @@ def salvage(call: Call, yes: Yes = False) -> None:
     call.answer(asdict(saved), [*view, hint(f"The damaged file is kept as {saved.kept}")])
 
 
-def _use(url: str) -> tuple[str, list[Row]]:
-    name, home = use_store(url), Home.locate()
+def _switched(name: str) -> list[Row]:
+    home = Home.locate()
     if home.server != home.saved_server:
         streams.tell([warning("WAYPOST_DB names another store, and wins wherever it is set.")])
-    return name, [done(f"The store is now {name}")]
+    return [done(f"The store is now {name}")]

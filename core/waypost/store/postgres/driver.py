@@ -27,6 +27,8 @@ _DEFAULTS = {
     "keepalives_count": "3",
     "tcp_user_timeout": "25000",
 }
+# Behind a pooler, the next transaction may run where a statement was never prepared.
+_FIXED = {"client_encoding": "utf8", "prepare_threshold": None}
 
 # A command's output may hold NUL, which a text column may not. U+FFFF is no character.
 _ESCAPES = {"\0": "\uffff0", "\uffff": "\uffff1"}
@@ -81,7 +83,7 @@ registry.register("postgresql.waypost", __name__, Dialect.__name__)
 def make_engine(parameters: Mapping[str, str]) -> Engine:
     engine = create_engine(
         "postgresql+waypost://",
-        connect_args={**_DEFAULTS, **parameters, "client_encoding": "utf8"},
+        connect_args={**_DEFAULTS, **parameters, **_FIXED},
         isolation_level="REPEATABLE READ",
         json_serializer=_to_strict_json,
         pool_pre_ping=True,  # so that the first call after a restart works

@@ -1,7 +1,10 @@
 """A store on a PostgreSQL server."""
 
-from collections.abc import Iterator
+import re
+import time
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, event
@@ -17,8 +20,9 @@ SCHEMA = "waypost"
 STALLED_SECONDS = 45
 """A writer that is silent for so long, as on a laptop that was shut, loses its turn."""
 
-_SCRUB_WAIT_SECONDS = 5
-_LOCK_TIMED_OUT = "55P03"
+_SCRUB_PAUSE_SECONDS = 0.1
+_SEARCH_PATH = re.compile(r"(?:-c ?|--)search[_-]path=(\S+)")
+_LOCK_TIMED_OUT, _FOREIGN_KEY_VIOLATED = "55P03", "23503"
 _AWAY = (
     "Check that the server runs and that the address is right. Nothing is lost: hooks keep "
     "what they capture, and it is stored once the server is back."
@@ -36,6 +40,8 @@ _WAYS_OUT = {
 _REFUSED_AT_THE_DOOR = {
     "password": "Check the user and the password, in the address or in ~/.pgpass.",
     "does not exist": "Create it on the server, or mend the address.",
+    "no such database": "Add it to the pooler's settings, or mend the address.",
+    "unsupported startup parameter": "Take it out of the address, or out of PGOPTIONS.",
     "invalid connection option": "Mend the part of the address after the question mark.",
 }
 _OURS = "SELECT oid FROM pg_class WHERE relnamespace = current_schema()::text::regnamespace"
@@ -53,11 +59,9 @@ class PostgresServer(Database):
                 f"The store is on {self._address}, and the PostgreSQL driver is missing. "
                 + how_to_add_extra("postgres")
             ) from error
-        # The address's own options come last, and so may name another schema.
-        given = self._address.parameters
-        options = f"-c search_path={SCHEMA} {given.get('options', '')}".strip()
-        engine = make_engine({**given, "options": options})
-        event.listen(engine, "begin", _take_turn)
+        parameters, search_path = _apart_from_search_path(self._address.parameters)
+        engine = make_engine(parameters)
+        event.listen(engine, "begin", partial(_begin, search_path))
         # A writer must see what was committed while it waited for its turn.
         writer = engine.execution_options(isolation_level="READ COMMITTED", **{WRITE_OPTION: True})
         super().__init__(str(self._address), engine, writer)
@@ -101,23 +105,31 @@ class PostgresServer(Database):
             )
             return [f"the index {name} is invalid" for name in invalid.scalars()]
 
-    def scrub(self) -> bool:
-        """Rewrite the tables, and the planner's samples of them. The server's log is its own."""
-        try:
-            with self._reader.connect() as connection:
-                run = connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql
-                query = f"SELECT oid::regclass::text FROM ({_OURS} AND relkind = 'r') t"
-                tables = ", ".join(run(query).scalars())
-                run(f"SET lock_timeout = '{_SCRUB_WAIT_SECONDS}s'")
-                try:
-                    run(f"VACUUM (FULL, ANALYZE) {tables}")
-                finally:
-                    run("RESET lock_timeout")
-        except DBAPIError as error:
-            if getattr(error.orig, "sqlstate", "") == _LOCK_TIMED_OUT:
-                return False
-            raise self.explain(error.orig or error) from error
-        return True
+    def scrub(self, wait_seconds: float) -> bool:
+        """Rewrite the tables, and the planner's samples of them. The server's log is its own.
+
+        A table in use is tried again: waiting for its lock would hold up every reader behind.
+        """
+        before, deadline = self._files(), time.monotonic() + wait_seconds
+        due = [*before]
+        while True:
+            try:
+                with self._reader.connect() as connection:
+                    alone = connection.execution_options(isolation_level="AUTOCOMMIT")
+                    alone.exec_driver_sql(f"VACUUM (FULL, ANALYZE, SKIP_LOCKED) {', '.join(due)}")
+            except DBAPIError as error:
+                raise self.explain(error.orig or error) from error
+            due = [table for table, file in self._files().items() if before.get(table) == file]
+            if not due or time.monotonic() > deadline:
+                return not due
+            time.sleep(_SCRUB_PAUSE_SECONDS)
+
+    def _files(self) -> dict[str, int]:
+        """The number of each table's file, which a rewrite changes, by the table's full name."""
+        name = "relnamespace::regnamespace::text || '.' || quote_ident(relname)"
+        query = f"SELECT {name}, relfilenode FROM pg_class WHERE oid IN ({_OURS} AND relkind = 'r')"
+        with self.read() as db:
+            return {row[0]: row[1] for row in db.connection().exec_driver_sql(query)}
 
     def explain(self, error: BaseException) -> StoreError:
         # The lines after the first may quote a row.
@@ -131,14 +143,28 @@ class PostgresServer(Database):
             way_out = next(ways, _AWAY)
         return StoreError(f"Cannot use the store {self.name}: {cause}. {way_out}")
 
+    def _lacks_an_owner(self, error: BaseException | None) -> bool:
+        return getattr(error, "sqlstate", "") == _FOREIGN_KEY_VIOLATED
 
-def _take_turn(connection: Connection) -> None:
+
+def _apart_from_search_path(given: Mapping[str, str]) -> tuple[dict[str, str], str]:
+    """The address's own options may name another schema."""
+    options = given.get("options", "")
+    *_, search_path = SCHEMA, *_SEARCH_PATH.findall(options)
+    parameters = {**given, "options": _SEARCH_PATH.sub("", options).strip()}
+    return {name: value for name, value in parameters.items() if value}, search_path
+
+
+def _begin(search_path: str, connection: Connection) -> None:
+    """Every setting and lock ends with the transaction: a pooler may then lend out the session."""
+    calls = ["set_config('search_path', %(path)s, true)"]
     if connection.get_execution_options().get(WRITE_OPTION):
-        connection.exec_driver_sql(
-            f"SELECT set_config('lock_timeout', '{Database.lock_wait_seconds}s', true), "
-            f"set_config('idle_in_transaction_session_timeout', '{STALLED_SECONDS}s', true), "
-            "pg_advisory_xact_lock(hashtext('waypost'), hashtext(current_setting('search_path')))"
-        )
+        calls += [
+            f"set_config('lock_timeout', '{Database.lock_wait_seconds}s', true)",
+            f"set_config('idle_in_transaction_session_timeout', '{STALLED_SECONDS}s', true)",
+            "pg_advisory_xact_lock(hashtext('waypost'), hashtext(%(path)s))",
+        ]
+    connection.exec_driver_sql(f"SELECT {', '.join(calls)}", {"path": search_path})
 
 
 def _ask(db: Session, statement: str) -> Any:

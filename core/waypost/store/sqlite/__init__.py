@@ -6,6 +6,7 @@ from waypost.store.sqlite.file import (
     copy,
     damage,
     make_standalone,
+    overwrite,
     schema_version,
     use_write_ahead_log,
 )
@@ -16,6 +17,7 @@ __all__ = [
     "damage",
     "limit_lock_wait",
     "make_standalone",
+    "overwrite",
     "schema_version",
     "use_write_ahead_log",
 ]

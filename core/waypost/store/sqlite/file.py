@@ -3,7 +3,7 @@
 import json
 import shutil
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -27,11 +27,13 @@ from waypost.store.database import (
 _PRAGMAS = (
     "synchronous = FULL",  # an acknowledged write survives a power cut
     "secure_delete = ON",  # a removed row leaves no bytes behind
+    "foreign_keys = ON",
     "cache_size = -32000",
     "temp_store = MEMORY",
 )
 
 _LEAST_ROOM = 1 << 20
+_PAGES_A_STEP = 16
 _RESTORE = f"It was left as it is. {MEND_STORE}"
 _WAYS_OUT = {
     "SQLITE_BUSY": "Another Waypost process holds it. Try again when that has finished.",
@@ -95,15 +97,19 @@ class SqliteFile(Database):
     def damage(self) -> list[str]:
         return damage(self.path)
 
-    def scrub(self) -> bool:
+    def scrub(self, wait_seconds: float) -> bool:
         """Rewrite the file without its free pages, and empty the log, unless a reader pins it."""
+        if not _empty_log(self.path, wait_seconds):
+            return False  # a rewrite would only add the whole file to the log
         with _direct(self.path) as connection:
             connection.execute("VACUUM")
-            busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-        return not busy
+        return _empty_log(self.path, wait_seconds)
 
     def explain(self, error: BaseException) -> StoreError:
         return _explain(error, self.path)
+
+    def _lacks_an_owner(self, error: BaseException | None) -> bool:
+        return getattr(error, "sqlite_errorname", "") == "SQLITE_CONSTRAINT_FOREIGNKEY"
 
 
 def _from_json(text: str) -> object:
@@ -138,14 +144,20 @@ def _is_full(folder: Path) -> bool:
 
 
 @contextmanager
-def _direct(path: Path) -> Iterator[sqlite3.Connection]:
+def _direct(path: Path, wait_seconds: float | None = None) -> Iterator[sqlite3.Connection]:
     """A connection outside any transaction, which maintenance statements need."""
     try:
-        wait = Database.lock_wait_seconds
+        wait = Database.lock_wait_seconds if wait_seconds is None else wait_seconds
         with closing(sqlite3.connect(path, wait, isolation_level=None)) as connection:
             yield connection
     except sqlite3.Error as error:
         raise _explain(error, path) from error
+
+
+def _empty_log(path: Path, wait_seconds: float) -> bool:
+    with _direct(path, wait_seconds) as connection:
+        busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    return not busy
 
 
 def use_write_ahead_log(path: Path) -> None:
@@ -175,6 +187,19 @@ def copy(source: Path, target: Path) -> None:
     make_private_file(target)
     with _direct(source) as origin, _direct(target) as destination:
         origin.backup(destination)
+
+
+def overwrite(source: Path, target: Path, first: Callable[[], None]) -> None:
+    """As `copy`, but calls `first` once nobody else can write to `target`, still as it was."""
+    due = [first]
+
+    def on_step(status: int, _left: int, _pages: int) -> None:
+        if status == sqlite3.SQLITE_OK and due:
+            due.pop()()
+
+    with _direct(source) as origin, _direct(target) as destination:
+        # The first step takes the lock, and the last commits. Even an empty store needs several.
+        origin.backup(destination, pages=_PAGES_A_STEP, progress=on_step)
 
 
 def make_standalone(path: Path) -> None:

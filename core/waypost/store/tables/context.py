@@ -4,7 +4,7 @@ from datetime import datetime
 
 from sqlmodel import Field, SQLModel
 
-from waypost.store.columns import big, moment, serial
+from waypost.store.columns import big, moment, owner, serial
 from waypost.store.tables.evidence import NEVER_RENUMBERED
 
 
@@ -15,7 +15,7 @@ class CompactionRow(SQLModel, table=True):
     __table_args__ = NEVER_RENUMBERED
 
     id: int = serial()
-    project_id: int = big(index=True)
+    project_id: int = owner("project", index=True)
     at: datetime = moment()
     session: str = Field(default="", index=True)
     """The host's name for it, since a transcript can be compacted before it is imported."""
@@ -64,7 +64,7 @@ class FaultRow(SQLModel, table=True):
     __tablename__ = "fault"
 
     id: int = serial()
-    project_id: int = big()
+    project_id: int = owner("project")
     session: str = Field(default="", index=True)
     at: datetime = moment()
     ref: str

@@ -91,6 +91,8 @@ class OperationRow(Row, table=True):
     action: str
     reason: str = ""
     target: int | None = big(None)
+    machine: str = ""
+    """On a server, tells apart two people who have the same login."""
 
 
 class ChangeRow(Row, table=True):

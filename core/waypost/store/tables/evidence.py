@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Index
 from sqlmodel import Field
 
-from waypost.store.columns import Row, big, json_list, json_object, moment, serial
+from waypost.store.columns import Row, big, json_list, json_object, moment, owner, serial
 
 # A ref is a row's number, so a number must stay spent after its row is gone.
 NEVER_RENUMBERED = {"sqlite_autoincrement": True}
@@ -19,7 +19,7 @@ class CheckoutRow(Row, table=True):
     __tablename__ = "checkout"
 
     path: str = Field(primary_key=True)
-    project_id: int = big(index=True)
+    project_id: int = owner("project", index=True)
     remote: str = ""
     root_commit: str = ""
 
@@ -32,7 +32,7 @@ class SessionRow(Row, table=True):
     )
 
     id: int = serial()
-    project_id: int = big(index=True)
+    project_id: int = owner("project", index=True)
     host: str
     name: str
     folder: str = ""
@@ -64,12 +64,15 @@ class EventRow(Row, table=True):
         Index("ix_event_time", "project_id", "at", "id"),
         Index("ix_event_type", "project_id", "type", "at", "id"),
         Index("ix_event_thread", "session_id", "thread", "id"),
+        # Without these, each owner that is deleted costs a scan of all events.
+        Index("ix_event_import", "import_id"),
+        Index("ix_event_transcript", "transcript_id"),
         NEVER_RENUMBERED,
     )
 
     id: int = serial()
-    project_id: int = big()
-    session_id: int | None = big(None)
+    project_id: int = owner("project")
+    session_id: int | None = owner("session", None)
     thread: str = ""
     type: str
     at: datetime = moment()
@@ -89,8 +92,8 @@ class EventRow(Row, table=True):
     details: dict[str, Any] = json_object()
     channel: str
     source_id: str | None = None
-    import_id: int | None = big(None)
-    transcript_id: int | None = big(None)
+    import_id: int | None = owner("import_run", None)
+    transcript_id: int | None = owner("transcript", None)
     line: int | None = big(None)
 
 

@@ -50,10 +50,11 @@ class PageRow(Decided, table=True):
     """Which text a file has. A deleted file has no version, and keeps its ref for its return."""
 
     __tablename__ = "page"
-    __table_args__ = (Index("ix_page_path", "place_id", "path"), NEVER_RENUMBERED)
+    # PostgreSQL's usual index takes no value over 2.7 kB, and a path may be longer.
+    __table_args__ = (Index("ix_page_path", "path", postgresql_using="hash"), NEVER_RENUMBERED)
     ref_kind = RefKind.PAGE
 
-    place_id: int = big()
+    place_id: int = big(index=True)
     path: str
     version: str
 

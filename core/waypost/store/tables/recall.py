@@ -6,7 +6,7 @@ from sqlalchemy import Index
 from sqlmodel import Field, SQLModel
 
 from waypost.refs import RefKind
-from waypost.store.columns import Row, big, json_list, moment, serial
+from waypost.store.columns import Row, big, json_list, moment, owner, serial
 from waypost.store.tables.decided import Decided
 from waypost.store.tables.evidence import NEVER_RENUMBERED
 
@@ -20,7 +20,7 @@ class MemoryRow(Decided, table=True):
     )
     ref_kind = RefKind.MEMORY
 
-    project_id: int = big()
+    project_id: int = owner("project")
     text: str
     type: str
     status: str
@@ -94,7 +94,7 @@ class ReceiptRow(SQLModel, table=True):
     __table_args__ = NEVER_RENUMBERED
 
     id: int = serial()
-    project_id: int = big(index=True)
+    project_id: int = owner("project", index=True)
     at: datetime = moment()
     actor: str
     session: str = ""

@@ -1,8 +1,10 @@
 """What imports brought, and what they must not bring again. Both are evidence, without words."""
 
+from datetime import datetime
+
 from sqlmodel import Field
 
-from waypost.store.columns import Row, big
+from waypost.store.columns import Row, big, moment
 
 
 class ImportedRow(Row, table=True):
@@ -19,8 +21,10 @@ class ImportedRow(Row, table=True):
 
 
 class TombstoneRow(Row, table=True):
-    """The mark of something that was forgotten: see `governance.marks`."""
+    """The mark of something that was forgotten: see `events.tombstones`."""
 
     __tablename__ = "tombstone"
 
     key: bytes = Field(primary_key=True)
+    until: datetime | None = moment(default=None, index=True)
+    """Of a session or a folder: all that happened in it up to this time was forgotten."""

@@ -7,7 +7,7 @@ from sqlalchemy import Index
 from sqlmodel import Field
 
 from waypost.refs import RefKind
-from waypost.store.columns import Row, big, json_list, json_object, moment, serial
+from waypost.store.columns import Row, big, json_list, json_object, moment, owner, serial
 from waypost.store.tables.decided import Decided
 from waypost.store.tables.evidence import NEVER_RENUMBERED
 
@@ -17,7 +17,7 @@ class GoalRow(Decided, table=True):
     __table_args__ = NEVER_RENUMBERED
     ref_kind = RefKind.GOAL
 
-    project_id: int = big(index=True)
+    project_id: int = owner("project", index=True)
     text: str
     status: str
     branch: str = ""
@@ -36,7 +36,7 @@ class CheckpointRow(Decided, table=True):
     __table_args__ = NEVER_RENUMBERED
     ref_kind = RefKind.CHECKPOINT
 
-    project_id: int = big(index=True)
+    project_id: int = owner("project", index=True)
     at: datetime = moment()
     occasion: str
     text: str = ""

@@ -1,0 +1,89 @@
+"""The part of `forget` that concerns the block that `beliefs export` keeps in AGENTS.md."""
+
+import logging
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from sqlmodel import Session, col, select
+
+from waypost.beliefs import export
+from waypost.beliefs.guidance import FILES
+from waypost.checkout import Checkout
+from waypost.errors import RefusedError
+from waypost.events.workspace import Workspace
+from waypost.forget.copies import file_holds
+from waypost.forget.erase_plan import Doomed
+from waypost.forget.text_match import Needle
+from waypost.refs import RefKind
+from waypost.store import identity
+from waypost.store.bulk import chunks
+from waypost.store.columns import digest
+from waypost.store.tables.decided import ChangeRow
+from waypost.store.tables.evidence import CheckoutRow, SessionRow
+
+logger = logging.getLogger(__name__)
+
+
+def instruction_files(db: Session, workspace: Workspace) -> list[Path]:
+    """Those of every checkout and worktree, and any other that a block was written to."""
+    folders = {*db.exec(select(CheckoutRow.path)), *db.exec(select(SessionRow.folder).distinct())}
+    usual = {Path(folder, name) for folder in {*folders, workspace.checkout.root} for name in FILES}
+    files = (path for path in usual | export.exported_to(workspace.home) if path.is_absolute())
+    return sorted({Path(os.path.realpath(path)) for path in files if os.path.isfile(path)})
+
+
+def lines_to_strike(
+    db: Session, workspace: Workspace, files: Iterable[Path], doomed: Doomed, holds: Needle | None
+) -> dict[str, list[str]]:
+    """By file, a digest of each. Call it before the erasure."""
+    wordings, found = _wordings(db, doomed), {}
+    for file in files:
+        try:
+            items = export.items_in(file)
+        except RefusedError:
+            continue  # it is named instead
+        struck = {item for item in items if holds and holds(item, item.replace("`", ""))}
+        if said := wordings.keys() & items:
+            # Another project may have a belief of its own in the same words.
+            project = workspace.known_project(Checkout.around(str(file.parent)))
+            family = identity.family(db, project) if project else ()
+            struck |= {item for item in said if not family or not wordings[item].isdisjoint(family)}
+        if struck:
+            found[str(file)] = sorted(map(_mark, struck))
+    return found
+
+
+def strike(marks_by_file: Mapping[str, Sequence[str]]) -> list[Path]:
+    """Gives the files that could not be changed."""
+    stuck = []
+    for file, marks in marks_by_file.items():
+        try:
+            export.strike(Path(file), partial(_is_among, marks))
+        except RefusedError as error:
+            logger.warning("A forgotten belief stays in %s: %s", file, error)
+            stuck.append(Path(file))
+    return stuck
+
+
+def holding(files: Iterable[Path], holds: Needle | None) -> list[Path]:
+    return [file for file in files if holds and file_holds(file, holds)]
+
+
+def _wordings(db: Session, doomed: Doomed) -> dict[str, set[int]]:
+    """Each line that a doomed belief was ever exported as, with the belief's project."""
+    found: dict[str, set[int]] = {}
+    for some in chunks(map(RefKind.BELIEF.ref, doomed.records[RefKind.BELIEF])):
+        for state in db.exec(select(ChangeRow.after).where(col(ChangeRow.ref).in_(some))):
+            if state:
+                found.setdefault(export.item_for(state["claim"]), set()).add(state["project_id"])
+    return found
+
+
+def _mark(item: str) -> str:
+    return digest(item).hex()
+
+
+def _is_among(marks: Sequence[str], item: str) -> bool:
+    return _mark(item) in marks
