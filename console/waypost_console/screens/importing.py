@@ -24,25 +24,25 @@ _MOST_REASONS = 3
 
 
 async def offer_import(shell: "WaypostApp") -> None:
-    if not (found := await asyncio.to_thread(_new_transcripts, shell.wp)):
+    if not (offer := await asyncio.to_thread(_offer, shell.wp)):
         raise RefusedError(
             "This project has no new sessions in the hosts' usual places. "
             f"“Import a file or a folder”, under {shell.key_for('palette')}, reads others."
         )
-    await shell.push_screen(_dialog(shell, found))
+    await shell.push_screen(_dialog(shell, offer))
 
 
 def offer_at_first_run(shell: "WaypostApp") -> None:
     wp = shell.wp
 
-    def find() -> list[Transcript]:
-        return [] if wp.status().events else _new_transcripts(wp)
+    def find() -> list[Paragraph]:
+        return [] if wp.status().events else _offer(wp)
 
-    def offer(found: Sequence[Transcript]) -> None:
-        if found and shell.screen is shell.page and shell.wp is wp:
-            shell.push_screen(_dialog(shell, found))
+    def show(offer: list[Paragraph]) -> None:
+        if offer and shell.screen is shell.page and shell.wp is wp:
+            shell.push_screen(_dialog(shell, offer))
 
-    Loader(shell, shell.complain).request(find, offer)
+    Loader(shell, shell.complain).request(find, show)
 
 
 async def import_paths(shell: "WaypostApp", paths: Sequence[Path]) -> None:
@@ -56,15 +56,11 @@ async def import_paths(shell: "WaypostApp", paths: Sequence[Path]) -> None:
     await shell.push_screen(dialog)
 
 
-def _new_transcripts(wp: Waypost) -> list[Transcript]:
-    return [transcript for transcript in wp.transcripts.find() if transcript.is_new]
-
-
-def _dialog(shell: "WaypostApp", found: Sequence[Transcript]) -> ProgressDialog[Intake]:
+def _dialog(shell: "WaypostApp", offer: list[Paragraph]) -> ProgressDialog[Intake]:
     wp, later = shell.wp, f"not now ({shell.key_for('import_history')} asks again)"
     return ProgressDialog(
         "Import this project's history",
-        [*_offer(found), _destination(wp)],
+        offer,
         lambda report: wp.transcripts.import_(on_progress=report),
         partial(_imported, shell),
         offer=[hint("enter", "import", "accept"), hint("esc", later, "cancel")],
@@ -102,7 +98,9 @@ def summary(intake: Intake) -> str:
     return f"{added} Skipped {counted(sum(reasons.values()), 'line')}: {'; '.join(named)}{more}."
 
 
-def _offer(found: Sequence[Transcript]) -> list[Paragraph]:
+def _offer(wp: Waypost) -> list[Paragraph]:
+    """Empty if there is nothing new."""
+    found = [transcript for transcript in wp.transcripts.find() if transcript.is_new]
     offer = [GAP]
     for host in dict.fromkeys(transcript.host for transcript in found):
         its = [transcript for transcript in found if transcript.host == host]
@@ -111,7 +109,7 @@ def _offer(found: Sequence[Transcript]) -> list[Paragraph]:
         size = max(sum(transcript.size for transcript in its) / 1e6, 0.1)
         offer.append(prose(f"{amount} of {host}, {size:,.1f} MB", Ink.STRONG))
         offer += [prose(_folder(its), Ink.MUTED, "in "), GAP]
-    return offer
+    return [*offer, _destination(wp)] if found else []
 
 
 def _destination(wp: Waypost) -> Paragraph:
