@@ -112,6 +112,11 @@ def _check_claim(claim: str) -> None:
 
 def _check_source(cited: Event) -> None:
     """Otherwise an agent could write its own evidence, or hand a brief back as news."""
+    if not cited.stands:
+        raise RefusedError(
+            f"{cited.ref} was rewound, or was not typed by the user, so it is no evidence. "
+            "Cite the message or the command that shows the claim."
+        )
     if cited.type in BOOKKEEPING or cited.channel in (Channel.JOURNAL, Channel.OPERATOR):
         raise RefusedError(
             f"{cited.ref} ({cited.type}) was written by or through Waypost, so it is no evidence. "

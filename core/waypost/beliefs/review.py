@@ -95,6 +95,7 @@ class Beliefs:
 
     def promote_by_policy(self) -> Operation | None:
         """As one operation, by the actor `policy`. None if nothing is due."""
+        self._withdraw_by_policy()
         if not (due := self.due_by_policy()):
             return None
         as_policy = Beliefs(self._workspace.acting_as(policy.ACTOR))
@@ -102,6 +103,16 @@ class Beliefs:
         gists = [gist(belief.claim) for belief in due]
         refs = [b.ref for n, b in enumerate(due) if not related(gists[n], gists[:n], Relation.SAME)]
         return as_policy.promote(refs, reason="passed every gate")
+
+    def _withdraw_by_policy(self) -> None:
+        promoted = self.list(Status.PROMOTED)
+        with self._workspace.store.read() as db:
+            unfounded = policy.unfounded(db, promoted)
+        if unfounded:
+            as_policy = self._workspace.acting_as(policy.ACTOR)
+            with as_policy.operation("withdraw", "rewound, or not typed by the user") as op:
+                for belief in unfounded:
+                    op.put(belief.ref, None)
 
     def reject(self, refs: Refs, reason: str = "") -> Operation:
         """It stays out of the queue, however often it is seen again."""

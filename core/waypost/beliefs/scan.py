@@ -33,18 +33,22 @@ class BeliefScan:
 
 
 def findings(db: Session, events: Sequence[Event]) -> Iterator[tuple[Event, Finding]]:
-    threads: dict[tuple[int, str], deque[Event]] = {}
+    threads: dict[tuple[int, str], deque[Event | None]] = {}
     for event in events:
         # A proposal is a sighting where its evidence is, not in the session that made it.
         for cited in queries.by_number(db, cited_by(event)).values():
-            yield cited, proposed(event, cited)
+            if cited.stands:
+                yield cited, proposed(event, cited)
         if event.session_id is None:
             continue
         thread = (event.session_id, event.thread)
         if thread not in threads:
-            threads[thread] = deque(queries.thread_before(db, event, LOOKBACK), LOOKBACK)
-        if event.type not in _NOT_EVIDENCE:
-            before = tuple(threads[thread])
+            # One that does not stand keeps its place, so that batches make no difference.
+            earlier = queries.thread_before(db, event, LOOKBACK)
+            threads[thread] = deque((one if one.stands else None for one in earlier), LOOKBACK)
+        stands = event.stands
+        if stands and event.type not in _NOT_EVIDENCE:
+            before = tuple(filter(None, threads[thread]))
             # Two detectors that see the same thing in one place have seen it once.
             best: dict[tuple[str, str], Finding] = {}
             for detect in detectors.DETECTORS:
@@ -53,4 +57,4 @@ def findings(db: Session, events: Sequence[Event]) -> Iterator[tuple[Event, Find
                     if place not in best or finding.strength > best[place].strength:
                         best[place] = finding
             yield from ((event, finding) for finding in best.values())
-        threads[thread].append(event)
+        threads[thread].append(event if stands else None)

@@ -10,16 +10,19 @@ from sqlmodel import Session, col, select
 from waypost.events import queries
 from waypost.events.model import Event
 from waypost.events.queries import EVENT, EVENTS
-from waypost.events.vocabulary import TYPED, EventType, Outcome
+from waypost.events.vocabulary import RETRACTED, TYPED, EventType, Outcome, Retraction
 from waypost.store.tables.context import CompactionRow
+from waypost.store.tables.evidence import SessionRow
 from waypost.text import estimate_tokens
 
 RECOMMEND_AT, DEMAND_AT = 0.65, 0.85
 USED, WINDOW = "context_tokens", "context_window"
 """An event's details: the size of the request that led to it, and the most that there may be."""
+MODEL_WINDOW = "model_window"
+"""What the model's name implies, for when the host does not say."""
 
-_USUAL_WINDOW, _LARGE_WINDOW = 200_000, 1_000_000
-_WINDOWS = {"gemini": _LARGE_WINDOW}
+_USUAL_WINDOW, LARGE_WINDOW = 200_000, 1_000_000
+_WINDOWS = {"gemini": LARGE_WINDOW}
 _MOST_EVENTS = 5000
 _LEFT_OUT = re.compile(r"\n… ([\d,]+) characters more\n")
 
@@ -81,7 +84,7 @@ def session_pressure(db: Session, session_id: int, window: int = 0) -> Pressure:
     if total < estimate:
         buckets = {bucket: tokens * total // estimate for bucket, tokens in buckets.items()}
     buckets[Bucket.SYSTEM] += total - sum(buckets.values())
-    return Pressure(buckets, window or _window(events, figure), measured=figure is not None)
+    return Pressure(buckets, window or _window(db, session_id), measured=figure is not None)
 
 
 def in_window(db: Session, session_id: int) -> list[Event]:
@@ -90,7 +93,10 @@ def in_window(db: Session, session_id: int) -> list[Event]:
     newest_first = main.order_by(EVENT.at.desc(), EVENT.id.desc())
     for cut in queries.fetch(db, newest_first.where(EVENT.type == EventType.COMPACTION).limit(1)):
         newest_first = newest_first.where(queries.POSITION > (cut.at, cut.id))  # noqa: SIM300
-    return queries.fetch(db, newest_first.limit(_MOST_EVENTS))[::-1]
+    events = queries.fetch(db, newest_first.limit(_MOST_EVENTS))
+    return [
+        event for event in reversed(events) if event.details.get(RETRACTED) != Retraction.REWOUND
+    ]
 
 
 def whole_tokens(excerpt: str) -> int:
@@ -133,8 +139,15 @@ def _saved_live(db: Session, events: Sequence[Event]) -> int:
     return run.before - run.after if run else 0
 
 
-def _window(events: Sequence[Event], figure: Event | None) -> int:
-    if figure and (told := figure.details.get(WINDOW)):
+def _window(db: Session, session_id: int) -> int:
+    """From the whole session, since a compaction does not shrink the window."""
+    own = select(EVENT.details).where(EVENT.session_id == session_id, EVENT.thread == "")
+    latest = db.exec(own.order_by(EVENT.at.desc(), EVENT.id.desc()).limit(_MOST_EVENTS)).all()
+    if told := next((details[WINDOW] for details in latest if details.get(WINDOW)), 0):
         return int(told)
-    usual = _WINDOWS.get(events[0].host, _USUAL_WINDOW) if events else _USUAL_WINDOW
-    return _LARGE_WINDOW if figure and figure.details[USED] > usual else usual
+    figures = [details for details in latest if details.get(USED)]
+    implied = figures[0].get(MODEL_WINDOW) if figures else None
+    if implied or any(details[USED] > _USUAL_WINDOW for details in figures):
+        return LARGE_WINDOW
+    host = db.exec(select(SessionRow.host).where(SessionRow.id == session_id)).first()
+    return _WINDOWS.get(host or "", _USUAL_WINDOW)

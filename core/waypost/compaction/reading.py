@@ -100,7 +100,8 @@ def events_of(db: Session, session: str, family: Sequence[int]) -> list[Event]:
         SessionRow.name == session, col(SessionRow.project_id).in_(family)
     )
     own = (EVENT.session_id.in_(ids), EVENT.thread == "", EVENT.type.not_in(BOOKKEEPING))
-    return queries.fetch(db, EVENTS.where(*own).order_by(EVENT.at, EVENT.id))
+    events = queries.fetch(db, EVENTS.where(*own).order_by(EVENT.at, EVENT.id))
+    return [event for event in events if event.stands]
 
 
 def pieces_of(db: Session, sessions: Sequence[str], family: Sequence[int]) -> Iterator[PieceRow]:

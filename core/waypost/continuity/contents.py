@@ -18,6 +18,7 @@ from waypost.work.digest import Digest, Note
 from waypost.work.ledger import Work, WorkStatus
 from waypost.work.situation import Situation
 
+_MOST_RETRACTED = 200
 _LONGEST_LINE, _LONGEST_TURN = 240, 600
 _MOST_LINES = 8
 _SHED = (
@@ -72,7 +73,8 @@ def said_in(db: Session, session_id: int, *types: EventType, limit: int) -> list
     """The last few of a session's main conversation, the latest first."""
     kinds = EVENT.type.in_([kind.value for kind in types])
     query = EVENTS.where(EVENT.session_id == session_id, EVENT.thread == "", kinds)
-    return queries.fetch(db, query.order_by(EVENT.id.desc()).limit(limit))
+    latest = queries.fetch(db, query.order_by(EVENT.id.desc()).limit(limit + _MOST_RETRACTED))
+    return [event for event in latest if event.stands][:limit]
 
 
 def last_turns(db: Session, session_id: int, count: int = 2) -> list[Event]:

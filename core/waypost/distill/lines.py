@@ -40,7 +40,7 @@ class Line:
 
 def lines_of(events: Sequence[Event], tools: ToolBlocks, redactor: Redactor) -> Iterator[Line]:
     """Redacted again, as the user may have added a pattern since the events were stored."""
-    shown = [event for event in events if _is_evidence(event)]
+    shown = [event for event in events if event.stands and _is_evidence(event)]
     steps_left, last_words = 0, ""
     for event, following in zip(shown, [*shown[1:], None], strict=False):
         if is_message(event) or event.type in _STATEMENTS:

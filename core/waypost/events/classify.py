@@ -1,7 +1,9 @@
 """Rules that turn a host's plain report into a specific event, with an outcome and a summary."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from waypost.events.commands import CHECKS, Command, Purpose, is_answer, parse_command
 from waypost.events.model import Draft
@@ -125,7 +127,7 @@ def _refine(draft: Draft, command: Command | None, outcome: Outcome) -> EventTyp
             return EventType.TEST_RUN
         if outcome is Outcome.OK:
             return _ACHIEVEMENTS.get(command.purpose, draft.type)
-    if draft.type is EventType.USER_MESSAGE and _corrects(draft):
+    if draft.type is EventType.USER_MESSAGE and corrects(draft.text, draft.details):
         return EventType.USER_CORRECTION
     if draft.type is EventType.ASSISTANT_MESSAGE and _DECISION.match(draft.text[:200]):
         return EventType.DECISION
@@ -134,11 +136,12 @@ def _refine(draft: Draft, command: Command | None, outcome: Outcome) -> EventTyp
     return draft.type
 
 
-def _corrects(draft: Draft) -> bool:
-    opening = draft.text[:200]
-    if draft.details.get("cue") in (Cue.INTERRUPT, Cue.REJECTION):
+def corrects(text: str, details: Mapping[str, Any]) -> bool:
+    """Whether a typed message puts the agent right."""
+    opening = text[:200]
+    if details.get("cue") in (Cue.INTERRUPT, Cue.REJECTION):
         return not _CARRY_ON.match(opening)
-    return not draft.details.get("question") and bool(_OBJECTION.match(opening))
+    return not details.get("question") and bool(_OBJECTION.match(opening))
 
 
 def _summary(draft: Draft, kind: EventType, command: Command | None, files: tuple[str, ...]) -> str:

@@ -8,6 +8,7 @@ from sqlmodel import Session, col, delete, select
 
 from waypost.events import activity
 from waypost.events.model import Event
+from waypost.events.vocabulary import EventType
 from waypost.store.bulk import chunks, insert_all
 from waypost.store.columns import digest
 from waypost.store.tables.facets import ActivityRow, FacetRow, PostingRow
@@ -53,6 +54,20 @@ class FacetIndex:
     def reset(self, db: Session) -> None:
         for table in (FacetRow, PostingRow, ActivityRow):
             db.exec(delete(table))
+
+
+def recount(db: Session, event: Event, kind: EventType) -> None:
+    """For an event that was counted, and now has another type."""
+    for value, change in ((event.type.value, -1), (kind.value, 1)):
+        key = _key(event.project_id, Facet.TYPE, value)
+        row = db.get(FacetRow, key) or FacetRow(
+            key=key, project_id=event.project_id, kind=Facet.TYPE, value=value, events=0
+        )
+        row.events += change
+        db.add(row)
+        db.flush()
+        if not row.events:
+            db.delete(row)
 
 
 def _facets(event: Event) -> Iterator[tuple[Facet, str]]:

@@ -5,7 +5,18 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from waypost.events.vocabulary import Actor, Channel, Cue, EventType, Outcome
+from waypost.events.authorship import is_all_typed
+from waypost.events.vocabulary import (
+    RETRACTED,
+    TYPED,
+    VOUCHED,
+    Actor,
+    Channel,
+    Cue,
+    EventType,
+    Outcome,
+    Retraction,
+)
 from waypost.refs import RefKind
 
 
@@ -19,6 +30,8 @@ class Draft:
     at: datetime
     key: str
     """Names this report within its host and channel: the same key is stored once."""
+    aliases: tuple[str, ...] = ()
+    """Other keys that it may be stored under: by a fork's copy of it, or an earlier release."""
     call_id: str = ""
     """What a hook and a transcript both call this event; without it, they are matched by text."""
     echo: bool = False
@@ -39,6 +52,9 @@ class Draft:
     source_id: str | None = None
     transcript_id: int | None = None
     line: int | None = None
+
+    def rewind(self) -> None:
+        self.details[RETRACTED] = Retraction.REWOUND.value
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +94,15 @@ class Event:
     @property
     def failed(self) -> bool:
         return self.outcome is Outcome.FAILED
+
+    @property
+    def stands(self) -> bool:
+        """False for what was rewound, or only seemed typed. Nothing learns or resumes from it."""
+        if RETRACTED in self.details:
+            return False
+        is_prompt = self.type in TYPED and self.channel in (Channel.HOOK, Channel.TRANSCRIPT)
+        is_doubted = is_prompt and self.details.keys().isdisjoint((VOUCHED, "question"))
+        return not is_doubted or is_all_typed(self.text)
 
     @property
     def error(self) -> str:

@@ -82,6 +82,19 @@ class Channel(StrEnum):
     OPERATOR = "operator"
 
 
+RETRACTED, VOUCHED = "retracted", "seen_typed"
+"""Keys of `details`: a `Retraction`, and that the host saw a message typed, however it looks."""
+
+
+class Retraction(StrEnum):
+    """Why an event is history only."""
+
+    REWOUND = "rewound"
+    """The conversation was taken back to before it."""
+    NOT_TYPED = "not typed"
+    """It was stored as the user's, and its transcript shows that it is not."""
+
+
 class Cue(StrEnum):
     """The circumstances of a typed message, kept as `details["cue"]`."""
 

@@ -39,6 +39,8 @@ class Experience:
     def take_in(self, event: Event) -> None:
         if event.type not in BOOKKEEPING:
             self.last_at = max(self.last_at, event.at)
+        if not event.stands:
+            return
         thread = self.threads[event.thread] = self.threads.pop(event.thread, Thread())
         if len(self.threads) > _MOST_THREADS:
             del self.threads[next(name for name in self.threads if name)]
@@ -55,7 +57,7 @@ _EXPERIENCE = TypeAdapter(Experience)
 
 class ExperienceRecord:
     name = "experience"
-    version = 1
+    version = 2
 
     def consume(self, db: Session, events: Sequence[Event]) -> None:
         db.add_all([_advanced(row, own) for row, own in by_session(db, ExperienceRow, events)])

@@ -40,7 +40,7 @@ class Report:
         self.tool = first_text(payload, "tool_name")
         self.input = as_object(payload.get("tool_input"))
         self.transcript = first_text(payload, "transcript_path")
-        self.tokens = as_object(payload.get("tokens"))
+        self.tokens = as_object(payload.get("tokens") or payload.get("context_window"))
         self.text = ""
         self.output = ""
         self.outcome = UNKNOWN
@@ -48,6 +48,8 @@ class Report:
         self.created = False
         self.cut_in = False
         """A prompt came while the agent was at work."""
+        self.compressed = ""
+        """Names the host's latest compaction, where no event announces one."""
         self.by_person = False
         """It is a prompt that a person typed, and `text` is what they typed of it."""
 
@@ -87,8 +89,11 @@ class Dialect:
             return None
         report = Report(moment, payload)
         if moment == PROMPT:
-            report.text = first_text(payload, "prompt")
-            report.by_person = not report.thread and report.cause != "system"
+            from waypost.events.authorship import Message
+
+            message = Message(first_text(payload, "prompt"), source=report.cause)
+            report.text = "" if report.thread else message.typed
+            report.by_person = bool(report.text)
         elif moment == REPLY:
             report.text = first_text(payload, "last_assistant_message", "prompt_response")
         elif moment == AFTER_TOOL:

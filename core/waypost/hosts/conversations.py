@@ -10,6 +10,7 @@ from waypost.compaction.model import Conversation
 from waypost.compaction.to_messages import as_messages
 from waypost.errors import InputError, NotFoundError
 from waypost.events.recorder import Skip
+from waypost.events.vocabulary import RETRACTED
 from waypost.hosts import discovery
 from waypost.hosts.discovery import Found
 from waypost.hosts.documents import text_of
@@ -80,7 +81,9 @@ def _transcript(found: Found) -> Conversation:
         if not why.startswith("unknown"):
             skipped.append(f"line {line}: {why}")
 
-    drafts = [draft for draft in found.log.read(skip) if not draft.echo]
+    drafts = [
+        draft for draft in found.log.read(skip) if not (draft.echo or RETRACTED in draft.details)
+    ]
     own = [draft for draft in drafts if not draft.thread] or drafts
     session = own[-1].session if own else ""
     return Conversation(as_messages(own), session, str(found.path.absolute()), skipped)

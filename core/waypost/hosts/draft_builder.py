@@ -1,18 +1,22 @@
 """Makes the drafts of one conversation, for a reader that walks through a host's record of it."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from waypost.events.authorship import Message, is_command
 from waypost.events.jsonl import OnSkip, read_time
 from waypost.events.model import Draft
-from waypost.events.vocabulary import Actor, Cue, EventType, Outcome
+from waypost.events.vocabulary import VOUCHED, Actor, Cue, EventType, Outcome
 from waypost.hook import dialect
-from waypost.hosts.prompts import split_user_text
+from waypost.hosts.templates import Templates
 from waypost.hosts.tools import COMPACTED, Call, Result, answers_in, describe
 from waypost.text import one_line
+
+UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 @dataclass
@@ -29,6 +33,9 @@ class Narrator:
     line: int = 0
     cue: Cue = Cue.NONE
     """The circumstances of the next thing that the person types."""
+    aliases: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """By the first word of a key: what else may stand there."""
+    _templates: Templates | None = None
 
     def move_to(self, line: int, time: object) -> None:
         self.line, self.at = line, read_time(time) or self.at
@@ -38,10 +45,20 @@ class Narrator:
 
     def prompt(self, key: str, text: str, *, queued: bool = False) -> Iterator[Draft]:
         """What the person typed of a user message. A subagent's prompts are its parent's words."""
-        if not self.thread and (typed := split_user_text(text).typed):
-            is_command = typed.startswith("/") and "/" not in typed.split()[0][1:]
-            otherwise = Cue.QUEUED if queued else Cue.NONE
-            yield self._typed(key, typed, Cue.COMMAND if is_command else self.cue or otherwise)
+        self._templates = self._templates or Templates(self.host, self.folder)
+        message = Message(text)
+        typed = "" if self.thread else as_typed(message.typed, self._templates)
+        if typed != message.typed:
+            yield from self.not_typed(key, text)
+        if typed:
+            otherwise = Cue.QUEUED if queued or message.is_steering else Cue.NONE
+            yield self._typed(
+                key, typed, Cue.COMMAND if is_command(typed) else self.cue or otherwise
+            )
+
+    def not_typed(self, key: str, text: str) -> Iterator[Draft]:
+        if not self.thread:
+            yield from disowned(self._draft(EventType.USER_MESSAGE, f"{key} not typed"), text)
 
     def reply(self, key: str, text: str) -> Iterator[Draft]:
         if text.strip():
@@ -55,7 +72,7 @@ class Narrator:
     def rejection(self, key: str, reason: str = "") -> Iterator[Draft]:
         """The person refused a call. Without a reason, their next message is the reason."""
         self.cue = Cue.REJECTION
-        if reason.strip():
+        if Message(reason).typed:
             yield self._typed(f"{key} reason", reason.strip(), Cue.REJECTION)
 
     def answers(self, key: str, call: Call, given: dict[str, str]) -> Iterator[Draft]:
@@ -76,12 +93,14 @@ class Narrator:
         return draft
 
     def _draft(self, kind: EventType, key: str, **fields: Any) -> Draft:
+        first, _, rest = key.partition(" ")
         return Draft(
             host=self.host,
             session=self.session,
             type=kind,
             at=self.at,
             key=key,
+            aliases=tuple(f"{other} {rest}" for other in self.aliases.get(first, ())),
             actor=Actor.SUBAGENT if self.thread else Actor.AGENT,
             thread=self.thread,
             folder=self.folder,
@@ -89,6 +108,22 @@ class Narrator:
             line=self.line,
             **fields,
         )
+
+
+def as_typed(prompt: str, templates: Templates) -> str:
+    command = templates.command_behind(prompt) if prompt else None
+    return prompt if command is None else Message(command).typed
+
+
+def disowned(place: Draft, text: str) -> Iterator[Draft]:
+    """Says that nobody typed what a hook, or an earlier import, had no reason to doubt."""
+    if seeming := Message(text).typed:
+        yield replace(place, type=EventType.USER_MESSAGE, actor=Actor.HOST, text=seeming, echo=True)
+
+
+def details_of(message: Message, cue: Cue) -> dict[str, Any]:
+    details: dict[str, Any] = {"cue": cue.value} if cue else {}
+    return details | {VOUCHED: True} if message.is_vouched_for else details
 
 
 def exited(output: str, code: object, otherwise: Outcome = Outcome.NONE) -> Result:

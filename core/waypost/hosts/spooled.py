@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from waypost.events.authorship import Message, is_command
 from waypost.events.jsonl import Json
 from waypost.events.model import Draft
 from waypost.events.vocabulary import Actor, Cue, EventType, Outcome
 from waypost.hook import dialect
 from waypost.hosts import usage
-from waypost.hosts.prompts import split_user_text
+from waypost.hosts.draft_builder import as_typed, details_of
+from waypost.hosts.templates import Templates
 from waypost.hosts.tools import COMPACTED, Call, Result, answers_in, describe
 
 _CONTINUING = ("resume", "compact")
@@ -36,11 +38,11 @@ def drafts_of(record: Json) -> Iterator[Draft]:
     elif moment == dialect.REPLY:
         yield replace(base, type=EventType.ASSISTANT_MESSAGE, text=text)
     elif moment == dialect.PROMPT:
-        if not base.thread and record["cause"] != "system":
-            typed = _typed(base, split_user_text(text).typed)
-            if record.get("cut_in"):
-                typed.details.setdefault("cue", Cue.QUEUED.value)
-            yield typed
+        message = Message(text, source=record["cause"])
+        typed = "" if base.thread else as_typed(message.typed, Templates(base.host, base.folder))
+        otherwise = Cue.QUEUED if record.get("cut_in") or message.is_steering else Cue.NONE
+        cue = Cue.COMMAND if is_command(typed) else otherwise
+        yield _typed(base, typed, details_of(message, cue))
     elif moment != dialect.RISK:
         yield _of_the_host(replace(base, actor=Actor.HOST), record)
 
@@ -58,17 +60,11 @@ def _tool(draft: Draft, record: Json) -> Iterator[Draft]:
     yield draft
     given = call.input.get("answers") if "questions" in call.input and not draft.thread else None
     for question, answer, cue in answers_in(call, given):
-        typed = _typed(replace(blank, key=f"{draft.key} {question}"), answer)
-        typed.details = {"cue": cue.value, "question": question}
-        yield typed
+        details = {"cue": cue.value, "question": question}
+        yield _typed(replace(blank, key=f"{draft.key} {question}"), answer, details)
 
 
-def _typed(base: Draft, text: str) -> Draft:
-    details = (
-        {"cue": Cue.COMMAND.value}
-        if text.startswith("/") and "/" not in text.split()[0][1:]
-        else {}
-    )
+def _typed(base: Draft, text: str, details: Json) -> Draft:
     return replace(base, type=EventType.USER_MESSAGE, actor=Actor.USER, text=text, details=details)
 
 

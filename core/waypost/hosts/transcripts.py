@@ -22,6 +22,9 @@ class Header:
     is_subagent: bool = False
     folder_hash: str = ""
     """The SHA-256 of the folder's path, from a host that may give nothing else."""
+    remote: str = ""
+    root_commit: str = ""
+    """These two name its repository, where the host notes them."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Log:
     read: Callable[[OnSkip], Iterator[Draft]]
     member: str = ""
     """Its name within a file that holds many."""
+    erases: bool = False
+    """Its host deletes the turns that are taken back."""
 
 
 LogsIn = Callable[[Path], Sequence[Log] | None]

@@ -1,10 +1,11 @@
 """How large each request was, by the host's own count. It goes on the next event's details."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
-from waypost.compaction.pressure import USED, WINDOW
+from waypost.compaction.pressure import LARGE_WINDOW, MODEL_WINDOW, USED, WINDOW
 from waypost.events.jsonl import Json, objects
 from waypost.events.model import Draft
 from waypost.events.vocabulary import EventType
@@ -12,14 +13,19 @@ from waypost.hook.dialect import as_object
 
 _TAIL_BYTES = 200_000
 _LARGEST = 10**9
+_LARGE_MODELS = re.compile(r"\[1m]|claude-(?:opus-4-[7-9]\b|(?:opus|sonnet)-[5-9]\b|fable|mythos)")
 
 Figures = dict[str, int]
 
 
-def of_claude_code(line: Json) -> Figures:
-    usage = as_object(as_object(line.get("message")).get("usage"))
+def of_claude_code(line: Json, model: str = "") -> Figures:
+    """`model` is the one that was asked for. A reply names it without its `[1m]`."""
+    message = as_object(line.get("message"))
+    usage = as_object(message.get("usage"))
     keys = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-    return {} if line.get("isSidechain") else _figures(map(usage.get, keys))
+    figures = {} if line.get("isSidechain") else _figures(map(usage.get, keys))
+    is_large = figures and _LARGE_MODELS.search(f"{model} {message.get('model')}")
+    return figures | {MODEL_WINDOW: LARGE_WINDOW} if is_large else figures
 
 
 def of_codex(line: Json) -> Figures:
@@ -72,6 +78,11 @@ class Gauge:
 
 def of_record(record: Json) -> Figures:
     """For a hook's record: what OpenCode's plugin sent, or the last in the host's transcript."""
+    window = as_object(record.get("tokens")).get("context_window_size")
+    return _last_figures(record) | ({} if record["thread"] else _window(window))
+
+
+def _last_figures(record: Json) -> Figures:
     read, path = _IN_A_LINE.get(record["host"]), record.get("transcript")
     if record["thread"] or not (read and path and os.path.isfile(path)):
         return {} if record["thread"] else of_opencode(record)
@@ -88,5 +99,8 @@ def of_record(record: Json) -> Figures:
 
 def _figures(counts: Iterable[object], window: object = None) -> Figures:
     used = sum(count for count in counts if type(count) is int and 0 < count < _LARGEST)
-    told = {WINDOW: window} if type(window) is int and 0 < window < _LARGEST else {}
-    return {USED: used, **told} if used else {}
+    return {USED: used, **_window(window)} if used else {}
+
+
+def _window(size: object) -> Figures:
+    return {WINDOW: size} if type(size) is int and 0 < size < _LARGEST else {}

@@ -7,7 +7,7 @@ from sqlmodel import Session, col, select
 
 from waypost.beliefs.standing import standing
 from waypost.events import queries
-from waypost.events.vocabulary import EventType
+from waypost.events.vocabulary import RETRACTED, EventType, Retraction
 from waypost.events.workspace import Workspace
 from waypost.memory.model import MemoryStatus
 from waypost.memory.rows import episode_of
@@ -58,6 +58,9 @@ class Documents:
         for number, event in queries.by_number(self._db, numbers).items():
             title = (
                 "failure" if event.failed else _TITLES.get(event.type, event.type.replace("_", " "))
+            )
+            title += (
+                "" if event.stands else f" ({event.details.get(RETRACTED, Retraction.NOT_TYPED)})"
             )
             text = text_of(self._db, event)
             yield (

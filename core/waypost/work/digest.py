@@ -80,7 +80,7 @@ class Digest:
 def advance(digest: Digest, event: Event) -> None:
     """Take in one more event. It may be older than those before it: imports come late."""
     digest.started_at = min(digest.started_at, event.at)
-    if event.type in BOOKKEEPING:
+    if event.type in BOOKKEEPING or not event.stands:
         return
     if event.at >= digest.last_at or not digest.last_ref:
         digest.last_at, digest.last_ref = event.at, event.ref

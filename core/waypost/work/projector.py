@@ -18,7 +18,7 @@ _DIGEST = TypeAdapter(Digest)
 
 class Projector:
     name = "projector"
-    version = 1
+    version = 2
 
     def consume(self, db: Session, events: Sequence[Event]) -> None:
         db.add_all([_advanced(row, own) for row, own in by_session(db, DigestRow, events)])
@@ -73,7 +73,7 @@ def _advanced(row: DigestRow | None, events: Sequence[Event]) -> DigestRow:
     )
     row.last_at = max(row.last_at, *(event.at for event in events))
     row.events += len(events)
-    row.work += sum(event.type not in BOOKKEEPING for event in events)
+    row.work += sum(event.type not in BOOKKEEPING and event.stands for event in events)
     row.worked_at = digest.last_at if row.work else None
     row.content = _DIGEST.dump_python(digest, mode="json", exclude_defaults=True)
     return row

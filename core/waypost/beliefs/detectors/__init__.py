@@ -30,5 +30,5 @@ DETECTORS: tuple[Detector, ...] = (
     changed_together,
 )
 
-VERSION = 5
+VERSION = 6
 """Raise it with any change to what the detectors find; stores then scan their events again."""

@@ -4,13 +4,17 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
+from waypost.events.authorship import Message, is_command
 from waypost.events.jsonl import Json, read_time
 from waypost.events.model import Draft
-from waypost.events.vocabulary import Actor, Cue, EventType, Outcome
+from waypost.events.vocabulary import RETRACTED, Actor, Cue, EventType, Outcome
+from waypost.hook.dialect import as_object
 from waypost.hosts import usage
 from waypost.hosts.claude_code import HOST, results
 from waypost.hosts.claude_code.background import BackgroundCommands
-from waypost.hosts.prompts import split_user_text
+from waypost.hosts.claude_code.lines import blocks_in, content_of, delivered, text_in
+from waypost.hosts.claude_code.outline import Outline
+from waypost.hosts.draft_builder import details_of, disowned
 from waypost.hosts.tools import COMPACTED, Call, Result, answers_in, approve_plan, describe
 
 _UNKNOWN_CALL = Call("", {})
@@ -19,10 +23,12 @@ _UNKNOWN_CALL = Call("", {})
 class Conversation:
     """Holds what one line leaves open for a later one: calls, queued messages, an interrupt."""
 
-    def __init__(self, session: str, folder: str, started: datetime) -> None:
+    def __init__(self, session: str, folder: str, started: datetime, outline: Outline) -> None:
         self._session, self._folder, self._branch, self._at = session, folder, "", started
         self._line: Json = {}
         self._number = 0
+        self._outline, self._is_rewound = outline, False
+        self._model = ""
         self._calls: dict[str, list[Call]] = {}
         self._background = BackgroundCommands()
         self._queued: list[str] = []
@@ -39,61 +45,77 @@ class Conversation:
         self._folder = _string(line.get("cwd")) or self._folder
         self._branch = _string(line.get("gitBranch")) or self._branch
         self._at = read_time(line.get("timestamp")) or self._at
+        if uuid := _string(line.get("uuid")):
+            self._is_rewound = uuid in self._outline.rewound
 
     def assistant(self) -> Iterator[Draft]:
-        message = _object(self._line.get("message"))
+        message = as_object(self._line.get("message"))
         if self._thread in self._warming_up or self._line.get("isApiErrorMessage"):
             return
-        self._gauge.note(usage.of_claude_code(self._line))
-        for block in _blocks(message.get("content")):
+        self._gauge.note(usage.of_claude_code(self._line, self._model))
+        for block in blocks_in(message.get("content")):
             if block.get("type") == "tool_use":
-                call = Call(_string(block.get("name")), _object(block.get("input")))
+                call = Call(_string(block.get("name")), as_object(block.get("input")))
                 self._calls.setdefault(_string(block.get("id")), []).append(call)
-            elif (text := _text([block])).strip() and message.get("model") != "<synthetic>":
+            elif (text := text_in([block])).strip() and message.get("model") != "<synthetic>":
                 yield self._gauge.stamp(self._draft(EventType.ASSISTANT_MESSAGE, text, text=text))
             self._idle = block.get("type") == "text" and message.get("stop_reason") != "tool_use"
 
     def user(self) -> Iterator[Draft]:
         line = self._line
-        blocks = _blocks(_object(line.get("message")).get("content"))
-        for block in blocks:
+        for block in blocks_in(content_of(line)):
             if block.get("type") == "tool_result":
                 yield from self._tool_result(block)
-        text = _text(blocks)
-        if not text or line.get("isMeta") or line.get("isCompactSummary"):
+        message = delivered(line)
+        if message is None or line.get("isCompactSummary"):
             return
         if self._thread:
-            if text.strip() == "Warmup":
+            if message.rest == "Warmup":
                 self._warming_up.add(self._thread)
+        elif line.get("isMeta"):
+            yield from self._not_typed(message)
         elif plan := _string(line.get("planContent")):
             draft = self._draft(EventType.DECISION, plan)
             approve_plan(draft, plan)
             yield draft
         else:
-            yield from self._user_text(text, by_person=_is_from_person(line))
+            yield from self._user_text(message)
 
     def queue_operation(self) -> Iterator[Draft]:
-        typed = split_user_text(_text(_blocks(self._line.get("content")))).typed
-        if typed and self._line.get("operation") == "enqueue":
-            self._queued.append(typed)
-            # Editor extensions queue every message, also while the agent is waiting for one.
-            yield self._typed(typed, self._cue or (Cue.NONE if self._idle else Cue.QUEUED))
+        if self._line.get("operation") != "enqueue":
+            return
+        delivery = self._outline.deliveries.get(self._number)
+        message = delivery.message if delivery else Message(text_in(self._line.get("content")))
+        if not message.typed:
+            return
+        self._queued.append(message.typed)
+        # Editor extensions queue every message, also while the agent is waiting for one.
+        draft = self._prompt(message, self._cue or (Cue.NONE if self._idle else Cue.QUEUED))
+        if delivery:
+            # A fork repeats the line that delivered it, and not this one.
+            draft.aliases = (_key((delivery.uuid, delivery.timestamp), message.rest),)
+            draft.details.pop(RETRACTED, None)
+            if str(delivery.uuid) in self._outline.rewound:
+                draft.rewind()
+        yield draft
 
     def attachment(self) -> Iterator[Draft]:
-        attachment = _object(self._line.get("attachment"))
-        if attachment.get("type") != "queued_command" or self._thread:
+        attachment = as_object(self._line.get("attachment"))
+        if self._thread:
             return
-        if attachment.get("commandMode", "prompt") != "prompt" or not _is_from_person(attachment):
-            return
-        if typed := split_user_text(_text(_blocks(attachment.get("prompt")))).typed:
-            echo = typed in self._queued
+        if attachment.get("type") == "model":
+            self._model = _string(as_object(attachment.get("identity")).get("modelId"))
+        elif (message := delivered(self._line)) and message.typed:
+            echo = message.typed in self._queued
             if not echo:
-                self._queued.append(typed)
-            yield self._typed(typed, Cue.QUEUED, echo=echo)
+                self._queued.append(message.typed)
+            yield self._prompt(message, Cue.QUEUED, echo=echo)
+        elif message:
+            yield from self._not_typed(message)
 
     def system(self) -> Iterator[Draft]:
         if self._line.get("subtype") == "compact_boundary":
-            facts = _object(self._line.get("compactMetadata"))
+            facts = as_object(self._line.get("compactMetadata"))
             details = {"trigger": _string(facts.get("trigger")), "tokens": facts.get("preTokens")}
             yield self._draft(
                 EventType.COMPACTION,
@@ -104,14 +126,16 @@ class Conversation:
                 details=details,
             )
 
-    def _user_text(self, text: str, *, by_person: bool) -> Iterator[Draft]:
-        said = split_user_text(text)
-        yield from self._added_blocks(said.added)
-        if said.cue in (Cue.INTERRUPT, Cue.REJECTION):
-            self._cue = said.cue
-        if said.typed and by_person:
-            echo = self._dequeue(said.typed)
-            yield self._typed(said.typed, said.cue or self._cue, echo=echo)
+    def _user_text(self, message: Message) -> Iterator[Draft]:
+        yield from self._added_blocks(message.added)
+        self._cue = Cue(message.stop) or self._cue
+        if message.typed:
+            yield self._prompt(message, self._cue, echo=self._dequeue(message.typed))
+        else:
+            yield from self._not_typed(message)
+
+    def _not_typed(self, message: Message) -> Iterator[Draft]:
+        return disowned(self._draft(EventType.USER_MESSAGE, ""), message.rest)
 
     def _dequeue(self, typed: str) -> bool:
         """Whether a user line repeats what was queued: one message, or all of them at once."""
@@ -137,8 +161,8 @@ class Conversation:
     def _tool_result(self, block: Json) -> Iterator[Draft]:
         call_id = _string(block.get("tool_use_id"))
         call = self._take_call(call_id)
-        text = _text(_blocks(block.get("content")))
-        data, is_error = _object(self._line.get("toolUseResult")), block.get("is_error") is True
+        text = text_in(block.get("content"))
+        data, is_error = as_object(self._line.get("toolUseResult")), block.get("is_error") is True
         version = _string(self._line.get("version"))
         by_person = is_error and not self._thread
         reason = results.rejection_reason(call, text, version) if by_person else None
@@ -147,7 +171,7 @@ class Conversation:
         describe(draft, call, result if reason is None else Result("", Outcome.REFUSED))
         self._background.follow(draft, call, text)
         yield self._gauge.stamp(draft)
-        if reason:
+        if reason and Message(reason).typed:
             yield self._typed(reason, Cue.REJECTION)
         elif reason is not None:
             self._cue = Cue.REJECTION
@@ -170,11 +194,18 @@ class Conversation:
             del self._calls[call_id]
         return waiting.pop(0)
 
-    def _typed(self, text: str, cue: Cue, *, echo: bool = False) -> Draft:
-        self._cue, self._idle = Cue.NONE, self._idle and not echo
+    def _prompt(self, message: Message, cue: Cue, *, echo: bool = False) -> Draft:
+        cue = Cue.COMMAND if is_command(message.typed) else cue
+        draft = self._typed(message.rest, cue)
+        draft.text, draft.echo, self._idle = message.typed, echo, self._idle and not echo
+        draft.details |= details_of(message, cue)
+        return draft
+
+    def _typed(self, text: str, cue: Cue) -> Draft:
+        self._cue = Cue.NONE
         details = {"cue": cue.value} if cue else {}
         return self._draft(
-            EventType.USER_MESSAGE, text, text=text, actor=Actor.USER, details=details, echo=echo
+            EventType.USER_MESSAGE, text, text=text, actor=Actor.USER, details=details
         )
 
     def _draft(self, kind: EventType, content: str, **fields: Any) -> Draft:
@@ -183,18 +214,21 @@ class Conversation:
         stamp = line.get("timestamp")
         place = (line.get("uuid"), stamp) if stamp else (self._session, self._number)
         fields.setdefault("actor", Actor.SUBAGENT if thread else Actor.AGENT)
-        return Draft(
+        draft = Draft(
             host=HOST,
             session=self._session,
             type=kind,
             at=self._at,
-            key=f"{place} {content[:500]}",
+            key=_key(place, content),
             thread=thread,
             folder=self._folder,
             branch="" if self._branch == "HEAD" else self._branch,
             line=self._number,
             **fields,
         )
+        if self._is_rewound:
+            draft.rewind()
+        return draft
 
     @property
     def _thread(self) -> str:
@@ -203,24 +237,9 @@ class Conversation:
         return _string(self._line.get("agentId")) or "subagent"
 
 
-def _is_from_person(record: Json) -> bool:
-    origin = _string(_object(record.get("origin")).get("kind"))
-    return origin in ("", "human", "user", "cli") and record.get("promptSource") != "system"
-
-
-def _blocks(content: object) -> list[Json]:
-    if isinstance(content, str):
-        return [{"type": "text", "text": content}]
-    return [b for b in content if isinstance(b, dict)] if isinstance(content, list) else []
-
-
-def _text(blocks: list[Json]) -> str:
-    return "\n".join(_string(b.get("text")) for b in blocks if b.get("type") == "text")
+def _key(place: tuple[object, object], content: str) -> str:
+    return f"{place} {content[:500]}"
 
 
 def _string(value: object) -> str:
     return value if isinstance(value, str) else ""
-
-
-def _object(value: object) -> Json:
-    return value if isinstance(value, dict) else {}

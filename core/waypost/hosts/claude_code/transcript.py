@@ -10,6 +10,7 @@ from waypost.events.jsonl import Json, OnSkip, lines_of, objects, read_time
 from waypost.events.model import Draft
 from waypost.hosts.claude_code import HOST
 from waypost.hosts.claude_code.conversation import Conversation
+from waypost.hosts.claude_code.outline import Outline
 from waypost.hosts.transcripts import Header, TranscriptFormat, files_under, one_a_file
 from waypost.text import one_line
 
@@ -24,7 +25,7 @@ _READERS: dict[str, Callable[[Conversation], Iterator[Draft]]] = {
 _BOOKKEEPING = frozenset(
     "agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-shape "
     "attribution-snapshot custom-title file-history-delta file-history-snapshot last-prompt mode "
-    "permission-mode pr-link progress summary tag worktree-state".split()
+    "cost-state permission-mode pr-link progress summary tag worktree-state".split()
 )
 _LINES_TO_SNIFF = 200
 
@@ -48,8 +49,10 @@ def header(path: Path) -> Header | None:
 def read(path: Path, skip: OnSkip) -> Iterator[Draft]:
     written = datetime.fromtimestamp(path.stat().st_mtime, UTC)
     start = header(path) or Header("", None)
-    conversation = Conversation(path.stem, start.folder, start.started or written)
     with path.open("rb") as file:
+        outline = Outline(objects(lines_of(file), skip=lambda *_: None))
+        conversation = Conversation(path.stem, start.folder, start.started or written, outline)
+        file.seek(0)
         for number, line in objects(lines_of(file), skip):
             kind = str(line.get("type"))
             if reader := _READERS.get(kind):

@@ -17,7 +17,7 @@ from waypost.hosts import usage
 from waypost.hosts.codex import calls
 from waypost.hosts.codex.calls import Calls, Finished
 from waypost.hosts.codex.results import ENDINGS
-from waypost.hosts.draft_builder import Narrator
+from waypost.hosts.draft_builder import UUID, Narrator
 from waypost.hosts.tools import objects_in
 from waypost.store.columns import digest
 
@@ -36,7 +36,6 @@ _BOOKKEEPING = re.compile(
 )
 # The model's copy of a reply has these; the person's, and the hook's, do not.
 _HIDDEN_MARKUP = re.compile(r"(?s)<(oai-mem-citation|proposed_plan)>.*?(?:</\1>|\Z)")
-_PROJECT_INSTRUCTIONS = "# AGENTS.md instructions"
 
 
 def is_bare_header(line: Json) -> bool:
@@ -63,7 +62,7 @@ class Conversation:
         self._is_named = False
         self._is_bare = False
         self._first_own_ordinal = 0
-        self._origin = narrator.session
+        self._origins: tuple[str, ...] = (narrator.session,)
         self._turn = ""
         self._last_reply = b""
         self._is_working = False
@@ -94,10 +93,10 @@ class Conversation:
         return ()
 
     def _session_meta(self, meta: Json) -> Iterable[Draft]:
-        """A fork's own comes first, then that of each session whose lines it repeats."""
+        """A fork's own comes first. That of each session whose lines it repeats may follow."""
         narrator, name = self._narrator, first_text(meta, "id") or self._narrator.session
         if not self._occurrences:
-            self._origin = name
+            self._origins = tuple(filter(None, (first_text(meta, "forked_from_id"), name)))
         if self._is_named:
             return ()
         self._is_named, narrator.session = True, name
@@ -135,8 +134,7 @@ class Conversation:
         text = text_in(item.get("content"))
         if typed := calls.typed_command(text):
             return self._drafts([typed] if self._is_news("command", typed.command, "model") else [])
-        is_prompt = self._is_bare and not text.startswith(_PROJECT_INSTRUCTIONS)
-        return self._prompt(item) if is_prompt else ()
+        return self._prompt(item) if self._is_bare else ()
 
     def _prompt(self, record: Json) -> Iterator[Draft]:
         text = first_text(record, "message") or text_in(record.get("content"))
@@ -196,7 +194,10 @@ class Conversation:
     def _key(self, kind: str, content: str) -> str:
         """The same in a fork, which repeats its origin's lines under new times."""
         place = self._turn or self._last_reply.hex()
-        name = digest(self._origin, place, kind, content.strip())
+        # A turn's UUID is enough, also in the fork of a fork, which does not name the first origin.
+        origins = ("", *self._origins) if UUID.fullmatch(place) else self._origins
+        name, *others = (digest(origin, place, kind, content.strip()) for origin in origins)
+        self._narrator.aliases = {name.hex(): tuple(other.hex() for other in others)}
         self._occurrences[name] += 1
         return f"{name.hex()} {self._occurrences[name]}"
 

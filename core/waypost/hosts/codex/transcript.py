@@ -4,7 +4,7 @@ import io
 import os
 import re
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
 from typing import IO
@@ -15,23 +15,23 @@ from waypost.events.arguments import first_text
 from waypost.events.jsonl import Json, OnSkip, lines_of, objects, read_time
 from waypost.events.model import Draft
 from waypost.hook.dialect import as_object
-from waypost.hosts.codex import HOST
+from waypost.hosts.codex import HOST, rewinds
 from waypost.hosts.codex.conversation import Conversation, is_bare_header, is_subagent, text_in
-from waypost.hosts.draft_builder import Narrator, last_written
+from waypost.hosts.draft_builder import UUID, Narrator, last_written
 from waypost.hosts.transcripts import Header, TranscriptFormat, files_under, one_a_file
 
 _ENVELOPES = ("session_meta", "turn_context", "response_item", "event_msg")
+_FOLDERS = ("sessions", "archived_sessions")
 _ROLLOUT = re.compile(r"rollout-.*\.jsonl(?:\.zst)?")
 _ZSTANDARD = b"\x28\xb5\x2f\xfd"
 _LINES_TO_SNIFF = 20
 # The earliest rollouts name their folder only to the model.
 _FOLDER = re.compile(r"<environment_context>\s*(?:<cwd>|Current working directory: )([^<\n]+)")
-_SESSION_IN_NAME = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def usual_place() -> Iterator[Path]:
     home = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
-    for folder in ("sessions", "archived_sessions"):
+    for folder in _FOLDERS:
         yield from (path for path in files_under(home / folder) if _ROLLOUT.fullmatch(path.name))
 
 
@@ -45,13 +45,45 @@ def header(path: Path) -> Header | None:
             started = started or next(filter(None, map(read_time, times)), None)
             subagent = subagent or is_subagent(payload)
             if is_ours and (folder := _folder_in(payload or line)):
-                return Header(folder, started, subagent)
+                remote = first_text(as_object((payload or line).get("git")), "repository_url")
+                return Header(folder, started, subagent, remote=remote)
     return Header("", started, subagent) if is_ours else None
 
 
 def read(path: Path, skip: OnSkip) -> Iterator[Draft]:
+    """With the thread's earlier files, since this one is what says that they were rewound."""
+    files, stretches = [*_earlier_files(path), path], []
+    with suppress(OSError):  # the reading below gets as far as it can, and then says why
+        stretches = rewinds.rewound(map(_lines, files))
+    for number, file in enumerate(files):
+        for draft in _drafts(file, skip if file == path else lambda *_: None):
+            if any(start <= (number, draft.line or 0) < end for start, end in stretches):
+                draft.rewind()
+            draft.line = draft.line if file == path else 1
+            yield draft
+
+
+def _earlier_files(path: Path) -> list[Path]:
+    """They are named `rollout-TIME-THREAD`, and after a revert `rollout-TIME-THREAD_ROLLOUT`."""
+    names = UUID.findall(path.name)
+    if len(names) < 2:
+        return []
+    homes = (above.parent for above in path.parents if above.name in _FOLDERS)
+    home = next(homes, None)
+    folders = [home / name for name in _FOLDERS] if home else [path.parent]
+    # Ids grow with time, and unlike the time in a name they know no time zone.
+    found = {
+        tuple(UUID.findall(file.name)): file
+        for folder in folders
+        for file in files_under(folder)
+        if names[0] in file.name and _ROLLOUT.fullmatch(file.name)
+    }
+    return [found[ids] for ids in sorted(found) if ids < tuple(names)]
+
+
+def _drafts(path: Path, skip: OnSkip) -> Iterator[Draft]:
     start = header(path) or Header("", None)
-    named = _SESSION_IN_NAME.search(path.name)
+    named = UUID.search(path.name)
     session = named[0] if named else path.name.partition(".")[0]
     at = start.started or last_written(path)
     conversation = Conversation(Narrator(HOST, session, at, skip, folder=start.folder))

@@ -1,39 +1,38 @@
 """Turns the records of one Gemini CLI chat into drafts, in order.
 
-Gemini rewrites its history to suit the model: it rewinds, masks old output and compresses. What
-happened has still happened, so a rewrite can add to the drafts but never changes one.
+Gemini rewrites its history to suit the model: it masks old output and compresses. What happened
+has still happened, so such a rewrite never changes a draft. Only a cut from the end is a rewind.
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from waypost.events.arguments import first_text
+from waypost.events.authorship import Message
 from waypost.events.jsonl import Json
 from waypost.events.model import Draft
 from waypost.events.vocabulary import Actor, Cue, Outcome
 from waypost.hook.dialect import as_object
 from waypost.hosts import usage
-from waypost.hosts.draft_builder import Narrator
+from waypost.hosts.draft_builder import UUID, Narrator
 from waypost.hosts.gemini import results
 from waypost.hosts.tools import Call, Result, objects_in
 from waypost.store.columns import digest
 
+_ANY_CHAT = "chat"
 _NOTICES = ("info", "warning", "error")
 _CANCELLED = ("Request cancelled.", "User cancelled the request.")
 _FINISHED = ("success", "error", "cancelled")
-# What Gemini CLI says in the person's name, or in the model's.
+# What Gemini CLI says in the model's name.
 _ITS_OWN = re.compile(
     r"""(?x)
-      (?:System:\ )? Please\ continue\. \s* $ | \[System:\  | System:\ Potential\ loop
-    | Here\ is\ (?:a\ summary\ of\ changes\ in\ )?the\ user's\ editor\ context
-    | This\ is\ the\ Gemini\ CLI\.\ We\ are\ setting\ up
-    | Got\ it\.\ Thanks\ for\ the\ (?:additional\ )?context! \s* $
+      Got\ it\.\ Thanks\ for\ the\ (?:additional\ )?context! \s* $
     | \[The\ previous\ response\ was\ interrupted
     """
 )
 _SNAPSHOT = re.compile(r"(?s)\s*(?:<(session_context|scratchpad)>.*?</\1>\s*){0,2}<state_snapshot>")
-_STEERING = re.compile(r"(?s)User steering update:\n<user_input>\n(.*?)\n</user_input>")
 _TYPED_COMMAND = re.compile(
     r"(?s)I ran the following shell command:\n```sh\n(.*?)\n```\n\n"
     r"This produced the following result:\n```\n(.*)\n```\s*$"
@@ -44,17 +43,27 @@ class Conversation:
     def __init__(self, narrator: Narrator) -> None:
         self._narrator = narrator
         self._name = narrator.thread or narrator.session
+        narrator.aliases = {_ANY_CHAT: (self._name,)}
         self._roles: dict[str, str] = {}
         self._told: set[str] = set()
         """The keys that have a draft."""
-        self._heard: set[bytes] = set()
+        self._heard: dict[bytes, str] = {}
         """Texts and call ids, by which history is known when it comes back under new ids."""
+        self._history: dict[str, list[str]] = {}
+        """The messages that the model still has, each with those that it stands for."""
+        self._drafts: defaultdict[str, list[Draft]] = defaultdict(list)
+        self._message_id = ""
+        self._last_prompt = ("", "")
         self._gauge = usage.Gauge()
         self._is_restating = False
         self._unfinished: dict[str, Json] = {}
 
     def read(self, records: Iterable[tuple[int, Json]]) -> Iterator[Draft]:
-        return self._gauge.stamped(self._records(records))
+        drafts = []
+        for draft in self._gauge.stamped(self._records(records)):
+            self._drafts[self._message_id].append(draft)
+            drafts.append(draft)
+        return iter(drafts)  # only now is it known which were rewound
 
     def _records(self, records: Iterable[tuple[int, Json]]) -> Iterator[Draft]:
         for number, record in _latest_versions(records):
@@ -65,6 +74,17 @@ class Conversation:
                 yield from self._set(as_object(record.get("$set", record)))
             elif "$rewindTo" not in record:
                 yield from self._message(record)
+            elif (first := first_text(record, "$rewindTo")) in self._roles:
+                written = list(self._roles)
+                self._remove(set(written[written.index(first) :]))
+
+    def _remove(self, names: set[str]) -> None:
+        """Compression removes the start of the history, and restates what it keeps below that."""
+        for name in takewhile(names.__contains__, reversed(self._history)):
+            for original in self._history[name]:
+                for draft in self._drafts[original]:
+                    draft.rewind()
+        self._history = {name: its for name, its in self._history.items() if name not in names}
 
     def _set(self, fields: Json) -> Iterator[Draft]:
         if not self._narrator.thread:
@@ -73,6 +93,8 @@ class Conversation:
         for message in objects_in(fields.get("messages")):
             yield from self._message(message)
         self._is_restating = False
+        if kept := {first_text(message, "id") for message in objects_in(fields.get("messages"))}:
+            self._remove(self._history.keys() - kept if "" not in kept else set())
 
     def _patch(self, patch: Json) -> Iterator[Draft]:
         self._is_restating = False
@@ -85,11 +107,17 @@ class Conversation:
             ]
             if self._roles.get(name) == "gemini":
                 yield from self._message(update | {"type": "gemini", "toolCalls": finished})
+        if isinstance(removed := patch.get("removeIds"), list):
+            self._remove(set(map(str, removed)))
 
     def _message(self, message: Json) -> Iterator[Draft]:
         narrator, kind = self._narrator, message.get("type")
         name = first_text(message, "id") or f"{message.get('timestamp')} {len(self._roles)}"
-        key, text = f"{self._name} {name}", _text(message.get("content"))
+        # A session that is imported from a file repeats its messages under a new session id.
+        key = f"{_ANY_CHAT if UUID.fullmatch(name) else self._name} {name}"
+        text, self._message_id = _text(message.get("content")), name
+        if kind not in _NOTICES:
+            self._history.setdefault(name, [name])
         is_repeated, self._roles[name] = name in self._roles, str(kind)
         narrator.move_to(narrator.line, message.get("timestamp"))
         if kind == "user":
@@ -115,10 +143,16 @@ class Conversation:
             draft = narrator.tool(key, call, Result(ran[2], Outcome.NONE))
             draft.actor = Actor.USER
             yield draft
-        elif steering := _STEERING.match(text):
-            yield from narrator.prompt(key, steering[1], queued=True)
         elif not any("functionResponse" in part for part in objects_in(message.get("content"))):
-            # A custom command is sent as its whole template.
+            # A hook that sends the agent back to work does so under the last prompt's display.
+            last_shown, last_text = self._last_prompt
+            is_feedback = bool(shown) and shown == last_shown and _differ(text, shown, last_text)
+            if is_feedback and not shown.startswith("/"):
+                yield from narrator.not_typed(key, text)
+                return
+            self._last_prompt = (shown or text, text)
+            if shown.startswith("/"):  # a custom command is sent as its whole template
+                yield from narrator.not_typed(key, text) if _differ(text, shown) else ()
             yield from narrator.prompt(key, shown if shown.startswith("/") else text)
 
     def _calls(self, message_key: str, calls: list[Json]) -> Iterator[Draft]:
@@ -145,8 +179,15 @@ class Conversation:
         mark = digest("".join(content.split()))
         is_restated = self._is_restating and mark in self._heard
         self._told.add(key)
-        self._heard.add(mark)
+        if is_restated and self._message_id in self._history:
+            self._history[self._message_id].append(self._heard[mark])
+        elif not is_restated:
+            self._heard[mark] = self._message_id
         return not is_restated
+
+
+def _differ(text: str, *others: str) -> bool:
+    return Message(text).typed not in (Message(other).typed for other in others)
 
 
 def _latest_versions(records: Iterable[tuple[int, Json]]) -> Iterator[tuple[int, Json]]:

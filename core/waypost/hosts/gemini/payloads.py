@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from waypost.hook.dialect import Ending, Json
 
 _TAIL = 65_536
+_KEPT_BY_COMPRESSION = 4_000_000
+"""The bytes that may follow a summary: the turns that it keeps are written again below it."""
+# With its closing quote, which would be escaped in a tool's output.
+_AFTER_A_SUMMARY = b'"Got it. Thanks for the additional context!"'
 _SILENCE = "[no response text]"
 _TRAILERS = ("Error", "Exit Code", "Signal", "Background PIDs", "Process Group PGID")
 _NO_SIGNAL = (None, "0", "(none)")
@@ -45,6 +49,8 @@ class Gemini(Dialect):
             return None
         if report and report.moment == dialect.REPLY:
             report.text = _last_reply(report.text, first_text(payload, "transcript_path"))
+        if report and report.moment in (dialect.START, dialect.PROMPT, dialect.AFTER_TOOL):
+            report.compressed = _last_compression(report.transcript)
         return report
 
     def read_result(self, report: Report, payload: Json) -> None:
@@ -57,6 +63,19 @@ class Gemini(Dialect):
 
     def deny(self, report: Report, reason: str) -> Json:
         return {"decision": "deny", "reason": reason}
+
+
+def _last_compression(transcript: str) -> str:
+    """No event follows one. It shows in the transcript alone, and is named by its place there."""
+    if not os.path.isfile(transcript):
+        return ""
+    try:
+        with open(transcript, "rb") as stream:
+            start = stream.seek(max(os.fstat(stream.fileno()).st_size - _KEPT_BY_COMPRESSION, 0))
+            place = stream.read().rfind(_AFTER_A_SUMMARY)
+    except OSError:
+        return ""
+    return str(start + place) if place >= 0 else ""
 
 
 def _last_reply(turn: str, transcript: str) -> str:

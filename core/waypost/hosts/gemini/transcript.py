@@ -1,7 +1,8 @@
 """Gemini CLI's chats: where they are, how to know one, and how to read it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from waypost.events.arguments import first_text
@@ -11,7 +12,7 @@ from waypost.hosts.documents import Document, text_of
 from waypost.hosts.draft_builder import Narrator, last_written
 from waypost.hosts.gemini import HOST, projects
 from waypost.hosts.gemini.conversation import Conversation
-from waypost.hosts.transcripts import Header, TranscriptFormat, files_under, one_a_file
+from waypost.hosts.transcripts import Header, Log, TranscriptFormat, files_under, one_a_file
 
 _BYTES_TO_SNIFF = 131_072
 
@@ -40,7 +41,8 @@ def read(path: Path, skip: OnSkip) -> Iterator[Draft]:
         document.read_to_end()  # `kind` comes last
         about = document.fields
     name = first_text(about, "sessionId") or path.stem
-    narrator = Narrator(HOST, name, read_time(about.get("startTime")) or last_written(path), skip)
+    started = read_time(about.get("startTime")) or last_written(path)
+    narrator = Narrator(HOST, name, started, skip)
     if _is_subagent(about):
         parent = path.absolute().parent
         narrator.session = parent.name if parent.parent.name == "chats" else name
@@ -73,4 +75,9 @@ def _is_subagent(about: Json) -> bool:
     return about.get("kind") == "subagent"
 
 
-TRANSCRIPTS = TranscriptFormat(HOST, usual_place, one_a_file(header, read))
+def _logs_in(path: Path) -> Sequence[Log] | None:
+    logs = one_a_file(header, read)(path)
+    return logs and [replace(log, erases=path.suffix == ".json") for log in logs]
+
+
+TRANSCRIPTS = TranscriptFormat(HOST, usual_place, _logs_in)

@@ -27,6 +27,8 @@ _QUIET_PARTS = frozenset(
     "subtask".split()
 )
 _RAN_BY_PERSON = "The following tool was executed by the user"
+_TYPED_COMMAND = "waypost_typed"
+"""The plugin notes it on the template that a command became."""
 _ABORTS = ("MessageAbortedError", "aborted")
 _REJECTED = re.compile(
     rf"(?s)(?:Error: )?(?:{'|'.join(REJECTED)})(?:[^\n:]*following feedback: (.*))?"
@@ -41,6 +43,8 @@ class Session:
     """The session at the top, of which a subagent's is a thread."""
     folder: str
     started: datetime
+    project: str
+    """The id of a repository is its root commit."""
 
     def log(
         self,
@@ -48,8 +52,9 @@ class Session:
         messages: Callable[[OnSkip], Iterable[Message]],
         member: str = "",
     ) -> Log:
-        header = Header(self.folder, self.started, is_subagent=self.root != self.name)
-        return Log(header, measure, partial(self._drafts, messages), member)
+        commit = self.project if re.fullmatch("[0-9a-f]{40}", self.project) else ""
+        header = Header(self.folder, self.started, self.root != self.name, root_commit=commit)
+        return Log(header, measure, partial(self._drafts, messages), member, erases=True)
 
     def _drafts(
         self, messages: Callable[[OnSkip], Iterable[Message]], skip: OnSkip
@@ -59,7 +64,10 @@ class Session:
         gauge = usage.Gauge()
         for message in messages(skip):
             gauge.note(usage.of_opencode(message.info))
-            yield from gauge.stamped(conversation.read(message))
+            for draft in gauge.stamped(conversation.read(message)):
+                if message.is_reverted:
+                    draft.rewind()
+                yield draft
 
 
 def root_of(name: str, parent_of: Callable[[str], str]) -> str:
@@ -93,7 +101,7 @@ class _Conversation:
             narrator.cue = narrator.cue or Cue.INTERRUPT
 
     def _user(self, key: str, message: Message) -> Iterator[Draft]:
-        typed = []
+        typed, command = [], ""
         for part in message.parts:
             if part.get("type") == "compaction":
                 trigger = "auto" if part.get("auto") else "manual"
@@ -104,10 +112,13 @@ class _Conversation:
                 self._person_runs_next = True
             elif _is_spoken(part):
                 typed.append(first_text(part, "text"))
+                command = command or first_text(as_object(part.get("metadata")), _TYPED_COMMAND)
         text = "\n".join(typed)
         # Version 2 appends the names of attachments to the text that it migrates.
         opening = text.strip().partition("\n")[0].strip()[:500]
-        yield from self._narrator.prompt(f"{key} prompt {opening}", text, queued=self._is_working)
+        yield from self._narrator.prompt(
+            f"{key} prompt {opening}", command or text, queued=self._is_working
+        )
 
     def _assistant(self, key: str, message: Message) -> Iterator[Draft]:
         narrator, calls = self._narrator, 0

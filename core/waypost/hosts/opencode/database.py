@@ -10,7 +10,13 @@ from pathlib import Path
 from waypost.events.jsonl import Json, OnSkip, read_time
 from waypost.hosts.draft_builder import last_written
 from waypost.hosts.opencode.conversation import Session, root_of
-from waypost.hosts.opencode.messages import Message, decoded, of_version_1, of_version_2
+from waypost.hosts.opencode.messages import (
+    Message,
+    decoded,
+    of_version_1,
+    of_version_2,
+    with_revert,
+)
 from waypost.hosts.transcripts import Log
 
 MAGIC = b"SQLite format 3\0"
@@ -35,8 +41,9 @@ def logs_in(path: Path) -> list[Log] | None:
     for name, row in rows.items():
         root = root_of(name, lambda child: rows.get(child, {}).get("parent_id") or "")
         started = read_time(row.get("time_created")) or written
-        session = Session(str(name), str(root), str(row.get("directory") or ""), started)
-        stored = _Stored(path, tables, name)
+        folder, project = (str(row.get(key) or "") for key in ("directory", "project_id"))
+        session = Session(str(name), str(root), folder, started, project)
+        stored = _Stored(path, tables, name, row.get("revert"))
         logs.append(session.log(stored.measure, stored.messages, member=str(name)))
     return logs
 
@@ -46,6 +53,7 @@ class _Stored:
     path: Path
     tables: frozenset[str]
     session: str
+    revert: object
 
     def measure(self) -> tuple[int, str]:
         query = "SELECT total(length(data)), count(*), max(time_updated) FROM {} WHERE session_id=?"
@@ -55,22 +63,24 @@ class _Stored:
                 for table in _CONTENTS
                 if table in self.tables
             ]
-        return int(sum(size for size, _, _ in figures)), repr(figures)
+        return int(sum(size for size, _, _ in figures)), repr(figures) + str(self.revert or "")[
+            :200
+        ]
 
     def messages(self, skip: OnSkip) -> Iterator[Message]:
         """Those of a migrated session come twice, and give the same drafts."""
         with reading(self.path) as db:
             if "message" in self.tables:
-                yield from self._of_version_1(db, skip)
+                yield from with_revert(self._of_version_1(db, skip), self.revert)
             if "session_message" in self.tables:
-                yield from self._of_version_2(db, skip)
+                yield from with_revert(self._of_version_2(db, skip), self.revert)
 
     def _of_version_1(self, db: sqlite3.Connection, skip: OnSkip) -> Iterator[Message]:
         query = "SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id"
         for line, row in enumerate(db.execute(query, (self.session,)), 1):
             parts = db.execute("SELECT data FROM part WHERE message_id = ? ORDER BY id", (row[0],))
             for info in _objects([row], line, skip):
-                yield of_version_1(line, info, _objects(parts, line, skip))
+                yield of_version_1(line, info | {"id": row[0]}, _objects(parts, line, skip))
 
     def _of_version_2(self, db: sqlite3.Connection, skip: OnSkip) -> Iterator[Message]:
         query = "SELECT id, type, data FROM session_message WHERE session_id = ? ORDER BY seq"
@@ -80,7 +90,7 @@ class _Stored:
             content = _objects(parts, line, skip)
             for record in _objects([row], line, skip):
                 record |= {"type": row["type"], "content": content or record.get("content")}
-                yield of_version_2(line, record)
+                yield of_version_2(line, record | {"id": row[0]})
 
 
 def _objects(rows: Iterable[sqlite3.Row], line: int, skip: OnSkip) -> list[Json]:

@@ -12,7 +12,7 @@ from waypost.hook.dialect import as_object
 from waypost.hosts.documents import text_of
 from waypost.hosts.draft_builder import last_written
 from waypost.hosts.opencode.conversation import Session, root_of
-from waypost.hosts.opencode.messages import Message, decoded, of_version_1
+from waypost.hosts.opencode.messages import Message, decoded, of_version_1, with_revert
 from waypost.hosts.transcripts import Log, measure
 
 SESSION_FILES = ("storage/session/*/*.json", "project/*/storage/session/info/*.json")
@@ -42,8 +42,11 @@ def logs_in(path: Path) -> list[Log] | None:
 
     folder = first_text(info, "directory") or stored.first_folder()
     started = read_time(as_object(info.get("time")).get("created")) or last_written(path)
-    session = Session(name, root_of(name, parent_of), folder, started)
-    return [session.log(stored.measure, stored.messages)]
+    revert = info.get("revert")
+    session = Session(
+        name, root_of(name, parent_of), folder, started, first_text(info, "projectID")
+    )
+    return [session.log(stored.measure, lambda skip: with_revert(stored.messages(skip), revert))]
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """OpenCode's messages of every era, brought into one shape: that of version 1."""
 
 import json
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 
 from waypost.events.arguments import first_text
 from waypost.events.jsonl import Json
@@ -19,6 +19,7 @@ class Message:
     parts: list[Json]
     is_streaming: bool = False
     """Its last part may still grow."""
+    is_reverted: bool = False
 
     @property
     def time(self) -> Json:
@@ -36,6 +37,17 @@ def decoded(stored: str | bytes, complain: Callable[[str], None]) -> Json | None
         return value
     complain("not a JSON object")
     return None
+
+
+def with_revert(messages: Iterable[Message], revert: object) -> Iterator[Message]:
+    """A session's `revert` names where `/undo` went back to. The next prompt deletes from there."""
+    undone = as_object(decoded(revert, lambda _: None) if isinstance(revert, str) else revert)
+    first, is_reverted = first_text(undone, "messageID"), False
+    for message in messages:
+        is_first = bool(first) and message.info.get("id") == first
+        # Where it names a part, the message stays up to that.
+        yield replace(message, is_reverted=is_reverted or (is_first and not undone.get("partID")))
+        is_reverted = is_reverted or is_first
 
 
 def of_version_1(line: int, info: Json, parts: list[Json]) -> Message:

@@ -118,13 +118,23 @@ function bridge(describe, directory) {
 async function server({ client, directory }) {
   const waypost = bridge(async (id) => (await client.session.get({ path: { id } })).data, directory)
   return {
+    // A command reaches `chat.message`, and the transcript, as its template. This says what was typed.
+    "command.execute.before": async ({ command, arguments: given }, { parts }) => {
+      const waypost_typed = `/${command} ${given ?? ""}`.trim()
+      for (const part of parts ?? []) {
+        if (part.type === "text") part.metadata = { ...part.metadata, waypost_typed }
+      }
+    },
     "chat.message": async ({ sessionID }, { message, parts }) => {
-      const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
-      await waypost.prompt(sessionID, typed.map((part) => part.text).join("\n"), message.id)
+      const spoken = parts.filter((part) => part.type === "text" && !part.synthetic && !part.ignored)
+      const command = spoken.find((part) => part.metadata?.waypost_typed)?.metadata.waypost_typed
+      const typed = command ?? spoken.map((part) => part.text).join("\n")
+      await waypost.prompt(sessionID, typed, message.id)
     },
     "experimental.chat.system.transform": async ({ sessionID }, { system }) => {
       const brief = sessionID && (await waypost.brief(sessionID))
-      if (brief) system.push(brief)
+      // Each item becomes a system message, and some servers refuse a second one.
+      if (brief) system.push([system.pop(), brief].filter(Boolean).join("\n\n"))
     },
     "experimental.chat.messages.transform": async (_, { messages }) => {
       if (messages?.length) await waypost.compact(messages.at(-1).info?.sessionID, messages)
@@ -166,7 +176,7 @@ async function setup({ session, tool, event, location }) {
   })
   await session.hook("context", async ({ sessionID, system, messages }) => {
     const brief = await waypost.brief(sessionID)
-    if (brief) system.push({ type: "text", text: brief })
+    if (brief) system.push({ type: "text", text: brief }) // OpenCode 2 joins them into one message
     const kind = Object.getPrototypeOf(messages?.[0] ?? {})
     await waypost.compact(sessionID, messages, (fields) => Object.setPrototypeOf(fields, kind))
   })

@@ -12,7 +12,7 @@ from waypost.hosts.documents import Document, text_of
 from waypost.hosts.draft_builder import last_written
 from waypost.hosts.opencode import HOST, database, file_store
 from waypost.hosts.opencode.conversation import Session
-from waypost.hosts.opencode.messages import Message, of_version_1, of_version_2
+from waypost.hosts.opencode.messages import Message, of_version_1, of_version_2, with_revert
 from waypost.hosts.tools import objects_in
 from waypost.hosts.transcripts import Log, TranscriptFormat, measure
 
@@ -49,8 +49,12 @@ def _export(path: Path) -> list[Log] | None:
         return None
     folder = first_text(as_object(info.get("location")) or info, "directory")
     started = read_time(as_object(info.get("time")).get("created")) or last_written(path)
-    session = Session(name, first_text(info, "parentID") or name, folder, started)
-    return [session.log(partial(measure, path), partial(_exported, path))]
+    root, project = first_text(info, "parentID") or name, first_text(info, "projectID")
+    session = Session(name, root, folder, started, project)
+    revert = info.get("revert")
+    return [
+        session.log(partial(measure, path), lambda skip: with_revert(_exported(path, skip), revert))
+    ]
 
 
 def _exported(path: Path, skip: OnSkip) -> Iterator[Message]:
