@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from waypost.errors import SettingsError
+from waypost.errors import SettingsError, cannot_write
 from waypost.settings import read
 
 PRIVATE_FOLDER = 0o700
@@ -65,6 +65,13 @@ class Home:
             raise SettingsError(
                 f"Cannot read {self.server_file}. Write it again with `waypost store use URL`."
             ) from error
+
+    def save_server(self, url: str) -> None:
+        try:
+            make_private_folder(self.config)
+            write_atomically(self.server_file, f"{url}\n")
+        except OSError as error:
+            raise SettingsError(cannot_write(self.server_file, error)) from error
 
     @property
     def server_file(self) -> Path:

@@ -2,14 +2,16 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
 import pytest
 
 from tests.hosts.hooking import LiveSession
-from tests.support import waypost_command
+from tests.support import bytes_under, wait_for_worker, waypost_command
 from waypost import Health, Home, InputError, Installation, RefusedError, Waypost, diagnose
+from waypost.hook import waking
 from waypost.hook.registry import HOSTS
 from waypost.hosts.install.launcher import Launcher
 
@@ -41,16 +43,16 @@ def tree(folder):
     return {str(path.relative_to(folder)): path.is_file() and path.read_bytes() for path in paths}
 
 
-def install(*hosts, project=None, program=None):
+def install(*hosts, project=None, program=None, **system):
     installation = Installation(project)
     if program:
-        installation.launcher = Launcher((str(program),), Home.locate())
-    return installation.apply(installation.plan_install(hosts or HOSTS))
+        installation.launcher = Launcher((str(program),), Home.locate(), **system)
+    installation.apply(installation.plan_install(hosts or HOSTS))
 
 
 def uninstall(*hosts, project=None):
     installation = Installation(project)
-    return installation.apply(installation.plan_uninstall(hosts))
+    installation.apply(installation.plan_uninstall(hosts))
 
 
 def host_checks(project):
@@ -58,9 +60,8 @@ def host_checks(project):
 
 
 def test_install_then_uninstall_leaves_every_file_as_it_was(user, configured):
-    backups = install()
+    install()
     assert all(b"waypost" in (user / name).read_bytes() for name in CONFIGS)
-    assert {path.read_bytes() for path in backups} == {text.encode() for text in CONFIGS.values()}
     uninstall()
     assert tree(user) == configured
 
@@ -246,3 +247,85 @@ def test_doctor_mentions_an_install_at_both_scopes_and_hooks_that_are_switched_o
     settings = user / ".claude/settings.json"
     settings.write_text(json.dumps(json.loads(settings.read_text()) | {"disableAllHooks": True}))
     assert "disableAllHooks" in host_checks(repo)[0].detail
+
+
+@pytest.mark.parametrize("text", ['{"env": {"KEY": "fake-otter"}, "hooks": { }}', "{}", "\n"])
+def test_no_copy_of_a_key_is_kept_and_uninstall_needs_none(user, home, text):
+    (user / ".claude").mkdir()
+    (user / ".claude/settings.json").write_text(text)
+    install("claude-code", program="/old place/waypost")
+    install("claude-code")
+    assert b"otter" not in bytes_under(home)
+    uninstall()
+    assert b"otter" not in bytes_under(home)
+    assert (user / ".claude/settings.json").read_text() == text
+
+
+def test_doctor_removes_the_copies_that_an_earlier_release_kept(repo, home):
+    (home / "backups" / "hosts").mkdir(parents=True)
+    (home / "backups" / "hosts" / "settings.json").write_text('{"KEY": "fake-otter"}')
+    assert any("copies of your hosts' settings" in c.detail for c in diagnose(project=repo))
+    diagnose(project=repo, fix=True)
+    assert b"otter" not in bytes_under(home)
+
+
+def test_on_windows_no_shell_takes_a_quoted_program_for_a_text(user):
+    program = r"C:\Users\Ada O'Neil $\waypost.exe"
+    install(program=program, on_windows=True)
+    claude, codex, gemini = (
+        json.loads((user / name).read_text())["hooks"]["SessionStart"][0]["hooks"][0]
+        for name in (".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json")
+    )
+    assert (claude["command"], claude["args"][:2]) == (program, ["hook", "claude-code"])
+    for handler in (codex, gemini):
+        assert handler["command"].startswith("& 'C:/Users/Ada O''Neil $/waypost.exe' hook ")
+    install()
+    assert not any(content and b"Neil" in content for content in tree(user).values())
+
+
+def test_on_windows_the_worker_gets_a_hidden_console(home, monkeypatch):
+    started, lock = [], waking.take_lock(str(home))
+    with monkeypatch.context() as windows:
+        windows.setattr(waking, "take_lock", lambda _data: lock)
+        windows.setattr(subprocess, "Popen", lambda *_, **given: started.append(given))
+        flags = {"DETACHED_PROCESS": 8, "CREATE_NEW_PROCESS_GROUP": 512, "CREATE_NO_WINDOW": 2**27}
+        for name, value in flags.items():
+            windows.setattr(subprocess, name, value, raising=False)
+        windows.setattr(sys, "platform", "win32")
+        waking.wake(str(home), str(home))
+    # Windows ignores CREATE_NO_WINDOW beside DETACHED_PROCESS.
+    assert [given["creationflags"] for given in started] == [2**27 | 512]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="uses a script")
+@pytest.mark.parametrize(("refused", "fails"), [("setsid", False), ("", True)])
+def test_doctor_passes_a_hook_only_if_a_brief_arrives(repo, refused, fails):
+    program = repo / "waypost"
+    program.write_text(
+        f"#!{sys.executable}\nimport os\nfrom waypost_console.__main__ import main\n"
+        "def spawn(*arguments, real=os.posix_spawn, **given):\n"
+        f"    if {refused!r} in ('', *given): raise NotImplementedError\n"
+        "    real(*arguments, **given)\n"
+        "os.posix_spawn = spawn\nmain()\n"
+    )
+    program.chmod(0o755)
+    install("codex", program=program)
+    (check,) = host_checks(repo)
+    assert ("no brief (NotImplementedError" in check.detail) is fails
+    assert (check.health is Health.FAILED) is fails
+
+
+def test_a_host_that_hides_the_servers_variable_still_records_to_the_team(
+    server, user, repo, home, monkeypatch
+):
+    monkeypatch.setenv("WAYPOST_DB", url := server.url(server.create()))
+    install()
+    assert b"postgresql:" not in bytes_under(user)
+    monkeypatch.delenv("WAYPOST_DB")
+    LiveSession(repo).prompt("Add a cart")
+    wait_for_worker(home)
+
+    monkeypatch.setenv("WAYPOST_DB", url)
+    with Waypost.open(project=repo, catch_up=False) as wp:
+        assert [event.summary for event in wp.events.list()] == ["Add a cart"]
+    assert not (home / "waypost.db").exists()

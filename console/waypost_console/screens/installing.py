@@ -24,7 +24,7 @@ async def ask_to_install(page: Page[Any], *, installing: bool = True) -> None:
 
         async def apply(_: Answers) -> None:
             await asyncio.to_thread(installation.apply, plan)
-            titles = ", ".join(host.title for host in plan.hosts if host.edits)
+            titles = ", ".join(host.title for host in plan.hosts if host.edits or plan.server)
             steps = "".join(f" {step}" for host in plan.hosts if host.edits for step in host.steps)
             page.say(f"{verb.capitalize()}ed in {titles}.{steps}", Ink.GOOD, "✓ ")
 
@@ -48,7 +48,7 @@ def _plan(wp: Waypost, answers: Answers, *, installing: bool) -> tuple[Installat
     installation = Installation(folder, home=wp.home)
     hosts = answers["hosts"].replace(",", " ").split()
     plan = installation.plan_install(hosts) if installing else installation.plan_uninstall(hosts)
-    if not plan.edits:
+    if not (plan.edits or plan.server):
         titles = ", ".join(host.title for host in plan.hosts)
         raise RefusedError(
             f"Waypost is {'already' if installing else 'not'} installed in {titles}."
@@ -57,8 +57,8 @@ def _plan(wp: Waypost, answers: Answers, *, installing: bool) -> tuple[Installat
 
 
 def _card(plan: Plan) -> Iterator[Paragraph]:
-    yield prose("Each file is backed up, and the rest of it stays as it is.")
-    for warning in plan.warnings:
+    yield prose("The rest of each file stays as it is.")
+    for warning in filter(None, (*plan.warnings, plan.server)):
         yield from (GAP, prose(warning, Ink.WARNING, "! "))
     for edit in plan.edits:
         yield from heading(str(edit.path))

@@ -17,6 +17,7 @@ from waypost.events.coordinator import ConsumerHealth
 from waypost.forget import copies
 from waypost.home import Home
 from waypost.hook.spool import Spool
+from waypost.hosts.install.files import old_copies, remove_old_copies
 from waypost.search import embeddings
 from waypost.settings.model import load_settings
 from waypost.store.engine import StoreInfo
@@ -81,7 +82,7 @@ def check_server(home: Home, store: StoreInfo, *, has_hosts: bool) -> Iterator[C
         yield Check("server", Health.WARNING, detail, "Run `CREATE EXTENSION vector` there.")
     if home.server != home.saved_server and has_hosts:
         detail = "only WAYPOST_DB names the server, and a host may not pass it to hooks or MCP"
-        yield Check("server", Health.WARNING, detail, "Save it with `waypost store use`.")
+        yield Check("server", Health.WARNING, detail, "`waypost install` saves it for them.")
 
 
 def check_consumers(consumers: Iterable[ConsumerHealth]) -> Iterator[Check]:
@@ -130,13 +131,13 @@ def check_spool(home: Home, now: datetime) -> Iterator[Check]:
     spool = Spool(str(home.data))
     if problem := _cannot_write(home):
         remedy = (
-            "Hooks record nothing until you mend that, or set WAYPOST_HOME to another folder; "
-            "`waypost import` then catches up."
+            "Hooks record nothing until you mend that, or set WAYPOST_HOME to another folder. "
+            "`waypost import` then gets the sessions that began meanwhile."
         )
         yield Check("spool", Health.FAILED, f"cannot write in {home.data}: {problem}", remedy)
     elif unreadable := spool.unreadable():
         detail = f"{counted(len(unreadable), 'record')} in {spool.folder} could not be read"
-        remedy = "`waypost import` gets those events from the transcripts. Delete the .bad files."
+        remedy = "Their events are taken from the transcripts. Delete the .bad files."
         yield Check("spool", Health.WARNING, detail, remedy)
     else:
         waiting = len(spool.pending())
@@ -186,11 +187,16 @@ def check_leftovers(home: Home) -> Check:
         detail = f"{counted(len(found), 'draft')} of a killed process, such as {found[0]}"
         remedy = "`waypost doctor --fix` removes them."
         return Check("leftovers", Health.WARNING, detail, remedy, Mend.LEFTOVERS)
+    if found := old_copies(home):
+        detail = f"{found[0].parent} has copies of your hosts' settings, with any keys in them"
+        remedy = "`waypost doctor --fix` removes them. `uninstall` does not need them."
+        return Check("leftovers", Health.WARNING, detail, remedy, Mend.LEFTOVERS)
     return Check("leftovers", Health.OK, "none")
 
 
 def remove_leftovers(home: Home) -> None:
     copies.remove_leftovers(home, _LEFT_OVER_AFTER)
+    remove_old_copies(home)
 
 
 def check_git() -> Check:

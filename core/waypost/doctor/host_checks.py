@@ -1,20 +1,18 @@
 """What `doctor` says about each host."""
 
-import os
 import shutil
-import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 
 from waypost.doctor.checks import Check, Health
+from waypost.doctor.rehearsal import Rehearsal
 from waypost.errors import RefusedError
 from waypost.home import Home
-from waypost.hook.main import NESTED
 from waypost.hook.registry import HOSTS
 from waypost.hosts.install import files
 from waypost.hosts.install.installation import Installation
 from waypost.hosts.install.parts import UnreadableError
-from waypost.hosts.install.setup import HOOK_SECONDS
 
 NOT_INSTALLED = "not installed"
 
@@ -22,10 +20,19 @@ NOT_INSTALLED = "not installed"
 def check_hosts(home: Home, project: Path) -> Iterator[Check]:
     scopes = {"user": Installation(home=home), "project": Installation(project, home=home)}
     detected = scopes["user"].detected()
+    with closing(Rehearsal()) as rehearsal:
+        yield from _of_each(scopes, detected, rehearsal)
+
+
+def _of_each(
+    scopes: dict[str, Installation], detected: Sequence[str], rehearsal: Rehearsal
+) -> Iterator[Check]:
     for host in HOSTS:
         # In the home folder, the two scopes are the same file.
         by_file = {at.setup(host).parts[0].path: scope for scope, at in reversed(scopes.items())}
-        found = (_check(host, scope, scopes[scope]) for scope in reversed(by_file.values()))
+        found = (
+            _check(host, scope, scopes[scope], rehearsal) for scope in reversed(by_file.values())
+        )
         checks = [check for check in found if check]
         yield from checks
         if len(checks) == 2 and all(check.health is Health.OK for check in checks):
@@ -38,7 +45,7 @@ def check_hosts(home: Home, project: Path) -> Iterator[Check]:
             yield Check(host, Health.OK, NOT_INSTALLED, f"To record live: {_way('install', host)}")
 
 
-def _check(host: str, scope: str, installation: Installation) -> Check | None:
+def _check(host: str, scope: str, installation: Installation, rehearsal: Rehearsal) -> Check | None:
     setup, again = installation.setup(host), f"Run {_way('install', host, scope)}"
     hooks = setup.parts[0]
     try:
@@ -57,7 +64,7 @@ def _check(host: str, scope: str, installation: Installation) -> Check | None:
     is_trusted = scope == "user" or Path(program) == Path(installation.launcher.program[0])
     if not shutil.which(program):
         return Check(host, Health.FAILED, f"its hook runs {program}, which is gone", again)
-    if is_trusted and (problem := _try(commands[0])):
+    if is_trusted and (problem := rehearsal.problem_with(host, commands[0])):
         return Check(host, Health.FAILED, f"its hook {problem}", again)
     if switched_off:
         detail = f"{switched_off} in {hooks.path} switches its hooks off"
@@ -65,28 +72,7 @@ def _check(host: str, scope: str, installation: Installation) -> Check | None:
     if outdated:
         detail = f"{outdated[0].path} is set up for another Waypost, version or data folder"
         return Check(host, Health.WARNING, detail, again)
-    return Check(host, Health.OK, f"installed for the {scope}, and its hook answers")
-
-
-def _try(words: list[str]) -> str:
-    """Run the hook as a host started from a desktop would: without the user's PATH."""
-    kept = {name: os.environ[name] for name in ("HOME", "SYSTEMROOT") if name in os.environ}
-    try:
-        result = subprocess.run(
-            [shutil.which(words[0]) or words[0], *words[1:]],
-            input=b"{}",
-            capture_output=True,
-            env=kept | {"PATH": os.defpath, NESTED: "1"},
-            timeout=HOOK_SECONDS,
-        )
-    except OSError as error:
-        return f"cannot be started: {error.strerror}"
-    except subprocess.TimeoutExpired:
-        return f"did not answer in {HOOK_SECONDS} seconds"
-    if result.returncode or result.stdout.strip() != b"{}":
-        said = result.stderr.decode("utf-8", "replace").strip().rpartition("\n")[2]
-        return f"exited with {result.returncode}: {said or 'no answer'}"
-    return ""
+    return Check(host, Health.OK, f"installed for the {scope}, and a trial session got its brief")
 
 
 def _way(command: str, host: str, scope: str = "user") -> str:

@@ -49,8 +49,8 @@ def install(
 ) -> None:
     """Add Waypost's hooks and MCP server to your agents.
 
-    With no HOST, to each that is found. It shows the change first, backs each file up, and leaves
-    the rest of it as it was.
+    With no HOST, to each that is found. It shows the change first, and leaves the rest of each
+    file as it was.
     """
     installation = _installation(call, scope)
     _carry_out(call, installation, installation.plan_install(hosts or ()), dry_run, yes)
@@ -129,17 +129,18 @@ def _carry_out(
     call: Call, installation: Installation, plan: Plan, dry_run: bool, yes: bool
 ) -> None:
     diffs: View = [line for edit in plan.edits for line in _diff(edit)]
-    if dry_run or not plan.edits:
-        closing = "Nothing was written." if plan.edits else _nothing_to_do(plan)
-        call.answer(_shape(plan, [], dry_run), [*diffs, closing])
+    diffs = [*diffs, plain(plan.server, "bold")] if plan.server else diffs
+    if dry_run or not diffs:
+        closing = "Nothing was written." if diffs else _nothing_to_do(plan)
+        call.answer(_shape(plan, dry_run), [*diffs, closing])
         return
     if yes and not call.as_json:
         streams.write(diffs)
     elif not yes:
         streams.tell(diffs)
     call.confirm("Make these changes?", yes=yes)
-    backups = installation.apply(plan)
-    call.answer(_shape(plan, backups, dry_run), _outcome(plan, backups))
+    installation.apply(plan)
+    call.answer(_shape(plan, dry_run), _outcome(plan))
 
 
 def _diff(edit: Edit) -> Iterator[Text]:
@@ -157,19 +158,19 @@ def _nothing_to_do(plan: Plan) -> str:
     return f"Waypost is {'already' if plan.installing else 'not'} installed in {titles}."
 
 
-def _outcome(plan: Plan, backups: list[Path]) -> Iterator[Row | Cell]:
+def _outcome(plan: Plan) -> Iterator[Row | Cell]:
     for host in plan.hosts:
         if host.edits:
             yield done(f"{'Installed in' if plan.installing else 'Removed from'} {host.title}")
             yield from (warning(f"Left for you: {step}") for step in host.steps)
     yield from map(warning, plan.warnings)
-    if backups:
-        yield hint(f"The files as they were are in {backups[0].parent}")
+    if plan.server:
+        yield done("Saved the server for hooks")
     if plan.installing:
         yield hint("To check it: waypost doctor. To take it out: waypost uninstall")
 
 
-def _shape(plan: Plan, backups: list[Path], dry_run: bool) -> shapes.Json:
+def _shape(plan: Plan, dry_run: bool) -> shapes.Json:
     hosts = [
         {
             "host": host.host,
@@ -178,4 +179,4 @@ def _shape(plan: Plan, backups: list[Path], dry_run: bool) -> shapes.Json:
         }
         for host in plan.hosts
     ]
-    return {"hosts": hosts, "warnings": plan.warnings, "backups": backups, "dry_run": dry_run}
+    return {"hosts": hosts, "warnings": plan.warnings, "server": plan.server, "dry_run": dry_run}

@@ -14,11 +14,11 @@ def _folder() -> Path:
 
 
 def _setup(launcher: Launcher, project: Path | None) -> Setup:
-    handler = {
-        "type": "command",
-        "command": launcher.shell_line("hook", HOST),
-        "timeout": HOOK_SECONDS,
-    }
+    program, *arguments = launcher.words("hook", HOST)
+    # On Windows its shell is Git Bash or PowerShell, and no quoting suits both: `args` needs none.
+    direct, line = {"command": program, "args": arguments}, launcher.shell_line("hook", HOST)
+    command = direct if launcher.on_windows else {"command": line}
+    handler = {"type": "command", **command, "timeout": HOOK_SECONDS}
     program, *arguments = launcher.words("mcp")
     if project:
         # The local file, because the command holds a path of this machine.

@@ -1,6 +1,5 @@
 """Where Gemini CLI reads hooks and MCP servers."""
 
-import os
 from pathlib import Path
 
 from waypost.hosts.gemini import HOST
@@ -22,7 +21,7 @@ def _setup(launcher: Launcher, project: Path | None) -> Setup:
     handler = {
         "name": NAME,
         "type": "command",
-        "command": f"& {line}" if os.name == "nt" else line + NEVER_FAILS,  # PowerShell there
+        "command": line if launcher.on_windows else line + NEVER_FAILS,
         "timeout": HOOK_SECONDS * 1000,
     }
     program, *arguments = launcher.words("mcp")

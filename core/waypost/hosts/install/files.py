@@ -1,7 +1,8 @@
-"""Changes to the user's files: shown first, backed up, and written whole or not at all."""
+"""Changes to the user's files: shown first, and written whole or not at all."""
 
 import difflib
 import os
+import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,8 +10,8 @@ from pathlib import Path
 
 from waypost.errors import RefusedError
 from waypost.files import read_json, short_key, write_json
-from waypost.home import PRIVATE_FILE, Home, make_private_folder, write_atomically
-from waypost.store.columns import digest, now
+from waypost.home import PRIVATE_FILE, Home, write_atomically
+from waypost.store.columns import digest
 
 BOM = "\ufeff"
 
@@ -45,33 +46,37 @@ def read(path: Path) -> str | None:
 
 
 class Keeper:
-    """Applies edits, and remembers how each file was before Waypost first touched it."""
+    """Applies edits, and remembers how each file was before Waypost first touched it.
+
+    A host's settings hold keys, so no copy is kept. Installing only adds text, and a receipt
+    says which spans of the new file were there before.
+    """
 
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._folder = home.backups / "hosts"
 
     def original(self, path: Path, current: str | None) -> Edit | None:
         """The way back to the very bytes, if nobody else has changed the file since."""
         receipt = read_json(self._receipt(path))
         if not receipt or current is None or receipt["written"] != digest(current).hex():
             return None
-        text = receipt["backup"] and read(Path(receipt["backup"]))
-        return None if receipt["backup"] and text is None else Edit(path, current, text)
+        if copy := receipt.get("backup"):  # the receipt of an earlier release
+            return Edit(path, current, text) if (text := read(Path(copy))) is not None else None
+        spans = receipt.get("spans")
+        text = None if spans is None else "".join(current[start:end] for start, end in spans)
+        return Edit(path, current, text)
 
-    def apply(self, edits: Sequence[Edit], *, installing: bool) -> list[Path]:
-        """Returns the backups. If one file cannot be written, the others are put back."""
+    def apply(self, edits: Sequence[Edit], *, installing: bool) -> None:
+        """If one file cannot be written, the others are put back."""
         for edit in edits:
             if read(edit.path) != edit.before:
                 raise RefusedError(f"{edit.path} has just changed. Nothing was written; try again.")
-        backups, done = [], []
+        done = []
         try:
             for edit in edits:
-                backup = self._back_up(edit)
                 made = _write(edit.path, edit.after)
                 done.append(edit)
-                self._note(edit, backup, made, installing=installing)
-                backups += [backup] if backup else []
+                self._note(edit, made, installing=installing)
         except OSError as error:
             for written in done:
                 with suppress(OSError):
@@ -80,18 +85,9 @@ class Keeper:
                 f"Cannot write {error.filename or edit.path}: {error.strerror}. "
                 "Nothing was changed. Make it writable, then try again."
             ) from error
-        return backups
+        remove_old_copies(self._home)
 
-    def _back_up(self, edit: Edit) -> Path | None:
-        if edit.before is None:
-            return None
-        for folder in (self._home.data, self._home.backups, self._folder):
-            make_private_folder(folder)
-        name = f"{now():%Y%m%dT%H%M%S%f}-{edit.path.parent.name.lstrip('.')}-{edit.path.name}"
-        write_atomically(self._folder / name, edit.before)
-        return self._folder / name
-
-    def _note(self, edit: Edit, backup: Path | None, made: list[str], *, installing: bool) -> None:
+    def _note(self, edit: Edit, made: list[str], *, installing: bool) -> None:
         path = self._receipt(edit.path)
         earlier = read_json(path)
         if not installing:
@@ -100,13 +96,39 @@ class Keeper:
                 with suppress(OSError):
                     os.rmdir(folder)  # only if it is empty
             return
-        receipt = earlier or {"backup": backup and str(backup), "made": made, "written": None}
         # Once the user has edited the file, its original is no longer the way back.
-        untouched = not earlier or earlier["written"] == digest(edit.before).hex()
-        write_json(path, receipt | {"written": digest(edit.after).hex() if untouched else None})
+        way_back = self.original(edit.path, edit.before) if earlier else None
+        original = way_back.after if way_back else edit.before
+        spans = None if original is None else _spans_of(original, edit.after or "")
+        is_exact = (way_back or not earlier) and (original is None or spans is not None)
+        written = digest(edit.after).hex() if is_exact else None
+        made = earlier["made"] if earlier else made
+        write_json(path, {"spans": spans, "made": made, "written": written})
 
     def _receipt(self, path: Path) -> str:
         return str(self._home.data / "installs" / f"{short_key(str(path))}.json")
+
+
+def old_copies(home: Home) -> list[Path]:
+    """Of hosts' settings, keys and all, which earlier releases kept."""
+    return sorted((home.backups / "hosts").glob("*"))
+
+
+def remove_old_copies(home: Home) -> None:
+    shutil.rmtree(home.backups / "hosts", ignore_errors=True)
+
+
+def _spans_of(part: str, whole: str) -> list[list[int]] | None:
+    """Spans of `whole` that spell `part`; None if there are none."""
+    spans: list[list[int]] = []
+    end = 0
+    for character in part:
+        if (at := whole.find(character, end)) < 0:
+            return None
+        if not spans or at > end:
+            spans.append([at, at])
+        spans[-1][1] = end = at + 1
+    return spans
 
 
 def _write(path: Path, text: str | None) -> list[str]:

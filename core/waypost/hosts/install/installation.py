@@ -15,8 +15,13 @@ from waypost.hosts.install.files import BOM, Edit, Keeper
 from waypost.hosts.install.launcher import Launcher
 from waypost.hosts.install.parts import Part, UnreadableError
 from waypost.hosts.install.setup import Installer, Setup
+from waypost.store.postgres.address import Address
 
 _NOT_FOR_GIT = "These files hold paths of this machine: keep them out of git."
+_SAVING = (
+    "Save {} from WAYPOST_DB in {}, so that hooks find it in any host. "
+    "`waypost store use local` undoes that."
+)
 _TEMPORARY = (
     "This Waypost runs from a cache that may be emptied. Install it for good, such as with "
     "`uv tool install` or `pipx install`, and run `waypost install` again."
@@ -38,6 +43,8 @@ class Plan:
     installing: bool
     hosts: Sequence[HostPlan]
     warnings: Sequence[str] = ()
+    server: str = ""
+    """Says that the server in `WAYPOST_DB` will be saved, since hosts may not pass that on."""
 
     @property
     def edits(self) -> list[Edit]:
@@ -72,16 +79,21 @@ class Installation:
         if not chosen:
             raise InputError(f"No host was found on this machine. Name one: {', '.join(HOSTS)}.")
         warnings = [_TEMPORARY] * self.launcher.is_temporary + [_NOT_FOR_GIT] * bool(self._project)
-        return Plan(True, [self._plan(host, installing=True) for host in chosen], warnings)
+        home, plans = self._home, [self._plan(host, installing=True) for host in chosen]
+        if home.server == home.saved_server:
+            return Plan(True, plans, warnings)
+        saving = _SAVING.format(Address.parse(home.server), home.server_file)
+        return Plan(True, plans, warnings, saving)
 
     def plan_uninstall(self, hosts: Iterable[str] = ()) -> Plan:
         return Plan(False, [self._plan(host, installing=False) for host in _named(hosts) or HOSTS])
 
-    def apply(self, plan: Plan) -> list[Path]:
-        """Returns the backups of the files that were changed."""
+    def apply(self, plan: Plan) -> None:
         # Backwards when removing, so that a folder is empty by the turn of the file that made it.
         edits = plan.edits if plan.installing else plan.edits[::-1]
-        return self._keeper.apply(edits, installing=plan.installing)
+        self._keeper.apply(edits, installing=plan.installing)
+        if plan.server:
+            self._home.save_server(self._home.server)
 
     def _plan(self, host: str, *, installing: bool) -> HostPlan:
         setup = self.setup(host)

@@ -6,7 +6,7 @@ import shlex
 import sys
 import sysconfig
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from waypost.home import Home
 
@@ -19,6 +19,7 @@ _AS_MODULE = ("-P", "-m", "waypost_console")
 class Launcher:
     program: tuple[str, ...]
     home: Home
+    on_windows: bool = os.name == "nt"
 
     @classmethod
     def of_this_installation(cls, home: Home) -> "Launcher":
@@ -31,13 +32,12 @@ class Launcher:
         return [*self.program, *command, "--home", str(self.home.data), *config]
 
     def shell_line(self, *command: str) -> str:
-        if os.name == "nt":
-            # Forward slashes and double quotes mean the same to cmd, PowerShell and Git Bash.
-            words = (word.replace("\\", "/") for word in self.words(*command))
-            return " ".join(
-                f'"{word}"' if re.search(r"[^\w/:.-]", word) else word for word in words
-            )
-        return shlex.join(self.words(*command))
+        """On Windows, for PowerShell, where a quoted path is only a text unless `&` calls it."""
+        if not self.on_windows:
+            return shlex.join(self.words(*command))
+        words = (word.replace("\\", "/") for word in self.words(*command))
+        line = " ".join(map(_for_powershell, words))
+        return f"& {line}" if line.startswith("'") else line
 
     @property
     def is_temporary(self) -> bool:
@@ -46,6 +46,12 @@ class Launcher:
         return (
             not parts.isdisjoint({"archive-v0", "environments-v2"}) or {"pipx", ".cache"} <= parts
         )
+
+
+def _for_powershell(word: str) -> str:
+    """Only single quotes keep it from expanding `$`. It takes curly ones for quotes too."""
+    doubled = re.sub("['‘’‚‛]", lambda quote: quote[0] * 2, word)
+    return f"'{doubled}'" if re.search(r"[^\w/:.-]", word) else word
 
 
 def words_of(shell_line: str) -> list[str]:
@@ -60,6 +66,6 @@ def is_ours(words: list[str], command: str) -> bool:
     if command not in words[1:]:
         return False
     program, rest = words[: words.index(command, 1)], words[words.index(command, 1) :]
-    is_script = len(program) == 1 and Path(program[0]).stem.lower() == "waypost"
+    is_script = len(program) == 1 and PureWindowsPath(program[0]).stem.lower() == "waypost"
     is_alone = not {"&&", "||", ";", "|"}.intersection(rest)
     return is_alone and (is_script or tuple(program[1:]) == _AS_MODULE)

@@ -69,15 +69,14 @@ class Hooks:
         return text
 
     def commands(self, text: str) -> list[list[str]]:
-        return [words_of(handler["command"]) for _, handler in self._ours(text)]
+        return [_words_in(handler) for _, handler in self._ours(text)]
 
     def _ours(self, text: str) -> Iterator[tuple[jsonc.Path, Json]]:
         for event, groups in _member(_document(text, self.syntax), "hooks", dict).items():
             for group_index, group in enumerate(groups if isinstance(groups, list) else ()):
                 handlers = group.get("hooks") if isinstance(group, dict) else None
                 for index, handler in enumerate(handlers if isinstance(handlers, list) else ()):
-                    command = handler.get("command") if isinstance(handler, dict) else None
-                    if isinstance(command, str) and is_ours(words_of(command), "hook"):
+                    if is_ours(_words_in(handler), "hook"):
                         yield ("hooks", event, group_index, "hooks", index), handler
 
 
@@ -191,6 +190,13 @@ def setting(text: str, syntax: Syntax, *path: str) -> Any:
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
     return value
+
+
+def _words_in(handler: Any) -> list[str]:
+    if not (isinstance(handler, dict) and isinstance(command := handler.get("command"), str)):
+        return []
+    given = handler.get("args")
+    return [command, *map(str, given)] if isinstance(given, list) else words_of(command)
 
 
 def _document(text: str, syntax: Syntax) -> Json:
