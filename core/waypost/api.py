@@ -51,6 +51,7 @@ from waypost.hook.registry import HOSTS
 from waypost.hook.spool import Spool
 from waypost.hosts.caches import Caches
 from waypost.hosts.capture import Capture
+from waypost.hosts.catch_up import When
 from waypost.hosts.importer import Transcripts
 from waypost.hosts.readers import reader_of
 from waypost.memory.memories import Memories, Saved
@@ -154,7 +155,7 @@ class Waypost:
         self.imports = Imports(workspace)
         self.transcripts = Transcripts(workspace, self._coordinator)
         self._caches = Caches(workspace)
-        self.capture = Capture(workspace, self._coordinator, self._caches)
+        self.capture = Capture(workspace, self._coordinator, self._caches, self.transcripts)
         self.documents = Documents(workspace)
         self.forgetting = Forgetting(workspace, self._coordinator, self._drop_copies)
         self.transfer = Transfer(workspace, self._coordinator, self.transcripts, self._caches.clear)
@@ -326,14 +327,14 @@ class Waypost:
         )
 
     def forget(self, refs: Iterable[str] = (), *, matching: str | None = None) -> Erasure:
-        self.capture.drain()
+        self.capture.drain(When.NOW)
         erasure = self.forgetting.forget(refs, matching=matching)
         self._join_paraphrases()
         return erasure
 
     def sync(self, on_progress: OnProgress | None = None) -> Sequence[ConsumerHealth]:
         """Finish all derivation, trying again whatever has failed. The first fetches the model."""
-        self.capture.drain()
+        self.capture.drain(When.NOW)
         self.pages.refresh()
         self.derive()
         if self.search.embed(on_progress).model:
@@ -360,7 +361,7 @@ class Waypost:
         """Derive everything afresh, in every project. Refs and decisions stay as they are."""
         with self._workspace.store.write() as db:
             self._coordinator.reset(db)
-        self._caches.clear()
+        self._caches.outdate()
         self.pages.rebuild()
         self._coordinator.catch_up(flush=True, on_progress=on_progress)
         self._join_paraphrases()

@@ -35,13 +35,37 @@ class Checkout:
                 return cls(start)
             current = parent
 
+    @classmethod
+    def of_repository(cls, path: str) -> Checkout:
+        """What now stands at a path that `repository` gave: that of a bare one has no `.git`."""
+        is_bare = all(os.path.exists(os.path.join(path, name)) for name in ("HEAD", "objects"))
+        found = cls(path, _git_dir(path) or (path if is_bare else ""))
+        return found if found.repository == path else cls(path)
+
+    @property
+    def stamp(self) -> str:
+        """Differs once the repository was replaced or its remotes were changed, and more often."""
+        try:
+            status = os.stat(os.path.join(self._common, "config") if self.git_dir else self.root)
+        except (OSError, ValueError):
+            return "gone"
+        return f"{status.st_ino} {status.st_mtime_ns}" if self.git_dir else "plain"
+
+    @property
+    def first_move(self) -> str:
+        """The oldest line of the reflog."""
+        return _read(os.path.join(self._common, "logs", "HEAD")).partition("\n")[0]
+
+    @property
+    def _common(self) -> str:
+        return os.path.join(self.git_dir, _read(os.path.join(self.git_dir, "commondir")))
+
     @property
     def repository(self) -> str:
         """The folder that this checkout shares with its worktrees."""
         if not self.git_dir:
             return self.root
-        shared = _read(os.path.join(self.git_dir, "commondir"))
-        common = os.path.realpath(os.path.join(self.git_dir, shared))
+        common = os.path.realpath(self._common)
         return os.path.dirname(common) if os.path.basename(common) == ".git" else common
 
     @property
@@ -58,7 +82,7 @@ class Checkout:
         if not head.startswith("ref: "):
             return head
         name = head.removeprefix("ref: ")
-        common = os.path.join(self.git_dir, _read(os.path.join(self.git_dir, "commondir")))
+        common = self._common
         if loose := _read(os.path.join(common, name)):
             return loose
         packed = _read(os.path.join(common, "packed-refs"), most=-1).splitlines()

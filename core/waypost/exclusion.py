@@ -7,10 +7,12 @@ import re
 import sys
 
 from waypost.checkout import Checkout
+from waypost.events import arguments
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable, Iterator, Mapping, Sequence
+    from typing import Any
 
 WITHHELD = "[not recorded: it names an excluded path]"
 
@@ -18,6 +20,7 @@ _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 _WORD = r"""(?:[A-Za-z]:(?=[\\/]))?[^\s"'`<>|;&(){}\[\],:=]+"""
 _QUOTED = r""""([^"\n]{1,4096})"|'([^'\n]{1,4096})'|^([^:\n]{1,4096}):"""
 """A path with spaces in it: in quotes, or before a colon, as a search prints it."""
+_FOLDER_KEYS = ("workdir", "cwd", "dir_path", "directory")
 _IN_A_DIFF = ("a/", "b/")
 _LONGEST_PATH = 4096
 
@@ -47,16 +50,23 @@ class Exclusion:
         is_here = os.path.isabs(folder)
         return self.covers(folder) or (is_here and self.covers(Checkout.around(folder).repository))
 
-    def covers_call(self, folder: str, files: Iterable[str], arguments: str) -> bool:
+    def covers_call(self, folder: str, files: Iterable[str], given: str) -> bool:
         """Whether a tool ran in an excluded folder, or its files or arguments name such a path."""
         if not self:
             return False
-        named = (w for w in _words(arguments) if _looks_like_a_path(w) or _exists(w, folder))
+        named = (w for w in _words(given) if _looks_like_a_path(w) or _exists(w, folder))
         return self.covers_folder(folder) or any(self.covers(p, folder) for p in (*files, *named))
 
-    def cleared(self, output: str, folder: str) -> str:
+    def covers_tool(self, folder: str, tool: str, given: Mapping[str, Any]) -> bool:
+        """The same, for a call as a hook is told of it."""
+        folder = _whole(arguments.first_text(given, *_FOLDER_KEYS), folder)
+        is_other = arguments.kind_of(tool) == arguments.OTHER
+        named = "\n".join(_texts_in(given)) if is_other else arguments.command_of(tool, given)
+        return self.covers_call(folder, arguments.files_of(tool, given), named)
+
+    def cleared(self, tool: str, output: str, folder: str) -> str:
         """A search or a diff may print an excluded file, and only its name gives that away."""
-        if not self:
+        if not self or arguments.kind_of(tool) not in (arguments.SHELL, arguments.OTHER):
             return output
         paths = {word for word in _words(output) if _looks_like_a_path(word)}
         paths |= {path[2:] for path in paths if path.startswith(_IN_A_DIFF)}
@@ -87,6 +97,15 @@ def _words(text: str) -> set[str]:
     joined = re.findall(_WORD, text.replace("\\ ", "\0"))
     words = {*quoted, *(word.replace("\0", " ").removeprefix("@") for word in joined)}
     return {word for word in words if len(word) <= _LONGEST_PATH}
+
+
+def _texts_in(value: object) -> Iterator[str]:
+    """Each in quotes, since it may be a path with spaces."""
+    if isinstance(value, str):
+        yield f'"{value}"'
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(inner)
 
 
 def _looks_like_a_path(word: str) -> bool:

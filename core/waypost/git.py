@@ -4,12 +4,17 @@ import os
 import subprocess
 
 _TIMEOUT_SECONDS = 30
+_THE_USERS_OWN = ("GIT_CONFIG_", "GIT_EXEC_PATH")
 
 
 def ask_git(folder: str, *arguments: str, given: str = "") -> str:
     """What git prints; nothing if it fails or is not installed."""
     # Inside a git hook, GIT_DIR and its kin point at another repository.
-    environment = {name: v for name, v in os.environ.items() if not name.startswith("GIT_")}
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith(_THE_USERS_OWN)
+    }
     try:
         result = subprocess.run(
             ["git", "-C", folder, *arguments],

@@ -45,14 +45,16 @@ def _detach(lock: int) -> int:
 def _drain_until_idle(spool: Spool, data: Path, config: Path) -> bool:
     """Returns whether `distill.auto` is on."""
     from waypost import Home, Waypost
+    from waypost.hosts.catch_up import When
 
+    remove(waking.starting_file(str(data)))
     while True:
         if not os.path.isdir(spool.folder):
             return False  # the home was removed; opening the store would bring it back
         # Opened for each round, so that it reads the settings afresh and holds nothing while idle.
         with Waypost.open(data, home=Home.installed(data, config), catch_up=False) as wp:
             wp.distiller.heed_setting()
-            wp.capture.drain()
+            wp.capture.drain(When.AFTER_A_TURN)
             wp.retention.follow_setting()
         idle_until = time.monotonic() + IDLE_SECONDS
         while not spool.pending():

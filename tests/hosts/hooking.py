@@ -21,9 +21,10 @@ GEMINI_EVENTS = {
 SHELLS = {"claude-code": "Bash", "codex": "Bash", "gemini": "run_shell_command", "opencode": "bash"}
 _PATIENT_HOOK = """
 import sys
-from waypost.hook import main
-from waypost.hook import call
-main.INPUT_SECONDS = main.ANSWER_SECONDS = call.WAIT_SECONDS = 100
+from waypost.hook import cache, call, main
+main.INPUT_SECONDS = main.ANSWER_SECONDS = main.BRIEF_SECONDS = 100
+call.WAIT_SECONDS = call.RULES_SECONDS = 100
+cache.WORK_SECONDS = cache.WORK_SECONDS if sys.argv.pop() == "while it loads" else 100
 main.main(sys.argv[1:])
 """
 
@@ -32,7 +33,7 @@ def run_hook(stdin, *arguments, env=None, patient=False):
     """The hook's answer, which must be one JSON object, with exit 0 and nothing on stderr."""
     hook = [sys.executable, "-c", _PATIENT_HOOK] if patient else [waypost_command(), "hook"]
     result = subprocess.run(
-        [*hook, *arguments],
+        [*hook, *arguments, *([str(patient)] if patient else [])],
         input=stdin if isinstance(stdin, bytes) else json.dumps(stdin).encode(),
         capture_output=True,
         env=os.environ | (env or {}),

@@ -1,12 +1,13 @@
 import json
 import os
+import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
 
-from tests.hosts.hooking import LiveSession, denial, run_hook, told
+from tests.hosts.hooking import LiveSession, denial, no_worker, run_hook, told
 from tests.support import (
     ClaudeSession,
     bytes_under,
@@ -368,3 +369,44 @@ def test_a_prompt_that_comes_before_the_reply_is_recorded_as_queued(wp, repo, ho
     wait_for_worker(home)
     cues = {e.text: e.cue for e in wp.events.list() if e.actor == "user"}
     assert cues == {"Add a cart": "", "pnpm please": "queued", "Now the checkout": ""}
+
+
+def test_a_start_during_a_rebuild_gets_the_last_good_brief(wp, repo, home, monkeypatch):
+    monkeypatch.setattr("waypost.events.coordinator.BATCH", 1)
+    wp.record(session("a", said("Add a cart"), said("Add VAT to invoices")))
+    given = []
+
+    def start(_done, _total):
+        if not given:
+            wp.rules.add("No force.", mode=Mode.BLOCK, trigger=Trigger(command="-f"))
+            with no_worker(home):
+                given.append(LiveSession(repo).start(patient=False))
+                given.append(denial(LiveSession(repo).before_shell("git push -f")))
+
+    wp.rebuild(start)
+    assert "Add VAT to invoices" in given[0]
+    assert "No force." in given[1]
+    assert "No force." in LiveSession(repo).start()
+
+
+def test_a_start_just_after_a_turn_is_current_though_the_worker_is_slow_to_load(
+    wp, repo, tmp_path, monkeypatch
+):
+    wp.record(session("a", said("Add a cart"), day=-9999))
+    (tmp_path / "sitecustomize.py").write_text(
+        "import sys, time\nif 'waypost.worker' in sys.orig_argv: time.sleep(3)\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    live = LiveSession(repo)
+    live.prompt("Add VAT to invoices")
+    live.send("SessionEnd", reason="clear")
+    assert "Add VAT to invoices" in LiveSession(repo).start("clear", patient="while it loads")
+
+
+def test_block_rules_hold_though_the_cache_was_deleted(wp, repo, home):
+    wp.rules.add("No force.", mode=Mode.BLOCK, trigger=Trigger(command="-f"))
+    shutil.rmtree(home / "cache")
+    payload = LiveSession(repo).payload(
+        "PreToolUse", tool_name="Bash", tool_input={"command": "git push -f"}
+    )
+    assert denial(run_hook(payload, "claude-code", patient=True))

@@ -2,8 +2,9 @@ import shutil
 
 import pytest
 
+from tests.hosts.hooking import LiveSession, denial
 from tests.support import ClaudeSession, git, make_repo, said, session, stored_bytes
-from waypost import RefusedError, Waypost
+from waypost import Mode, RefusedError, Trigger, Waypost
 
 
 def project_of(folder):
@@ -106,3 +107,108 @@ def test_merged_projects_share_their_history_until_the_merge_is_undone(tmp_path,
 
     wp.history.undo()
     assert [event.summary for event in wp.events.list()] == ["Add a cart"]
+
+
+def test_a_repository_cloned_over_another_gets_nothing_of_it_from_the_hook(wp, repo, tmp_path):
+    wp.rules.add("No force.", mode=Mode.BLOCK, trigger=Trigger(command="-f"))
+    before, moved = project_of(repo), repo.rename(tmp_path / "moved")
+    git(tmp_path, "clone", make_repo(tmp_path / "elsewhere"), repo)
+
+    assert LiveSession(repo).before_shell("git push -f") == {}
+    assert "No force." not in LiveSession(repo).start()
+    assert project_of(moved) == before != project_of(repo)
+
+
+def test_a_repository_begun_anew_in_the_same_place_is_another_project(tmp_path, repo):
+    before = project_of(repo)
+    shutil.rmtree(repo)
+    assert project_of(make_repo(tmp_path / "blog").rename(repo)) != before
+
+
+def test_a_change_to_a_repository_leaves_its_rules_in_force(wp, repo):
+    wp.rules.add("No force.", mode=Mode.BLOCK, trigger=Trigger(command="-f"))
+    git(repo, "commit", "--amend", "-m", "Begin")
+    git(repo, "remote", "add", "origin", "git@git.example:ada/shop.git")
+    assert denial(LiveSession(repo).before_shell("git push -f"))
+    git(repo, "remote", "set-url", "origin", "git@git.example:acme/store.git")
+    assert "No force." in LiveSession(repo).start()
+
+
+@pytest.fixture
+def clones(tmp_path):
+    template = make_repo(tmp_path / "template")
+    for name in ("blog", "till"):
+        git(tmp_path, "clone", template, name)
+        git(tmp_path / name, "remote", "set-url", "origin", "git@git.example:ada/starter.git")
+        with Waypost.open(project=tmp_path / name) as wp:
+            wp.record(session(name, said(f"Always use pnpm. Now build the {name} pages")))
+    assert project_of(tmp_path / "blog") == project_of(tmp_path / "till")
+    return tmp_path / "blog", tmp_path / "till"
+
+
+@pytest.mark.parametrize("looks_between", [False, True])
+def test_clones_of_a_template_part_with_their_sessions_when_they_get_remotes(clones, looks_between):
+    for clone in clones:
+        git(clone, "remote", "set-url", "origin", f"git@git.example:ada/{clone.name}.git")
+        if looks_between:
+            project_of(clone)
+
+    for clone, other in (clones, clones[::-1]):
+        brief = LiveSession(clone).start()
+        assert (f"{clone.name} pages" in brief, f"{other.name} pages" in brief) == (True, False)
+        with Waypost.open(project=clone) as wp:
+            (candidate,) = wp.beliefs.list()
+            wp.beliefs.promote(candidate.ref, force=True)
+            assert f"pnpm. [{candidate.ref}]" in wp.brief().text
+    assert project_of(clones[0]) != project_of(clones[1])
+
+
+@pytest.mark.parametrize("new", [["acme/starter"], ["ada/kit", "ada/kit"]])
+def test_clones_stay_together_through_a_fork_or_a_rename(clones, new):
+    for clone, name in zip(clones, new, strict=False):
+        git(clone, "remote", "set-url", "origin", f"git@git.example:{name}.git")
+    assert project_of(clones[0]) == project_of(clones[1])
+
+
+@pytest.mark.parametrize(
+    "urls",
+    [
+        (
+            "https://ada@dev.azure.com/ada/my%20web/_git/shop",
+            "git@ssh.dev.azure.com:v3/ada/my%20web/shop",
+            "https://ada.visualstudio.com/DefaultCollection/my%20web/_git/shop",
+            "ada@vs-ssh.visualstudio.com:v3/ada/my%20web/shop",
+        ),
+        (
+            "https://github.com/ada/shop",
+            "ssh://git@ssh.github.com:443/ada/shop.git",
+            "hub:ada/shop",
+        ),
+        ("https://git.example/scm/web/shop.git", "ssh://git@git.example:7999/web/shop.git"),
+    ],
+)
+def test_the_addresses_that_a_service_has_for_a_repository_are_one(tmp_path, monkeypatch, urls):
+    (tmp_path / "gitconfig").write_text('[url "git@github.com:"]\ninsteadOf = hub:\n')
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
+    folders = [make_repo(tmp_path / f"clone{n}") for n in range(len(urls))]
+    for folder, url in zip(folders, urls, strict=True):
+        git(folder, "remote", "add", "origin", url)
+    assert len({project_of(folder) for folder in folders}) == 1
+
+
+def test_another_name_for_the_host_is_the_same_project(tmp_path, repo):
+    shutil.copytree(repo, tmp_path / "again")
+    for folder, host in ((repo, "github.com"), (tmp_path / "again", "github-work")):
+        git(folder, "remote", "add", "origin", f"git@{host}:ada/shop.git")
+    assert project_of(repo) == project_of(tmp_path / "again")
+
+
+def test_worktrees_of_a_bare_repository_stay_one_project(tmp_path, repo):
+    git(tmp_path, "clone", "--bare", repo, "shop.git")
+    shutil.rmtree(repo)
+    git(tmp_path / "shop.git", "worktree", "add", tmp_path / "one")
+    git(tmp_path / "shop.git", "worktree", "add", tmp_path / "two")
+    with Waypost.open(project=tmp_path / "one") as wp:
+        wp.rules.add("Keep commits small.")
+    git(tmp_path / "two", "config", "core.autocrlf", "input")
+    assert "Keep commits small." in LiveSession(tmp_path / "two").start()

@@ -89,10 +89,7 @@ class Tally:
         self._gone: set[int] = set()
         self._last_id = db.exec(select(func.max(CandidateRow.id))).one() or 0
         self._new_keys: dict[bytes, int] = {}
-        self._filed: dict[bytes, int] = {}
-        for some in chunks({key for pair in found for key in keys_of(*pair)}):
-            rows = select(BeliefKeyRow.key, BeliefKeyRow.belief_id)
-            self._filed.update(db.exec(rows.where(col(BeliefKeyRow.key).in_(some))).all())
+        self._filed = _filed_beliefs(db, found)
 
     def add(self, event: Event, finding: Finding) -> None:
         if finding.setback:
@@ -359,6 +356,23 @@ def _whole_topic(finding: Finding) -> str:
 
 def _words(finding: Finding) -> str:
     return "" if finding.topic else gist(finding.wording or finding.claim)
+
+
+def _filed_beliefs(db: Session, found: Sequence[tuple[Event, Finding]]) -> dict[bytes, int]:
+    """By their keys. A session that went to another project leaves its beliefs behind."""
+    projects = {key: pair[0].project_id for pair in found for key in keys_of(*pair)}
+    rows = select(BeliefKeyRow.key, BeliefRow.id, BeliefRow.project_id).where(
+        BeliefRow.id == BeliefKeyRow.belief_id
+    )
+    filed = {}
+    for some in chunks(projects):
+        for key, number, project_id in db.exec(rows.where(col(BeliefKeyRow.key).in_(some))).all():
+            if project_id == projects[key]:
+                filed[key] = number
+            else:
+                db.delete(db.get_one(BeliefKeyRow, key))
+                db.flush()
+    return filed
 
 
 def keys_of(event: Event, finding: Finding) -> list[bytes]:

@@ -60,6 +60,8 @@ class Journal:
 
     def append(self, draft: Draft, author: Author) -> Event:
         """Store and derive an entry. For a key that came before, returns the earlier event."""
+        if self._workspace.is_excluded:
+            raise RefusedError("The user has excluded this folder, so nothing was recorded.")
         workspace, family = self._workspace, self._workspace.family
         author = replace(author, session=workspace.redactor.name(author.session))
         with workspace.store.read() as db:

@@ -2,7 +2,9 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 
 from sqlmodel import Session, col, select
 from sqlmodel.sql.expression import SelectOfScalar
@@ -11,13 +13,18 @@ from waypost.checkout import Checkout
 from waypost.events import pauses
 from waypost.events.model import Draft
 from waypost.events.queries import OPERATOR_HOST
-from waypost.events.vocabulary import EDITS, EventType
+from waypost.events.vocabulary import EDITS, Channel, EventType
 from waypost.events.workspace import Workspace
 from waypost.store import identity
-from waypost.store.tables.evidence import SessionRow
+from waypost.store.tables.evidence import EventRow, SessionRow
 
 # Claude Code makes these for its subagents and deletes them afterwards.
 _AGENT_WORKTREE = re.compile(r"[\\/]\.claude[\\/]worktrees[\\/][^\\/]+")
+_SAME_MOMENT = timedelta(minutes=5)
+_MOST_MOMENTS = 20
+
+_Moment = tuple[str, datetime, str]
+"""An event's type, time and words."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +50,8 @@ class Placement:
         self._places: dict[tuple[str, str], Place] = {}
         self._excluded: dict[tuple[str, str], bool] = {}
         self._pauses: dict[int, list[pauses.Pause]] = {}
+        self._captured: dict[tuple[pauses.Pause, Place], Sequence[_Moment]] = {}
+        self._over: set[tuple[pauses.Pause, Place]] = set()
         self._roots: dict[tuple[str, str], tuple[str, ...]] = {}
 
     def admit(self, draft: Draft) -> Draft | None:
@@ -60,7 +69,7 @@ class Placement:
             return None
         if draft.type in EDITS or draft.type is EventType.FILE_READ:
             return draft  # its output is a file that is not excluded
-        return replace(draft, output=exclusion.cleared(draft.output, folder))
+        return replace(draft, output=exclusion.cleared(draft.tool, draft.output, folder))
 
     def place(self, draft: Draft) -> Place:
         """Of a redacted draft. Call it outside a write: it may create a project."""
@@ -70,16 +79,38 @@ class Placement:
         return self._places[name]
 
     def is_paused(self, draft: Draft, place: Place, *, live: bool) -> bool:
+        """Ask for a transcript's drafts in their order."""
         if place.project_id not in self._pauses:
             with self._workspace.store.read() as db:
                 family = identity.family(db, place.project_id)
                 self._pauses[place.project_id] = pauses.of_family(db, family)
-        return any(
-            pause.stops(draft.session, draft.at, self._workspace.clock())
-            if live
-            else pause.covers(draft.session, draft.at)
-            for pause in self._pauses[place.project_id]
-        )
+        known = self._pauses[place.project_id]
+        if live:
+            now = self._workspace.clock()
+            return any(pause.stops(draft.session, draft.at, now) for pause in known)
+        covering = [pause for pause in known if pause.covers(draft.session, draft.at)]
+        return any(not self._was_over(pause, draft, place) for pause in covering)
+
+    def _was_over(self, pause: pauses.Pause, draft: Draft, place: Place) -> bool:
+        """A pause that was ended under a fast clock seems to go on, but hooks know better.
+
+        They record nothing while it stands. So it was over for a session that they saw begin, and
+        for all that follows, in the transcript, a moment that they did record.
+        """
+        key = (pause, place)
+        if key not in self._captured:
+            with self._workspace.store.read() as db:
+                self._captured[key] = _captured_during(db, pause, place)
+        captured = self._captured[key]
+        if any(kind == EventType.SESSION_START and not words for kind, _, words in captured):
+            self._over.add(key)
+        was_over, own = key in self._over, draft.text + draft.command
+        if any(
+            words == own != "" and abs(at - draft.at) < _SAME_MOMENT for _, at, words in captured
+        ):
+            # This one is stored already. Left out, it marks the place again at the next reading.
+            self._over.add(key)
+        return was_over
 
     def roots(self, draft: Draft, place: Place) -> tuple[str, ...]:
         """The folders that the draft's file names are relative to, the nearest first."""
@@ -129,6 +160,21 @@ def session_of(db: Session, place: Place) -> tuple[int, bool]:
     db.add(row)
     db.flush()
     return row.id, True
+
+
+def _captured_during(db: Session, pause: pauses.Pause, place: Place) -> Sequence[_Moment]:
+    if pause.until is None:
+        return ()
+    sessions = select(SessionRow.id).where(
+        SessionRow.name == place.session, SessionRow.host == place.host
+    )
+    query = select(EventRow.type, EventRow.at, col(EventRow.text) + EventRow.command).where(
+        col(EventRow.session_id).in_(sessions),
+        EventRow.channel == Channel.HOOK,
+        EventRow.at > pause.since,
+        EventRow.at < pause.until,
+    )
+    return db.exec(query.order_by(col(EventRow.id)).limit(_MOST_MOMENTS)).all()
 
 
 def _named(host: str, name: str) -> SelectOfScalar[SessionRow]:

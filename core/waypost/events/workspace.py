@@ -37,7 +37,7 @@ class Workspace:
         """The one that the actor works in, if it is an agent."""
         self.clock = clock
         self.store = Store(home)
-        self._projects: dict[tuple[str, str], int] = {}
+        self._projects: dict[tuple[str, str, str], int] = {}
         """By the store's generation and the checkout's root."""
         self._listeners: list[Callable[[], None]] = []
 
@@ -93,7 +93,7 @@ class Workspace:
             return identity.family(db, project_id)
 
     def project_of(self, checkout: Checkout) -> int:
-        key = (self.store.generation(), checkout.root)
+        key = (self.store.generation(), checkout.root, checkout.stamp)
         if key not in self._projects:
             with self.store.read() as db:
                 project_id = identity.project_seen_at(db, checkout)
@@ -108,7 +108,7 @@ class Workspace:
         """The project of a checkout, if it is one yet. Asking does not make it one."""
         with self.store.read() as db:
             return (
-                self._projects.get((self.store.generation(db), checkout.root))
+                self._projects.get((self.store.generation(db), checkout.root, checkout.stamp))
                 or identity.project_seen_at(db, checkout)
                 or identity.recognise(db, identity.fingerprint(checkout))
             )
@@ -118,6 +118,7 @@ class Workspace:
         self, action: str, reason: str = "", *, target: int | None = None
     ) -> Iterator[OpenOperation]:
         """One undoable change to any number of decided records."""
+        self.project_of(self.checkout)  # which may part two clones, and so begin a generation
         since = self.store.generation()
         row = OperationRow(
             project_id=self.project_id,

@@ -9,21 +9,24 @@ from zlib import crc32
 from waypost.checkout import Checkout
 from waypost.events import arguments
 from waypost.events.own_text import DENIAL, defuse, own_tool, strip_own_text, wrap
-from waypost.files import read_json, short_key
-from waypost.hook import cache, dialect, loops, risks, waking
+from waypost.hook import dialect, loops, risks, waking
+from waypost.hook.cache import ProjectCache
 from waypost.hook.marks import Marks
 from waypost.hook.spool import Spool
 from waypost.limits import fitted
-from waypost.settings.read import SERVER_FILE, in_force
+from waypost.settings.read import in_force
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from waypost.exclusion import Exclusion
     from waypost.hook.dialect import Dialect, Json, Report
 
-WAIT_SECONDS = 2.5
-"""How long a start waits for the worker to take in an earlier session's last moments."""
+WAIT_SECONDS = 7.0
+"""The longest that a start waits for the worker, which takes seconds to load on a slow machine."""
+RULES_SECONDS = 3.0
+"""The same for a tool call, in a home that has no cache at all."""
 TWICE_SECONDS = 3.0
 """Within this time an equal payload is the same event, from a hook that is installed twice."""
 MOST_ADVICE = 3
@@ -31,12 +34,12 @@ MOST_ADVICE = 3
 _WORK = (dialect.PROMPT, dialect.AFTER_TOOL, dialect.REPLY)
 _CHECKPOINTED = (dialect.RISK, dialect.COMPACTION, dialect.END)
 _GUARD, _BRIEF_OWED, _WORKING = "guard", "brief owed", "working"
+_EXCLUDED, _NO_CACHE = "excluded", "no cache"
 _LONGEST_PAUSE = 1800
 _GUARDED = (
     "The user asked for an answer from the re-entry context alone, so tools are off for this "
     "turn. Answer from the brief, and say what it does not cover."
 )
-_NO_WATCH: Json = {"injection": "", "paused": [], "triggers": [], "hints": []}
 
 
 class HookCall:
@@ -44,9 +47,9 @@ class HookCall:
         self._dialect, self._report, self._data, self._config = speech, report, data, config
         self._checksum = f"{crc32(raw)} {len(raw)}"
         self._spool, self._marks = Spool(data), Marks(data, f"{speech.host} {report.session}")
-        self._checkout = _checkout(report.folder, os.environ.get(speech.project_variable, ""))
-        self._project = short_key(self._checkout.repository)
-        self._watch = self._read_watch()
+        self._started_in = os.environ.get(speech.project_variable, "")
+        self._checkout = _checkout(report.folder, self._started_in)
+        self._cache = ProjectCache(data, config, self._checkout)
         self._settings, fault = in_force(data, config)
         if fault:
             self._fault(fault)
@@ -54,6 +57,8 @@ class HookCall:
     def respond(self) -> Json:
         report = self._report
         if report.moment == dialect.BEFORE_TOOL:
+            if self._cache.is_absent and self._marks.claim(_NO_CACHE, for_seconds=60):
+                self._cache.wait(RULES_SECONDS)  # it was deleted, and block rules with it
             return self._before_tool()
         self._follow_turn()
         self._capture(report.moment)
@@ -70,7 +75,7 @@ class HookCall:
     def _follow_turn(self) -> None:
         """No host says that a prompt cut the agent short, but then no reply came before it."""
         report = self._report
-        if report.thread or report.cause == "system":
+        if report.thread or (report.moment == dialect.PROMPT and not report.by_person):
             return
         if report.moment == dialect.PROMPT:
             working = self._marks.age(_WORKING)
@@ -91,8 +96,8 @@ class HookCall:
         self._record(moment, key)
 
     def _brief(self) -> Json:
-        self._await_worker()
-        items = read_json(cache.cache_file(self._data, self._project, cache.BRIEF))
+        self._cache.wait(WAIT_SECONDS, for_brief=self._is_recorded())
+        items = self._cache.brief()
         if not items or self._mode == "off":
             return {}
         from waypost.reentry.compose import Item, compose
@@ -118,34 +123,14 @@ class HookCall:
             return {}
         return self._tell("brief", brief.text, [item.ref for item in brief.items])
 
-    def _await_worker(self) -> None:
-        """Only while the cache is known to be behind, and someone is mending that."""
-        # On a server a teammate may have changed anything, which taking in this start will show.
-        awaited = set(self._spool.pending("" if self._is_on_server() else self._project))
-        brief = cache.cache_file(self._data, self._project, cache.BRIEF)
-        has_store = os.path.isfile(os.path.join(self._data, "waypost.db"))
-        if not awaited and (os.path.exists(brief) or not has_store):
-            return
-        deadline = time.monotonic() + WAIT_SECONDS
-        while not os.path.exists(brief) or awaited.intersection(self._spool.pending()):
-            time.sleep(0.02)
-            if time.monotonic() > deadline or not self._worker_runs():
-                break
-        self._watch = self._read_watch()
-
-    def _is_on_server(self) -> bool:
-        saved = os.path.join(self._config, SERVER_FILE)
-        return bool(os.environ.get("WAYPOST_DB")) or os.path.exists(saved)
-
     def _prompt(self) -> Json:
         report = self._report
-        if report.thread or report.cause == "system":
-            return {}
-        typed = _plain(strip_own_text(report.text))
-        self._marks.clear(_GUARD)
-        if any(_plain(phrase) in typed for phrase in self._settings["hooks.guard_phrases"]):
-            self._marks.claim(_GUARD)
-        if self._marks.age(_BRIEF_OWED) is None:
+        if report.by_person:
+            typed = _plain(strip_own_text(report.text))
+            self._marks.clear(_GUARD)
+            if any(_plain(phrase) in typed for phrase in self._settings["hooks.guard_phrases"]):
+                self._marks.claim(_GUARD)
+        if report.thread or self._marks.age(_BRIEF_OWED) is None:
             return {}
         self._marks.clear(_BRIEF_OWED)
         return self._brief()
@@ -164,25 +149,25 @@ class HookCall:
         if own_tool(self._report.tool):
             from waypost.hook.callers import announce
 
-            announce(self._data, self._project, self._dialect.host, self._report)
+            announce(self._data, self._cache.key, self._dialect.host, self._report)
         return self._advise([], fired) if self._dialect.listens_before_tools else {}
 
     def _after_tool(self) -> Json:
         fixes = []
-        if self._watch["hints"] and self._report.output:
+        if self._cache.watch["hints"] and self._report.output:
             from waypost.hook.advice import fixes_for
 
-            fixes = fixes_for(self._watch["hints"], self._report)
+            fixes = fixes_for(self._cache.watch["hints"], self._report)
         rules = [rule for rule in self._triggered() if not rule["blocks"]]
         looping = loops.closes_a_loop(self._report, self._marks, self._checksum)
         return self._advise(fixes, rules, looping and self._marks.claim(f"loop {self._checksum}"))
 
     def _triggered(self) -> list[Json]:
-        if not self._watch["triggers"]:
+        if not self._cache.watch["triggers"]:
             return []
         from waypost.hook.advice import triggered
 
-        return triggered(self._watch["triggers"], self._report, self._checkout.root)
+        return triggered(self._cache.watch["triggers"], self._report, self._checkout.root)
 
     def _advise(self, fixes: Sequence[Json], rules: Sequence[Json], looping: bool = False) -> Json:
         """Each piece of advice once a session; a subagent has a context of its own."""
@@ -225,8 +210,15 @@ class HookCall:
     def _record(self, moment: str, key: str, content: Json | None = None) -> None:
         """Failing to record does not keep the hook from answering."""
         report = self._report
-        if "" in self._watch["paused"] or fitted(report.session) in self._watch["paused"]:
+        if not self._is_recorded():
             return
+        if (exclusion := self._exclusion()) and report.tool and not content:
+            if exclusion.covers_tool(report.folder, report.tool, report.input):
+                return
+            from copy import copy
+
+            report = copy(report)  # hints still go by the whole output
+            report.output = exclusion.cleared(report.tool, report.output, report.folder)
         from waypost.hook.capture import content_of, redactor_for
         from waypost.redaction.redactor import Redactor
 
@@ -246,27 +238,32 @@ class HookCall:
             **(content or content_of(report, redactor)),
         }
         try:
-            self._spool.append(record, self._project, is_work=moment in _WORK)
+            self._spool.append(record, self._cache.key, is_work=moment in _WORK)
             waking.wake(self._data, self._config)
         except OSError as error:
             self._fault(f"an event could not be saved: {error}")
 
     @property
     def _mode(self) -> str:
-        return str(self._watch["injection"] or self._settings["hooks.injection"]).lower()
+        return str(self._cache.watch["injection"] or self._settings["hooks.injection"]).lower()
 
-    def _read_watch(self) -> Json:
-        files = (
-            cache.cache_file(self._data, key, cache.WATCH)
-            for key in (self._project, cache.EVERYWHERE)
-        )
-        return next(filter(None, map(read_json, files)), _NO_WATCH)
+    def _is_recorded(self) -> bool:
+        """Whether the session is, just now: it is neither paused nor in an excluded folder."""
+        report, paused = self._report, self._cache.watch["paused"]
+        if exclusion := self._exclusion():
+            began = self._started_in or (report.folder if report.moment == dialect.START else "")
+            if exclusion.covers_folder(began):
+                self._marks.claim(_EXCLUDED)  # wherever its agent goes from there
+            if self._marks.age(_EXCLUDED) is not None or exclusion.covers_folder(report.folder):
+                return False
+        return "" not in paused and fitted(report.session) not in paused
 
-    def _worker_runs(self) -> bool:
-        try:
-            return waking.is_running(self._data)
-        except OSError:
-            return False
+    def _exclusion(self) -> Exclusion | None:
+        if not self._settings["capture.exclude"]:
+            return None
+        from waypost.exclusion import Exclusion
+
+        return Exclusion(self._settings["capture.exclude"])
 
     def _fault(self, cause: str) -> None:
         self._spool.note_fault(f"{self._dialect.host} hook", cause)

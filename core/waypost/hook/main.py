@@ -20,6 +20,8 @@ NESTED = "WAYPOST_NESTED"
 
 INPUT_SECONDS = 1.5
 ANSWER_SECONDS = 4.0
+BRIEF_SECONDS = 8.0
+"""For the calls that may wait for the worker. Hosts are told to wait ten."""
 TRANSFORM, TRANSFORM_SECONDS = "MessagesTransform", 9.0
 """OpenCode's plugin sends a request's messages, and sends them on untouched if it gets `{}`."""
 LARGEST_INPUT = LARGEST_PAYLOAD
@@ -90,6 +92,7 @@ def _answer(arguments: Sequence[str], run: _Run) -> dict[str, Any]:
     run.deadline = time.monotonic() + ANSWER_SECONDS
 
     from waypost.hook.call import HookCall
+    from waypost.hook.dialect import PROMPT, START
 
     dialect = part_of(host, "payloads", "DIALECT")
     report = dialect.read(payload)
@@ -97,6 +100,8 @@ def _answer(arguments: Sequence[str], run: _Run) -> dict[str, Any]:
         return {}
     if not report.session:
         raise PayloadError("the payload has no session_id")
+    if report.moment in (START, PROMPT):
+        run.deadline += BRIEF_SECONDS - ANSWER_SECONDS
     return HookCall(dialect, report, raw, data, config).respond()
 
 

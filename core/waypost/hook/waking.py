@@ -35,11 +35,17 @@ def is_running(data: str) -> bool:
     return lock is None
 
 
+def starting_file(data: str) -> str:
+    """It is there from the moment that a worker is started until that has loaded its code."""
+    return os.path.join(data, "spool", "worker.starting")
+
+
 def wake(data: str, config: str) -> None:
     """The worker is detached, and holds none of the host's pipes."""
     lock = take_lock(data)
     if lock is None:
         return
+    os.close(open_private(starting_file(data), 0))
     # -P keeps the user's repository, which is the current folder, off the import path.
     command = [sys.executable, "-P", "-m", WORKER, data, config]
     if sys.platform == "win32":
@@ -47,16 +53,21 @@ def wake(data: str, config: str) -> None:
 
         os.close(lock)  # a lock cannot be handed down here, so the worker takes it anew
         nowhere = subprocess.DEVNULL
-        detached = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
+        # A hidden console of its own: with none, each `git` that it runs would open a window.
+        hidden = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
         subprocess.Popen(
-            command, stdin=nowhere, stdout=nowhere, stderr=nowhere, cwd=data, creationflags=detached
+            command, stdin=nowhere, stdout=nowhere, stderr=nowhere, cwd=data, creationflags=hidden
         )
     else:
         # The worker inherits the lock, so there is no moment at which a second one could start.
         os.set_inheritable(lock, True)
         streams = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
+        program, command = sys.executable, [*command, str(lock)]
         try:
-            arguments = [*command, str(lock)]
-            os.posix_spawn(sys.executable, arguments, os.environ, file_actions=streams, setsid=True)
+            os.posix_spawn(program, command, os.environ, file_actions=streams, setsid=True)
+        except NotImplementedError:
+            # Pythons built for old C libraries, as conda's are. A group of its own also keeps the
+            # host's signals from the worker, and `subprocess` would take a third longer.
+            os.posix_spawn(program, command, os.environ, file_actions=streams, setpgroup=0)
         finally:
             os.close(lock)

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from sqlmodel import Session, col, func, select
@@ -10,6 +11,7 @@ from sqlmodel import Session, col, func, select
 from waypost.beliefs.guidance import version_of
 from waypost.beliefs.model import Belief, Status
 from waypost.beliefs.rules import Mode, Rule, rules_in_force
+from waypost.checkout import Checkout
 from waypost.events import pauses
 from waypost.events.jsonl import Json
 from waypost.events.workspace import Workspace
@@ -38,9 +40,11 @@ class Caches:
         self._workspace = workspace
         self._data = str(workspace.home.data)
         self._index = cache_file(self._data, EVERYWHERE, "index")
+        self._reviewed = cache_file(self._data, EVERYWHERE, "checkouts")
 
     def refresh(self) -> None:
         """Rewrite the files of every project that has changed. Failing costs only their age."""
+        self.review()
         try:
             if self._stale():
                 from filelock import FileLock
@@ -52,44 +56,92 @@ class Caches:
         except OSError as error:
             logger.warning("The hook's cache was not refreshed: %s", error)
 
+    def review(self) -> None:
+        """Look again at each known path where another repository or remote may be by now."""
+        reviewed, store = read_json(self._reviewed) or {}, self._workspace.store
+        with store.read() as db:
+            places = db.exec(select(CheckoutRow)).all()
+        current = {}
+        for place in places:
+            there, key = Checkout.of_repository(place.path), _key(place.path)
+            current[key] = [stamp := there.stamp, place.remote, place.root_commit]
+            if current[key] != reviewed.get(key) and stamp != "gone":
+                with store.read() as db:
+                    is_as_it_was = identity.project_seen_at(db, there)
+                if not is_as_it_was:
+                    found = identity.fingerprint(there)
+                    with store.write() as db:
+                        row = identity.review(db, found)
+                        current[key] = [stamp, row.remote, row.root_commit] if row else []
+        if current != reviewed:
+            with suppress(OSError):  # the hook then asks git itself
+                write_json(self._reviewed, current)
+
     def clear(self) -> None:
-        """After a change that the stamps do not see: a forget, a rebuild or a restored backup."""
+        """After a change that leaves the files wrong: a forget, or a restored backup."""
         clear_caches(self._data)
+
+    def outdate(self) -> None:
+        """After a rebuild began: all is written again, and served as it is until then."""
+        remove(self._index)
 
     def _stale(self) -> dict[str, tuple[str, Sequence[int]]]:
         """The stamp and the family of each place whose files are out of date, by its path."""
-        written = read_json(self._index) or {}
+        written, reviewed = read_json(self._index) or {}, read_json(self._reviewed) or {}
         with self._workspace.store.read() as db:
-            current = _stamps(db)
+            current = _stamps(db, reviewed)
         return {
             path: (stamp, family)
             for path, (stamp, family) in current.items()
             if written.get(_key(path)) != stamp
             or not Path(cache_file(self._data, _key(path), WATCH)).exists()
-        }
+        } | ({} if written.keys() <= {*map(_key, current)} else {"": current[""]})
 
     def _rewrite(self) -> None:
-        written = read_json(self._index) or {}
-        for path, (stamp, family) in self._stale().items():
+        written, reviewed = read_json(self._index) or {}, read_json(self._reviewed) or {}
+        # The files for everywhere come last: a hook that finds them stops waiting for its own.
+        for path, (stamp, family) in sorted(self._stale().items(), reverse=True):
             key = _key(path)
-            beliefs: Sequence[Belief] = ()
-            items, silenced = None, set[str]()
-            if family:
-                sources = read_sources(self._workspace, family, path)
-                beliefs, unpinned = sources.beliefs, offered(sources)
-                # A mute is about the brief alone: a muted rule must still block.
-                silenced = {item.ref for item in unpinned if item.withheld}
-                items = heeding(sources.pins, unpinned)
-            with self._workspace.store.read() as db:
-                watch = _watch(db, family, beliefs, silenced)
-            write_json(cache_file(self._data, key, WATCH), watch)
-            if items is not None:
-                write_json(cache_file(self._data, key, BRIEF), items)
-            written[key] = stamp
-        write_json(self._index, written)
+            if self._write(path, family, reviewed.get(key)):
+                written[key] = stamp
+        with self._workspace.store.read() as db:
+            known = {EVERYWHERE, *map(_key, db.exec(select(CheckoutRow.path)))}
+        write_json(self._index, {key: stamp for key, stamp in written.items() if key in known})
         for name in names_in(cache_folder(self._data)):
-            if f".{WATCH}." in name and name.partition(".")[0] not in written:
-                remove(str(Path(cache_folder(self._data), name)))  # of a project that was forgotten
+            key, _, part = name.partition(".")
+            if part.startswith((f"{WATCH}.", f"{BRIEF}.")) and key not in known:
+                remove(str(Path(cache_folder(self._data), name)))  # forgotten, or replaced
+
+    def _write(self, path: str, family: Sequence[int], checkout: Sequence[str] | None) -> bool:
+        """Returns whether the files are now whole. Rules never wait for a rebuild to end."""
+        watch_file, brief_file = (cache_file(self._data, _key(path), p) for p in (WATCH, BRIEF))
+        with self._workspace.store.read() as db:
+            derived = _derived_up_to(db)
+        beliefs: Sequence[Belief] = ()
+        items, silenced = None, set[str]()
+        if family:
+            sources = read_sources(self._workspace, family, path)
+            beliefs, unpinned = sources.beliefs, offered(sources)
+            # A mute is about the brief alone: a muted rule must still block.
+            silenced = {item.ref for item in unpinned if item.withheld}
+            items = heeding(sources.pins, unpinned)
+        with self._workspace.store.read() as db:
+            watch = _watch(db, family, beliefs, silenced)
+            derived = min(derived, _derived_up_to(db))
+            end = db.exec(select(func.max(EventRow.id))).one() or 0
+        last = read_json(watch_file) or {}
+        is_rebuilding = (
+            derived < min(last.get("derived", 0), end)
+            and last["family"] == [*family]
+            and Path(brief_file).exists()
+        )
+        if is_rebuilding:
+            watch["hints"], derived = last["hints"], last["derived"]
+        elif items is not None:
+            write_json(brief_file, items)
+        # Last, since its `checkout` vouches for the brief too.
+        write_json(watch_file, watch | {"checkout": checkout, "family": family, "derived": derived})
+        return not is_rebuilding
 
 
 def clear_caches(data: str) -> None:
@@ -111,7 +163,13 @@ def _key(path: str) -> str:
     return short_key(path) if path else EVERYWHERE
 
 
-def _stamps(db: Session) -> dict[str, tuple[str, Sequence[int]]]:
+def _derived_up_to(db: Session) -> int:
+    """The last event that every consumer in working order has taken in."""
+    working = db.exec(select(ConsumerRow).where(ConsumerRow.failures == 0))
+    return min((row.mark if row.version else 0 for row in working), default=0)
+
+
+def _stamps(db: Session, reviewed: Json) -> dict[str, tuple[str, Sequence[int]]]:
     """For each place, a text that changes whenever its files should."""
     decided = select(OperationRow.project_id, func.max(OperationRow.id))
     operations = dict(db.exec(decided.group_by(col(OperationRow.project_id))).all())
@@ -134,10 +192,12 @@ def _stamps(db: Session) -> dict[str, tuple[str, Sequence[int]]]:
         family = identity.family(db, place.project_id)
         parts = (operations, work, outside_sessions, checkpoints)
         own = [(member, *(part.get(member) for part in parts)) for member in family]
-        stamps[place.path] = (
-            repr((own, last_shared, derived, marked_toolchain(place.path), version_of(place.path))),
-            family,
+        on_disk = (
+            reviewed.get(_key(place.path)),
+            marked_toolchain(place.path),
+            version_of(place.path),
         )
+        stamps[place.path] = (repr((own, last_shared, derived, on_disk)), family)
     return stamps
 
 

@@ -29,6 +29,8 @@ from waypost.hook import dialect
 from waypost.hook.spool import Spool
 from waypost.hosts.auto_checkpoints import calls_for_one, take_checkpoints
 from waypost.hosts.caches import Caches
+from waypost.hosts.catch_up import CatchUp, When
+from waypost.hosts.importer import Transcripts
 from waypost.hosts.spooled import drafts_of
 from waypost.redaction.redactor import Redactor
 from waypost.reentry import state_file
@@ -53,22 +55,32 @@ class HostActivity:
 
 
 class Capture:
-    def __init__(self, workspace: Workspace, coordinator: Coordinator, caches: Caches) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        coordinator: Coordinator,
+        caches: Caches,
+        transcripts: Transcripts,
+    ) -> None:
+        self._catch_up = CatchUp(workspace.home.data, transcripts)
         self._workspace = workspace
         self._coordinator = coordinator
         self._caches = caches
         self._spool = Spool(str(workspace.home.data))
 
-    def drain(self) -> int:
+    def drain(self, transcripts: When = When.IF_CHEAP) -> int:
         """Store and derive what the hooks have spooled, and return how many events were new.
 
-        A record is removed last of all, so a crash loses nothing, and a start hook that sees it
-        gone knows that the cache has it. Draining twice stores nothing twice.
+        What they missed is made good from their sessions' `transcripts`. A record is removed last
+        of all, so a crash loses nothing, and a start hook that sees it gone knows that the cache
+        has it. Draining twice stores nothing twice.
         """
         recorder = Recorder(self._workspace, Channel.HOOK, pinned=False)
         waiting = self._spool.pending()
         while True:
-            self._take_in(recorder, self._take(waiting))
+            # A transcript waits for the last records, or it would be first with their events.
+            records = self._take(waiting)
+            self._take_in(recorder, records, None if waiting else transcripts)
             if not waiting:
                 return recorder.intake.events
 
@@ -114,6 +126,18 @@ class Capture:
         with self._workspace.store.read() as db:
             return [pause for pause in pauses.of_family(db, family) if pause.until is None]
 
+    @property
+    def is_excluded(self) -> bool:
+        """Whether the setting `capture.exclude` covers this folder."""
+        return self._workspace.is_excluded
+
+    def why_off(self, session: str = "") -> str:
+        """Why nothing of this session is recorded here just now; empty if it is."""
+        if self.is_excluded:
+            return "The user has excluded this folder from capture"
+        is_paused = any(pause.session in ("", session) for pause in self.paused())
+        return "The user has paused capture" if is_paused else ""
+
     def injection(self) -> Injection:
         """The mode that holds in this project: its own, or else the setting."""
         lead = self._workspace.family[0]
@@ -143,7 +167,7 @@ class Capture:
         """
         workspace, redact = self._workspace, self._workspace.redactor.text
         session = workspace.redactor.name(to.session)
-        if any(pause.session in ("", session) for pause in self.paused()):
+        if self.why_off(session):
             return
         record = {
             "moment": dialect.INJECTION,
@@ -184,7 +208,7 @@ class Capture:
                 records[path] = read_json(path)
         return records
 
-    def _take_in(self, recorder: Recorder, records: dict[str, Json]) -> None:
+    def _take_in(self, recorder: Recorder, records: dict[str, Json], when: When | None) -> None:
         """A record that cannot be stored is set aside, or it would stop every command for good."""
         try:
             drafts = [draft for record in records.values() for draft in drafts_of(record)]
@@ -194,21 +218,26 @@ class Capture:
         except Exception:
             logger.debug("A record in the spool cannot be stored", exc_info=True)
             if len(each := [*records.items()]) > 1:
-                self._take_in(recorder, dict(each[: len(each) // 2]))
-                self._take_in(recorder, dict(each[len(each) // 2 :]))
+                self._take_in(recorder, dict(each[: len(each) // 2]), None)
+                self._take_in(recorder, dict(each[len(each) // 2 :]), when)
                 return
             with suppress(OSError):  # it is gone, or it waits for room on the disk
                 self._spool.set_aside(*records)
             drafts, records = [], {}
+        self._catch_up.follow(records.values(), when)
         self._follow(drafts, [record for record in records.values() if calls_for_one(record)])
         for path in records:
             remove(path)
 
     def _follow(self, drafts: Sequence[Draft], occasions: Sequence[Json]) -> None:
         """Bring all that depends on these events up to date."""
+        exclusion = self._workspace.exclusion
+        drafts = [draft for draft in drafts if not exclusion.covers_folder(draft.folder)]
+        occasions = [each for each in occasions if not exclusion.covers_folder(each["folder"])]
         checkouts = {folder: checkout_of(folder) for folder in {d.folder for d in drafts}}
         for folder in {d.folder for d in drafts if d.type is EventType.SESSION_START}:
             self._workspace.project_of(checkouts[folder])  # a resumed session may have moved
+        self._caches.review()
         self._coordinator.catch_up()
         roots = {checkout.root: checkout for checkout in checkouts.values()}
         places = [self._workspace.at(checkout) for checkout in roots.values()]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -51,7 +52,7 @@ class Transcripts:
 
     def find(self, *, everywhere: bool = False) -> list[Transcript]:
         """This project's transcripts in each host's usual place, or every project's."""
-        return self._survey(self._usual(everywhere, []), [])
+        return self._survey(self._admitted(self._usual(everywhere, [])), [])
 
     def import_(
         self,
@@ -76,7 +77,9 @@ class Transcripts:
             logs = self._usual(everywhere, skipped)
         else:
             logs = discovery.at(paths, self._workspace.checkout.root, skipped)
-        found = self._survey(logs, skipped)
+        admitted = self._admitted(logs)
+        recorder.intake.excluded_sessions = len(logs) - len(admitted)
+        found = self._survey(admitted, skipped)
         due = [transcript for transcript in found if transcript.is_new or revive]
         recorder.intake.unchanged = len(found) - len(due)
         report = on_progress or (lambda _done, _total: None)
@@ -93,6 +96,30 @@ class Transcripts:
         )
         report(reading + deriving, reading + deriving)
         return recorder.intake
+
+    def read_again(self, paths: Iterable[Path], member: str = "") -> int:
+        """Store what is new in a live session's files, and return the bytes that were read.
+
+        Of a database, only the session `member` is read. This is no import, and derives nothing.
+        """
+        logs = discovery.at(paths, self._workspace.checkout.root, [])
+        own = self._admitted([one for one in logs if one.log.member in ("", member)])
+        due = [transcript for transcript in self._survey(own, []) if transcript.is_new]
+        recorder = Recorder(self._workspace, Channel.TRANSCRIPT, pinned=False, as_import=False)
+        for group in _groups(due):
+            self._import_group(group, recorder)
+        return sum(transcript.size for transcript in due)
+
+    def _admitted(self, found: Sequence[Found]) -> list[Found]:
+        """Less the sessions that began in an excluded folder, and their subagents wherever."""
+        exclusion = self._workspace.exclusion
+        kept = [one for one in found if not exclusion.covers_folder(one.log.header.folder)]
+        if len(kept) == len(found):
+            return kept
+        paths = {(one.path, one.log.member) for one in kept}
+        left_out = (one for one in found if (one.path, one.log.member) not in paths)
+        sessions = {_session_of(one) for one in left_out if not one.log.header.is_subagent}
+        return [o for o in kept if not (o.log.header.is_subagent and _session_of(o) in sessions)]
 
     def _usual(self, everywhere: bool, skipped: list[Skip]) -> list[Found]:
         found = discovery.in_usual_places(self._workspace.checkout.root, skipped)
@@ -168,6 +195,12 @@ class Transcripts:
             else:
                 groups[key] = Skip(str(path), line, self._workspace.redactor.text(why))
         return groups.values()
+
+
+def _session_of(found: Found) -> tuple[str, str] | None:
+    with suppress(Exception):  # it is reported if it is imported
+        return next((draft.host, draft.session) for draft in found.log.read(lambda *_: None))
+    return None
 
 
 def _groups(transcripts: Sequence[Transcript]) -> Iterator[list[Transcript]]:

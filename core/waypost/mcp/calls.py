@@ -7,7 +7,7 @@ from pathlib import Path
 
 from waypost.api import Waypost
 from waypost.checkout import Checkout
-from waypost.errors import InputError, NotFoundError, StoreError, WaypostError
+from waypost.errors import InputError, NotFoundError, RefusedError, StoreError, WaypostError
 from waypost.events.journal import Author
 from waypost.events.own_text import defuse, wrap
 from waypost.files import short_key
@@ -57,6 +57,8 @@ def _perform(home: Home, project: Path, name: str, arguments: Mapping[str, objec
             "start one with `waypost install` or `waypost import`."
         )
     with Waypost.open(project, home=home, actor="agent", catch_up=False) as wp:
+        if wp.capture.is_excluded and not wp.is_project:
+            raise RefusedError("The user has excluded this folder, so Waypost knows nothing of it.")
         is_current = _catch_up(wp)
         text = tool.function(Call(wp, author), **given)
     return text if is_current or tool.writes else f"{text}\n{_BEHIND}"

@@ -37,11 +37,11 @@ class Call:
 
     @property
     def is_paused(self) -> bool:
-        return any(pause.session in ("", self.author.session) for pause in self.wp.capture.paused())
+        return bool(self.wp.capture.why_off(self.author.session))
 
     def refuse_if_paused(self) -> None:
-        if self.is_paused:
-            raise RefusedError("The user has paused capture, so nothing was saved.")
+        if reason := self.wp.capture.why_off(self.author.session):
+            raise RefusedError(f"{reason}, so nothing was saved.")
 
 
 def _ref(given: str) -> str:

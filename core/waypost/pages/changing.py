@@ -43,6 +43,8 @@ class PageOperation:
         shown, file = folder.shown(path), folder.root / path
         if Path(os.path.realpath(file)) != file:
             raise RefusedError(f"{shown} leads through a symlink. Name the file itself.")
+        if self.workspace.exclusion.covers(str(file)):
+            raise RefusedError(f"{shown} is kept out by the setting capture.exclude.")
         try:
             content = read_page(folder.root, path, self.workspace.redactor)
         except UnreadableError as error:

@@ -73,7 +73,7 @@ class _Update:
         if is_interrupted:
             with store.write() as db:
                 pending.settle(workspace, db)
-        listing = list_pages(self.folder.root)
+        listing = self._listing()
         drafts = pending.own_drafts(workspace, listing.drafts)
         with store.read() as db:
             place = db.get(PlaceRow, self.folder.place)
@@ -95,6 +95,12 @@ class _Update:
             changes = [described(change, self.folder, first=first) for change in operation.changes]
             announce(workspace, db, operation, changes)
         return changes
+
+    def _listing(self) -> Listing:
+        listing, exclusion = list_pages(self.folder.root), self._workspace.exclusion
+        root, stamps = str(self.folder.root), listing.stamps.items()
+        listing.stamps = {path: stamp for path, stamp in stamps if not exclusion.covers(path, root)}
+        return listing
 
     def _stale(self, db: Session, place: PlaceRow | None, listing: Listing) -> set[str]:
         if place is None:
@@ -157,7 +163,7 @@ class _Update:
     def _gone(self, unlisted: set[str]) -> set[str]:
         """A path that still opens has come back since, or is reached by a symlink or other case."""
         if any(stamp_at(self.folder.root / path) for path in unlisted):
-            return unlisted - list_pages(self.folder.root).stamps.keys()
+            return unlisted - self._listing().stamps.keys()
         return unlisted
 
     def _found(self, project_id: int, place: PlaceRow, noticed: Noticed) -> OperationRow:

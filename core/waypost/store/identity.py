@@ -1,50 +1,38 @@
 """Which project a folder belongs to. A project is a repository, not a path."""
 
-import os
 import re
-from dataclasses import dataclass
-from urllib.parse import unquote
+from collections.abc import Sequence
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, select, update
 
 from waypost.checkout import Checkout
-from waypost.git import ask_git
+from waypost.fingerprint import Fingerprint as Fingerprint
+from waypost.fingerprint import fingerprint as fingerprint
+from waypost.fingerprint import is_still, origin, same_name, usual_spelling
+from waypost.store import generation
 from waypost.store.tables.decided import ProjectRow
-from waypost.store.tables.evidence import CheckoutRow
-
-# https://user@host:443/team/app.git and git@host:team/app both become host/team/app.
-_NETWORK_REMOTE = re.compile(r"(?:\w[\w+.-]*://)?(?:[^/]*@)?([^/:]{2,})(?::\d+(?=/))?[:/]+(.+)")
-_MOST_CLONE_HOPS = 5
-
-
-@dataclass(frozen=True)
-class Fingerprint:
-    """What a repository keeps when it is moved or cloned."""
-
-    path: str
-    remote: str = ""
-    root_commit: str = ""
-
-
-def fingerprint(checkout: Checkout) -> Fingerprint:
-    if not checkout.git_dir:
-        return Fingerprint(checkout.root)
-    roots = _git(checkout.root, "rev-list", "--max-parents=0", "--first-parent", "HEAD")
-    return Fingerprint(checkout.repository, _origin(checkout), roots.partition("\n")[0])
+from waypost.store.tables.derived import ConsumerRow
+from waypost.store.tables.evidence import CheckoutRow, EventRow, SessionRow
+from waypost.store.tables.work import CheckpointRow
 
 
 def project_seen_at(db: Session, checkout: Checkout) -> int | None:
-    """The quick answer, for a repository that is where it was and still is what it was."""
+    """The quick answer, for a repository that is where it was and just as it was."""
     row = db.get(CheckoutRow, checkout.repository)
-    if row is None or (checkout.git_dir and not _holds(checkout, row.root_commit)):
+    if row is None:
         return None
-    return row.project_id
+    if not checkout.git_dir:
+        return row.project_id if is_still(checkout, row.remote, row.root_commit) else None
+    # Finding the first commit walks the whole history, so a remote is asked for first.
+    if row.remote and row.root_commit:
+        return row.project_id if origin(checkout) == row.remote else None
+    return row.project_id if fingerprint(checkout) == _as_seen(row) else None
 
 
 def recognise(db: Session, found: Fingerprint) -> int | None:
     """The known project that `found` is a checkout of."""
     rows = db.exec(select(CheckoutRow).order_by(col(CheckoutRow.project_id))).all()
-    for is_same in (_grew_in_place, _shares_a_remote, _was_moved_or_cloned):
+    for is_same in (_stayed_in_place, _shares_a_remote, _was_moved_or_cloned):
         for row in rows:
             if is_same(row, found):
                 return row.project_id
@@ -53,14 +41,30 @@ def recognise(db: Session, found: Fingerprint) -> int | None:
 
 def register(db: Session, found: Fingerprint) -> int:
     """Note where a project was seen, creating it if it is new."""
-    project_id = recognise(db, found)
-    if project_id is None:
-        project = ProjectRow(name=_name(found.path))
-        db.add(project)
-        db.flush()
-        project_id = project.id
-    db.merge(CheckoutRow(project_id=project_id, **vars(found)))
+    if row := review(db, found):
+        return row.project_id
+    project_id = recognise(db, found) or _new_project(db, found.path).id
+    db.add(CheckoutRow(project_id=project_id, **vars(found)))
     return project_id
+
+
+def review(db: Session, found: Fingerprint) -> CheckoutRow | None:
+    """Bring what is known of a path up to date. None if no known project is there now."""
+    row = db.get(CheckoutRow, found.path)
+    if row is None:
+        return None
+    if not _stayed_in_place(row, found):
+        # The repository that was here may turn up elsewhere, and should be known again.
+        earlier = f"{row.path} (replaced, p{row.project_id})"
+        db.merge(CheckoutRow.model_validate(row.model_dump() | {"path": earlier}))
+        db.delete(row)
+        db.flush()
+        return None
+    if found.root_commit or found.remote:  # otherwise git may just have failed to say
+        if left_behind := _clones_left_behind(db, row, found.remote):
+            _part(db, [row], left_behind)
+        row.remote, row.root_commit = found.remote, found.root_commit or row.root_commit
+    return row
 
 
 def family(db: Session, project_id: int) -> tuple[int, ...]:
@@ -80,53 +84,97 @@ def family(db: Session, project_id: int) -> tuple[int, ...]:
     return (lead, *sorted(m for m in parents if m != lead and leader(m) == lead))
 
 
-def _grew_in_place(row: CheckoutRow, found: Fingerprint) -> bool:
-    """A folder stays its project through `git init`, and until another repository replaces it."""
-    roots = {row.root_commit, found.root_commit} - {""}
-    # With no remote on either side, a new root is most likely an amended first commit.
-    return row.path == found.path and (len(roots) < 2 or row.remote == found.remote)
+def _stayed_in_place(row: CheckoutRow, found: Fingerprint) -> bool:
+    """`found` may come from an export, which was made elsewhere or earlier."""
+    if row.path != found.path:
+        return False
+    there = Checkout.of_repository(found.path)
+    if there.stamp == "gone":
+        return len({row.root_commit, found.root_commit} - {""}) < 2
+    return all(is_still(there, each.remote, each.root_commit) for each in (row, found))
 
 
 def _shares_a_remote(row: CheckoutRow, found: Fingerprint) -> bool:
-    return bool(found.remote) and found.remote == row.remote
+    remote = usual_spelling(found.remote)
+    return bool(remote) and remote == usual_spelling(row.remote) == _remote_now(row)
 
 
 def _was_moved_or_cloned(row: CheckoutRow, found: Fingerprint) -> bool:
     """A first commit alone proves nothing: repositories made from one template share it."""
     if not found.root_commit or row.root_commit != found.root_commit:
         return False
-    known = Checkout.around(row.path)
-    if known.root != row.path or not known.git_dir:
-        return not (row.remote and found.remote) or row.path == found.path
-    return bool({row.path, _origin(known)} & {found.path, found.remote} - {""})
+    remote = _remote_now(row)
+    if same_name(remote, found.remote, parts=2):
+        return True  # by a mirror, or by another name for the host
+    if not _is_there(row):
+        return not (remote and found.remote)
+    return bool({row.path, remote} & {found.path, found.remote} - {""})
 
 
-def _origin(checkout: Checkout, hops: int = 0) -> str:
-    """Where the repository came from. A clone of a local clone takes that one's origin."""
-    listed = _git(checkout.root, "config", "--local", "--get-regexp", r"^remote\..*\.url$")
-    urls = dict(line.split(" ", 1) for line in listed.splitlines() if " " in line)
-    url = urls.get("remote.origin.url") or next(iter(urls.values()), "")
-    if not url:
-        return ""
-    is_local = url.startswith(("file://", ".", "/")) or ":" not in url[2:]
-    if not is_local and (match := _NETWORK_REMOTE.fullmatch(url)):
-        return f"{match[1]}/{match[2].rstrip('/').removesuffix('.git')}".lower()
-    path = unquote(url.removeprefix("file://")) if url.startswith("file://") else url
-    path = os.path.realpath(os.path.join(checkout.repository, path))
-    path = path.removesuffix(f"{os.sep}.git")
-    source = Checkout.around(path)
-    if source.root != path or not source.git_dir or hops == _MOST_CLONE_HOPS:
-        return path
-    return _origin(source, hops + 1) or source.repository
+def _clones_left_behind(db: Session, row: CheckoutRow, remote: str) -> list[CheckoutRow]:
+    """Those of its project, when a clone gets a remote of its own, as one of a template does."""
+    if not row.remote or same_name(remote, row.remote) or remote == usual_spelling(row.remote):
+        return []
+    others = select(CheckoutRow).where(
+        CheckoutRow.project_id == row.project_id, CheckoutRow.path != row.path
+    )
+    clones = [other for other in db.exec(others) if _is_there(other)]
+    ours = {remote, row.path} - {""}
+    return [clone for clone in clones if ours.isdisjoint((clone.path, _remote_now(clone)))]
 
 
-def _holds(checkout: Checkout, commit: str) -> bool:
-    return bool(commit) and _git(checkout.root, "cat-file", "-t", commit) == "commit"
+def _part(db: Session, *sides: Sequence[CheckoutRow]) -> None:
+    """The side with fewer sessions becomes a new project, and takes them along.
+
+    What was decided stays with the other: nothing says which checkout it was meant for.
+    """
+    project = db.get_one(ProjectRow, sides[0][0].project_id)
+    sessions = db.exec(select(SessionRow).where(SessionRow.project_id == project.id)).all()
+    places = {folder: Checkout.around(folder).repository for folder in {s.folder for s in sessions}}
+
+    def sessions_of(side: Sequence[CheckoutRow]) -> list[SessionRow]:
+        return [s for s in sessions if any(places[s.folder] == row.path for row in side)]
+
+    def claim(side: Sequence[CheckoutRow]) -> tuple[int, bool]:
+        return len(sessions_of(side)), any(_name(row.path) == project.name for row in side)
+
+    leaving = min(sides, key=claim)
+    new = _new_project(db, leaving[0].path)
+    new.injection, new.pauses = project.injection, project.pauses
+    for session in sessions_of(leaving):
+        events = update(EventRow).where(col(EventRow.session_id) == session.id)
+        checkpoints = update(CheckpointRow).where(
+            col(CheckpointRow.project_id) == project.id, col(CheckpointRow.session) == session.name
+        )
+        for change in (events, checkpoints):
+            db.exec(change.values(project_id=new.id))
+        session.project_id = new.id
+    for row in leaving:
+        row.project_id = new.id
+    db.exec(update(ConsumerRow).values(version=0))  # each then starts again by itself
+    generation.renew(db)
+
+
+def _is_there(row: CheckoutRow) -> bool:
+    there = Checkout.of_repository(row.path)
+    return bool(there.git_dir) and is_still(there, row.remote, row.root_commit)
+
+
+def _remote_now(row: CheckoutRow) -> str:
+    """It may have been changed since Waypost last looked."""
+    is_there = _is_there(row)
+    return origin(Checkout.of_repository(row.path)) if is_there else usual_spelling(row.remote)
+
+
+def _as_seen(row: CheckoutRow) -> Fingerprint:
+    return Fingerprint(row.path, row.remote, row.root_commit)
+
+
+def _new_project(db: Session, path: str) -> ProjectRow:
+    db.add(project := ProjectRow(name=_name(path)))
+    db.flush()
+    return project
 
 
 def _name(path: str) -> str:
     return re.split(r"[\\/]", path.rstrip("\\/"))[-1].removesuffix(".git") or path
-
-
-def _git(folder: str, *arguments: str) -> str:
-    return ask_git(folder, *arguments).strip()

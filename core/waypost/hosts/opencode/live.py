@@ -36,7 +36,7 @@ def transformed(payload: Json, limit: int, strategy: str, data: str, config: str
 
 
 def _afresh(job: Job, payload: Json, file: PrefixFile, data: str, config: str) -> Compacted | None:
-    """None while capture is paused: what was removed could not be kept."""
+    """None where capture is paused or excluded: what was removed could not be kept."""
     from waypost.checkout import Checkout
     from waypost.compaction.area import Context
     from waypost.events import pauses
@@ -49,6 +49,8 @@ def _afresh(job: Job, payload: Json, file: PrefixFile, data: str, config: str) -
     checkout = Checkout.around(payload["cwd"])
     workspace = Workspace(home, load_settings(home.settings), checkout, HOST, now)
     try:
+        if workspace.is_excluded:
+            return None
         family = workspace.family
         with workspace.store.read() as db:
             if any(pause.covers(session, now()) for pause in pauses.of_family(db, family)):

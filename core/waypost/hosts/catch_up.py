@@ -1,0 +1,103 @@
+"""Makes good what hooks missed in a session that they saw, from the host's own transcript.
+
+A power cut, a full disk or a hook that gave up loses a report; some moments have no hook at all.
+"""
+
+import json
+import logging
+import time
+from collections.abc import Iterable
+from enum import Enum, auto
+from pathlib import Path
+
+from waypost.events.jsonl import Json
+from waypost.events.placement import checkout_of
+from waypost.files import read_json, remove, short_key
+from waypost.home import make_private_folder, write_atomically
+from waypost.hook import cache, dialect
+from waypost.hook.registry import part_of
+from waypost.hosts.importer import Transcripts
+
+_BYTES_A_SECOND = 200_000
+"""A transcript is read from its start, so a long one is read less often: 2% of a core or so."""
+_KEPT_SECONDS = 30 * 86_400
+_AT_REST = (dialect.REPLY, dialect.END)
+_OF_THE_SESSION = (dialect.START, dialect.PROMPT, dialect.AFTER_TOOL, *_AT_REST)
+
+logger = logging.getLogger(__name__)
+
+
+class When(Enum):
+    """How soon a transcript that has changed is read again."""
+
+    AFTER_A_TURN = auto()
+    IF_CHEAP = auto()
+    NOW = auto()
+
+
+class CatchUp:
+    def __init__(self, data: Path, transcripts: Transcripts) -> None:
+        self._data = str(data)
+        self._transcripts = transcripts
+
+    def follow(self, records: Iterable[Json], when: When | None) -> None:
+        """Note the transcripts of these records' sessions, and read those of any that are due."""
+        own = [record for record in records if record["moment"] in _OF_THE_SESSION]
+        latest = {(r["host"], r["session"], r["thread"], r.get("transcript")): r for r in own}
+        if when and any(record["moment"] in (dialect.START, dialect.END) for record in own):
+            when = When.NOW  # a brief or a checkpoint is about to be made
+        try:
+            for record in latest.values():
+                self._note(record)
+            if when:
+                for file, note in cache.notes(self._data).items():
+                    self._read_if_due(file, note, when)
+        except OSError as error:
+            logger.warning("The transcripts of live sessions were not read: %s", error)
+
+    def _note(self, record: Json) -> None:
+        moment, given = record["moment"], record.get("transcript", "")
+        member = "" if given else record["thread"] or record["session"]
+        project = short_key(checkout_of(record["folder"]).repository)
+        file = cache.note_file(self._data, project, given or f"{record['host']} {member}")
+        known = read_json(file)
+        if path := given or (known["path"] if known else _in_usual_place(record["host"], member)):
+            new = {"session": record["session"], "path": path, "member": member}
+            unread = {"version": "", "read_at": time.time(), "bytes": 0}
+            state = {"at_rest": moment in _AT_REST, "ended": moment == dialect.END}
+            if (note := (known or new | unread) | state) != known:
+                _save(file, note)
+
+    def _read_if_due(self, file: str, note: Json, when: When) -> None:
+        version, waited = cache.version_of(note["path"]), abs(time.time() - note["read_at"])
+        if version in ("", note["version"]):
+            if waited > _KEPT_SECONDS:
+                remove(file)
+            return
+        is_cheap = waited * _BYTES_A_SECOND >= note["bytes"]
+        if when is When.NOW or (is_cheap and (note["at_rest"] or when is When.IF_CHEAP)):
+            path = Path(note["path"])
+            # Claude Code and Gemini CLI keep subagents' transcripts in the session's own folder.
+            beside = [f for f in path.parent.iterdir() if f.name == note["session"] and f.is_dir()]
+            size = self._transcripts.read_again([path, *beside], note["member"])
+            if size or not note["ended"]:
+                _save(file, note | {"version": version, "read_at": time.time(), "bytes": size})
+            else:
+                remove(file)  # its database changes with every other session
+
+
+def _in_usual_place(host: str, name: str) -> str:
+    """For a host whose hooks do not say: the file that is named for the session, or a database."""
+    files: list[Path] = [*part_of(host, "transcript", "TRANSCRIPTS").usual_place()]
+    likely = [f for f in files if name in f.name] or [f for f in files if f.suffix == ".db"]
+    return str(max(likely, key=_last_written, default=""))
+
+
+def _last_written(path: Path) -> float:
+    return max(f.stat().st_mtime for f in (path, Path(f"{path}-wal")) if f.exists())
+
+
+def _save(file: str, note: Json) -> None:
+    """Synced to the disk, unlike the spool: it is what a power cut is mended from."""
+    make_private_folder(Path(file).parent)
+    write_atomically(Path(file), json.dumps(note))
