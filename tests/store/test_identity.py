@@ -1,4 +1,6 @@
+import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -212,3 +214,18 @@ def test_worktrees_of_a_bare_repository_stay_one_project(tmp_path, repo):
         wp.rules.add("Keep commits small.")
     git(tmp_path / "two", "config", "core.autocrlf", "input")
     assert "Keep commits small." in LiveSession(tmp_path / "two").start()
+
+
+def test_a_session_from_before_a_move_is_found_by_the_remote_that_it_names(wp, repo):
+    git(repo, "remote", "add", "origin", "git@git.example:ada/shop.git")
+    about = {
+        "id": "a",
+        "cwd": "/gone/shop",
+        "git": {"repository_url": "https://git.example/ada/shop"},
+    }
+    lines = [("session_meta", about), ("event_msg", {"type": "user_message", "message": "Add VAT"})]
+    rollout = Path.home() / ".codex" / "sessions" / "rollout-a.jsonl"
+    rollout.parent.mkdir(parents=True)
+    rollout.write_text("".join(json.dumps({"type": t, "payload": p}) + "\n" for t, p in lines))
+    wp.transcripts.import_()
+    assert wp.events.list()[0].text == "Add VAT"

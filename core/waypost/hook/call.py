@@ -62,12 +62,15 @@ class HookCall:
             return self._before_tool()
         self._follow_turn()
         self._capture(report.moment)
+        if report.compressed and self._marks.claim(f"compressed {report.compressed}"):
+            self._marks.claim(_BRIEF_OWED)
         if report.moment == dialect.START:
             return self._brief()
         if report.moment == dialect.PROMPT:
-            return self._prompt()
+            self._guard()
+            return self._owed_brief()
         if report.moment == dialect.AFTER_TOOL:
-            return self._after_tool()
+            return self._owed_brief() or self._after_tool()
         if report.moment == dialect.COMPACTION and not self._dialect.restarts_after_compaction:
             self._marks.claim(_BRIEF_OWED)
         return {}
@@ -96,6 +99,7 @@ class HookCall:
         self._record(moment, key)
 
     def _brief(self) -> Json:
+        self._marks.clear(_BRIEF_OWED)
         self._cache.wait(WAIT_SECONDS, for_brief=self._is_recorded())
         items = self._cache.brief()
         if not items or self._mode == "off":
@@ -118,22 +122,21 @@ class HookCall:
             session=self._report.session,
             most_characters=self._dialect.most_characters,
         )
-        once = f"{self._report.cause} {brief.text}"
+        once = f"{self._report.cause} {self._report.compressed} {brief.text}"
         if not brief.text or not self._marks.claim(once, for_seconds=TWICE_SECONDS):
             return {}
         return self._tell("brief", brief.text, [item.ref for item in brief.items])
 
-    def _prompt(self) -> Json:
-        report = self._report
-        if report.by_person:
-            typed = _plain(strip_own_text(report.text))
+    def _owed_brief(self) -> Json:
+        """After a compaction that no start follows, it goes with whatever comes next."""
+        return {} if self._report.thread or self._marks.age(_BRIEF_OWED) is None else self._brief()
+
+    def _guard(self) -> None:
+        if self._report.by_person:
+            typed = _plain(strip_own_text(self._report.text))
             self._marks.clear(_GUARD)
             if any(_plain(phrase) in typed for phrase in self._settings["hooks.guard_phrases"]):
                 self._marks.claim(_GUARD)
-        if report.thread or self._marks.age(_BRIEF_OWED) is None:
-            return {}
-        self._marks.clear(_BRIEF_OWED)
-        return self._brief()
 
     def _before_tool(self) -> Json:
         age = self._marks.age(_GUARD)

@@ -100,7 +100,7 @@ def _answer(arguments: Sequence[str], run: _Run) -> dict[str, Any]:
         return {}
     if not report.session:
         raise PayloadError("the payload has no session_id")
-    if report.moment in (START, PROMPT):
+    if report.moment in (START, PROMPT) or report.compressed:
         run.deadline += BRIEF_SECONDS - ANSWER_SECONDS
     return HookCall(dialect, report, raw, data, config).respond()
 

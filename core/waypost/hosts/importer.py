@@ -15,10 +15,13 @@ from waypost.events.placement import checkout_of
 from waypost.events.recorder import Intake, Recorder, Skip
 from waypost.events.vocabulary import Channel
 from waypost.events.workspace import Workspace
+from waypost.fingerprint import Fingerprint, network_remote
 from waypost.hosts import discovery
 from waypost.hosts.discovery import Found, unreadable
+from waypost.hosts.revision import Revision
 from waypost.hosts.transcripts import Header, Log
 from waypost.progress import OnProgress
+from waypost.store import identity
 from waypost.store.bulk import insert_missing
 from waypost.store.tables.evidence import TranscriptRow
 
@@ -82,6 +85,8 @@ class Transcripts:
         found = self._survey(admitted, skipped)
         due = [transcript for transcript in found if transcript.is_new or revive]
         recorder.intake.unchanged = len(found) - len(due)
+        if not pinned:
+            self._note_moved(transcript.header for transcript in due)
         report = on_progress or (lambda _done, _total: None)
         reading = sum(transcript.size for transcript in due)
         deriving, done = int(reading * _DERIVING_SHARE) + 1, 0
@@ -125,13 +130,25 @@ class Transcripts:
         found = discovery.in_usual_places(self._workspace.checkout.root, skipped)
         if everywhere:
             return found
-        family = self._workspace.family
-        ours = {
-            folder
-            for folder in {one.log.header.folder for one in found}
-            if self._workspace.known_project(checkout_of(folder)) in family
-        }
-        return [one for one in found if one.log.header.folder in ours]
+        family, places = self._workspace.family, {_place(one.log.header) for one in found}
+        ours = {place for place in places if self._project_at(*place) in family}
+        return [one for one in found if _place(one.log.header) in ours]
+
+    def _project_at(self, folder: str, remote: str) -> int | None:
+        known = self._workspace.known_project(checkout_of(folder))
+        if known or not remote:
+            return known
+        with self._workspace.store.read() as db:
+            return identity.recognise(db, Fingerprint(checkout_of(folder).root, remote))
+
+    def _note_moved(self, headers: Iterable[Header]) -> None:
+        """A folder that is gone is still known by its remote, where the transcript has that."""
+        for folder, remote in dict.fromkeys(map(_place, headers)):
+            checkout = checkout_of(folder)
+            is_plain = self._workspace.redactor.name(folder) == folder
+            if remote and is_plain and not self._workspace.known_project(checkout):
+                with self._workspace.store.write() as db:
+                    identity.register(db, Fingerprint(checkout.root, remote))
 
     def _survey(self, found: Iterable[Found], skipped: list[Skip]) -> list[Transcript]:
         """How each stands against its last import, in the order in which they are best imported."""
@@ -154,11 +171,13 @@ class Transcripts:
             insert_missing(db, TranscriptRow, [{"path": name} for name in names])
             known = db.exec(select(TranscriptRow).where(col(TranscriptRow.path).in_(names)))
             rows = {row.path: row for row in known}
+        revision, skipped = Revision(self._workspace), recorder.intake.skipped
         recorder.append(
             draft
-            for name, transcript in zip(names, group, strict=True)
-            for draft in self._drafts(transcript, rows[name], recorder.intake.skipped)
+            for name, one in zip(names, group, strict=True)
+            for draft in revision.follow(one.log, self._drafts(one, rows[name], skipped))
         )
+        revision.finish()
         with store.write(recorder.generation) as db:
             db.add_all(rows.values())
 
@@ -195,6 +214,12 @@ class Transcripts:
             else:
                 groups[key] = Skip(str(path), line, self._workspace.redactor.text(why))
         return groups.values()
+
+
+def _place(header: Header) -> tuple[str, str]:
+    """Its folder; and its remote, if the folder cannot be asked for that."""
+    is_gone = header.folder and not os.path.isdir(header.folder)
+    return header.folder, network_remote(header.remote) if is_gone else ""
 
 
 def _session_of(found: Found) -> tuple[str, str] | None:
