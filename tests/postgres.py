@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 from itertools import count
 from pathlib import Path
 from urllib.parse import quote
@@ -29,16 +30,60 @@ def programs():
     return next((Path(path).resolve().parent for path in found if path), None)
 
 
+class Pooler:
+    """A real PgBouncer in front of a server, on a socket in that one's folder."""
+
+    def __init__(self, server, mode):
+        self.folder = server.folder / f"pooler-{mode}"
+        self.folder.mkdir()
+        settings = {
+            "unix_socket_dir": self.folder,
+            "listen_port": 5432,
+            "auth_type": "plain",
+            "auth_file": self.folder / "users",
+            "pool_mode": mode,
+            "server_round_robin": 1,  # so that nothing can count on its last session
+            "server_reset_query_always": 1,
+        }
+        lines = ["[databases]", f"* = host={server.folder}", "[pgbouncer]"]
+        lines += [f"{name} = {value}" for name, value in settings.items()]
+        (self.folder / "pooler.ini").write_text("\n".join(lines) + "\n")
+        (self.folder / "users").write_text(f'"{USER}" "{PASSWORD}"\n')
+        if server.owner:
+            shutil.chown(self.folder, **server.owner)
+        command = [pooler_program(), self.folder / "pooler.ini"]
+        self._process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **server.owner)
+        while not (self.folder / ".s.PGSQL.5432").exists():
+            assert self._process.poll() is None, "PgBouncer did not start"
+            time.sleep(0.01)
+
+    def url(self, database):
+        return _url(self.folder, database)
+
+    def close(self):
+        self._process.kill()
+        self._process.wait()
+
+
+def pooler_program():
+    return shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
+
+
+def _url(folder, database):
+    """With the password pasted in as it is, as people do."""
+    return f"postgresql://{USER}:{PASSWORD}@{quote(str(folder), safe='')}/{database}"
+
+
 class Server:
     def __init__(self):
         self._programs = programs()
         self.folder = Path(tempfile.mkdtemp(prefix="waypost-pg-"))
         self._names = (f"store_{n}" for n in count())
         # PostgreSQL refuses to run as root.
-        self._owner = {"user": "nobody"} if os.geteuid() == 0 else {}
+        self.owner = {"user": "nobody"} if os.geteuid() == 0 else {}
         (self.folder / "password").write_text(PASSWORD)
-        if self._owner:
-            shutil.chown(self.folder, **self._owner)
+        if self.owner:
+            shutil.chown(self.folder, **self.owner)
         login = ["--username", USER, "--pwfile", "password", "--auth", "password"]
         self._run("initdb", "--no-sync", "--encoding", "UTF8", "--locale", "C", *login, "data")
         self.start()
@@ -55,8 +100,7 @@ class Server:
         shutil.rmtree(self.folder)
 
     def url(self, database):
-        """With the password pasted in as it is, as people do."""
-        return f"postgresql://{USER}:{PASSWORD}@{quote(str(self.folder), safe='')}/{database}"
+        return _url(self.folder, database)
 
     def connect(self, database="postgres", **more):
         import psycopg
@@ -78,7 +122,5 @@ class Server:
     def _run(self, program, *arguments):
         command = [self._programs / program, *arguments]
         bare = {"PATH": os.defpath}
-        done = subprocess.run(
-            command, cwd=self.folder, env=bare, capture_output=True, **self._owner
-        )
+        done = subprocess.run(command, cwd=self.folder, env=bare, capture_output=True, **self.owner)
         assert done.returncode == 0, done.stderr.decode()

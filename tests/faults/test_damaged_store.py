@@ -35,12 +35,16 @@ def overwrite(store, position):
     store.write_bytes(content)
 
 
-def spoil(store, table):
+def root_of(store, table):
     with closing(sqlite3.connect(store)) as db:
         (root,) = db.execute(
             "SELECT rootpage FROM sqlite_master WHERE name = ?", [table]
         ).fetchone()
-    overwrite(store, (root - 1) * PAGE)
+    return (root - 1) * PAGE
+
+
+def spoil(store, table):
+    overwrite(store, root_of(store, table))
 
 
 def decided(wp):
@@ -81,6 +85,39 @@ def test_losing_what_owns_or_describes_records_loses_none_of_them(store, repo, t
         assert (decided(wp), wp.events.count()) == (["r1", "m1", "b1"], STEPS + 3)
         still_works(wp)
     assert troubles(repo) == []
+
+
+@pytest.mark.parametrize("table", ["arrival", "tombstone", "belief"])
+def test_after_a_salvage_an_import_adds_nothing_forgotten_and_nothing_twice(
+    store, repo, tmp_path, table
+):
+    (notes := tmp_path / "MEMORY.md").write_text("- The search index is sharded by month\n")
+    with Waypost.open(repo) as wp:
+        wp.transfer.import_([notes])
+        wp.forget(["b1"])
+        wp.forget(matching="step30")
+        wp.forget(matching="sharded")
+        events = wp.events.count()
+    spoil(store, table)
+
+    assert table in salvage_store().damaged
+
+    with Waypost.open(repo) as wp:
+        (transcript,) = (tmp_path / "transcripts").iterdir()
+        transcript.write_text(transcript.read_text() + "\n")
+        assert wp.transfer.import_([transcript, notes]).is_empty
+        assert (wp.events.count(), wp.beliefs.list(None)) == (events, [])
+    assert troubles(repo) == []
+
+
+@pytest.mark.parametrize("tables", [["checkout"], ["project"], ["checkout", "project"]])
+def test_a_salvaged_project_keeps_its_folder_and_its_name(store, repo, tables):
+    roots = [root_of(store, table) for table in tables]
+    for root in roots:
+        overwrite(store, root)
+    salvage_store()
+    with Waypost.open(repo) as wp:
+        assert (wp.projects.current().ref, wp.projects.current().name) == ("p1", "shop")
 
 
 def test_rows_behind_a_wide_gap_in_the_numbers_are_saved_too(store, repo):

@@ -33,7 +33,11 @@ def test_the_migrations_build_exactly_the_tables_that_the_code_declares(wp, engi
         poolclass=NullPool,
     )
     with stock.connect() as connection:
-        assert differences(connection, compare_type=False) == []
+        found = [
+            (what, each.table.name) for what, each in differences(connection, compare_type=False)
+        ]
+    # An exclusion by hash keeps these paths unique there, and Alembic does not see one.
+    assert sorted(found) == [("add_constraint", "page_place"), ("add_constraint", "transcript")]
 
 
 def test_the_listed_revisions_are_the_migrations_on_disk():

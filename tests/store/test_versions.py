@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from tests.store.versions import make
-from waypost import Waypost, copy_store
+from tests.support import make_repo, said, session, stored_bytes
+from waypost import Health, Waypost, copy_store, diagnose, restore_backup
 from waypost.store.schema import REVISIONS
 
 VERSIONS = Path(make.__file__).parent
@@ -73,3 +74,78 @@ def test_copying_from_an_older_file_leaves_that_file_as_it_was(tmp_path, home):
     copied = copy_store(f"sqlite:///{tmp_path / 'new.db'}", source=f"sqlite:///{old}")
     assert copied.rows["event"] == len(before["event"])
     assert rows_of(old) == before
+
+
+@pytest.mark.sqlite_only("the fixtures are SQLite files")
+@pytest.mark.parametrize("revision", REVISIONS[:-1])
+def test_a_migration_gives_no_spent_ref_again(revision, home, repo):
+    with closing(sqlite3.connect(store := unpacked(revision, home))) as db, db:
+        db.execute("UPDATE sqlite_sequence SET seq = seq + 50")
+    before = rows_of(store)["sqlite_sequence"]
+    Waypost.open(repo, catch_up=False).close()
+    assert rows_of(store)["sqlite_sequence"] == before
+
+
+def orphan_checks():
+    return [(check.health, check.remedy) for check in diagnose() if check.name == "orphans"]
+
+
+@pytest.fixture
+def blog(tmp_path):
+    """The folder of the project that `0002-orphans` forgot, with that store in the home."""
+    old = unpacked("0002-orphans", tmp_path / "old")
+    make.relocate(old, make.ROOT, str(tmp_path.resolve()))
+    restore_backup(old)
+    (tmp_path / "blog").mkdir()
+    with Waypost.open(tmp_path / "blog") as opened:
+        yield opened
+
+
+def test_orphans_of_an_older_store_are_kept_apart_until_a_person_decides(blog, tmp_path):
+    assert "Mondays" in blog.show("e5").text
+    assert blog.projects.get("p2").folders == []
+    assert (blog.recall("publish Mondays Markdown"), blog.beliefs.list(None)) == ([], [])
+    ((health, remedy),) = orphan_checks()
+    assert (health, "forget p2" in remedy, "merge p2" in remedy) == (Health.WARNING, True, True)
+
+    blog.transfer.export(tmp_path / "all.jsonl", everything=True)
+    with Waypost.open(tmp_path / "blog", home=tmp_path / "other") as other:
+        assert other.transfer.import_([tmp_path / "all.jsonl"]).events == 3
+
+    blog.projects.merge(["p2"])
+    assert [memory.text for memory in blog.memories.list()] == ["Posts are written in Markdown"]
+    assert orphan_checks() == []
+
+
+def test_orphans_can_be_forgotten_like_any_project(blog):
+    assert len(blog.forget(["p2"]).events) == 2
+    assert (b"Mondays" in stored_bytes(blog), orphan_checks()) == (False, [])
+
+
+@pytest.mark.parametrize("has_data", [False, True])
+def test_an_older_export_with_orphans_is_taken_whole(wp, tmp_path, has_data):
+    with Waypost.open(make_repo(tmp_path / "blog"), home=tmp_path / "old") as old:
+        old.record(session("late", said("Publish on Mondays")))
+        old.remember("Posts are written in Markdown")
+        header, *rows, end = old.transfer.lines()
+    rows = [row for row in rows if row["table"] not in ("project", "checkout")]
+    lines = (header, *rows, end | {"rows": len(rows)})
+    (file := tmp_path / "old.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    if has_data:
+        wp.record(session("own", said("Add a cart")))
+
+    imported = wp.transfer.import_([file])
+
+    assert (imported.events, imported.records["memory"], wp.memories.list()) == (1, 1, [])
+    assert [health for health, _ in orphan_checks()] == [Health.WARNING]
+
+
+@pytest.mark.sqlite_only("a server enforces its keys for every client")
+def test_doctor_finds_and_mends_orphans_that_an_older_process_still_writes(wp, home):
+    wp.record(session("late", said("Publish on Mondays")))
+    with closing(sqlite3.connect(home / "waypost.db")) as db, db:
+        db.execute("UPDATE event SET project_id = 7, session_id = 7, import_id = 7")
+    assert [health for health, _ in orphan_checks()] == [Health.FAILED]
+    diagnose(fix=True)
+    assert [health for health, _ in orphan_checks()] == [Health.WARNING]
+    assert wp.projects.get("p7").name == "recovered p7"

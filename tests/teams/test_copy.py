@@ -1,6 +1,8 @@
 """Moving a store to a server and back."""
 
 import io
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 
 import pytest
 
@@ -18,6 +20,8 @@ from waypost import (
     restore_backup,
     use_store,
 )
+from waypost.store import moving, schema
+from waypost.store.engine import database_at
 
 AWKWARD = "nul \0, no character \uffff0, 缓存 🦦, 100% 'quoted' \\x"
 
@@ -125,3 +129,45 @@ def test_a_copy_leaves_another_program_s_database_alone(wp, tmp_path):
     with pytest.raises(RefusedError, match="another program's"):
         copy_store(str(theirs), replace=True)
     assert theirs.read_bytes() == before
+
+
+def test_what_is_written_during_a_copy_that_switches_reaches_the_new_store(
+    wp, url, cli, monkeypatch
+):
+    wp.remember("Staging is rebuilt nightly")
+    copy_rows, writing = moving.replace_rows, []
+
+    def copy_while_someone_writes(*arguments):
+        copied = copy_rows(*arguments)
+        writing.append(others.submit(wp.record, session("live", said("The queue drains at noon"))))
+        wait(writing, timeout=0.5)  # it gets no turn, unless it may write to the old store
+        return copied
+
+    monkeypatch.setattr(moving, "replace_rows", copy_while_someone_writes)
+    with ThreadPoolExecutor() as others:
+        cli.text("store", "copy", url, "--use")
+    writing[0].result()
+
+    assert cli.json("store", "show")["shared"]
+    assert "The queue drains at noon" in cli.text("events")
+
+
+def test_an_open_console_follows_a_switch_of_store(wp, url, repo):
+    wp.remember("In the file")
+    use_store(url)
+    wp.remember("On the server")
+    with Waypost.open(repo) as later:
+        assert [memory.text for memory in later.memories.list()] == ["On the server"]
+
+
+def test_an_older_store_on_a_server_is_migrated_with_its_orphans(server, repo, home):
+    url = server.url(name := server.create())
+    with closing(database_at(url)) as database, database.migrating() as db:
+        schema.upgrade(db, "0002")
+    with server.connect(name) as direct:
+        direct.execute("INSERT INTO waypost.session VALUES (1, 4, 'record', 'late', '')")
+        direct.execute("INSERT INTO waypost.tombstone VALUES ('mark')")
+
+    with Waypost.open(repo, home=Home(home, home, url)) as wp:
+        assert (wp.projects.get("p4").name, wp.projects.current().ref) == ("recovered p4", "p5")
+    assert [path.name for path in home.glob("backups/*.db")] == ["schema-0002.db"]

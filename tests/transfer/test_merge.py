@@ -1,9 +1,10 @@
 import re
+from itertools import pairwise
 
 import pytest
 
 from tests.store.versions import make
-from tests.support import ClaudeSession, edited, make_repo, said, session
+from tests.support import ClaudeSession, edited, make_repo, said, session, stored_bytes
 from tests.transfer.sources import exported
 from waypost import Status, Waypost
 from waypost.events.model import Draft
@@ -149,3 +150,58 @@ def test_tombstones_travel_with_an_export(origin, shop, filled, tmp_path):
     origin.forget(["e4", "m1", "r1", "g1"])
     send(origin, shop, tmp_path)
     assert shop.transfer.import_([filled.export]).is_empty
+
+
+def test_taking_a_merge_back_leaves_no_project_that_it_made(wp, opened, tmp_path):
+    wp.record(session("own", said("Add a cart")))
+    for name in ("secret-venture", "still-in-use"):
+        other = opened(make_repo(tmp_path / name))
+        other.record(session(name, said("Hello")))
+        other.projects.set_identity("A side project.")
+        other.transfer.export(tmp_path / f"{name}.jsonl")
+    run = wp.transfer.import_(sorted(tmp_path.glob("*.jsonl"))).ref
+    with Waypost.open(tmp_path / "still-in-use") as used:
+        used.remember("Written after the import")
+
+    assert wp.forget([run]).projects == ["p2"]
+
+    assert b"secret-venture" not in stored_bytes(wp)
+    assert sorted(project.name for project in wp.projects.list()) == ["shop", "still-in-use"]
+
+
+def test_taking_a_merge_back_reverts_its_edits_unless_more_was_changed(wp, repo, opened, tmp_path):
+    other = opened(repo)
+    first, second = (wp.remember(text).ref for text in ("Staging is nightly", "Tax is due in May"))
+    wp.transfer.export(tmp_path / "ours.jsonl")
+    other.transfer.import_([tmp_path / "ours.jsonl"])
+    other.edit(first, "Staging is fortnightly")
+    other.edit(second, "Tax is due in June")
+    run = send(other, wp, tmp_path).ref
+    wp.edit(second, "Tax is due in July")
+
+    erasure = wp.forget([run])
+
+    assert [wp.show(ref).text for ref in (first, second)] == [
+        "Staging is nightly",
+        "Tax is due in July",
+    ]
+    assert b"fortnightly" not in stored_bytes(wp)
+    assert [hit.ref for hit in wp.recall("nightly")] == [first]
+    assert [wp.show(ref).changes[0].label for ref in erasure.kept_edits] == ["Tax is due in June"]
+    assert send(other, wp, tmp_path).ref is None
+
+
+def test_a_merge_tells_that_a_turn_which_both_stores_have_was_rewound(wp, repo, opened, tmp_path):
+    other, talk = opened(repo), ClaudeSession(repo).user("Add a cart").assistant("Done.")
+    talk.user("Always use pnpm, never npm.").assistant("Noted.")
+    for earlier, line in pairwise(talk.lines):
+        line["parentUuid"] = earlier["uuid"]
+    wp.transcripts.import_([talk.save(tmp_path / "t")])
+    assert wp.beliefs.list()
+    talk.user("Add tax", parentUuid=talk.lines[1]["uuid"])
+    talk.assistant("Added.", parentUuid=talk.lines[-1]["uuid"])
+    other.transcripts.import_([talk.save(tmp_path / "t")])
+
+    send(other, wp, tmp_path)
+
+    assert wp.beliefs.list() == []

@@ -18,7 +18,10 @@ _SINGLE = {
     DocumentName.DEBUGGING: ("debugging notes", debugging.blocks, debugging.EMPTY),
     DocumentName.CHANGELOG: ("changelog of work", changelog.blocks, changelog.EMPTY),
 }
-_SOURCES = "The ref in brackets is a line's source: `waypost show REF` prints it in full."
+_SOURCES = (
+    "The ref in brackets is a line's source: `waypost show REF` prints it in full. "
+    "Dates are in UTC."
+)
 
 
 def pages_of(

@@ -50,5 +50,5 @@ class Sources:
         return [memory for memory in self.memories if memory.type in types]
 
     def happened(self, *types: EventType) -> Iterable[Event]:
-        """Newest first."""
-        return self.events.all(EventFilter(types=types))
+        """Newest first, without rewound turns and words that nobody typed."""
+        return (event for event in self.events.all(EventFilter(types=types)) if event.stands)

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from waypost.events import tombstones
-from waypost.events.model import Draft
 from waypost.events.placement import checkout_of
 
 
@@ -16,15 +15,17 @@ class Cutoffs:
         self.by_mark = by_mark
         self._by_session: dict[tuple[str, str], list[datetime]] = {}
 
-    def cover(self, draft: Draft, now: datetime | None) -> bool:
-        """Of a redacted draft. Give `now` for a live one, which no time in the future stops."""
+    def cover(
+        self, host: str, session: str, folder: str, at: datetime, now: datetime | None = None
+    ) -> bool:
+        """Give `now` for a live event, which no time in the future stops."""
         if not self.by_mark:
             return False
-        name = (draft.host, draft.session)
+        name = (host, session)
         if name not in self._by_session:
-            marks = {tombstones.of_session(*name), *_marks_of(draft.folder)}
+            marks = {tombstones.of_session(*name), *_marks_of(folder)}
             self._by_session[name] = [self.by_mark[mark] for mark in marks & self.by_mark.keys()]
-        return any(draft.at <= until <= (now or until) for until in self._by_session[name])
+        return any(at <= until <= (now or until) for until in self._by_session[name])
 
 
 def _marks_of(folder: str) -> set[bytes]:

@@ -198,7 +198,8 @@ class Recorder:
     def _is_cut_off(self, draft: Draft, *, live: bool) -> bool:
         if self._revive or self._channel not in tombstones.SELF_NAMING:
             return False
-        return self._cutoffs.cover(draft, self._workspace.clock() if live else None)
+        now = self._workspace.clock() if live else None
+        return self._cutoffs.cover(draft.host, draft.session, draft.folder, draft.at, now)
 
     def _save(
         self,

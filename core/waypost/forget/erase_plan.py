@@ -70,6 +70,8 @@ class Doomed:
     projects: set[int] = field(default_factory=set)
     sessions: set[int] = field(default_factory=set)
     """Those that lose every event."""
+    named_sessions: set[int] = field(default_factory=set)
+    """Those that a ref of a session, a project or an import stands for, in whole or in part."""
     transcripts: set[int] = field(default_factory=set)
     pages: DoomedPages = field(default_factory=DoomedPages)
     pieces: DoomedPieces = field(default_factory=DoomedPieces)
@@ -156,7 +158,10 @@ def _add_row(db: Session, doomed: Doomed, kind: RefKind, number: int) -> None:
         raise NotFoundError(f"There is no {ref}, so nothing was forgotten. Check the ref.")
     numbers = _with_members(db, number) if kind is RefKind.PROJECT else (number,)
     if kind in _EVENTS_OF:
-        doomed.events.update(db.exec(select(EventRow.id).where(_EVENTS_OF[kind].in_(numbers))))
+        events = db.exec(select(EventRow.id).where(_EVENTS_OF[kind].in_(numbers))).all()
+        doomed.events.update(events)
+        if kind is not RefKind.EVENT:
+            doomed.named_sessions |= sessions_of(db, events)
     if kind in doomed.records:
         doomed.records[kind].add(number)
     elif kind is RefKind.PROJECT:

@@ -69,7 +69,7 @@ def _cutoffs(db: Session, doomed: Doomed, now: datetime) -> dict[bytes, datetime
     last = select(SessionRow.host, SessionRow.name, func.max(EventRow.at)).join(
         EventRow, EVENT.session_id == SessionRow.id
     )
-    for some in chunks(doomed.sessions):
+    for some in chunks(doomed.sessions & doomed.named_sessions):
         own = last.where(col(SessionRow.id).in_(some)).group_by(SessionRow.host, SessionRow.name)
         marks |= {
             tombstones.of_session(host, name): max(at, now) for host, name, at in db.exec(own)

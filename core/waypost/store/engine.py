@@ -71,6 +71,7 @@ class Store:
         """All or nothing, one writer at a time. Refused unless the generation is still `since`."""
         while True:
             with (database := self.database).write() as db:
+                db.connection()  # takes the turn
                 if database is not self.database:
                     continue  # the home moved on while this waited for its turn
                 if since is not None and since != self.generation(db):

@@ -85,7 +85,7 @@ class Transfer:
             elif named and all(map(Path.exists, named)):  # or else all are refused, below
                 transcripts = [path for path in named if not importing.take(path)]
         finally:
-            if not result.is_empty:
+            if not result.is_empty or result.known:  # a known event may have been retracted
                 self._drop_caches()
                 self._coordinator.catch_up()
                 self._workspace.changed()

@@ -81,6 +81,7 @@ class Merger:
         self._add_dependants()
         self._add_texts(events.long_texts, history.versions)
         self._merge.writer.flush()
+        events.retract()
 
     def _hold(self, tables: Sequence[str]) -> None:
         for name in tables:

@@ -7,9 +7,11 @@ from typing import Any
 
 from sqlmodel import col, select
 
-from waypost.events import deduplicate, tombstones
+from waypost.events import deduplicate, queries, tombstones
+from waypost.events.cutoffs import Cutoffs
 from waypost.events.queries import EVENT
-from waypost.events.vocabulary import EDITS, Channel, EventType
+from waypost.events.vocabulary import EDITS, RETRACTED, Channel, EventType
+from waypost.hosts.amending import amend
 from waypost.refs import RefKind
 from waypost.store.bulk import chunks
 from waypost.store.columns import digest
@@ -40,10 +42,12 @@ class EventMerge:
         self._numbering = merge.numbering
         self._sessions = sessions
         self._own = self._own_events()
+        self._cutoffs = Cutoffs({} if merge.revive else tombstones.cutoffs(merge.db))
         self._claimed: set[bytes] = set()
         self._loose: list[Row] = []
         self._citing: list[_Incoming] = []
         self._sessions_with_losses: set[int] = set()
+        self._retracted: dict[int, str] = {}
         self.long_texts: set[bytes] = set()
         """The digests of those that the new events need."""
         self.ledger_keys: dict[bytes, bytes] = {}
@@ -77,6 +81,13 @@ class EventMerge:
             if channel in tombstones.SELF_NAMING or (channel == Channel.RECORD and is_unmoved):
                 self._merge.writer.add(_ARRIVAL, arrival)
 
+    def retract(self) -> None:
+        """Last of all: the other store may have learnt that an event here does not stand."""
+        stored = queries.by_number(self._merge.db, self._retracted).values()
+        standing = (event for event in stored if RETRACTED not in event.details)
+        if details := {e.id: {**e.details, RETRACTED: self._retracted[e.id]} for e in standing}:
+            amend(self._merge.db, details)
+
     def _paired(self, lines: Iterable[Line]) -> Iterator[_Incoming]:
         last: Row = {}
         for line in lines:
@@ -90,8 +101,11 @@ class EventMerge:
             is_named = (
                 row["channel"] in tombstones.SELF_NAMING and last.get("event_id") == row["id"]
             )
-            own = [] if is_named else [tombstones.of_event(form, name) for form in line.forms]
-            yield _Incoming(row, last if is_named else self._arrival(row, last, own[0]), own)
+            if is_named:
+                yield _Incoming(row, last, [tombstones.of_report(last["key"])])
+            else:
+                marks = [tombstones.of_event(form, name) for form in line.forms]
+                yield _Incoming(row, self._arrival(row, last, marks[0]), marks)
 
     def _arrival(self, event: Row, given: Row, mark: bytes) -> Row:
         """`record` names an event by its project's number, which may be another here."""
@@ -121,7 +135,7 @@ class EventMerge:
             is_lost = not buried.isdisjoint(incoming.marks) or (
                 row["channel"] == Channel.JOURNAL and numbering.cites_gone(row["source_id"])
             )
-            if not number or (number == _NEW and is_lost):
+            if not number or (number == _NEW and (is_lost or self._is_cut_off(row))):
                 numbering.gone["event"].add(row["id"])
                 self._sessions_with_losses.add(row["session_id"])
                 merge.result.forgotten += 1
@@ -130,12 +144,20 @@ class EventMerge:
             if number != _NEW:
                 numbering.local["event"][row["id"]] = number
                 merge.result.known += 1
+                if why := row["details"].get(RETRACTED):
+                    self._retracted[number] = why
                 continue
             numbering.allot("event", row["id"])
             if row["type"] == EventType.INJECTION or row["channel"] == Channel.OPERATOR:
                 self._citing.append(incoming)
             else:
                 self._insert(incoming, self._with_refs(row) if row["channel"] in _OWN else row)
+
+    def _is_cut_off(self, event: Row) -> bool:
+        session = self._sessions.get(event["session_id"])
+        if not session or event["channel"] not in tombstones.SELF_NAMING:
+            return False
+        return self._cutoffs.cover(session["host"], session["name"], session["folder"], event["at"])
 
     def _find(
         self,
