@@ -5,7 +5,7 @@ import json
 import pytest
 
 from waypost import compact, in_openai_format
-from waypost.compaction.numbering import numbered_lines
+from waypost.events.numbering import numbered_lines
 
 IMAGE = {
     "type": "image",

@@ -21,6 +21,7 @@ from pathlib import Path
 PORT = 8719
 SECONDS = 150
 PROMPT_TOKENS = 9000
+SNAPSHOT = "<state_snapshot>A summary</state_snapshot>"
 
 
 def anthropic(turn, call_id):
@@ -99,6 +100,12 @@ def handler(script, requests):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             path = self.path.partition("?")[0]
             speak = next((form for end, form in FORMATS.items() if path.endswith(end)), None)
+            if path.endswith(":generateContent"):  # Gemini CLI compresses its history
+                self.send_response(200)
+                self.send_header("Content-Type", "application/json")
+                self.end_headers()
+                self.wfile.write(json.dumps(gemini(SNAPSHOT, "")[0]).encode())
+                return
             if speak is None:
                 self.send_error(404)
                 return

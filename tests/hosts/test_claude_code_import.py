@@ -388,3 +388,24 @@ def test_real_transcripts_import_once_and_rebuild_to_the_same_state(
         before = state()
         assert {consumer.failures for consumer in wp.rebuild()} == {0}
         assert state() == before
+
+
+@pytest.mark.parametrize(
+    ("asked", "answering", "window"),
+    [
+        ("claude-sonnet-4-5[1m]", "claude-sonnet-4-5", 1_000_000),
+        ("", "claude-opus-4-8", 1_000_000),
+        ("claude-opus-4-5", "claude-opus-4-5-20251101", 200_000),
+    ],
+)
+def test_the_window_is_that_of_the_sessions_model(wp, repo, tmp_path, asked, answering, window):
+    session = ClaudeSession(repo).user("Add a cart")
+    session.line("attachment", attachment={"type": "model", "identity": {"modelId": asked}})
+    session.assistant("Added.").lines[-1]["message"] |= {
+        "model": answering,
+        "usage": {"input_tokens": 180_000},
+    }
+
+    wp.transcripts.import_([session.save(tmp_path)])
+
+    assert wp.context.pressure(session.name).window == window

@@ -59,6 +59,18 @@ def test_work_is_judged_by_the_file_as_it_is_now(wp, cart, work, text, status):
     assert (entry.path, entry.status, entry.added, entry.removed) == ("cart.py", status, 3, 2)
 
 
+def test_an_overwritten_file_is_new_only_where_it_differs_from_what_was_read(wp, cart, tmp_path):
+    view = "".join(f"{n}\t{line}\n" for n, line in enumerate(BEFORE.splitlines(), 1))
+    transcript = ClaudeSession(cart.parent).tool("Read", {"file_path": str(cart)}, view)
+    transcript.tool("Write", {"file_path": str(cart), "content": AFTER}, "Updated")
+    wp.transcripts.import_([transcript.save(tmp_path)])
+
+    [entry] = wp.ledger.list()
+    assert (entry.status, entry.added, entry.removed) == ("reverted", 3, 2)
+    cart.write_text(AFTER)
+    assert wp.show("w1").status == "active"
+
+
 def test_moved_lines_and_a_renamed_file_are_followed(wp, cart, repo, work):
     work((cart, OLD, NEW))
     digest = wp.show("w1").digest

@@ -12,10 +12,10 @@ from sqlmodel import Session
 from waypost.compaction import pieces, reading
 from waypost.compaction.faults import count_faults, is_same_file
 from waypost.compaction.model import CacheEntry, Faults, Fetched
-from waypost.compaction.numbering import lines_of
 from waypost.compaction.reading import Cached
 from waypost.errors import InputError, NotFoundError, StoreError
 from waypost.events import queries
+from waypost.events.numbering import lines_of
 from waypost.events.vocabulary import EventType
 from waypost.events.workspace import Workspace
 from waypost.refs import RefKind

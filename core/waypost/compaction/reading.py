@@ -7,11 +7,11 @@ from sqlmodel import Session, col, select
 
 from waypost.compaction import pieces
 from waypost.compaction.calls import file_printed_by, first_line_printed
-from waypost.compaction.numbering import lines_of
 from waypost.compaction.pressure import whole_tokens
 from waypost.errors import InputError, NotFoundError
 from waypost.events import blobs, queries
 from waypost.events.model import Event
+from waypost.events.numbering import lines_of
 from waypost.events.queries import EVENT, EVENTS
 from waypost.events.stream import sessions_named
 from waypost.events.vocabulary import BOOKKEEPING, TYPED, EventType, Outcome

@@ -3,6 +3,7 @@
 The hook imports this, so a pattern is compiled only for a message that could match it.
 """
 
+import json
 import re
 
 INTERRUPT, REJECTION = "interrupt", "rejection"
@@ -40,19 +41,18 @@ _RELAYED = (
     "ci-monitor-event",
     "mcp-resource",
     "heartbeat(?=>\\s*<automation_id>)",
-    "tick",
+    "tick(?=>\\d+:)",
     "skill(?=>\\s*<name>)",
     "(?:codex|realtime)_delegation",
     "codex_internal_context",
     "agent_message_board_notification",
-    "user_action",
+    "user_action(?=>\\s*<context>)",
 )
 # Messages that a host words itself and sends with no tag or flag: whole, and by their opening.
 _ITS_PHRASES = (
     "Warmup",
     "Tool loaded.",
     "Continue from where you left off.",
-    "Please continue.",
     "System: Please continue.",
 )
 _ITS_OPENINGS = (
@@ -122,7 +122,8 @@ class Message:
         stop = next((stop for stop in _STOPS if text.startswith(stop)), "")
         text = text.removeprefix(stop)
         if "command-name" in added:
-            text = f"{added['command-name'].strip()} {added.get('command-args', '').strip()}"
+            arguments = added.get("command-args", "").strip()
+            text = f"{added['command-name'].strip()} {arguments}" if arguments else ""
         self.added = added
         """The content of each block that a host added, by its tag."""
         self.stop = _STOPS.get(stop, "")
@@ -164,8 +165,12 @@ def _typed(text: str) -> str:
 
 def _is_notice(text: str) -> bool:
     """`Stop hook feedback: …`, or the `{"task_id": …}` that Claude Code queues for itself."""
-    is_task = text.startswith('{"') and text.endswith("}") and '"task_id"' in text[:200]
-    return is_task or text[:80].partition(" ")[2].startswith("hook feedback:")
+    if not text.startswith("{") or '"task_id"' not in text[:200]:
+        return text[:80].partition(" ")[2].startswith("hook feedback:")
+    try:
+        return "task_id" in json.loads(text)
+    except (ValueError, RecursionError):
+        return False
 
 
 def _is_unknown_wrapper(text: str) -> bool:

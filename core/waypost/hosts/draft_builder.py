@@ -35,7 +35,7 @@ class Narrator:
     """The circumstances of the next thing that the person types."""
     aliases: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """By the first word of a key: what else may stand there."""
-    _templates: Templates | None = None
+    templates: Templates | None = None
 
     def move_to(self, line: int, time: object) -> None:
         self.line, self.at = line, read_time(time) or self.at
@@ -45,9 +45,9 @@ class Narrator:
 
     def prompt(self, key: str, text: str, *, queued: bool = False) -> Iterator[Draft]:
         """What the person typed of a user message. A subagent's prompts are its parent's words."""
-        self._templates = self._templates or Templates(self.host, self.folder)
+        self.templates = self.templates or Templates(self.host, self.folder)
         message = Message(text)
-        typed = "" if self.thread else as_typed(message.typed, self._templates)
+        typed = "" if self.thread else as_typed(message.typed, self.templates)
         if typed != message.typed:
             yield from self.not_typed(key, text)
         if typed:

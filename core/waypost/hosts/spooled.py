@@ -40,7 +40,7 @@ def drafts_of(record: Json) -> Iterator[Draft]:
     elif moment == dialect.PROMPT:
         message = Message(text, source=record["cause"])
         typed = "" if base.thread else as_typed(message.typed, Templates(base.host, base.folder))
-        otherwise = Cue.QUEUED if record.get("cut_in") or message.is_steering else Cue.NONE
+        otherwise = Cue.QUEUED if record.get("cut_in") else Cue.NONE
         cue = Cue.COMMAND if is_command(typed) else otherwise
         yield _typed(base, typed, details_of(message, cue))
     elif moment != dialect.RISK:

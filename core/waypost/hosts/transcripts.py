@@ -11,6 +11,9 @@ from pathlib import Path
 from waypost.events.jsonl import OnSkip
 from waypost.events.model import Draft
 
+READING = 2
+"""Part of each fingerprint. Raise it when readers learn to correct what they stored before."""
+
 
 @dataclass(frozen=True)
 class Header:
@@ -23,8 +26,7 @@ class Header:
     folder_hash: str = ""
     """The SHA-256 of the folder's path, from a host that may give nothing else."""
     remote: str = ""
-    root_commit: str = ""
-    """These two name its repository, where the host notes them."""
+    """That of its repository, where the host notes it."""
 
 
 @dataclass(frozen=True)
@@ -84,4 +86,4 @@ def files_under(top: Path) -> Iterator[Path]:
 def measure(*paths: Path) -> tuple[int, str]:
     statuses = [path.stat() for path in paths]
     size = sum(status.st_size for status in statuses)
-    return size, f"{size} {max(status.st_mtime_ns for status in statuses)}"
+    return size, f"{READING} {size} {max(status.st_mtime_ns for status in statuses)}"

@@ -8,12 +8,14 @@ from sqlmodel import Session
 
 from waypost.events import blobs, queries
 from waypost.events.model import Event
+from waypost.events.numbering import lines_of
 from waypost.events.vocabulary import EventType
 from waypost.store.tables.evidence import EventRow
 from waypost.store.tables.work import LedgerRow
 from waypost.work.survival import PART, squeezed
 
 _WHOLE = "="
+_LOOKBACK = 80
 _WRITES = ("write", "write_file", "notebookedit")
 _PATCH_HEADER = re.compile(r"(?m)^\*\*\* (Add|Update|Delete) File: (.*)$")
 _TELLING = re.compile(r"\w.*\w|\d")
@@ -63,12 +65,32 @@ class Net:
 def net_of(db: Session, row: LedgerRow) -> Net:
     net = Net()
     for event in sorted(queries.by_number(db, row.edits).values(), key=lambda e: (e.at, e.id)):
-        whole = db.get_one(EventRow, event.id).whole_output if event.shortened else None
-        _apply(net, event, blobs.fetch(db, whole, event.output), row.path)
+        overwrites = event.type is EventType.FILE_MODIFIED and event.tool.lower() in _WRITES
+        _apply(
+            net, event, _output(db, event), row.path, _last_read(db, event) if overwrites else []
+        )
     return net
 
 
-def _apply(net: Net, event: Event, output: str, path: str) -> None:
+def _output(db: Session, event: Event) -> str:
+    whole = db.get_one(EventRow, event.id).whole_output if event.shortened else None
+    return blobs.fetch(db, whole, event.output)
+
+
+def _last_read(db: Session, write: Event) -> list[str]:
+    """What a file held before it was overwritten, as far as the agent had looked."""
+    for event in reversed(queries.thread_before(db, write, _LOOKBACK)):
+        if (
+            event.type is EventType.FILE_READ
+            and write.files
+            and event.files == write.files
+            and not event.failed
+        ):
+            return list(lines_of(_output(db, event), write.files[0]).values())
+    return []
+
+
+def _apply(net: Net, event: Event, output: str, path: str, read: list[str]) -> None:
     verb, body = _own_part(output, path)
     net.deleted = verb == "Delete" or (event.type is EventType.FILE_DELETED and not verb)
     is_new = verb == "Add" or (event.type is EventType.FILE_CREATED and not verb)
@@ -78,7 +100,10 @@ def _apply(net: Net, event: Event, output: str, path: str) -> None:
     if net.deleted:
         net.undone, net.added, net.removed = net.created, {}, {}
     elif not verb and (is_new or event.tool.lower() in _WRITES or not is_diff):
-        net.replace(net.pieces[0] if lines else (), (_WHOLE + squeezed(line) for line in lines))
+        held = [_WHOLE + line for line in map(squeezed, read) if line not in net.removed]
+        net.replace(
+            [*held, *net.pieces[0]] if lines else (), (_WHOLE + squeezed(line) for line in lines)
+        )
     else:
         for hunk in re.split(r"(?m)^@@.*$", body):
             net.replace(*(_side(hunk, sign, is_patch=bool(verb)) for sign in "-+"))

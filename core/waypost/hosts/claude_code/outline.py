@@ -1,6 +1,6 @@
 """What only the later lines of a Claude Code transcript say about the earlier ones."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -36,7 +36,7 @@ class Outline:
     def __init__(self, lines: Iterable[tuple[int, Json]]) -> None:
         self.deliveries: dict[int, Delivery] = {}
         """By the number of the line that queued the message."""
-        self._queued: defaultdict[str, deque[int]] = defaultdict(deque)
+        self._queued: defaultdict[str, list[int]] = defaultdict(list)
         self._nodes: dict[str, _Node] = {}
         self._prompts: defaultdict[str, list[str]] = defaultdict(list)
         self._replaced: dict[str, int] = {}
@@ -52,9 +52,9 @@ class Outline:
     def _follow_queue(self, number: int, line: Json, message: Message | None) -> None:
         if line.get("operation") == "enqueue":
             self._queued[Message(text_in(line.get("content"))).rest].append(number)
-        elif message and (waiting := self._queued.get(message.rest)):
+        elif message and message.rest and (waiting := self._queued.get(message.rest)):
             delivery = Delivery(line.get("uuid"), line.get("timestamp"), message)
-            self.deliveries[waiting.popleft()] = delivery
+            self.deliveries[waiting.pop()] = delivery
 
     def _follow_tree(self, line: Json, message: Message | None) -> None:
         uuid, kind = first_text(line, "uuid"), line.get("type")

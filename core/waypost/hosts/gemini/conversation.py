@@ -25,10 +25,11 @@ _ANY_CHAT = "chat"
 _NOTICES = ("info", "warning", "error")
 _CANCELLED = ("Request cancelled.", "User cancelled the request.")
 _FINISHED = ("success", "error", "cancelled")
-# What Gemini CLI says in the model's name.
+# What Gemini CLI says in the model's name, or in words that a person might type elsewhere.
 _ITS_OWN = re.compile(
     r"""(?x)
-      Got\ it\.\ Thanks\ for\ the\ (?:additional\ )?context! \s* $
+      Please\ continue\. \s* $
+    | Got\ it\.\ Thanks\ for\ the\ (?:additional\ )?context! \s* $
     | \[The\ previous\ response\ was\ interrupted
     """
 )

@@ -12,6 +12,7 @@ from waypost.hosts.documents import Document, text_of
 from waypost.hosts.draft_builder import Narrator, last_written
 from waypost.hosts.gemini import HOST, projects
 from waypost.hosts.gemini.conversation import Conversation
+from waypost.hosts.templates import Templates
 from waypost.hosts.transcripts import Header, Log, TranscriptFormat, files_under, one_a_file
 
 _BYTES_TO_SNIFF = 131_072
@@ -43,6 +44,8 @@ def read(path: Path, skip: OnSkip) -> Iterator[Draft]:
     name = first_text(about, "sessionId") or path.stem
     started = read_time(about.get("startTime")) or last_written(path)
     narrator = Narrator(HOST, name, started, skip)
+    folder = projects.folder_of(path, first_text(about, "projectHash"), opening)
+    narrator.templates = Templates(HOST, folder)
     if _is_subagent(about):
         parent = path.absolute().parent
         narrator.session = parent.name if parent.parent.name == "chats" else name

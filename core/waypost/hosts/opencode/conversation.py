@@ -43,8 +43,6 @@ class Session:
     """The session at the top, of which a subagent's is a thread."""
     folder: str
     started: datetime
-    project: str
-    """The id of a repository is its root commit."""
 
     def log(
         self,
@@ -52,8 +50,7 @@ class Session:
         messages: Callable[[OnSkip], Iterable[Message]],
         member: str = "",
     ) -> Log:
-        commit = self.project if re.fullmatch("[0-9a-f]{40}", self.project) else ""
-        header = Header(self.folder, self.started, self.root != self.name, root_commit=commit)
+        header = Header(self.folder, self.started, is_subagent=self.root != self.name)
         return Log(header, measure, partial(self._drafts, messages), member, erases=True)
 
     def _drafts(

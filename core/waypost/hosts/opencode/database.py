@@ -17,7 +17,7 @@ from waypost.hosts.opencode.messages import (
     of_version_2,
     with_revert,
 )
-from waypost.hosts.transcripts import Log
+from waypost.hosts.transcripts import READING, Log
 
 MAGIC = b"SQLite format 3\0"
 _SESSIONS = ("session", "session_v2")
@@ -41,8 +41,7 @@ def logs_in(path: Path) -> list[Log] | None:
     for name, row in rows.items():
         root = root_of(name, lambda child: rows.get(child, {}).get("parent_id") or "")
         started = read_time(row.get("time_created")) or written
-        folder, project = (str(row.get(key) or "") for key in ("directory", "project_id"))
-        session = Session(str(name), str(root), folder, started, project)
+        session = Session(str(name), str(root), str(row.get("directory") or ""), started)
         stored = _Stored(path, tables, name, row.get("revert"))
         logs.append(session.log(stored.measure, stored.messages, member=str(name)))
     return logs
@@ -63,9 +62,8 @@ class _Stored:
                 for table in _CONTENTS
                 if table in self.tables
             ]
-        return int(sum(size for size, _, _ in figures)), repr(figures) + str(self.revert or "")[
-            :200
-        ]
+        fingerprint = repr((READING, figures, str(self.revert)[:200]))
+        return int(sum(size for size, _, _ in figures)), fingerprint
 
     def messages(self, skip: OnSkip) -> Iterator[Message]:
         """Those of a migrated session come twice, and give the same drafts."""

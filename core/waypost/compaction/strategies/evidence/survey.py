@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from waypost.compaction.calls import unescaped, without_encoded
-from waypost.compaction.numbering import numbered_lines
 from waypost.compaction.parts import PartKind
 from waypost.compaction.plan import Worksheet
 from waypost.compaction.strategies.evidence.names import names_in
 from waypost.events.commands import CHECKS, Purpose, parse_command
+from waypost.events.numbering import numbered_lines
 from waypost.events.signatures import reports_failure, signatures
 from waypost.events.signatures.findings import faults
 from waypost.events.signatures.lines import Output
