@@ -43,9 +43,7 @@ def logs_in(path: Path) -> list[Log] | None:
     folder = first_text(info, "directory") or stored.first_folder()
     started = read_time(as_object(info.get("time")).get("created")) or last_written(path)
     revert = info.get("revert")
-    session = Session(
-        name, root_of(name, parent_of), folder, started, first_text(info, "projectID")
-    )
+    session = Session(name, root_of(name, parent_of), folder, started)
     return [session.log(stored.measure, lambda skip: with_revert(stored.messages(skip), revert))]
 
 

@@ -49,8 +49,7 @@ def _export(path: Path) -> list[Log] | None:
         return None
     folder = first_text(as_object(info.get("location")) or info, "directory")
     started = read_time(as_object(info.get("time")).get("created")) or last_written(path)
-    root, project = first_text(info, "parentID") or name, first_text(info, "projectID")
-    session = Session(name, root, folder, started, project)
+    session = Session(name, first_text(info, "parentID") or name, folder, started)
     revert = info.get("revert")
     return [
         session.log(partial(measure, path), lambda skip: with_revert(_exported(path, skip), revert))
