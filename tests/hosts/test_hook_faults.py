@@ -75,7 +75,7 @@ def test_stdin_that_is_never_closed_does_not_hold_the_hook(repo, whole):
 def test_a_huge_output_is_cut_and_the_event_is_kept(repo):
     LiveSession(repo).shell("cat big.log", "a line of the log\n" * 1_200_000)
     with Waypost.open(project=repo) as wp:
-        assert wp.events.whole("e1").output.endswith("characters more were not captured")
+        assert "characters more were not captured" in wp.events.whole("e1").output
 
 
 def test_a_hook_that_waypost_itself_set_off_does_nothing(wp, repo, home):

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from waypost.redaction.patterns import CONTEXTS, KEYS
+from waypost.redaction.keys import KEYS
+from waypost.redaction.patterns import CONTEXTS
 from waypost.redaction.redactor import Redactor
 
 redactor = Redactor()
@@ -40,7 +41,7 @@ DB_PASS='«two words»' ./run
 DB_PASSWORD_PROD=«p@ss(w0rd)!»
 DB_PASSWORD=«otter.river.stone»
 DB_PASSWORD=«$2b$10$abcdefgh»
-STRIPE_KEY=«otterotter»
+STRIPE_KEY=«otter4otter»
 SECRET_KEY_BASE=«0123456789abcdef0123456789abcdef01234567»
 aws_secret_access_key = «/Jalr7UtnFEMI/K7MDENG+bPxRfiCYotter»
 aws configure set aws_secret_access_key «wJalr7UtnFEMI/K7MDENG»
@@ -89,7 +90,7 @@ docker login -u ada -p «otter» example.com
 redis://:«otter»@cache:6379/0
 postgres://app:«p@ss#1»@db/shop
 https://example.com/a?access_token=«otter42»&page=2
-https://example.com/a?page=2&token=«otter»
+https://example.com/a?page=2&token=«otter42»
 curl -H "Authorization: Bearer «otter»" example.com
 Authorization: «otter42otter»
 curl -H 'X-Api-Key: «otter42»' example.com

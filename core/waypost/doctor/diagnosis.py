@@ -98,6 +98,11 @@ def _create_indexes(home: Home) -> None:
         schema_checks.create_indexes(store)
 
 
+def _adopt_orphans(home: Home) -> None:
+    with closing(Store(home)) as store:
+        schema_checks.adopt_orphans(store)
+
+
 def _rebuild(home: Home) -> None:
     with closing(Store(home)) as store:
         schema_checks.empty_search(store)
@@ -119,6 +124,7 @@ def _rewrite_cache(home: Home) -> None:
 
 _MENDS: Mapping[Mend, Callable[[Home], None]] = {
     Mend.INDEXES: _create_indexes,
+    Mend.ORPHANS: _adopt_orphans,
     Mend.SEARCH: _rebuild,
     Mend.CONSUMERS: _retry,
     Mend.CACHE: _rewrite_cache,

@@ -25,17 +25,31 @@ def redacted(draft: Draft, redactor: Redactor) -> Draft | None:
         text, output = strip_own_text(text).strip(), strip_own_text(output)
         if draft.type in _MESSAGES and not text:
             return None
+    outcome = Outcome.REFUSED if denied else draft.outcome
+    own = replace(draft, text=text, output=output, outcome=outcome)
+    return redactor.together(lambda joint: _without_secrets(own, joint))
+
+
+def bodies(draft: Draft, redactor: Redactor) -> tuple[str, str]:
+    """Its text and its output, redacted in the light of its command and its files."""
+    files, command = draft.files, draft.command
+    output = draft.output and redactor.body(draft.output, files=files, command=command)
+    if not draft.text or draft.type in _MESSAGES or draft.tool:
+        return draft.text and redactor.text(draft.text), output
     # A sender may put what a file or a command held into `text`, as well as into `output`.
-    about_files = () if draft.type in _MESSAGES or draft.tool else draft.files
+    return redactor.body(draft.text, files=files, command="" if output else command), output
+
+
+def _without_secrets(draft: Draft, redactor: Redactor) -> Draft:
+    text, output = bodies(draft, redactor)
     return replace(
         draft,
-        outcome=Outcome.REFUSED if denied else draft.outcome,
         session=redactor.name(draft.session),
         thread=draft.thread and _BUILT_IN.name(draft.thread),
         # By the built-in rules alone, as the hook does: a renamed folder would be another project.
         folder=draft.folder and _folder(draft.folder),
-        text=text and redactor.body(text, files=about_files),
-        output=output and redactor.body(output, files=draft.files, command=draft.command),
+        text=text,
+        output=output,
         tool=draft.tool and redactor.text(draft.tool),
         command=draft.command and redactor.text(draft.command),
         files=tuple(redactor.text(path) for path in draft.files),

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from waypost.hook.dialect import Json, Report
 
 LONGEST = LONGEST_CAPTURED
+_TAIL = 40
+"""One part in this many of what is kept of a longer text is its end, where the verdict is."""
 
 
 def redactor_for(settings: Json) -> Redactor:
@@ -23,8 +25,13 @@ def redactor_for(settings: Json) -> Redactor:
 
 
 def content_of(report: Report, redactor: Redactor) -> Json:
-    content: Json = {"text": redactor.text(_cut(report.text)), "cause": redactor.text(report.cause)}
-    content |= {
+    return redactor.together(lambda joint: _content(report, joint))
+
+
+def _content(report: Report, redactor: Redactor) -> Json:
+    content: Json = {
+        "text": redactor.text(_cut(report.text, redactor)),
+        "cause": redactor.text(report.cause),
         "transcript": redactor.text(report.transcript),
         "tokens": redactor.data(report.tokens),
     }
@@ -42,23 +49,27 @@ def content_of(report: Report, redactor: Redactor) -> Json:
         if not isinstance(value, str):
             return value
         is_content = files and key not in (*arguments.PATH_KEYS, "pattern")
-        return redactor.body(_cut(value), files=files) if is_content else _cut(value)
+        kept = _cut(value, redactor)
+        return redactor.body(kept, files=files) if is_content else kept
 
     return content | {
         "tool": redactor.text(report.tool),
         "call_id": report.call_id,
         "input": redactor.data(withheld(report.input)),
         "files": [redactor.text(file) for file in files],
-        "output": redactor.body(_cut(report.output), files=files, command=command),
+        "output": redactor.body(_cut(report.output, redactor), files=files, command=command),
         "outcome": report.outcome,
         "exit_code": report.exit_code,
         "created": report.created,
     }
 
 
-def _cut(text: str) -> str:
-    """Only the start is kept: the end could lie inside a secret whose opening was cut out."""
+def _cut(text: str, redactor: Redactor) -> str:
     if len(text) <= LONGEST:
         return text
-    kept = text[:LONGEST].rsplit(None, 1)[0] if text[:LONGEST].strip() else ""
-    return f"{kept}\n… {len(text) - len(kept):,} characters more were not captured"
+    size = LONGEST // _TAIL
+    head = text[: LONGEST - size]
+    head = head.rsplit(None, 1)[0] if head.strip() else ""
+    tail = redactor.ending(text, size)
+    missing = len(text) - len(head) - len(tail)
+    return f"{head}\n… {missing:,} characters more were not captured" + (tail and f"\n{tail}")

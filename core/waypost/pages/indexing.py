@@ -16,6 +16,7 @@ from waypost.pages.model import PageChange, PageFolder
 from waypost.pages.noticing import Noticed, notice
 from waypost.pages.places import place_of, visible_folders
 from waypost.pages.seal import is_sealed
+from waypost.redaction.redactor import RULES
 from waypost.store.columns import digest
 from waypost.store.operations import INDEXING, NOTICING, Operation, log
 from waypost.store.tables.decided import OperationRow
@@ -52,7 +53,7 @@ def erased_key(version: str, project_id: int = 0, path: str = "") -> bytes:
 
 
 def reader_of(workspace: Workspace) -> str:
-    return digest_of(f"{parsing.VERSION} {workspace.settings.redaction.model_dump_json()}")
+    return digest_of(f"{parsing.VERSION} {RULES} {workspace.settings.redaction.model_dump_json()}")
 
 
 class _Update:

@@ -6,8 +6,20 @@ The name says how much to suspect, and the value and its syntax say whether it i
 
 from __future__ import annotations
 
-from waypost.redaction.names import PASSWORD, SECRET, suspicion
-from waypost.redaction.patterns import MASK, regex, vocabulary
+from waypost.redaction import lines, values
+from waypost.redaction.names import (
+    ACCESS,
+    MARKED_AS,
+    PASSWORD,
+    PIN,
+    SECRET,
+    TOKEN,
+    Mention,
+    suspicion,
+    words_of,
+)
+from waypost.redaction.patterns import ANY, MIXED, STRONG, regex, vocabulary
+from waypost.redaction.values import SAMPLE, is_mixed, is_random
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,205 +27,336 @@ if TYPE_CHECKING:
 
     from waypost.redaction.patterns import Span
 
+# How firmly the text between a name and a value binds the two.
+_LITERAL = "literal"  # NAME=value, --name=value, <name>value: never code
+_TIGHT = "tight"  # name=value
+_SPACED = "spaced"  # name = value
+_COLON = "colon"  # name: value
+_FLAG = "flag"  # --name value, set NAME value
+_SAID = "said"  # the name is value
+_LOOSE = "loose"  # name value; "name", "value"
 
-_NOT_VALUES = vocabulary(
-    "true false null nil none undefined yes no on off str string int bool boolean bytes number any"
-    " text varchar object unknown required optional missing invalid empty unset set not redacted"
-    " hidden masked write read inherit include omit same-origin await new incorrect expired"
-)
-
-# What follows a flag or a name in a sentence about it: "the --token flag", "password: used to".
+# What follows a flag or a name in a sentence about it: "the --token flag", "the password is wrong".
 _PROSE = vocabulary(
     "flag option argument parameter value support a an the and or for with from when to of in is"
-    " are be not that this must should used password"
+    " are be not that this must should used password wrong correct right weak strong short long"
+    " blank secure insecure safe unsafe fine good bad same different known there here gone lost"
+    " reset sent kept shown given taken stolen forgotten written chosen hashed case plaintext plain"
+    " public private mandatory necessary absent visible secret old stale current temporary random"
+    " simple complex common unique too also just only now still already below above back down out"
+    " up it its your my their our one what where which if as at by on because but instead via"
+    " will can may has have was does clear okay ready true broken hardcoded default constant"
+    " sensitive confidential identical equal available valid important fake real something"
+    " anything nothing whatever somewhere elsewhere overkill mine yours read left built made held"
+    " continue proceed login access match complete finish unlock enable verify confirm"
+    " falsch richtig abgelaufen incorrecta incorrecto incorreta inválida obligatoria requis"
 )
-
-_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
-_SEPARATOR = (
-    r"(?P<rest>[\w-]{0,48}+)(?:\\{0,3}[\"'`]\]?|\*\*)?(?:"
-    r"(?:: ?[A-Za-z&][\w\[\]| ]{1,24}?| string)?[ \t]{0,40}"  # password: str = "..."
-    r"(?P<assign>:=|=>|===?(?= ?[\"'])|\?=|=(?!=))[ \t]{0,40}"
-    r"|(?P<colon>[ \t]{0,40}:(?!:)(?:-(?=\w)|\*\*)?[ \t]{0,40}(?:[|>]-?\r?\n[ \t]{1,40})?"
-    r"|\"?,?\s{1,40}\"?value\"?: )"  # a name and a value on two lines, as in Kubernetes
-    r"|(?P<tag>>)(?=[^<\n]{1,200}</)"
-    r"|(?P<prose>(?: (?:for|of|on|to)(?: [\w.@-]{1,30}){1,3}?)? (?:is|was|to)(?: now| still)?:? )"
-    r"|(?P<comma>(?<=[\"']), ?(?=[\"']))"
-    r"|(?P<space>[ \t]{1,9})"
-    r")(?P<quote>(?:[bru](?=[\"']))?(?:\\{0,3}\"(?:\"\")?|['`]))?(?=[^\s\0])"
+_COPULA = "is|was|to|es|ist|lautet|est|é|è|это|jest|är|er"
+_LINK = (
+    r"(?:[\"'`]\]?|\*\*|\])?(?:"
+    r"(?:: ?[A-Za-z&][\w\[\]|'<>? ]{1,24}?| string| ?\[\d{0,3}\])?[ \t]{0,40}"  # password: str =
+    r"(?P<assign>:=|=>|<-|[=!]==?(?= ?[\"'])|(?:\?\??|\|\|)=|=(?!=))[ \t]{0,40}"
+    r"|(?P<colon>(?: \([\w ]{1,30}\))?[ \t]{0,40}(?:：|:(?!:))(?:-(?=\w)|\*\*)?[ \t]{0,40})"
+    r"|(?P<cell>[ \t]{1,40}[|│][ \t]{1,40}(?=\S+[ \t]*(?:[|│]|\r?\n|$)))"
+    r"|(?P<tag>(?: [\w:]{1,30}=\"[^\"\n]{0,200}\"){0,3}>(?:<!\[CDATA\[)?)"
+    r"(?=[^<\n]{1,200}(?:</|\]\]))"
+    r"|(?P<prose>(?: (?:for|of|on|to|de|del|da|do|du|für|от|для)(?: [^\s,:]{1,30}){1,4}?)?"
+    rf"(?: (?:{_COPULA}|(?:has been |was |is )?(?:set|changed|reset) to|[—–])"
+    r"(?: now| still| just)?:? |'s | ?(?:是|为|為|は|는|은|改成|改为)[:：]? ?))"
+    r"|(?P<comma>(?<=[\"'])(?:\)? ?(?:\|\||\?\?|or|\?:)|,) ?(?=[\"'])| (?:\|\||\?\?) (?=[\"'])"
+    r"|[\"']?\)?(?:\.(?:fill|type|send_keys|sendKeys|setValue))?\((?=[bru@]?[\"']))"
+    r"|(?P<space>[ \t]{1,40})"
+    r")(?=[^\s\0])"
 )
-_BARE_VALUE = r"(?:[^\s\"'`\\<&;,\0]|[&;,](?![\w.-]{1,40}(?: \w{1,12})?[=:])(?=[\w!@#$%*]))"
-_REFERENCE = (  # $TOKEN, ${{ secrets.X }}, {token}, <your key>, %s, ***, your-key-here, a path
-    r"\$[{(]|\$(?:[A-Z_][A-Z0-9_]*|[a-z_][A-Za-z_]*|\d)(?![\w$])|[#%]?\{|<|%\(|%\w+%$|%[a-z]$"
-    r"|--[a-z-]+$|[~^v]?\d+\.\d+\.\d+$|#[0-9a-fA-F]{6}$"  # a flag, a version, a colour
-    r"|\W*$|(?i:x{3,}$|your[-_ ])|[\w-]{0,16}(?:\.\.\.|\*\*\*|…|\$\{)"
-    r"|(?:~|\.\.?)/|/[a-z.][\w.-]*(?:/[\w.-]*)*$|/Users/|[A-Z]:\\|[a-z]{2,9}://"
+_FORMS = ("assign", "colon", "cell", "tag", "prose", "comma", "space")
+_OPENING = r"(?:\[\]byte\(|[bruN@L](?=[\"']))?(\"\"\"|[\"'`“‘「«])"
+_CLOSING = {"“": "”", "‘": "’", "「": "」", "«": "»"}
+_BARE_VALUE = (
+    r"(?:[^\s\"'`\\<&;,\0\x1b\u3000-\ud7ff\uff00-\uffef]"
+    r"|[&;,](?![\w.-]{1,40}(?: \w{1,12})?[=:])(?=[\w!@#$%*])|<(?![/a-z]+[ >/]))++"
 )
-_CODE = (  # get_token(), keys[0], self.token, &key, !ok, (a or b)
-    r"[(\[]|[&*!]{0,2}[A-Za-z_][\w:]*(?:[?!]?\.[A-Za-z_]\w*)*[(\[{]"
-    r"|[&*!]{0,2}[A-Za-z_]+\d?(?:(?:[?!]?\.|::|->)[A-Za-z_]++\d{0,3}+[A-Za-z_]*+)+!?$"
-    r"|[&*!]+[A-Za-z_]+$"
-)
+_NO_NAME = r"\? [\"']$|arn:aws\S*$"  # ok ? 'pass' : 'fail'; arn:…:secret:shop
+_WHOLE_WORD = r"[!#-&(-\[\]-_a-~]{8,64}(?<![.,;)])(?=[.,;)]?(?:\s|$))"
+_SHORT_NAMES = ("pass", "pw", "pwd")
 _CAMEL = r"[a-z]*(?:[A-Z]{1,4}[a-z]{2,})+[A-Z]{0,4}$"
-_STATES = ("prose", "assign")  # the password is "otter"; password == "otter"
-# A value is judged by this much of its start, which keeps a long line of names linear.
-_SAMPLE = 120
+# A name that is itself the value of a label, with the secret under `value` beside it.
+_LABELLED = (
+    r"(?i)(?:name|key|id|type|variable|output|param|setting|field|label|\")"
+    r"[\"']?[ \t]*[:=> ][ \t]*[\"']?[\w/.:#-]*$"
+)
+_VALUE_LABEL = (
+    r"(?i)(?<![\w-])(?:--)?(?:[a-z]{0,12}_?value|default)[\"']?(?:[ \t]*[:=][ \t]*|>| (?=[\"']))"
+    r"|</key>[^<]{0,60}<string>"
+)
+_NEXT_ITEM = r"(?i)(?<![\w$-])(?:parameter)?(?:name|key)[\"']?[ \t]*[:=>]|[}]|/>|From\b|\n\s*\n"
 
 
-def is_secret_literal(kind: str, value: str) -> bool:
+def is_secret_literal(kind: str, value: str, name: str = "") -> bool:
     """Whether a string, known not to be code, is a secret under a name of this kind."""
-    value = value[:_SAMPLE]
-    if value.startswith(MASK) or value.lower() in _NOT_VALUES or regex(_REFERENCE).match(value):
+    value = value[:SAMPLE]
+    if values.is_placeholder(value):
         return False
-    if kind == PASSWORD:
-        return not (" " in value and "password" in value.lower())  # "Password is too short"
-    if kind == SECRET:
-        is_variable_name = regex(r"[A-Z]+(?:_[A-Z]+)+$").match(value)
-        return len(value) >= 4 and not is_variable_name and (" " not in value or _is_mixed(value))
-    return _looks_random(value)
+    if kind == PIN:
+        return value.isdigit() and 4 <= len(value) <= 10
+    if is_random(value):
+        return kind in (PASSWORD, SECRET, TOKEN) or not values.is_id(value)
+    if kind in (PASSWORD, SECRET):
+        return len(value) > (2 if kind == PASSWORD else 3) and not _is_label(kind, value, name)
+    if kind == TOKEN:
+        named = (
+            r"[a-z_:./-]+\d{0,4}$|[A-Z_]+\d{0,2}$" if "key" in name.lower() else r"[a-z]+[-.]\d+$"
+        )
+        is_key = regex(named).match(value)
+        is_number = value.isdigit() and len(value) >= 12
+        is_short = name.lower() in _SHORT_NAMES and not _is_inflected(value)
+        is_word = is_short and regex(r"[A-Za-z-]{8,}$").match(value)
+        return bool(is_number or is_word) or (is_mixed(value) and not (is_key or _is_dotted(value)))
+    if len(value) >= 20 and regex(r"(?i)(?=\w*(?:secret|key\d))[a-z\d_]+$").match(value):
+        return len(words_of(value)) >= 5  # ThisIsMySuperSecretKey
+    is_user = name.lower().endswith(("login", "logon")) and ":" not in value
+    return kind == ACCESS and not is_user and values.fits(STRONG, regex("[:/]").split(value)[-1])
 
 
-def _is_mixed(value: str) -> bool:
-    """hunter2 and p@ss are not words, numbers or versions."""
-    word = value.partition(" ")[0]
-    return (
-        len(word) >= 5
-        and regex(r"[A-Za-z][-_]?\d|\d[A-Za-z]|[A-Za-z][!@#$%^&*+]\w").search(word) is not None
-        and not regex(r"(?i:v\d|(?:sha|base|utf|md|int|uint|argon|oauth)-?\d)").match(word)
-    )
+def _is_dotted(value: str) -> bool:
+    return regex(r"[a-z][A-Za-z_-]*(?:[.:/][a-z][A-Za-z_-]*\d{0,3})+$").match(value) is not None
 
 
-def _looks_random(value: str) -> bool:
-    """A long run of letters and digits that is neither a commit hash nor a UUID."""
-    if not regex(r"[\w+/=.:-]{16,}$").match(value) or regex(r"[0-9a-f]{40}$").match(value):
+def _is_label(kind: str, value: str, name: str) -> bool:
+    """Words about a secret: "Password is too short", "auth.token.label", "DB_PASSWORD"."""
+    if not value.isascii() and not regex(r"[A-Za-z]\d|\d[A-Za-z]").search(value):
+        return True  # a translation
+    if suspicion(value) == kind and value[1:].islower() and len(value) <= 12 and value.isalpha():
+        return True  # the bare word, in any language
+    if " " in value and not is_mixed(value):
+        words = value.lower().strip(".!?:").split()
+        is_sentence = not _PROSE.isdisjoint(words) or any(map(suspicion, [value, *words]))
+        return is_sentence or (value[0].isupper() and not value.istitle()) or "|" in value
+    if regex(r"(?:[a-z_]+(?::[\w,]+)?\|)+[a-z_]").match(value):
+        return True  # required|min:8
+    if is_mixed(value) or value.isdigit():
         return False
-    runs = regex(r"[A-Za-z0-9]{13,}").findall(value)
-    return any(len(regex(r"\d+").findall(run)) >= 2 for run in runs)
+    words = words_of(value)
+    if {*words} <= {*words_of(name)} and words[-1:] == words_of(name)[-1:]:
+        return True
+    if _is_dotted(value):
+        return kind != PASSWORD or any(map(suspicion, words))
+    if regex(r"[A-Z]+(?:_[A-Z]+)+$|[#.\[][a-z]").match(value) or suspicion(value.title()) == kind:
+        return not (len(words) > 1 and value.islower() and {*words} - {*words_of(name), "x"})
+    return bool(words) and words[-1] in ("credentials", "creds", "secrets", "tls", "password")
 
 
-def _is_secret_word(kind: str, name: str, syntax: str, value: str, after: str) -> bool:
+def _is_secret_word(mention: Mention, syntax: str, value: str, after: str) -> bool:
     """Whether an unquoted value is a literal secret, rather than code or the next word."""
-    if syntax == "literal":
-        return not regex(r"[\w.]+\(|process\.env|os\.environ").match(value)
-    if regex(_CODE).match(value):
+    if syntax == _LITERAL:
+        return not regex(r"[A-Za-z_.]+\((?:$|[\w.]*\)?$)|process\.env|os\.environ").match(value)
+    if values.is_code(value):
         return False
-    if _is_mixed(value):
-        return not regex(r"[a-z]*(?i:token|key|secret)\d$").match(value)  # token2 is a variable
+    if is_random(value):
+        return True
+    if is_mixed(value):  # token2 and user1_password are variables
+        variable = (
+            r"[a-z_]*(?i:token|key|secret)\d$|\w+(?:_password|_token|_key|_secret|Password|Token)$"
+        )
+        is_typed = after[:1] in (",", ")", ";") and regex(r"[A-Za-z_]+\d{1,3}[A-Za-z_]*$").match(
+            value
+        )
+        return not (regex(variable).match(value) or (is_typed and syntax in (_COLON, _SPACED)))
     if value.isdigit():
-        return len(value) >= (4 if kind == PASSWORD else 8) and syntax != "loose"
-    return _is_plain_secret(kind, name, syntax, value, after)
+        is_pin = mention.kind in (PASSWORD, PIN)
+        return len(value) >= (4 if is_pin else 8) and syntax != _LOOSE
+    return _is_plain_secret(mention, syntax, value, after)
 
 
-def _is_plain_secret(kind: str, name: str, syntax: str, value: str, after: str) -> bool:
+def _is_plain_secret(mention: Mention, syntax: str, value: str, after: str) -> bool:
     """A word without digits is a secret only where neither code nor prose would put it."""
-    if syntax == "loose" or after[:1] in (",", ")", "}", "<") or len(value) < 4:
+    name, ends_line = mention.name, after.strip(" ")[:1] in ("", "\n", "\r", "#", '"', "'", "\\")
+    if syntax == _SAID:
+        return mention.kind == PASSWORD and _is_last_word(value, after)
+    if syntax == _LOOSE or after[:1] in (",", ")", "}", "<") or len(value) < 4:
         return False
-    if syntax == "flag":
-        return not value.isupper() and value.strip("*") not in _PROSE
+    if syntax == _FLAG:
+        is_prose = not _PROSE.isdisjoint([value.strip("*"), *after.split(" ")[1:2]])
+        return not (value.isupper() or is_prose or _is_inflected(value))
     if "-" not in value and (value.lower() in name.lower() or name.lower() in value.lower()):
-        return name.isupper() and syntax == "colon"  # password=password passes a variable on
-    ends_line = after.strip(" ")[:1] in ("", "\n", "\r", "#", '"', "'", "\\")
-    if syntax != "tight" and not (ends_line and regex(r"[a-z-]+$|[A-Z][a-z]+$").match(value)):
+        return name.isupper() and syntax == _COLON  # password=password passes a variable on
+    if syntax != _TIGHT and not (ends_line and regex(r"[a-z-]+$|[A-Z][a-z]+$").match(value)):
         is_identifier = "_" in value or regex(_CAMEL).match(value)
-        return ends_line and len(value) >= 20 and not is_identifier
-    if kind == PASSWORD:
-        return "_" not in value
-    return "-" in value or (syntax != "spaced" and len(value) >= 8 and value.isalpha())
+        is_setting = name.isupper() and syntax == _COLON and len(value) >= 12 and "_" not in value
+        return ends_line and (is_setting or (len(value) >= 20 and not is_identifier))
+    if mention.kind == PASSWORD:
+        return "_" not in value and value.lower() not in _PROSE
+    return "-" in value or (syntax != _SPACED and len(value) >= 8 and value.isalpha())
 
 
-def _syntax(before: str, name: str, form: str, separator: str) -> str:
-    """How firmly the text between a name and a value binds the two."""
-    is_never_code = name.isupper() or name.startswith("--") or before.endswith(("?", "&"))
+def _is_last_word(value: str, after: str) -> bool:
+    """ "The password is swordfish." A word for a state is not one, nor is the start of a clause."""
+    ends_clause = regex(r"[.,;!)]?(?:\s*$|\s*\n)|[.,;!] | (?:and|but|if|for|so|[(—–-])|[^\0-~]")
+    is_phrase = value.count("-") >= 2 and _PROSE.isdisjoint(value.split("-"))
+    is_word = regex(r"[A-Za-z]{5,}$").match(value) and not _is_inflected(value)
+    return is_phrase or bool(is_word and value.lower() not in _PROSE and ends_clause.match(after))
+
+
+def _is_inflected(word: str) -> bool:
+    endings = ("ed", "ing", "ly", "ble", "ive", "ous", "less", "ful", "ant", "ent", "ic", "al")
+    return len(word) < 14 and word.lower().endswith(endings)
+
+
+def _syntax(text: str, mention: Mention, form: str, separator: str) -> str:
+    name, before = mention.name, text[max(mention.start - 80, 0) : mention.start]
+    is_never_code = name.isupper() or name[0] == "-" or before.endswith(("?", "&", ";"))
     if form == "tag" or (separator == "=" and is_never_code):
-        return "literal"
-    if form == "assign" and "==" not in separator:  # token == "with" compares a lexer's token
-        return "tight" if separator == "=" else "spaced"
-    if form == "space" and name.startswith("--"):
-        return "flag"
-    return "colon" if form == "colon" else "loose"
+        return _LITERAL
+    if form == "assign":
+        return _SAID if "==" in separator else _TIGHT if separator == "=" else _SPACED
+    if form == "space":
+        # `ENV NAME value`, `config set name value`, a line of .netrc, SQL's `PASSWORD 'value'`
+        setter = r"(?:\bENV|\bset[a-z]{0,3}(?: -+\w+)*|\bconfig(?: --\w+)?) [\w.:/]*$"
+        account = r"(?i)\b(?:login|user|role) \S+\s+(?:\d+\W\s*)?(?:(?:with|login|encrypted) )*$"
+        is_set = regex(setter).search(before) and not name.isalpha()
+        is_account = name.lower() == "password" and regex(account).search(before)
+        is_directive = mention.kind == PASSWORD and name.endswith(("pass", "pw", "auth"))
+        is_directive = is_directive and lines.around(text, mention.start).start == mention.start
+        is_flag = name[0] == "-" and separator[0] != "`"
+        return _FLAG if is_flag or is_set or is_account or is_directive else _LOOSE
+    return {"colon": _COLON, "prose": _SAID}.get(form, _LOOSE)
 
 
-def _quoted_end(text: str, start: int, quote: str) -> int | None:
+def _quoted_end(text: str, start: int, quote: str) -> int:
     """Where a quoted value ends. One that was cut off ends with its line."""
-    quote = quote.lstrip("bru")
-    if quote.startswith("\\"):
-        body = r"(?:[^\\\n\"]|\\+[^\\\"\n])*+"
-    else:
-        body = rf"(?:[^\\\n{quote[0]}]|\\.)*+"
-    found = regex(body).match(text, start)
-    return found.end() if found else None
+    closing = _CLOSING.get(quote, quote[0])
+    found = regex(rf"(?:[^\\\n{closing}]|\\.)*+").match(text, start)
+    return found.end() if found else start
 
 
-def _name_at(text: str, at: int, rest: str) -> tuple[str, str]:
-    """The text just before the name that has a cue at this place, and the name."""
-    lead = text[max(at - 64, 0) : at]
-    before = lead.rstrip(_NAME_CHARACTERS)
-    name = lead[len(before) :] + rest
-    is_after_escape = before.endswith("\\") and name[0] in "nt"
-    return before, name[1:] if is_after_escape else name
-
-
-def _passphrase_end(text: str, start: int) -> int | None:
-    """Where a value of several words ends, unless they read as a sentence."""
-    words = regex(r"(?m)[a-z]\w{0,20}(?: \w{1,20}){2,9}(?=\r?$)").match(text, start)
-    return words.end() if words and _PROSE.isdisjoint(words[0].split()) else None
-
-
-def _value_span(text: str, at: int) -> Span | None:
-    """The secret given to the name that has a cue at this place, if there is one."""
-    link = regex(_SEPARATOR).match(text, at)
-    if not link:
+def _value_span(text: str, start: int, mention: Mention, syntax: str) -> Span | None:
+    opening = regex(_OPENING).match(text, start)
+    if not opening:
+        return _bare_span(text, start, mention, syntax)
+    start, quote = opening.end(), opening[1]
+    window = text[start : start + SAMPLE]
+    value = window[: _quoted_end(window, 0, quote)]
+    closes_a_string = regex(r"[\s,;)\]}+]").match(value) and not values.fits(MIXED, value)
+    is_word = quote == "`" and syntax in (_SAID, _LOOSE) and values.is_code(value)
+    is_bound = syntax not in (_LOOSE, _SAID) or is_mixed(value) or is_random(value)
+    if closes_a_string or is_word or not (is_bound or (mention.kind, syntax) == (PASSWORD, _SAID)):
         return None
-    before, name = _name_at(text, at, link["rest"])
-    kind = suspicion(name)
-    if name.lower() == "key" and before.endswith(" "):  # "API key", "cache key"
-        kind = suspicion(before[:-1].rpartition(" ")[2] + "_key")
-    if not kind:
+    if not is_secret_literal(mention.kind, value, mention.name):
         return None
-    form = next(f for f in ("assign", "colon", "tag", "prose", "comma", "space") if link[f])
-    start, quote = link.end(), link["quote"]
-    syntax = _syntax(before, name, form, text[link.end("rest") : start - len(quote or "")])
-    if quote:
-        window = text[start : start + _SAMPLE]
-        value = window[: _quoted_end(window, 0, quote)]
-        closes_a_string = regex(r"[,;)\]}+]").match(value) and not _is_mixed(value)
-        is_bound = syntax != "loose" or _is_mixed(value) or (kind == PASSWORD and form in _STATES)
-        if closes_a_string or not is_bound or not is_secret_literal(kind, value):
-            return None
-        return start, _quoted_end(text, start, quote) or start, kind
-    opens_line = before.rstrip(" ")[-1:] in ("", "\n")
-    if (
-        kind == PASSWORD
-        and opens_line
-        and syntax == "colon"
-        and (end := _passphrase_end(text, start))
-    ):
-        return start, end, kind
-    return _bare_span(text, start, kind, name, syntax)
+    return start, _quoted_end(text, start, quote), MARKED_AS[mention.kind]
 
 
-def _bare_span(text: str, start: int, kind: str, name: str, syntax: str) -> Span | None:
-    word = regex(_BARE_VALUE + "++")
-    found = word.match(text, start, start + _SAMPLE)
+def _is_generated(word: str) -> bool:
+    """Its signs are its own: it is no call, and no next field begins inside it."""
+    has_syntax = regex(r"[\w.:]*[a-z]{3}\w*[(\[.]|.*[&;,][\w ]{3,}[=:]").match(word)
+    return not has_syntax and values.is_jumble(word) and values.fits(ANY, word)
+
+
+def _bare_span(text: str, start: int, mention: Mention, syntax: str) -> Span | None:
+    whole = regex(_WHOLE_WORD).match(text, start, start + SAMPLE)
+    is_bound = mention.kind in (PASSWORD, SECRET) and syntax != _LOOSE
+    if is_bound and whole and _is_generated(whole[0]):
+        return *whole.span(), MARKED_AS[mention.kind]
+    word = regex(_BARE_VALUE)
+    found = word.match(text, start, start + SAMPLE)
     if not found:
         return None
     value = found[0].rstrip(")]}.:")
     end = start + len(value)
-    if syntax == "loose" and kind != PASSWORD and len(value) < 10:
+    is_chosen = mention.kind in (PASSWORD, PIN) or mention.name.lower() in _SHORT_NAMES
+    if found[0].endswith("...") or (
+        syntax in (_LOOSE, _SAID) and not is_chosen and len(value) < 10
+    ):
         return None
-    if syntax in ("flag", "loose") and (value.startswith("-") or "=" in value.rstrip("=")):
+    if syntax in (_FLAG, _LOOSE) and (value.startswith("-") or "=" in value.rstrip("=")):
         return None
-    if not is_secret_literal(kind, value):
+    if not is_secret_literal(mention.kind, value, mention.name):
         return None
-    if not _is_secret_word(kind, name, syntax, value, text[end : end + 8]):
+    if syntax == _LOOSE and not values.fits(STRONG, value):
         return None
-    if found.end() == start + _SAMPLE and (whole := word.match(text, start)):
+    if not _is_secret_word(mention, syntax, value, text[end : end + 8]):
+        return None
+    if found.end() == start + SAMPLE and (whole := word.match(text, start)):
         end = whole.end()
-    return start, end, kind
+    return start, end, MARKED_AS[mention.kind]
 
 
-def assignment_spans(text: str, lowered: str, cue: str) -> Iterator[Span]:
-    at = lowered.find(cue)
-    while at >= 0:
-        if span := _value_span(text, at):
+def _beside(text: str, mention: Mention) -> Span | None:
+    """name = value, in any syntax that keeps the two together."""
+    link = regex(_LINK).match(text, mention.end)
+    if text.endswith(("s/", "s|"), 0, mention.start) and mention.kind in (PASSWORD, SECRET):
+        put = regex(r"([/|])([^\s/|]{6,99})\1").match(text, mention.end)  # sed's replacement
+        return (
+            (*put.span(2), MARKED_AS[mention.kind]) if put and values.fits(STRONG, put[2]) else None
+        )
+    if not link:
+        return None
+    form = next(form for form in _FORMS if link[form])
+    syntax = _syntax(text, mention, form, link[0])
+    lead = text[max(mention.start - 60, 0) : mention.start]
+    if form == "colon" and (regex(_NO_NAME).search(lead) or mention.name == "PASS"):
+        return None
+    if mention.kind == PIN and syntax not in (_LITERAL, _FLAG, _SAID) and mention.name != "PIN":
+        return None
+    if link[0] == " " and syntax == _LOOSE and text[link.end()] in "\"'":
+        syntax = _SAID
+    if link[0].endswith(" to ") and regex(r"(?i)\b(?:changed|set|updated|I reset) ").search(lead):
+        syntax = _FLAG if mention.kind == PASSWORD else syntax
+    if form == "comma" and mention.kind == PASSWORD and _is_call(text, mention, link[0]):
+        syntax = _SAID
+    if mention.kind in (PASSWORD, SECRET) and syntax in (_COLON, _SPACED, _LITERAL):
+        words = regex(r"(?m)[a-z]\w{0,20}(?: \w{1,20}){2,9}(?=\r?$)").match(text, link.end())
+        opens_line = words and lines.around(text, mention.start).start >= mention.start
+        if words and opens_line and _PROSE.isdisjoint(words[0].split()[1:]):
+            return (*words.span(), PASSWORD) if mention.kind == PASSWORD else None
+    return _value_span(text, link.end(), mention, syntax)
+
+
+def _is_call(text: str, mention: Mention, link: str) -> bool:
+    """setPassword("…") and define("DB_PASSWORD", "…"), but not ["password", "email"]."""
+    if link.endswith("("):
+        return "." in link or words_of(mention.name)[0] in ("set", "with", "password")
+    lead = text[max(mention.start - 40, 0) : mention.start]
+    setter = r"(?i)(?:define|set\w*|put\w*|fill|type|getenv|env(?:iron\.get)?)\([\"'][\w.#]*$"
+    return "," not in link or regex(setter).search(lead) is not None
+
+
+def _paired(text: str, mention: Mention) -> Span | None:
+    """A name and a value that are two fields of one item, as in Kubernetes, XML and Terraform."""
+    lead = text[max(mention.start - 160, 0) : mention.start]
+    is_parent = regex(r"[\"']?:? ?(?:=> |= )?\{|:\r?\n").match(text, mention.end)
+    if not (is_parent or regex(_LABELLED).search(lead[-80:])):
+        return None
+    label = regex(_VALUE_LABEL).search(text, mention.end, mention.end + 300)
+    if label and not regex(_NEXT_ITEM).search(text, mention.end + 3, label.start()):
+        syntax = _LITERAL if label[0].endswith(">") else _COLON
+        if is_parent and mention.kind != PASSWORD:
+            mention = Mention(mention.start, mention.name, TOKEN)
+        return _value_span(text, label.end(), mention, syntax)
+    first = (
+        r"(?i)\bvalue[\"']? ?[:=] ?([^\n{}]{1,120}?,?\s+|\"[^\n{}]{1,120}\",)\"?(?:name|key)\W+$"
+    )
+    if not is_parent and (found := regex(first).search(lead)):
+        return _value_span(text, mention.start - len(lead) + found.start(1), mention, _COLON)
+    return None
+
+
+def _below(text: str, mention: Mention) -> Span | None:
+    """A value on a line of its own: in a YAML block, after a formatter's break or a backslash."""
+    link = regex(r"[\"']?(?: ?[:=]|>)? ?([|>][-+]?|\\|\()?\r?\n").match(text, mention.end)
+    if not link or len(link[0].strip()) < 1 or mention.kind not in (PASSWORD, SECRET, TOKEN):
+        return None
+    for line in lines.after(text, mention.end, 1):
+        is_quoted = line.text[:1] in "\"'" and not regex(r"[\"'] ?[:=]").search(line.text)
+        if is_quoted or (" " not in line.text and line.indent and line.text[-1:] != ":"):
+            return _value_span(text, line.start, mention, _FLAG if link[1] else _LOOSE)
+    return None
+
+
+def assignment_spans(text: str, mentions: list[Mention]) -> Iterator[Span]:
+    done = 0
+    for mention in mentions:
+        if mention.start < done:
+            continue
+        if span := _beside(text, mention) or _below(text, mention) or _paired(text, mention):
+            done = span[1]
             yield span
-        at = lowered.find(cue, span[1] if span else at + 1)

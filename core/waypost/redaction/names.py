@@ -1,80 +1,212 @@
-"""What the name of a variable, field, flag or header suggests about its value."""
+"""What the name of a variable, field, flag, header or column suggests about its value."""
 
 from __future__ import annotations
 
 from functools import lru_cache
 
+from waypost.redaction.cues import Haystack
 from waypost.redaction.patterns import regex, vocabulary
 
-# What a name suggests. Each is also the kind in the marker.
+# What a name suggests, from the most to the least.
 PASSWORD = "password"  # chosen by a person, so any literal may be one
-SECRET = "secret"  # issued by a machine, so a sentence is not one
-POSSIBLE = "credentials"  # often innocent, so only a random-looking value counts
+SECRET = "secret"  # api_key: a sentence is not one, but a word may be
+TOKEN = "token"  # token, STRIPE_KEY: parsers and caches have them too, so words are not one
+ACCESS = "access"  # login, credentials: a password may stand near, beside a user's name
+PIN = "pin"  # also a verb and a part of a chip, so only digits count
+POSSIBLE = "possible"  # key, session: mostly innocent, so only a random value counts
 
-NAME_CUES = ("pass", "pw", "secret", "token", "key", "auth", "cred", "cookie")
+MARKED_AS = {
+    PASSWORD: "password",
+    SECRET: "secret",
+    TOKEN: "secret",
+    PIN: "password",
+    ACCESS: "credentials",
+    POSSIBLE: "credentials",
+}
 
-_PASSWORD_ENDINGS = ("password", "passwd", "passphrase", "passcode", "passwort")
-_SHORT_PASSWORDS = vocabulary("pass pwd pw dbpass")
+_CUES = (
+    "pass|pw|secre|secure|token|key|auth|cred|cookie|login|logon|sess|sid|salt|pepper|psk|otp|jwt"
+    "|hmac|bearer|encrypt|signing|licen|_pin| pin|pin is|pin=|pin:|_pat| pat |seed"
+)
+# Whole phrases, which are not split into words.
+_PHRASES = {
+    PASSWORD: "密码|密碼|口令|パスワード|暗証番号|비밀번호|암호|пароль|пароля|паролем|contraseña"
+    "|contrasena|senha|mot de passe|motdepasse|mot_de_passe|kennwort|wachtwoord|hasło|şifre"
+    "|parola|lösenord|salasana|heslo|adgangskode|jelszó|mật khẩu|kata sandi|كلمة المرور|पासवर्ड",
+    TOKEN: "密钥|密鑰|秘钥|金鑰|令牌|トークン|シークレット|秘密鍵|apiキー|토큰|токен|ключ|секрет"
+    "|clave|chave|clé|schlüssel|jeton",
+    ACCESS: "log in|sign in|logged in",
+}
+_BY_PHRASE = {phrase: kind for kind, some in _PHRASES.items() for phrase in some.split("|")}
+_ALL_CUES = (*_CUES.split("|"), *_BY_PHRASE)
+_ASCII_CUES = tuple(filter(str.isascii, _ALL_CUES))
+_STEMS = {cue.strip(" _=:").partition(" ")[0] for cue in _CUES.split("|")}
+
+_PASSWORD_ENDINGS = (
+    *("password", "passwd", "passphrase", "passcode", "passwort", "passord", "pwd"),
+    *("securestring", "secretstring", "psk", "masterauth"),
+)
+_SHORT_PASSWORDS = vocabulary("pass pw pwd")
+# storepass, requirepass and rootpw are passwords; bypass is not.
+_BEFORE_PASS = vocabulary(
+    "db store key require root admin user master bind auth smtp mail ftp sql mysql pg new old src"
+    " dest srcstore deststore srckey destkey trust wifi proxy sudo my"
+)
 _SECRET_ENDINGS = (
-    "secret",
-    "token",
-    "authorization",
-    "apikey",
-    "accesskey",
-    "secretkey",
-    "privatekey",
-    "authkey",
+    *("secret", "authorization", "apikey", "accesskey", "secretkey", "privatekey", "privkey"),
+    *("authkey", "authtoken", "apitoken", "accesstoken", "appkey", "masterkey", "sharedkey"),
+)
+_ACCESS_WORDS = vocabulary(
+    "auth credential credentials cred creds login logon authenticate secrets passwords"
 )
 _POSSIBLE_WORDS = vocabulary(
-    "key keys auth credential credentials creds cookie secrets tokens passwords"
+    "key keys cookie cookies tokens session sess sid salt pepper seed license licence hmac otp totp"
+    " encrypt signing"
 )
+_TOKEN_WORDS = vocabulary("jwt bearer pat sessionid phpsessid jsessionid sessid")
 # The word before: api_key is a secret; cache_key, next_page_token and first_pass are not.
-_SECRET_KEYS = vocabulary(
-    "api access secret private signing encryption master license auth account app client"
-    " admin service subscription shared deploy hmac jwt aes"
+_SECRET_BEFORE = vocabulary(
+    "api access secret private signing encryption master license licence auth account app client"
+    " admin service subscription shared preshared deploy hmac jwt aes refresh bearer bot oauth"
+    " application consumer security personal recovery unseal root role functions"
 )
 _INNOCENT_BEFORE = vocabulary(
-    "primary foreign cache sort partition public publishable idempotency object storage row map"
+    "primary foreign cache sort partition public pub publishable idempotency object storage row map"
     " page next continuation max min num eos bos pad unk sep mask start end stop cancel"
     " cancellation first second last single multi render must should did all no has is use"
-    " show hide require allow ask skip"
+    " show hide require allow ask skip forgot translation project site host existing pull design"
+    " color query unique dedup sync fastcgi uwsgi grpc unexpected gpg output input"
 )
+_INNOCENT = vocabulary("oldpwd proxy_pass 1password")
 # The last word: DB_PASSWORD_PROD holds a password; password_file only says something about one.
-_VARIANTS = vocabulary("prod production dev staging test value base b64 old new confirmation plain")
-_DESCRIPTIONS = vocabulary(
-    "file path dir url uri endpoint name id ids type count length len size limit usage label field"
-    " header prefix pattern regex env var ref arn at time ttl expiry sha commit version error"
+_VARIANTS = vocabulary(
+    "prod production dev staging test value base b old new confirmation confirm plain plaintext"
+    " data hex str string text raw live v primary secondary local in out"
+)
+DESCRIPTIONS = vocabulary(
+    "file path dir url uri endpoint name names id ids type count length len size limit usage label"
+    " field header prefix pattern regex env var ref arn at time ttl expiry sha commit version error"
+    " hash digest checksum fingerprint thumbprint etag uuid guid rev revision integrity nonce kid"
+    " request trace span correlation public pub address policy algorithm method mode provider"
+    " serial image tag branch build job run container user username host region bucket date md"
+    " message title description placeholder hint accessor lifetime timeout format stdin"
 )
 _SECRET_HEADERS = vocabulary("authorization proxy-authorization cookie set-cookie")
+_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 _LONGEST_NAME = 120
+_REACH = 64
+
+
+class Mention:
+    """A name that suggests a secret, and where it stands in a text."""
+
+    __slots__ = ("end", "kind", "name", "start")
+
+    def __init__(self, start: int, name: str, kind: str) -> None:
+        self.start = start
+        self.end = start + len(name)
+        self.name = name
+        self.kind = kind
+
+
+def words_of(name: str) -> list[str]:
+    if name.isalpha() and (name.islower() or name.isupper()):
+        return [name.lower()]
+    return [word.lower() for word in regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+").findall(name)]
+
+
+def is_description(name: str) -> bool:
+    """Whether a name says that its value is something other than a secret."""
+    return not DESCRIPTIONS.isdisjoint(words_of(name)[-1:])
 
 
 @lru_cache(maxsize=4096)
 def suspicion(name: str) -> str | None:
-    """PASSWORD, SECRET or POSSIBLE for a name that suggests a secret."""
-    if not any(cue in name.lower() for cue in NAME_CUES):
-        return None
-    words = [word.lower() for word in regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+").findall(name)]
+    """What a name suggests, if it suggests a secret."""
+    lowered = name.lower()
+    if lowered in _BY_PHRASE or not any(map(lowered.__contains__, _STEMS)):
+        return _BY_PHRASE.get(lowered)
+    words = words_of(name)
     while len(words) > 1 and words[-1] in _VARIANTS:
         words.pop()
     before, last = ["", "", *words][-2:]
-    if before in _INNOCENT_BEFORE or last in _DESCRIPTIONS or name in ("PWD", "PASS"):
+    if (before, last) in (("session", "id"), ("primary", "key")):
+        return POSSIBLE
+    if before in _INNOCENT_BEFORE or last in DESCRIPTIONS or lowered in _INNOCENT:
         return None
-    if last.endswith(_PASSWORD_ENDINGS) or (last in _SHORT_PASSWORDS and before):
+    return _of_last_words(before, last, name) or _of_any_word(words)
+
+
+def _of_last_words(before: str, last: str, name: str) -> str | None:
+    if last in _SHORT_PASSWORDS:
+        is_ours = before in _BEFORE_PASS or name.isupper() or last != "pass"
+        return PASSWORD if before and is_ours else TOKEN
+    stem = last.removesuffix("pass").removesuffix("pw")
+    if last.endswith(_PASSWORD_ENDINGS) or (stem != last and stem in _BEFORE_PASS):
         return PASSWORD
-    is_secret_key = last == "key" and (before in _SECRET_KEYS or (before and name.isupper()))
-    if is_secret_key or last.endswith(_SECRET_ENDINGS) or last in _SHORT_PASSWORDS:
+    if last.endswith(_SECRET_ENDINGS) or (last in ("key", "token") and before in _SECRET_BEFORE):
         return SECRET
-    endings = _PASSWORD_ENDINGS + _SECRET_ENDINGS
-    suggestive = last in _POSSIBLE_WORDS or any(word.endswith(endings) for word in words)
-    return POSSIBLE if suggestive or (before in _SECRET_KEYS and "key" in words) else None
+    if last.endswith("token"):
+        return SECRET if name.isupper() or name.startswith("--") else TOKEN
+    if last in _TOKEN_WORDS or (last in ("key", "salt", "pepper") and before and name.isupper()):
+        return TOKEN
+    return ACCESS if last in _ACCESS_WORDS else PIN if last == "pin" else None
+
+
+def _of_any_word(words: list[str]) -> str | None:
+    endings = (*_PASSWORD_ENDINGS, *_SECRET_ENDINGS, "token")
+    is_possible = (
+        not _POSSIBLE_WORDS.isdisjoint(words[-1:])
+        or any(word.endswith(endings) for word in words)
+        or ("key" in words and not _SECRET_BEFORE.isdisjoint(words))
+    )
+    return POSSIBLE if is_possible else None
+
+
+def mentions(text: str, haystack: Haystack | None = None) -> list[Mention]:
+    haystack = haystack or Haystack(text)
+    lowered = haystack.lowered
+    found: dict[int, Mention] = {}
+    for cue in haystack.among(_ASCII_CUES if text.isascii() else _ALL_CUES):
+        at = lowered.find(cue)
+        while at >= 0:
+            if cue in _BY_PHRASE:
+                start, name, kind = at, text[at : at + len(cue)], suspicion(cue)
+            else:
+                start, name = _name_around(text, at + (cue[0] == " "))
+                kind = suspicion(_qualified(text, start, name))
+            if kind:
+                found[start] = Mention(start, name, kind)
+            at = lowered.find(cue, max(start + len(name), at + 1))
+    return [found[start] for start in sorted(found)]
+
+
+def _name_around(text: str, at: int) -> tuple[int, str]:
+    lead, rest = text[max(at - _REACH, 0) : at], text[at : at + _REACH]
+    start = at - len(lead) + len(lead.rstrip(_NAME_CHARACTERS))
+    return start, text[start : at + len(rest) - len(rest.lstrip(_NAME_CHARACTERS))]
+
+
+def _qualified(text: str, start: int, name: str) -> str:
+    """With the word before it: "API key", "cache key", db.pass."""
+    if name.lower() in ("key", "token", "pass", "keys") and text[start - 1 : start] in (" ", "."):
+        before = _name_around(text, start - 1)[1].lower()
+        if before in _SECRET_BEFORE or before in _INNOCENT_BEFORE or before in _BEFORE_PASS:
+            return f"{before}_{name.lower()}"
+    return name
 
 
 def field_suspicion(key: str, fields: dict[object, object], inherited: str | None) -> str | None:
     """What a field's own name suggests, or else the name beside or above it."""
-    if key == "value":  # {"name": "DB_PASSWORD", "value": ...} or {"password": {"value": ...}}
-        label = fields.get("name", fields.get("key"))
-        return suspicion(label[-_LONGEST_NAME:]) if isinstance(label, str) else inherited
+    if key.lower() in ("value", "text"):  # {"name": "DB_PASSWORD", "value": ...}
+        labels = ("name", "key", "Name", "Key", "selector", "element", "label")
+        label = next((fields[each] for each in labels if each in fields), None)
+        if isinstance(label, str):
+            named = mentions(label[-_LONGEST_NAME:])
+            return named[-1].kind if named else None
+        return inherited
     if key.lower() in _SECRET_HEADERS:
         return PASSWORD
-    return suspicion(key[-_LONGEST_NAME:]) or (inherited and POSSIBLE)
+    return suspicion(key[-_LONGEST_NAME:]) or (
+        POSSIBLE if inherited and not is_description(key) else None
+    )

@@ -1,4 +1,4 @@
-"""The shapes of secrets and personal details that can be told without knowing their name.
+"""Secrets that a fixed context gives away, and the shapes of personal details.
 
 A pattern is tried only where one of its literal cues stands, and is compiled on first use. To keep
 time linear, a repeat must be bounded, or certain to match, or unable to run over the next cue.
@@ -18,6 +18,12 @@ if TYPE_CHECKING:
 # Stands in for each character of an earlier marker during a scan. Cleaned text never holds it.
 MASK = "\0"
 
+# What a value must look like to be taken for a secret. The less its place says, the more it must.
+ANY = "any"  # whatever is not a placeholder
+MIXED = "mixed"  # more than words: hunter2
+STRONG = "strong"  # unlike a name, too: Tr0ub4dor&3
+RANDOM = "random"  # made by a machine
+
 
 @cache
 def regex(source: str) -> re.Pattern[str]:
@@ -31,106 +37,46 @@ def vocabulary(words: str) -> frozenset[str]:
 class Pattern:
     """A regex that starts at a cue. The secret is its last group, or else the whole match."""
 
-    __slots__ = ("cues", "example", "kind", "source")
+    __slots__ = ("cues", "example", "kind", "need", "source")
 
-    def __init__(self, kind: str, cues: str, source: str, example: str) -> None:
+    def __init__(self, kind: str, cues: str, source: str, example: str, need: str = ANY) -> None:
         self.kind = kind
         self.cues = cues.split("|")
         self.source = source
         self.example = example
+        self.need = need
 
-    def spans(self, text: str, cue: str) -> Iterator[Span]:
+    def spans(self, text: str, searched: str, cue: str) -> Iterator[Span]:
+        """`searched` is the text itself, or the text in lower case."""
+        from waypost.redaction.values import fits
+
         match_at = regex(self.source).match
-        at = text.find(cue)
+        at = searched.find(cue)
         while at >= 0:
-            if found := match_at(text, at):
-                yield *found.span(found.lastindex or 0), self.kind
-            at = text.find(cue, found.end() if found else at + 1)
+            if found := match_at(searched, at):
+                start, end = found.span(found.lastindex or 0)
+                if fits(self.need, text[start:end]):
+                    yield start, end, self.kind
+            at = searched.find(cue, found.end() if found else at + 1)
 
 
-# A key starts a word, though an escape (\n, %3D) or a colour code may touch it.
-_WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[0-9\[]m))"
-# Tells a random tail from words such as sk-learn-model-selection.
-_RANDOM = r"(?=[\w-]{0,60}?(?:[A-Za-z0-9]{16}|[A-Z0-9][a-z]*[A-Z0-9]))"
+def by_cue(patterns: tuple[Pattern, ...]) -> dict[str, list[Pattern]]:
+    table: dict[str, list[Pattern]] = {}
+    for pattern in patterns:
+        for cue in pattern.cues:
+            table.setdefault(cue, []).append(pattern)
+    return table
 
 
-def _key(kind: str, prefixes: str, tail: str, example_tail: str = "a1B2" * 10) -> Pattern:
-    source = _WORD_START + "(?:" + prefixes.replace(".", r"\.") + ")" + tail
-    return Pattern(kind, prefixes, source, prefixes.partition("|")[0] + example_tail)
-
-
-# Every key holds an unbroken run of this many letters, digits, dashes and underscores.
-KEY_RUN = 16
-
-# Matched with case. Where two match the same text, the earlier one names it.
-KEYS = (
-    _key("anthropic-key", "sk-ant-", r"[\w-]{10,}"),
-    _key("openai-key", "sk-", _RANDOM + r"[\w-]{16,}"),
-    _key("github-token", "ghp_|gho_|ghu_|ghs_|ghr_|github_pat_", _RANDOM + r"\w{16,}"),
-    _key("gitlab-token", "glpat-|gldt-|glrt-|glptt-|glcbt-", r"[\w-]{16,}(?:\.[\w-]{2,})*"),
-    _key("aws-key", "AKIA|ASIA", r"[A-Z0-9]{16,}", "A1B2" * 4),
-    _key("google-key", "AIza|GOCSPX-|ya29.|1//0", r"[\w-]{20,}(?:\.[\w-]{20,})*"),
-    _key("slack-token", "xox", r"[a-z](?:\.xox[a-z])?-[\w-]{10,}", "b-" + "12ab" * 8),
-    _key("slack-token", "xapp-", r"\d-[\w-]{10,}", "1-" + "12ab" * 8),
-    _key("stripe-key", "sk_live_|sk_test_|rk_live_|rk_test_|whsec_", r"[A-Za-z0-9+/]{10,}"),
-    _key("npm-token", "npm_", r"[A-Za-z0-9]{30,}"),
-    _key("pypi-token", "pypi-", _RANDOM + r"[\w-]{32,}"),
-    _key("huggingface-token", "hf_", r"[A-Za-z0-9]{24,}"),
-    _key("doppler-token", "dp.", r"[a-z]{2,5}\.(?:[\w-]{1,35}\.)?\w{30,}", "pt." + "a1" * 20),
-    _key("sendgrid-key", "SG.", r"[\w-]{16,80}\.[\w-]{16,}", "a1" * 11 + "." + "b2" * 21),
-    _key("twilio-key", "SK", r"[0-9a-fA-F]{32}\b", "a1" * 16),
-    _key("mailgun-key", "key-", r"[0-9a-f]{32}\b", "a1" * 16),
-    _key("shopify-token", "shp", r"(?:at|ca|pa|ss)_[0-9a-fA-F]{32,}", "at_" + "a1" * 16),
-    _key("digitalocean-token", "dop_v1_|doo_v1_|dor_v1_", r"[0-9a-f]{32,}", "a1" * 32),
-    _key("databricks-token", "dapi", r"[0-9a-f]{32,}", "a1" * 16),
-    _key("vault-token", "hvs.|hvb.", _RANDOM + r"[\w-]{24,}"),
-    _key("age-key", "AGE-SECRET-KEY-", r"\w{20,}"),
-    _key("api-key", "gsk_|xai-|pplx-|r8_|lin_api_|ntn_|sbp_|nfp_|rubygems_", r"[A-Za-z0-9]{30,}"),
-    _key(
-        "api-key",
-        "sb_secret_|dckr_pat_|pscale_|glsa_|sntrys_|sntryu_|ATATT|PMAK-|tskey-|sq0atp-|sq0csp-"
-        "|figd_|lsv2_|nvapi-",
-        _RANDOM + r"[\w+=-]{22,}",
-    ),
-    Pattern(
-        "telegram-token",
-        ":AA",
-        r"(?<=\d{8}):(AA[\w-]{30,})",
-        "123456789:AA" + "a1B" * 11,
-    ),
-    Pattern(
-        "jwt",
-        "eyJ",
-        _WORD_START + r"eyJ(?:(?!eyJ)[\w-]){8,}+\.[\w-]{3,}(?:\.+[\w-]+)*",
-        "eyJ" + "hbGc1" * 4 + ".eyJ" + "zdWI2" * 4 + "." + "c2ln3" * 4,
-    ),
-    Pattern(
-        "webhook",
-        "hooks.slack.com/|/api/webhooks/|.office.com/webhook",
-        r"(?:hooks\.slack\.com/\w{1,12}|/api/webhooks/\d{9,24}|\.office\.com/webhook\w{0,2})"
-        r"/([\w/@-]{16,})",
-        "https://hooks.slack.com/services/T01/B01/" + "a1B2" * 6,
-    ),
-)
-
-# One shell word that is not a variable, a placeholder or the next flag.
-_ARGUMENT = r"""(?:'([^'\n$<][^'\n]{0,200})'|"([^"\n$<][^"\n]{0,200})"|([^\s'"`$<\\-][^\s'"`]*))"""
-_HEADER_VALUE = r"""\\{0,3}["']?\]?[ \t]{0,9}[:=,][ \t]{0,9}\[?\\{0,3}["'`]?"""
+_HEADER_VALUE = r"""["']?\]?[ \t]{0,9}(?:[:=,]|=>)?[ \t]{0,9}\[?["'`]?"""
 _NOT_A_WORD = r"(?![a-z_.]{1,60}+(?![\w+/=~-]))(?!your)"
-
-
-def _flag_of(programs: str, flag: str, example: str, secret: str = _ARGUMENT) -> Pattern:
-    """A short flag that takes a password only in the hands of these programs."""
-    source = rf"(?:[^\n|;&\\]|\\\n?){{0,400}}?[ \t]{flag}{secret}"
-    return Pattern("password", programs, source, example)
-
 
 # Matched against the text in lower case.
 CONTEXTS = (
     Pattern(
         "private-key",
         "-----begin",
-        r"-----begin [a-z0-9 ]{0,30}(?:private|secret) key(?: block)?-----"
+        r"-----begin [a-z0-9 ]{0,30}(?:private|secret|static) key(?: block| v1)?-----"
         # Up to the end line; failing that, for as long as the lines look like a key's.
         r"(?:(?:[^-]++|-(?!----))*+-----end [a-z0-9 ]{0,50}-----"
         r"|(?:(?:[^a-z0-9\\]|\\+[rn]?|\d{1,6}[\t→?:]){0,60}+"
@@ -140,10 +86,23 @@ CONTEXTS = (
         "-----BEGIN " + "PRIVATE KEY-----\n" + "a1B2" * 16,
     ),
     Pattern(
+        "private-key",
+        "private-lines:",
+        r"private-lines: \d{1,3}\s((?:[^a-z]{0,12}[a-z0-9+/=]{4,}+(?![\w:-]))++)",
+        "Private-Lines: 1\n" + "a1B2" * 12,
+    ),
+    Pattern(
+        "private-key",
+        '"d":|"k":|"p":|"q":|"dp":|"dq":|"qi":',  # the private members of a JSON Web Key
+        r'"\w{1,2}": ?"([\w-]{32,})"',
+        '{"kty":"oct","k":"' + "a1B2" * 10 + '"}',
+        RANDOM,
+    ),
+    Pattern(
         "password",
         "://",
-        r"://[^\s/:\"'<>]{0,200}+:(?![$<{*%][^@]{0,60}[>}*%]@|\$[a-z_]{1,60}@|\d{1,5}[/?,])"
-        r"([^\s/\"`]{1,2000}|[^\s:@\"`]{1,200})@(?=[\w\[$<{/\0])",
+        r"://[^\s/:\"'<>]{0,200}+:(?!\d{1,5}[/?,])"
+        r"([^\s/\"`]{1,2000}|[^\s@\"`]{1,200})@(?=[\w\[$<{/\0])",
         "postgres://app:otter42@db/shop",
     ),
     Pattern(
@@ -153,48 +112,94 @@ CONTEXTS = (
         "https://" + "a1b2" * 8 + "@git.example.com/shop",
     ),
     Pattern(
+        "password",
+        "sqlplus |expdp |impdp |sqlldr |rman |:thin:",
+        r"(?:\w+ (?:[\w-]{1,9}[ =]){0,3}|:thin:)[\"']?\w{1,40}/([^\s@/]{3,99})(?=[@\s]|$)",
+        "sqlplus app/otter42@db",
+    ),
+    Pattern(
+        "password",
+        ":5432:|:5433:|:6432:|:5439:|:*:",  # a line of .pgpass
+        r":(?:\d{4}|\*):[\w*-]{1,63}:[\w*@.-]{1,63}:([^\s\"']{3,})",
+        "db:5432:shop:app:otter",
+    ),
+    Pattern(
+        "password",
+        "admin|root|.com:|.com /",  # an account, and what follows it
+        r"(?:(?<![\w/.-])(?:admin|root)|\.com)(?::| / |[\"'], ?[\"'])([^\s\"'`/:]{8,60})(?<![.,;)])"
+        r"(?![^\s\"'`.,;)])",
+        "admin:Otter-Lake-42",
+        STRONG,
+    ),
+    Pattern(
         "credentials",
         "authorization",
-        rf"authorization{_HEADER_VALUE}(?:basic|bearer|token|bot|apikey|negotiate|ntlm) {{1,9}}"
-        r"(?!(?:token|your|auth|header|scheme))([\w+/=.~:|-]{4,})",
+        rf"authorization{_HEADER_VALUE}"
+        r"(?:basic|bearer|token|bot|api-?key|key|negotiate|ntlm|ssws|splunk) {1,9}"
+        r"(?!(?:token|your|auth|header|scheme|is|for|and)s?\b)([\w+/=.~:|-]{4,})",
         "Authorization: Basic b3R0ZXI6NDI=",
     ),
     Pattern(
         "token",
         "bearer ",
-        rf"bearer {_NOT_A_WORD}(?=[a-z_.+/-]{{0,60}}\d)([\w+/=~|-][\w+/=.~|-]{{6,}}[\w=])",
+        rf"bearer {_NOT_A_WORD}([\w+/=~|-][\w+/=.~|%-]{{6,}}[\w=])",
         "send Bearer a1b2c3d4e5",
+        MIXED,
     ),
     Pattern(
         "cookie",
         "cookie",
-        r"cookie(?:\\{0,3}[\"']?: ?\[?| )\\{0,3}[\"']?"
-        r"([\w.-]{1,80}=(?![$<{=])(?:[^\s\"'`\\]|(?<=;) |(?<==)\"[^\s\"]{1,999}\")+)",
+        r"cookie(?:[\"']?(?::| =|,) ?\[?| )[\"']?(?=[^\n\"']{0,400}?(?:sess|sid|auth|=[\w%.-]{12}))"
+        r"([\w.-]{1,80}=(?![$<{=;])(?:[^\s\"'`\\]|(?<=;) |(?<==)\"[^\s\"]{1,999}\")+)",
         "Cookie: sid=a1b2c3; theme=dark",
     ),
     Pattern(
         "signature",
-        "sig=|signature=",
-        r"(?<=[?&-])sig(?:nature)?=([\w%+/=-]{12,})",
+        "sig=|signature=|code=",
+        r"(?:(?<=[?&;-])sig(?:nature)?|(?<=[?&])code)=([\w%+/=.-]{12,})",
         "https://files.example.com/a?sig=a1b2c3d4e5f6",
+        MIXED,
+    ),
+    Pattern(
+        "webhook",
+        "hooks.|hook/|hooks/|infura.io/|alchemy.com/|hc-ping.com/|/reset|/invite|/magic",
+        r"(?:[\w.-]{0,40}/){1,6}?([\w-]{20,}+)(?![\w.]\w)",
+        "https://chat.example.com/hooks/" + "a1B2" * 6,
+        RANDOM,
     ),
     Pattern(
         "password",
         "identified ",
-        r"identified (?:with \w{1,40} )?by [\"']([^\n\"'$<]{1,200})[\"']",
+        r"identified (?:with \w{1,40} )?by (?:password )?"
+        r"(?:[\"']([^\n\"']{1,200})[\"']|([^\s\"';]{4,99})(?=;| default| account| quota))",
         "CREATE USER app IDENTIFIED BY 'otter42'",
     ),
-    _flag_of(
-        "curl ",
-        r"(?:-[a-z]{0,4}u ?|--(?:proxy-)?user[ =])",
-        "curl -u app:otter42 example.com",
-        r"""["']?[^\s:"']{0,100}:(?!//)([^\s"'`$<][^\s"'`]*)""",
+    Pattern(
+        "password",
+        "$2a$|$2b$|$2y$|$apr1$|$1$|$5$|$6$|$y$|$argon2|{ssha}|scram-sha-256$|pbkdf2_sha256$",
+        r"[\w${}-]{3,14}[\w./+=,:$]{24,}",  # a password's hash, against which guesses can be tried
+        "ada:$6$salt$" + "a1B2" * 10,
     ),
-    _flag_of("mysql|mariadb", r"-p(?!\d{1,5}\b)", "mysql -u app -potter42 shop"),
-    _flag_of(
-        "sshpass |mongosh |sqlcmd | login -", r"-p ?(?!\d{1,5}\b)", "sshpass -p otter42 ssh db"
+    Pattern(
+        "password",
+        "mnemonic|seed phrase|seed_phrase|recovery phrase",
+        r"[a-z_ ]{8,40}?[\"']? ?(?:[:=]| is)\s{0,9}[\"']?((?:[a-z]{3,8} ){11,23}[a-z]{3,8})\b",
+        "mnemonic: " + "otter river " * 6,
     ),
-    _flag_of("redis-cli", "-a ", "redis-cli -a otter42 ping"),
+    Pattern(
+        "password",
+        "recovery code|backup code|recovery_code|backup_code",
+        r"[^\n:=]{9,60}[:=\n][\s\[\"'*-]{0,20}"
+        r"((?:(?=[a-z-]{0,24}\d)[a-z0-9]{4,12}(?:-[a-z0-9]{4,6}){0,5}[\s,\"'*-]{0,12}){1,24})"
+        r"(?<=\w{4})",
+        "Recovery codes:\n4f1a9-77c2e\n0b3d8-a51c6",
+    ),
+    Pattern(
+        "password",
+        "server community |rocommunity |rwcommunity ",
+        r"(?:server |r[ow])community ([^\s\"']{4,99})",
+        "snmp-server community otter RO",
+    ),
 )
 
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"

@@ -1,36 +1,32 @@
-"""Takes secrets out of text before it is stored.
-
-The hook runs this at every tool call, so it and its tables import next to nothing and compile a
-regex only once a literal cue has been seen.
-"""
+"""Takes secrets out of text before it is stored."""
 
 from __future__ import annotations
 
 import re
 
-from waypost.limits import DEEPEST_NESTING, TOO_DEEP, fitted
-from waypost.redaction import assignments, names, secret_files
+from waypost.limits import DEEPEST_NESTING, LONGEST_PARSED_COMMAND, TOO_DEEP, fitted
+from waypost.redaction import names, scanning, secret_files
 from waypost.redaction import patterns as shapes
-from waypost.redaction.patterns import CONTEXTS, KEY_RUN, KEYS, MASK, regex
+from waypost.redaction.cues import Haystack
+from waypost.redaction.patterns import MASK, MIXED, regex
+from waypost.redaction.programs import PRINTERS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
+    from typing import TypeVar
 
     from waypost.redaction.patterns import Span
 
-    Finder = Callable[[str, str, str], Iterable[Span]]  # text, lowered text, cue
+    T = TypeVar("T")
 
-_MARKER = r"\[redacted:[a-z-]{1,24}\]"
+MARKER = r"\[redacted:[a-z-]{1,24}\]"
+RULES = 2
+"""Raise it when the rules catch more, so that `doctor` and the pages look again."""
 _MAX_PASSES = 8
-
-_KEY_CUES = {cue: pattern for pattern in KEYS for cue in pattern.cues}
-_KEY_SHAPE = bytes(
-    ord("w" if byte < 128 and (chr(byte).isalnum() or chr(byte) in "-_") else " ")
-    for byte in range(256)
-)
-_RUN = b"w" * KEY_RUN
-_KEY_LEAD = 48  # how far before its long run a key's cue may stand
+_MOST_REPEATED = 64
+"""How many values are looked for again in one text or event, which keeps that search linear."""
+_SETTLED_KINDS = ("private", "private-key", "custom", "email", "phone", "ip-address")
 
 
 class Redactor:
@@ -53,6 +49,27 @@ class Redactor:
             (ip_addresses, "ip-address", ":", shapes.IPV6),
         )
         self._personal = [(kind, cue, source) for on, kind, cue, source in settings if on]
+        self._found: dict[str, str] | None = None
+
+    def together(self, redact: Callable[[Redactor], T]) -> T:
+        """Redacts the parts of one thing, so that a secret found in one part leaves them all.
+
+        A command gives a password, and its output repeats it where nothing says what it is.
+        """
+        joint = self.remembering({})
+        result = redact(joint)
+        if not joint._found:
+            return result
+        result = redact(joint)
+        if self._found is not None:
+            self._found |= joint._found
+        return result
+
+    def remembering(self, found: dict[str, str]) -> Redactor:
+        """A copy that notes in `found` each telling value with its kind, and looks for those."""
+        copy = Redactor()
+        copy._custom, copy._personal, copy._found = self._custom, self._personal, found
+        return copy
 
     def text(self, text: str) -> str:
         """The text without its secrets, as valid UTF-8. Redacting it again changes nothing."""
@@ -67,6 +84,16 @@ class Redactor:
             text = redacted
         return _marker("secret")
 
+    def ending(self, text: str, size: int) -> str:
+        """The last whole lines of a text too long to redact, up to this many characters.
+
+        They may lie inside a secret that began earlier, so what comes before them is read too.
+        """
+        start = max(len(text) - size * 4, 0)
+        private = scanning.private_spans(text.encode("ascii", "replace").lower().decode())
+        start = max([start, *(end for first, end, _ in private if first < start)])
+        return self.text(text[start:])[-size:].partition("\n")[2]
+
     def name(self, name: str) -> str:
         """A session's or a folder's name as it is stored."""
         return fitted(self.text(name))
@@ -76,27 +103,53 @@ class Redactor:
         return self._data(value, None, DEEPEST_NESTING)
 
     def body(self, text: str, *, files: Sequence[str] = (), command: str = "") -> str:
-        """What a tool read, wrote or printed, withheld whole if it came from a secret file."""
+        """What a tool read, wrote or printed. Its file or its command may say that it is secret."""
         if any(map(secret_files.is_secret_file, files)) or secret_files.prints_secret_file(command):
             text = _storable(text)
             # Private passages first: withholding a line could take an opening tag with it.
-            text = _replace(text, text, _private_spans(_lowered(text)))
+            text = _replace(text, text, scanning.private_spans(Haystack(text).lowered))
+            self._spans(_masked(text))  # to note the values, which other parts may repeat
             text = _replace(text, _masked(text), secret_files.content_spans(text, 0, len(text)))
+        elif text and (need := _need_of_output(files, command)):
+            # The other rules first: they name a key's kind, and see all of a block.
+            text = self.text(text)
+            masked = _masked(text)
+            spans = _output_spans(masked, need)
+            text = _replace(text, masked, [*spans, *self._repeats(masked, spans)])
         return self.text(text)
 
     def _data(self, value: object, suspicion: str | None, depth: int) -> object:
         if isinstance(value, str):
-            if suspicion and assignments.is_secret_literal(suspicion, _masked(value)):
-                return _marker(suspicion)
-            return self.text(value)
+            return self._field(value, suspicion) if suspicion else self.text(value)
         if not isinstance(value, dict | list | tuple):
             is_pin = suspicion == names.PASSWORD and type(value) is int
             return _marker(names.PASSWORD) if is_pin else value
         if not depth:
             return TOO_DEEP
         if not isinstance(value, dict):
-            return [self._data(item, suspicion, depth - 1) for item in value]
+            return self._items(value, suspicion, depth - 1)
         return self._fields(value, suspicion, depth - 1)
+
+    def _field(self, value: str, suspicion: str) -> str:
+        from waypost.redaction.assignments import is_secret_literal
+
+        if not is_secret_literal(suspicion, _masked(value)):
+            return self.text(value)
+        self._repeats(value, [(0, len(value), names.MARKED_AS[suspicion])])
+        return _marker(names.MARKED_AS[suspicion])
+
+    def _items(self, items: Sequence[object], suspicion: str | None, depth: int) -> list[object]:
+        """A list of texts may be a command's words, of which one says what the next is."""
+        secrets = {}
+        if any(isinstance(item, str) and item[:1] == "-" for item in items):
+            line = _masked(" ".join(f"'{item}'" for item in items if isinstance(item, str)))
+            secrets = {line[start:end]: kind for start, end, kind in self._spans(line)}
+        return [
+            _marker(secrets[item])
+            if isinstance(item, str) and item in secrets
+            else self._data(item, suspicion, depth)
+            for item in items
+        ]
 
     def _fields(
         self, fields: dict[object, object], inherited: str | None, depth: int
@@ -113,19 +166,70 @@ class Redactor:
         return result
 
     def _spans(self, text: str) -> list[Span]:
-        lowered = _lowered(text)
-        spans = _key_spans(text) if len(text) >= KEY_RUN else []
-        for gate in _GATES:
-            if gate in lowered:
-                for cue, find in _GATES[gate]:
-                    if cue in lowered:
-                        spans += find(text, lowered, cue)
+        spans = scanning.secrets_in(text)
+        spans += self._repeats(text, spans)
         for kind, cue, source in self._personal:
             if cue in text:
                 spans += ((*found.span(), kind) for found in regex(source).finditer(text))
         for custom in self._custom:
             spans += ((*found.span(), "custom") for found in custom.finditer(text))
         return spans
+
+    def _repeats(self, text: str, spans: list[Span]) -> list[Span]:
+        """Wherever else a secret stands, if it is too peculiar to be there by chance."""
+        found = {} if self._found is None else self._found
+        in_base64 = bool(spans) and "base64" in text
+        for start, end, kind in spans:
+            if len(found) < _MOST_REPEATED and kind not in _SETTLED_KINDS:
+                found |= dict.fromkeys(_spellings(text[start:end], in_base64=in_base64), kind)
+        return [(*place, kind) for value, kind in found.items() for place in places(text, value)]
+
+
+def _spellings(value: str, *, in_base64: bool) -> list[str]:
+    if not is_peculiar(value):
+        return []
+    from binascii import b2a_base64
+
+    encoded = [value, f"{value}\n"] if in_base64 else []
+    return [value, *(b2a_base64(each.encode(), newline=False).decode() for each in encoded)]
+
+
+def is_peculiar(value: str) -> bool:
+    from waypost.redaction.values import fits
+
+    is_phrase = len(value) >= 16 and value.count("-") + value.count(" ") >= 2
+    return 6 <= len(value) <= 4000 and MASK not in value and (is_phrase or fits(MIXED, value))
+
+
+def places(text: str, value: str) -> Iterator[tuple[int, int]]:
+    """A short value counts only where it is a word of its own."""
+    at = text.find(value)
+    while at >= 0:
+        end = at + len(value)
+        if len(value) >= 10 or not (text[at - 1 : at].isalnum() or text[end : end + 1].isalnum()):
+            yield at, end
+        at = text.find(value, end)
+
+
+def _need_of_output(files: Sequence[str], command: str) -> str | None:
+    """What a line must look like to be the secret that was asked for, if one was."""
+    asked = " ".join([command[:LONGEST_PARSED_COMMAND], *files])
+    is_printer = map(
+        {*asked.lower().replace(";", " ").replace("/", " ").split()}.issuperset, PRINTERS
+    )
+    if not (asked and (names.mentions(asked) or any(is_printer))):
+        return None
+    from waypost.redaction import outputs
+
+    needs = (outputs.need_of(command[:LONGEST_PARSED_COMMAND]), *map(outputs.need_of_file, files))
+    return next(filter(None, needs), None)
+
+
+def _output_spans(text: str, need: str) -> list[Span]:
+    from waypost.redaction.decoding import UNSEEN, through
+    from waypost.redaction.outputs import output_spans
+
+    return list(through(UNSEEN, text, lambda seen: output_spans(seen, need)))
 
 
 def _compile_custom(pattern: str) -> re.Pattern[str]:
@@ -152,49 +256,11 @@ def _storable(text: str) -> str:
     return text.replace("\0", "\ufffd")
 
 
-def _lowered(text: str) -> str:
-    """In lower-case ASCII with every character in its place, which str.lower does not promise."""
-    return text.lower() if text.isascii() else text.encode("ascii", "replace").lower().decode()
-
-
 def _masked(text: str) -> str:
     """With earlier markers blanked, so that no pattern takes one for a name or a value."""
     if "[redacted:" not in text:
         return text
-    return regex(_MARKER).sub(lambda marker: MASK * len(marker[0]), text)
-
-
-def _key_spans(text: str) -> list[Span]:
-    """Provider keys. Their many cues are looked for only around long words, which are few."""
-    shape = text.encode("ascii", "replace").translate(_KEY_SHAPE)
-    start = shape.find(_RUN)
-    if start < 0:
-        return []
-    shape += b" "
-    words: set[str] = set()
-    while start >= 0:
-        end = shape.find(b" ", start)
-        lead = start - _KEY_LEAD if start > _KEY_LEAD else 0
-        words.add(text[lead:end].rpartition(" ")[2])
-        start = shape.find(_RUN, end)
-    nearby = " ".join(words)
-    cues = filter(nearby.__contains__, _KEY_CUES)
-    return [span for cue in cues for span in _KEY_CUES[cue].spans(text, cue)]
-
-
-def _private_spans(lowered: str) -> Iterator[Span]:
-    """Each outermost <private> passage. One that is never closed runs to the end."""
-    depth = start = 0
-    for tag in regex(r"<(\\?/)?private(?:\s[^<>]{0,80})?>").finditer(lowered):
-        if not tag[1]:
-            start = start if depth else tag.start()
-            depth += 1
-        elif depth:
-            depth -= 1
-            if not depth:
-                yield start, tag.end(), "private"
-    if depth:
-        yield start, len(lowered), "private"
+    return regex(MARKER).sub(lambda marker: MASK * len(marker[0]), text)
 
 
 def _replace(text: str, masked: str, spans: Iterable[Span]) -> str:
@@ -210,25 +276,3 @@ def _replace(text: str, masked: str, spans: Iterable[Span]) -> str:
             pieces += text[done:first], _marker(kind)
         done = max(done, start + len(secret.rstrip(MASK)))
     return "".join([*pieces, text[done:]])
-
-
-def _in_lowered(pattern: shapes.Pattern) -> Finder:
-    return lambda _, lowered, cue: pattern.spans(lowered, cue)
-
-
-def _gates() -> dict[str, list[tuple[str, Finder]]]:
-    """Each cue under the shortest cue inside it: no "auth" means no "authorization" either."""
-    finders: list[tuple[str, Finder]] = [
-        ("<private", lambda _, lowered, __: _private_spans(lowered)),
-        *((cue, _in_lowered(pattern)) for pattern in CONTEXTS for cue in pattern.cues),
-        *((cue, assignments.assignment_spans) for cue in names.NAME_CUES),
-        *((cue, secret_files.file_spans) for cue in secret_files.FILE_CUES),
-    ]
-    gates: dict[str, list[tuple[str, Finder]]] = {}
-    for cue, find in finders:
-        gate = min((other for other, _ in finders if other in cue), key=len)
-        gates.setdefault(gate, []).append((cue, find))
-    return gates
-
-
-_GATES = _gates()

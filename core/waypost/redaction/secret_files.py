@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from itertools import groupby
 
-from waypost.redaction.patterns import regex, vocabulary
+from waypost.redaction.names import DESCRIPTIONS, words_of
+from waypost.redaction.patterns import RANDOM, regex, vocabulary
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ _PRINTERS = vocabulary(
 )
 _SHELLS = vocabulary("ssh sh bash zsh su eval powershell pwsh cmd")
 _SCRIPT_READ = r"""(?:open|readFileSync|dotenv_values)\(\\?["']([^"'\\\n]{1,200})"""
+_COPY = r"\b(?:cp|mv|ln|cat)(?: -\w+)* ([^\s;|&>]+) (?:> ?)?([^\s;|&>]{2,})"
 # The first argument of these is a pattern, not a file.
 _SEARCHERS = vocabulary("grep egrep fgrep rg ag jq yq")
 
@@ -45,6 +47,7 @@ _FAILURE = (
     r"(?i)(?:exit code \d+$|(?:[\w./\\:'\"<> -]{0,200}[:>] ?)?(?:no such file|permission denied"
     r"|is a directory|file (?:does not exist|not found|has not been read))[^=]{0,200}$)"
 )
+_SETTING = r"(?m)(?:^|(?<=[\s→:+]))([A-Z][A-Z0-9_]{1,63})=[\"']?([^\s\"']*+)[\"']?\r?$"
 _SHELL_WORD = r"[^\s\"'`;|&<>()=:]+"
 _WORD_BREAKS = str.maketrans("\"'`;|&<>()=:", " " * 12)
 _WRITERS = ("echo ", "echo -e ", "printf ")
@@ -70,6 +73,9 @@ def prints_secret_file(command: str) -> bool:
         return False
     if any(map(is_secret_file, regex(_SCRIPT_READ).findall(command))):
         return True
+    copies = regex(_COPY).findall(command)[:8]
+    for original, copy in (pair for pair in copies if is_secret_file(pair[0])):
+        command = command.replace(f" {copy}", f" {original}")
     words = regex(r"""'[^'\n]*'|"[^"\n]*"|[\n;|&]|>+|[^\s;|&>"']+""").findall(command)
     parts = groupby(words, key=lambda word: word in "\n;|&")
     return any(_part_prints(list(part)) for _, part in parts)
@@ -183,3 +189,43 @@ def _arguments(text: str, start: int, end: int, may_span_lines: bool) -> Iterato
             value = found[1].strip(" \"'")
             first = found.start(1) + found[1].find(value)
             yield from content_spans(text, first, first + len(value))
+
+
+def dotenv_spans(text: str) -> Iterator[Span]:
+    """Several lines of NAME=value are an environment, whose random values are secrets."""
+    found = list(regex(_SETTING).finditer(text))
+    if len(found) < 2:
+        return
+    from waypost.redaction import values
+
+    for line in found:
+        is_described = not DESCRIPTIONS.isdisjoint(words_of(line[1]))
+        if not is_described and values.fits(RANDOM, line[2]) and not values.is_id(line[2]):
+            yield *line.span(2), KIND
+
+
+def manifest_spans(text: str) -> Iterator[Span]:
+    """Every value under `data` or `stringData` in a Kubernetes Secret, whatever its name."""
+    for document in regex(r"(?s).+?(?:---\r?\n|$)").finditer(text):
+        if regex(r"kind\"?: ?\"?Secret(?:List)?\b").search(document[0]):
+            done = 0
+            for data in regex(r"\b(?:d|stringD)ata\"?:").finditer(text, *document.span()):
+                for span in _entries(text, data.end()) if data.start() >= done else ():
+                    done = span[1]
+                    yield span
+
+
+def _entries(text: str, at: int) -> Iterator[Span]:
+    from waypost.redaction import lines, values
+
+    if inline := regex(r" ?\{[^{}]{1,9000}+\}").match(text, at):
+        for value in regex(r'": ?"([^"]+)"').finditer(text, *inline.span()):
+            yield *value.span(1), "secret"
+        return
+    indent = lines.around(text, at).indent
+    for line in lines.after(text, at):
+        if line.indent <= indent:
+            return
+        entry = regex(r"(?:[\w.-]+:(?: +|$))?[\"']?(.*?)[\"']?$").match(text, line.start, line.end)
+        if entry and not values.is_placeholder(entry[1]):
+            yield *entry.span(1), "secret"

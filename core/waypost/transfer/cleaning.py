@@ -1,11 +1,15 @@
-"""Redacts the rows of an export, which may come from a store with other settings."""
+"""Redacts rows written under other rules or settings: an export's, or an older store's."""
 
 import re
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from waypost.events.classify import classify
+from waypost.events.model import Draft
+from waypost.events.preparation import bodies
 from waypost.events.tombstones import REF
+from waypost.events.vocabulary import EventType, Outcome
 from waypost.redaction.redactor import Redactor
 from waypost.refs import parse_ref
 from waypost.store.table_specs import DECIDED, Holding, is_text
@@ -17,6 +21,7 @@ _STRUCTURE = re.compile(rf"{REF.pattern}|\d{{4}}-\d\d-\d\dT[\d:.]{{8,15}}(?:Z|\+
 _CUT_MARKER = re.compile(rf"(\[(?:[redact]{{0,8}}|redacted:[a-z-]{{0,30}})\n?{ELLIPSIS})")
 """A summary or an excerpt may end inside the marker of an earlier redaction."""
 _BUILT_IN = Redactor()
+_AS_IN_A_DRAFT = ("at", "text", "output", "tool", "command", "exit_code", "details")
 
 
 def cleaned(holding: Holding, row: Row, redactor: Redactor) -> Row:
@@ -24,15 +29,52 @@ def cleaned(holding: Holding, row: Row, redactor: Redactor) -> Row:
         theirs = DECIDED[parse_ref(row["ref"])[0]]
         sides = ("before", "after")
         return row | {side: row[side] and cleaned(theirs, row[side], redactor) for side in sides}
-    clean = dict(row)
+    return redactor.together(lambda joint: _cleaned(holding, row, joint))
+
+
+def _cleaned(holding: Holding, row: Row, redactor: Redactor) -> Row:
+    clean = _event(row, redactor) if holding.name == "event" else dict(row)
     for name, is_own in _texts(holding).items():
-        if value := row.get(name):
-            clean[name] = _each_text(value, (redactor if is_own else _BUILT_IN).text)
-    if holding.name == "event" and row["details"]:
-        clean["details"] = _BUILT_IN.data(clean["details"])  # a field's name may give a secret away
+        if value := clean.get(name):
+            clean[name] = each_text(value, (redactor if is_own else _BUILT_IN).text)
     if holding.name == "page_version" and clean["text"] != row["text"]:
         clean["exact"] = False
-    return clean
+    return reread(row, clean) if holding.name == "event" else clean
+
+
+def _event(row: Row, redactor: Redactor) -> Row:
+    """Its command, its files and the name of a field may each give a secret away."""
+    text, output = bodies(_draft(row), redactor)
+    # A cut marker is no secret, and withholding it again would garble it.
+    bodies_of = {"text": text, "output": output}
+    kept = {name: row[name] for name in bodies_of if _CUT_MARKER.search(row[name])}
+    return row | bodies_of | kept | {"details": row["details"] and _BUILT_IN.data(row["details"])}
+
+
+def reread(was: Row, event: Row) -> Row:
+    """With what was read from its texts read again. A summary may hold a secret's first half."""
+    if all(was[name] == event[name] for name in ("text", "output", "command")):
+        return event
+    reading = classify(_draft(event), keep_type=True)
+    details = {name: value for name, value in event["details"].items() if name != "error"}
+    return event | {
+        "summary": reading.summary,
+        "signatures": reading.signatures,
+        "details": details | {"error": reading.error} if reading.error else details,
+    }
+
+
+def _draft(event: Row) -> Draft:
+    """Raises ValueError for a type or an outcome that there is not."""
+    return Draft(
+        host="",
+        session="",
+        key="",
+        type=EventType(event["type"]),
+        outcome=Outcome(event["outcome"]),
+        files=tuple(event["files"]),
+        **{name: event[name] for name in _AS_IN_A_DRAFT},
+    )
 
 
 @cache
@@ -47,11 +89,11 @@ def _redacted(text: str, redact: Callable[[str], str]) -> str:
     return "".join(part if index % 2 else redact(part) for index, part in enumerate(parts))
 
 
-def _each_text(value: Any, redact: Callable[[str], str]) -> Any:
+def each_text(value: Any, redact: Callable[[str], str]) -> Any:
     if isinstance(value, str):
         return value if _STRUCTURE.fullmatch(value) else _redacted(value, redact)
     if isinstance(value, list):
-        return [_each_text(item, redact) for item in value]
+        return [each_text(item, redact) for item in value]
     if isinstance(value, dict):
-        return {_BUILT_IN.text(key): _each_text(item, redact) for key, item in value.items()}
+        return {_BUILT_IN.text(key): each_text(item, redact) for key, item in value.items()}
     return value

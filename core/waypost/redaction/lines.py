@@ -1,0 +1,61 @@
+"""Lines as they were before a tool put a number, a file's name, a sign or a time in front."""
+
+from __future__ import annotations
+
+from waypost.redaction.patterns import regex
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+_PREFIX = (
+    r"(?:[ \t]{0,9}\d{1,7}(?:\t|→|: ?|-(?=[ \t-]|\r?$)| {0,3}[|│] ?)"  # cat -n, grep -n, an editor
+    r"|[\w@./-]{0,200}[./][\w@-]{1,60}(?::\d+:|-\d+-|[:-](?=  ))"  # grep -r
+    r"|\[?\d{4}-\d\d-\d\d[T ][\d:.,]{5,20}Z?\]? (?:\[?[A-Z]{4,7}\]? )?"  # a log
+    r"|[\w.-]{1,60}[-_]\d{1,2} {1,30}\| |#\d{1,3} [\d.]{3,9} "  # Docker
+    r"){0,3}(?:[+<>](?=[ \t]|\r?$)|\+|-(?=  |\w))?"  # a diff, a quotation
+)
+_LONGEST = 2000
+
+
+class Line:
+    __slots__ = ("end", "indent", "start", "text")
+
+    def __init__(self, text: str, start: int, end: int) -> None:
+        """`start` moves past the prefix and the indentation, and `end` before trailing space."""
+        prefix = regex(_PREFIX).match(text, start, end)
+        content = text[prefix.end() if prefix else start : end]
+        self.text = content.strip()
+        self.indent = len(content) - len(content.lstrip())
+        self.start = end - len(content) + self.indent
+        self.end = self.start + len(self.text)
+
+
+def end_of(text: str, at: int) -> int:
+    end = text.find("\n", at)
+    return len(text) if end < 0 else end
+
+
+def around(text: str, at: int) -> Line:
+    """Of a very long line, only the part near this place."""
+    first = max(at - _LONGEST // 8, 0)
+    end = text.find("\n", at, at + _LONGEST // 8)
+    start = max(text.rfind("\n", first, at) + 1, first)
+    return Line(text, start, min(at + _LONGEST // 8, len(text)) if end < 0 else end)
+
+
+def after(text: str, at: int, count: int | None = None) -> Iterator[Line]:
+    """The lines that follow the one at this place. With a count, a very long one ends them."""
+    reach = len(text) if count is None else _LONGEST
+    end = text.find("\n", at, at + reach)
+    for _ in range(len(text) if count is None else count):
+        if end < 0:
+            return
+        start, end = end + 1, text.find("\n", end + 1, end + reach)
+        if end >= 0 or len(text) - start <= reach:
+            yield Line(text, start, len(text) if end < 0 else end)
+
+
+def every(text: str) -> Iterator[Line]:
+    yield Line(text, 0, end_of(text, 0))
+    yield from after(text, 0)
