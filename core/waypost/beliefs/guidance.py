@@ -1,18 +1,26 @@
 """What the files that agents read by themselves, such as AGENTS.md, say already."""
 
-import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from waypost.anchors import read_text
+from waypost import instructions
 from waypost.beliefs.mentions import advised_steps
 from waypost.beliefs.model import Belief, Kind, Passage, Status
 from waypost.beliefs.wording import Relation, gist, related
 from waypost.events.commands import parse_command
+from waypost.files import short_key
 
-FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")
+FILES = (
+    "AGENTS.md",
+    "CLAUDE.md",
+    ".claude/CLAUDE.md",
+    "CLAUDE.local.md",
+    "GEMINI.md",
+    "AGENTS.override.md",
+)
+"""Those in which a block of exported beliefs is looked for."""
 
 _MARKUP = re.compile(r"^\s*(?:[-*+>]\s+|\d+[.)]\s+|\[[ xX]\]\s+)*|\*\*")
 _SENTENCE_END = re.compile(r"(?<=[\w`)\"][.!?。])\s+(?=[A-Z`\u2e80-\ud7ff])")
@@ -35,26 +43,29 @@ class Guidance:
         return self.commands.get(steps[0].canonical, "") if steps else ""
 
 
-def with_passages(beliefs: Sequence[Belief], root: str) -> list[Belief]:
-    """A candidate that is written down there leaves the queue, for as long as it is."""
-    files = {name: read_guidance(text) for name in FILES if (text := read_text(root, name))}
+def with_passages(beliefs: Sequence[Belief], root: str, hosts: Iterable[str]) -> list[Belief]:
+    """A candidate leaves the queue for as long as one of the project's `hosts` reads it there."""
+    texts = instructions.read_by(instructions.ALL, root)
+    files = {name: read_guidance(text) for name, text in texts.items()}
+    read = instructions.read_by({*hosts} & {*instructions.ALL} or instructions.ANY, root)
 
     def marked(belief: Belief) -> Belief:
         lines = ((name, guidance.line_saying(belief)) for name, guidance in files.items())
         passages = tuple(Passage(name, line) for name, line in lines if line)
-        status = Status.DOCUMENTED if passages and belief.status.is_open else belief.status
-        return replace(belief, status=status, said_in=passages) if passages else belief
+        if not belief.status.is_open:
+            return replace(belief, said_in=passages)
+        seen = tuple(each for each in passages if instructions.holds(read, each.file, each.text))
+        return replace(belief, status=Status.DOCUMENTED, said_in=seen) if seen else belief
 
     return [marked(b) if files and (b.status.is_open or b.status.is_held) else b for b in beliefs]
 
 
-def version_of(root: str) -> list[tuple[int, int]]:
-    """Differs after any of the files was written."""
-    found = (os.path.join(root, name) for name in FILES)
-    return [(s.st_mtime_ns, s.st_size) for s in map(os.stat, filter(os.path.isfile, found))]
+def version_of(root: str) -> str:
+    """Differs after any of the files was changed."""
+    return short_key(repr(instructions.read_by(instructions.ALL, root)))
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def read_guidance(text: str) -> Guidance:
     gists, lines = [], []
     commands: dict[str, str] = {}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from sqlmodel import Session
+from sqlmodel import Session, col, select
 
 from waypost.beliefs.assembly import assemble
 from waypost.beliefs.challenges import challenged_by_events
@@ -14,6 +14,7 @@ from waypost.beliefs.guidance import with_passages
 from waypost.beliefs.model import Belief, Kind, Status
 from waypost.beliefs.wording import Relation, gist, related
 from waypost.settings.model import BeliefSettings
+from waypost.store.tables.evidence import SessionRow
 
 _STATED = (Kind.PREFERENCE, Kind.CONVENTION)
 
@@ -24,7 +25,8 @@ def standing(db: Session, family: Sequence[int], now: datetime, repository: str)
     Files that are gone are left to `challenged_by_checkout`, as each worktree has its own.
     """
     beliefs = under_global_beliefs(assemble(db, family, now))
-    return with_passages(challenged_by_events(db, family, beliefs), repository)
+    hosts = select(SessionRow.host).where(col(SessionRow.project_id).in_(family)).distinct()
+    return with_passages(challenged_by_events(db, family, beliefs), repository, db.exec(hosts))
 
 
 def with_gates(

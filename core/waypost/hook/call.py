@@ -113,7 +113,7 @@ class HookCall:
             in_checkout(
                 offered,
                 self._checkout.root,
-                self._dialect.instruction_files,
+                (self._dialect.host,),
                 branch=self._checkout.branch,
                 session=self._report.session,
             ),

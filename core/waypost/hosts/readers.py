@@ -11,4 +11,4 @@ def reader_of(host: str) -> Reader:
     if host.lower() not in HOSTS:
         raise InputError(f"{host} is not a host. The hosts are {', '.join(HOSTS)}.")
     dialect = part_of(host.lower(), "payloads", "DIALECT")
-    return Reader(dialect.instruction_files, dialect.most_tokens, dialect.most_characters)
+    return Reader((dialect.host,), dialect.most_tokens, dialect.most_characters)

@@ -5,12 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Sequence
 
+from waypost import instructions
 from waypost.anchors import first_gone, read_text
 from waypost.reentry.compose import Item
 from waypost.work.survival import PARTLY, REVERTED, SUPERSEDED, find, status_of
-
-_IMPORTABLE = "AGENTS.md"
-
 
 ANY_OTHER = "any other"
 _FATES = {REVERTED: "reverted", SUPERSEDED: "rewritten", PARTLY: "partly rewritten"}
@@ -21,24 +19,24 @@ def strand_of(*, branch: str = "", session: str = "") -> str:
 
 
 def in_checkout(
-    items: Sequence[Item], root: str, files: Collection[str], *, branch: str, session: str
+    items: Sequence[Item], root: str, hosts: Collection[str], *, branch: str, session: str
 ) -> list[Item]:
     """Keep one strand of the work, and say what has become of its changes.
 
-    Withhold what names a file that is gone, and what the host reads in `files` by itself.
+    Withhold what names a file that is gone, and what any of `hosts` reads by itself.
     """
     known = {item.strand for item in items}
     wanted = (strand_of(branch=branch, session=session), strand_of(branch=branch))
     strand = next((each for each in wanted if each in known), ANY_OTHER)
     items = [_as_it_stands(item, root) for item in items if item.strand in ("", strand)]
-    texts = {name: _lines(root, name) for name in files}
-    if any(f"@{_IMPORTABLE}" in text or f"@./{_IMPORTABLE}" in text for text in texts.values()):
-        texts[_IMPORTABLE] = _lines(root, _IMPORTABLE)
+    texts = instructions.read_by(hosts, root) if any(item.said_in for item in items) else {}
 
     def reason_to_withhold(item: Item) -> str:
         if gone := first_gone(root, item.anchors):
             return f"challenged: {gone}"
-        saying = (name for name, passage in item.said_in if passage in texts.get(name, ""))
+        saying = (
+            name for name, passage in item.said_in if instructions.holds(texts, name, passage)
+        )
         return next((f"{name} says it already" for name in saying), "")
 
     reasons = ("" if item.withheld else reason_to_withhold(item) for item in items)
@@ -66,7 +64,3 @@ def _as_it_stands(item: Item, root: str) -> Item:
     if item.vouches and fates:
         return item._replace(withheld=True, reason=f"since then, {fates[0]}")
     return item._replace(text=f"{item.text} Since then, {', '.join(fates)}.") if fates else item
-
-
-def _lines(root: str, name: str) -> str:
-    return "\n".join(map(str.strip, read_text(root, name).splitlines()))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from waypost.beliefs import guidance
+from waypost import instructions
 from waypost.beliefs.model import Status
 from waypost.errors import InputError, NotFoundError
 from waypost.events.model import Event
@@ -38,7 +38,7 @@ class Effect:
 class Reader:
     """What sets one host's brief apart."""
 
-    instruction_files: Sequence[str] = guidance.FILES
+    hosts: Sequence[str] = instructions.ANY
     most_tokens: int | None = None
     most_characters: int | None = None
 
@@ -125,7 +125,7 @@ class Reentry:
             in_checkout(
                 gather(sources),
                 checkout.root,
-                reader.instruction_files,
+                reader.hosts,
                 branch=checkout.branch,
                 session=session,
             ),
