@@ -208,3 +208,15 @@ def test_forgetting_erases_a_memory_with_its_history_index_and_vector(wp, home, 
     assert wp.forget(**how).memories == ["m1"]
     assert b"zanzibar" not in bytes_under(home).lower()
     assert found(wp, "where is the standby or the primary") == ["m2"]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("Add a DNS record for api", "Add a DNS A record for api"),
+        ("add a dns record for api", "add a dns a record for api"),
+        ("Team A owns billing", "Team owns billing"),
+    ],
+)
+def test_a_letter_that_may_be_a_name_keeps_two_memories_apart(wp, texts):
+    assert [wp.remember(text).memory.ref for text in texts] == ["m1", "m2"]

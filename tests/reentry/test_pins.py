@@ -120,3 +120,28 @@ def test_a_diff_of_briefs_names_exactly_the_lines_that_came_and_went(old, new):
     changes = brief_changes(*("\n".join(f"- {line}" for line in own) for own in (old, new)))
     assert {c.text for c in changes if c.added} == {*new} - {*old}
     assert {c.text for c in changes if not c.added} == {*old} - {*new}
+
+
+def test_a_pin_goes_with_a_belief_that_is_merged_or_replaced_and_comes_back_with_undo(wp):
+    for claim in ("Deploys need the VPN.", "Prices are in cents.", "Releases are monthly."):
+        wp.beliefs.write(claim)
+    wp.pins.pin("b1")
+    wp.beliefs.merge("b2", ["b1"])
+    assert [pin.item for pin in wp.pins.list()] == ["b2"]
+    wp.beliefs.write("Prices are decimals.", promote=False)
+    wp.beliefs.promote("b4", replaces=["b2"], force=True)
+    assert [item.ref for item in wp.brief().items if "pinned" in item.reason] == ["b4"]
+    wp.pins.unpin("b4")
+    assert wp.pins.list() == []
+    for _ in range(4):
+        wp.history.undo()
+    assert [pin.item for pin in wp.pins.list()] == ["b1"]
+
+
+def test_a_pin_goes_with_a_memory_that_is_merged_or_superseded(wp):
+    wp.remember("Deploys need the VPN")
+    wp.remember("The VPN is slow")
+    wp.pins.pin("m1")
+    wp.memories.merge("m2", ["m1"])
+    wp.memories.supersede("m2", "The VPN is quick now")
+    assert [item.ref for item in wp.brief().items if "pinned" in item.reason] == ["m3"]

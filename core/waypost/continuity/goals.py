@@ -7,6 +7,7 @@ from waypost.errors import InputError, NotFoundError, RefusedError
 from waypost.events.announcing import announce
 from waypost.events.journal import UNKNOWN, Author, Journal
 from waypost.events.model import Event
+from waypost.events.stream import Events
 from waypost.events.vocabulary import Actor, EventType
 from waypost.events.workspace import Workspace
 from waypost.refs import RefKind, parse_ref
@@ -100,7 +101,9 @@ class Goals:
         if not (named or any(words.intersection(n.text.casefold().split()) for n in blockers)):
             known = "; ".join(f"{note.ref}: {note.text}" for note in blockers[:3])
             raise NotFoundError(f"No blocker is like that. Name one of these: {known}")
-        return self._record(EventType.BLOCKER_RESOLVED, named.text if named else text, author)
+        # In its very words, by which a resolution finds its blocker in any store.
+        text = Events(self._workspace).get(named.ref).text if named else text
+        return self._record(EventType.BLOCKER_RESOLVED, text, author)
 
     def _record(self, kind: EventType, text: str, author: Author) -> Event:
         draft = self._journal.draft(kind, text, "blocker")

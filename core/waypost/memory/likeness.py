@@ -16,7 +16,8 @@ from waypost.store.tables.recall import MemoryRow
 
 ALIKE = 75
 _MOST_COMPARED = 3000
-_ARTICLE = re.compile(r"(?i)(?<!\S)(?:an?|the|please)\s+(?=\w\w)")
+# Further on, "a" may be a name: a DNS A record, plan A.
+_ARTICLE = re.compile(r"(?i)(?:^\s*an?|(?<!\S)(?:the|please))\s+(?=\w\w)")
 _STOP_TERMS = frozenset(terms(" ".join(STOP_WORDS)))
 
 

@@ -64,7 +64,8 @@ class Pinning:
                         "done. Look at it again, then decide."
                     )
                 for pin in own:
-                    op.edit(PinRow, RefKind.PIN.number(pin.ref)).status = status.value
+                    row = op.edit(PinRow, RefKind.PIN.number(pin.ref))
+                    row.name, row.status = name, status.value  # it may have been handed on
                 if not own:
                     op.add(PinRow(project_id=project_id, name=name, status=status.value))
         return op.result

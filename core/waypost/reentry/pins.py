@@ -1,12 +1,15 @@
 """Pins and mutes: the operator's word on one item of the brief, which outranks its rank."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from sqlmodel import Session, col, select
 
 from waypost.reentry.compose import Item
+from waypost.refs import RefKind, parse_ref
+from waypost.store.tables.decided import VerdictRow
+from waypost.store.tables.recall import MemoryRow
 from waypost.store.tables.reentry import PinRow
 
 _MUTED = "muted: `waypost unmute {ref}` brings it back"
@@ -49,11 +52,28 @@ def pin_of(row: PinRow) -> Pin:
 def pins_of(db: Session, family: Sequence[int]) -> list[Pin]:
     """The oldest first. Projects that were merged may each have one for the same item."""
     rows = select(PinRow).where(col(PinRow.project_id).in_(family)).order_by(col(PinRow.id))
-    return [pin_of(row) for row in db.exec(rows)]
+    pins = [pin_of(row) for row in db.exec(rows)]
+    return [_handed_on(db, pin) if pin.status is PinStatus.PINNED else pin for pin in pins]
+
+
+def _handed_on(db: Session, pin: Pin) -> Pin:
+    """A pin goes to whatever its belief or memory was merged into, or was replaced by."""
+    kind, number = parse_ref(pin.item)
+    passed = []
+    while number not in passed:
+        passed.append(number)
+        if kind is RefKind.BELIEF and (verdict := db.get(VerdictRow, number)):
+            number = verdict.merged_into or verdict.superseded_by or number
+        elif kind is RefKind.MEMORY and (memory := db.get(MemoryRow, number)):
+            number = memory.replaced_by or number
+    return replace(pin, item=kind.ref(number))
 
 
 def in_force(pins: Iterable[Pin]) -> Pins:
-    return {(p.layer, p.item): p.status for p in pins if p.status is not PinStatus.RELEASED}
+    """An item that is muted stays so, though it is handed a pin."""
+    standing = (pin for pin in pins if pin.status is not PinStatus.RELEASED)
+    mutes_last = sorted(standing, key=lambda pin: pin.status is PinStatus.MUTED)
+    return {(pin.layer, pin.item): pin.status for pin in mutes_last}
 
 
 def heeding(pins: Pins, items: Iterable[Item]) -> list[Item]:

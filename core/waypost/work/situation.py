@@ -33,7 +33,7 @@ class Situation:
     """Recent sessions in which something happened, the latest first."""
     goals: Sequence[Goal]
     hindrances: Sequence[Event]
-    """The latest blockers and their resolutions, the oldest first."""
+    """All blockers and their resolutions, the oldest first."""
     loose_decisions: Sequence[Note]
     """Recorded by an agent whose session could not be told."""
     checkpoints: Sequence[Checkpoint] = ()
@@ -65,11 +65,12 @@ class Situation:
 
     @property
     def branches(self) -> list[str]:
-        """Those that have recent work, a goal or a checkpoint of their own."""
+        """Those that have recent work, a goal, a blocker or a checkpoint of their own."""
         active = (goal.branch for goal in self.goals if goal.status is GoalStatus.ACTIVE)
         named = (
             *self.resuming,
             *active,
+            *(event.branch for event in _open_on_each(self.hindrances)),
             *(digest.branch for digest in self.sessions),
             *(saved.branch for saved in self.checkpoints),
         )
@@ -97,7 +98,7 @@ class Situation:
 
     @property
     def blockers(self) -> list[Note]:
-        return _open([event for event in self.hindrances if on_branch(event.branch, self.branch)])
+        return [note_of(event) for event in _open(self.hindrances, self.branch)]
 
     @property
     def resumed(self) -> Checkpoint | None:
@@ -206,11 +207,13 @@ def situation(db: Session, family: Sequence[int], session_id: int | None = None)
         own = digest_of(row)
         digests = [own, *(digest for digest in digests if digest != own)]
     sessions = [digest for digest in digests if digest.has_work or digest.decisions]
-    goals = _latest(db, family, EventType.GOAL_SET, EventType.GOAL_ACHIEVED)
+    goals = _latest(db, family, EventType.GOAL_SET, EventType.GOAL_ACHIEVED, most=None)
     return Situation(
         sessions=sessions,
         goals=read_goals(db, family, goals, sessions),
-        hindrances=_latest(db, family, EventType.BLOCKER_FOUND, EventType.BLOCKER_RESOLVED),
+        hindrances=_latest(
+            db, family, EventType.BLOCKER_FOUND, EventType.BLOCKER_RESOLVED, most=None
+        ),
         checkpoints=latest_checkpoints(db, family, _SESSIONS_READ),
         resuming=resuming(db, family),
         loose_decisions=[
@@ -266,9 +269,11 @@ def _named(files: Sequence[str]) -> str:
     return ", ".join(shown) + (f" and {more} more" if more else "")
 
 
-def _latest(db: Session, family: Sequence[int], *types: EventType) -> list[Event]:
-    """The last few events of these types, oldest first."""
-    newest = EVENTS.order_by(EVENT.at.desc(), EVENT.id.desc()).limit(_SESSIONS_READ)
+def _latest(
+    db: Session, family: Sequence[int], *types: EventType, most: int | None = _SESSIONS_READ
+) -> list[Event]:
+    """The `most` recent events of each of these types, oldest first."""
+    newest = EVENTS.order_by(EVENT.at.desc(), EVENT.id.desc()).limit(most)
     events = [
         event
         for project_id in family
@@ -280,14 +285,24 @@ def _latest(db: Session, family: Sequence[int], *types: EventType) -> list[Event
     return sorted(events, key=lambda event: (event.at, event.id))
 
 
-def _open(events: Sequence[Event]) -> list[Note]:
-    """A resolution closes the blocker that shares most of its words, or else the latest."""
-    blockers: list[Note] = []
-    for event in events:
+def _open(events: Sequence[Event], branch: str) -> list[Event]:
+    """A resolution closes the blocker that is most like it, or else the latest."""
+    blockers: list[Event] = []
+    for event in (event for event in events if on_branch(event.branch, branch)):
         if event.type is EventType.BLOCKER_FOUND:
-            blockers.insert(0, note_of(event))
+            blockers.insert(0, event)
         elif blockers:
-            words = set(event.text.lower().split())
-            shared = [len(words.intersection(note.text.lower().split())) for note in blockers]
-            del blockers[shared.index(max(shared))]
+            blockers.remove(max(blockers, key=lambda blocker: _likeness(blocker.text, event.text)))
     return blockers
+
+
+def _open_on_each(events: Sequence[Event]) -> list[Event]:
+    branches = dict.fromkeys(event.branch for event in reversed(events) if event.branch)
+    return [event for branch in branches for event in _open(events, branch) if event.branch]
+
+
+def _likeness(one: str, other: str) -> tuple[bool, int, float]:
+    """Of two that share as many words with a text, the one with fewer others is more like it."""
+    ours, theirs = {*one.casefold().split()}, {*other.casefold().split()}
+    shared = len(ours & theirs)
+    return one == other, shared, shared / max(len(ours), 1)
