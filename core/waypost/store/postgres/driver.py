@@ -27,9 +27,6 @@ _DEFAULTS = {
     "keepalives_count": "3",
     "tcp_user_timeout": "25000",
 }
-# Behind a pooler, the next transaction may run where a statement was never prepared.
-_FIXED = {"client_encoding": "utf8", "prepare_threshold": None}
-
 # A command's output may hold NUL, which a text column may not. U+FFFF is no character.
 _ESCAPES = {"\0": "\uffff0", "\uffff": "\uffff1"}
 _UNESCAPES = {escape: character for character, escape in _ESCAPES.items()}
@@ -83,7 +80,7 @@ registry.register("postgresql.waypost", __name__, Dialect.__name__)
 def make_engine(parameters: Mapping[str, str]) -> Engine:
     engine = create_engine(
         "postgresql+waypost://",
-        connect_args={**_DEFAULTS, **parameters, **_FIXED},
+        connect_args={**_DEFAULTS, **parameters, "client_encoding": "utf8"},
         isolation_level="REPEATABLE READ",
         json_serializer=_to_strict_json,
         pool_pre_ping=True,  # so that the first call after a restart works
@@ -95,10 +92,19 @@ def make_engine(parameters: Mapping[str, str]) -> Engine:
 
 
 def _adapt(connection: psycopg.Connection[Any], _record: Any) -> None:
+    if _is_pooled(connection):  # the next transaction may run where nothing was prepared
+        connection.prepare_threshold = None
     connection.adapters.register_dumper(str, _TextDumper)
     connection.adapters.register_loader("numeric", _NumberLoader)
     for name in ("text", "varchar"):
         connection.adapters.register_loader(name, _TextLoader)
+
+
+def _is_pooled(connection: psycopg.Connection[Any]) -> bool:
+    """A pooler greets its client with a process number of its own making."""
+    with connection.transaction():
+        serving = connection.execute("SELECT pg_backend_pid()").fetchone()
+    return serving != (connection.info.backend_pid,)
 
 
 def _to_strict_json(value: object) -> str:
