@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from waypost.distill.reading import Distillation
     from waypost.distill.summaries import endpoint_summarizer
     from waypost.doctor.checks import Check, Health, Mend
-    from waypost.doctor.diagnosis import diagnose
+    from waypost.doctor.diagnosis import diagnose, redact_store
     from waypost.documents.model import DocumentFile, DocumentName, FileState, Generated
     from waypost.errors import (
         ChangedError,
@@ -52,6 +52,7 @@ if TYPE_CHECKING:
     from waypost.experience.skills import Drift, Skill
     from waypost.forget.forgetting import Erasure
     from waypost.forget.retention import Trimming
+    from waypost.forget.stored_secrets import Redaction
     from waypost.governance.glance import Glance
     from waypost.governance.imports import ImportRun
     from waypost.governance.log_index import GroupBy, LogGroup
@@ -147,7 +148,7 @@ _PUBLIC = {
     "distill.reading": "Distillation",
     "distill.summaries": "endpoint_summarizer",
     "doctor.checks": "Check Health Mend",
-    "doctor.diagnosis": "diagnose",
+    "doctor.diagnosis": "diagnose redact_store",
     "documents.model": "DocumentFile DocumentName FileState Generated",
     "errors": "ChangedError InputError ModelError NotFoundError RefusedError SettingsError StoreError WaypostError",
     "events.activity": "ActiveDay",
@@ -164,6 +165,7 @@ _PUBLIC = {
     "experience.packets": "Capability Packet PacketKind",
     "experience.skills": "Drift Skill",
     "forget.forgetting": "Erasure",
+    "forget.stored_secrets": "Redaction",
     "forget.retention": "Trimming",
     "governance.glance": "Glance",
     "governance.imports": "ImportRun",
@@ -336,6 +338,7 @@ __all__ = [
     "Rating",
     "RecallFilter",
     "Receipt",
+    "Redaction",
     "RefKind",
     "RefusedError",
     "Relation",
@@ -386,6 +389,7 @@ __all__ = [
     "load_settings",
     "parse_ref",
     "read_conversation",
+    "redact_store",
     "restore_backup",
     "salvage_store",
     "save_setting",

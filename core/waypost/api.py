@@ -41,6 +41,7 @@ from waypost.experience.self_model import SelfModel
 from waypost.files import remove
 from waypost.forget.forgetting import Erasure, Forgetting
 from waypost.forget.retention import Retention
+from waypost.forget.stored_secrets import StoredSecrets
 from waypost.governance.glance import Glance, live_sessions, revision
 from waypost.governance.history import History
 from waypost.governance.imports import ImportRun, Imports
@@ -158,6 +159,7 @@ class Waypost:
         self.capture = Capture(workspace, self._coordinator, self._caches, self.transcripts)
         self.documents = Documents(workspace)
         self.forgetting = Forgetting(workspace, self._coordinator, self._drop_copies)
+        self.stored_secrets = StoredSecrets(workspace, self._coordinator, self._drop_copies)
         self.transfer = Transfer(workspace, self._coordinator, self.transcripts, self._caches.clear)
         self.retention = Retention(workspace)
         workspace.on_change(lambda: follow_policy(workspace))
@@ -187,6 +189,7 @@ class Waypost:
         waypost = cls(workspace, tokenizer)
         with suppress(StoreError):  # the next command tries again
             waypost.forgetting.finish()
+            waypost.stored_secrets.note_rules()
         if catch_up:
             # A store that cannot be written just now can still be read; `doctor` shows the lag.
             with suppress(StoreError):

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from waypost.compaction.calls import PATH_KEYS, use_of
 from waypost.compaction.parts import Outline, Part, PartKind
@@ -18,12 +19,17 @@ def cleaned(outline: Outline, redactor: Redactor) -> list[Part]:
         if part.kind is PartKind.CALL:
             text = _arguments(part, redactor)
         elif call.kind is PartKind.CALL:
-            use = use_of(call)
-            text = redactor.body(part.text, files=use.files, command=use.command)
+            text = redactor.together(partial(_result, part, call))
         else:
             text = redactor.text(part.text)
         parts.append(replace(part, text=text, tool=redactor.text(part.tool)))
     return parts
+
+
+def _result(result: Part, call: Part, redactor: Redactor) -> str:
+    _arguments(call, redactor)  # for the secrets of the call, which its result may repeat
+    use = use_of(call)
+    return redactor.body(result.text, files=use.files, command=use.command)
 
 
 def _arguments(call: Part, redactor: Redactor) -> str:

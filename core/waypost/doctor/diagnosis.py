@@ -10,10 +10,13 @@ from waypost.doctor import checks, schema_checks
 from waypost.doctor.checks import Check, Health, Mend
 from waypost.errors import SettingsError, StoreError, WaypostError
 from waypost.files import remove
+from waypost.forget.stored_secrets import Redaction, SecretCheck
 from waypost.home import Home
 from waypost.hosts.caches import clear_caches, damaged_caches
 from waypost.store.columns import now
 from waypost.store.engine import Store
+
+_REFS_SHOWN = 5
 
 
 def diagnose(
@@ -30,6 +33,16 @@ def diagnose(
         tried |= {mend: _try(mend, place) for mend in dict.fromkeys(due.values())}
         found = _checks(place, project)
     return [_after_mending(check, tried, at_fault) for check in found]
+
+
+def redact_store(
+    home: Home | Folder | None = None, *, agree: Callable[[Redaction], bool]
+) -> Redaction | None:
+    """Redact in place what today's rules catch, if `agree` says so of the preview."""
+    place = Home.locate(home)
+    with Waypost.open(place.data, home=place) as wp:
+        preview = wp.stored_secrets.preview()
+        return wp.stored_secrets.redact(preview) if preview.secrets and agree(preview) else None
 
 
 def _checks(home: Home, project: Folder | None) -> list[Check]:
@@ -69,6 +82,19 @@ def _of_the_store(home: Home, project: Folder | None, *, has_hosts: bool) -> Ite
         yield checks.check_model(home, wp.search.status().note)
         yield from checks.check_exports(wp.exports)
         yield from checks.check_consumers(wp.health())
+        yield _check_secrets(wp.stored_secrets.check())
+
+
+def _check_secrets(checked: SecretCheck) -> Check:
+    if refs := [*dict.fromkeys(secret.ref for secret in checked.found)]:
+        some = ", ".join(refs[:_REFS_SHOWN]) + " and more" * (len(refs) > _REFS_SHOWN)
+        detail = f"today's redaction catches values that are stored in {some}"
+        remedy = "`waypost doctor --fix` previews them, and redacts them if you agree."
+        return Check("secrets", Health.WARNING, detail, remedy)
+    if not checked.is_complete:
+        detail = "none so far, but some events from before today's redaction are not yet read"
+        return Check("secrets", Health.WARNING, detail, "`waypost doctor --fix` reads them all.")
+    return Check("secrets", Health.OK, "redaction finds none in the store")
 
 
 def _check_cache(home: Home) -> Check:

@@ -12,6 +12,7 @@ from sqlmodel import Session
 from waypost.events import deduplicate, tombstones
 from waypost.events.cutoffs import Cutoffs
 from waypost.events.deduplicate import TWIN, Twins
+from waypost.events.earlier_wordings import EarlierWordings
 from waypost.events.model import Draft
 from waypost.events.placement import Place, Placement, session_of
 from waypost.events.preparation import columns, redacted
@@ -128,6 +129,7 @@ class Recorder:
             is_reported = self._channel in (*tombstones.SELF_NAMING, Channel.RECORD)
             self._cutoffs = Cutoffs(tombstones.cutoffs(db) if is_reported else {})
         self._placement = Placement(self._workspace, pinned=self._pinned)
+        self._wordings = EarlierWordings(store)
 
     def _append(self, batch: list[Draft], within: Session | None) -> bool:
         """False if it must be tried again."""
@@ -183,6 +185,8 @@ class Recorder:
             return None
         has_twins = self._channel in (Channel.TRANSCRIPT, Channel.HOOK) and not draft.echo
         likeness = deduplicate.likeness_of(clean) if has_twins else key
+        if has_twins and self._channel is Channel.TRANSCRIPT:
+            likeness = self._wordings.likeness(draft, clean)
         live = self._channel is Channel.HOOK
         # Before it is placed, which would bring its project back.
         if self._is_cut_off(clean, live=live):

@@ -195,8 +195,9 @@ def distrust(db: Session, places: Sequence[int]) -> None:
 
 
 def _erased_keys(entry: Entry, place: PlaceRow) -> set[bytes]:
-    version = entry.content.digest
-    return {erased_key(version), erased_key(version, place.project_id, entry.path)}
+    """It may have been forgotten because the rules of that time left a secret in it."""
+    versions = {entry.content.digest, digest_of(entry.content.raw)}
+    return {erased_key(v, *at) for v in versions for at in ((), (place.project_id, entry.path))}
 
 
 def _no_listing() -> str:

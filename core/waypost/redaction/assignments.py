@@ -12,6 +12,7 @@ from waypost.redaction.names import (
     MARKED_AS,
     PASSWORD,
     PIN,
+    POSSIBLE,
     SECRET,
     TOKEN,
     Mention,
@@ -98,8 +99,10 @@ def is_secret_literal(kind: str, value: str, name: str = "") -> bool:
         return False
     if kind == PIN:
         return value.isdigit() and 4 <= len(value) <= 10
+    if values.is_phrase(value) and kind in (PASSWORD, SECRET, TOKEN):
+        return not name.lower().endswith("key") or kind == SECRET
     if is_random(value):
-        return kind in (PASSWORD, SECRET, TOKEN) or not values.is_id(value)
+        return kind != POSSIBLE or not values.is_id(value)
     if kind in (PASSWORD, SECRET):
         return len(value) > (2 if kind == PASSWORD else 3) and not _is_label(kind, value, name)
     if kind == TOKEN:
@@ -151,12 +154,10 @@ def _is_secret_word(mention: Mention, syntax: str, value: str, after: str) -> bo
         return not regex(r"[A-Za-z_.]+\((?:$|[\w.]*\)?$)|process\.env|os\.environ").match(value)
     if values.is_code(value):
         return False
-    if is_random(value):
+    if is_random(value) or values.is_phrase(value):
         return True
     if is_mixed(value):  # token2 and user1_password are variables
-        variable = (
-            r"[a-z_]*(?i:token|key|secret)\d$|\w+(?:_password|_token|_key|_secret|Password|Token)$"
-        )
+        variable = r"[a-z_]*(?i:token|key|secret)\d$|[a-z_][A-Za-z_]*\d*(?:_password|_token|_key|_secret|Password|Token)$"
         is_typed = after[:1] in (",", ")", ";") and regex(r"[A-Za-z_]+\d{1,3}[A-Za-z_]*$").match(
             value
         )
@@ -215,6 +216,7 @@ def _syntax(text: str, mention: Mention, form: str, separator: str) -> str:
         is_set = regex(setter).search(before) and not name.isalpha()
         is_account = name.lower() == "password" and regex(account).search(before)
         is_directive = mention.kind == PASSWORD and name.endswith(("pass", "pw", "auth"))
+        is_directive = is_directive and len(separator) < 9
         is_directive = is_directive and lines.around(text, mention.start).start == mention.start
         is_flag = name[0] == "-" and separator[0] != "`"
         return _FLAG if is_flag or is_set or is_account or is_directive else _LOOSE
@@ -229,6 +231,9 @@ def _quoted_end(text: str, start: int, quote: str) -> int:
 
 
 def _value_span(text: str, start: int, mention: Mention, syntax: str) -> Span | None:
+    if text[start - 1] == ">" and (content := regex(r"[^<\n]{1,200}(?=</)").match(text, start)):
+        is_secret = is_secret_literal(mention.kind, content[0], mention.name)
+        return (*content.span(), MARKED_AS[mention.kind]) if is_secret else None
     opening = regex(_OPENING).match(text, start)
     if not opening:
         return _bare_span(text, start, mention, syntax)
@@ -299,8 +304,9 @@ def _beside(text: str, mention: Mention) -> Span | None:
         return None
     if link[0] == " " and syntax == _LOOSE and text[link.end()] in "\"'":
         syntax = _SAID
-    if link[0].endswith(" to ") and regex(r"(?i)\b(?:changed|set|updated|I reset) ").search(lead):
-        syntax = _FLAG if mention.kind == PASSWORD else syntax
+    if link[0].endswith(" to ") and mention.kind == PASSWORD:  # "changed it to …"; "it to log in"
+        is_set = regex(r"(?i)\b(?:changed|set|updated|I reset) ").search(lead + link[0])
+        syntax = _FLAG if is_set else _LOOSE
     if form == "comma" and mention.kind == PASSWORD and _is_call(text, mention, link[0]):
         syntax = _SAID
     if mention.kind in (PASSWORD, SECRET) and syntax in (_COLON, _SPACED, _LITERAL):

@@ -68,7 +68,9 @@ def _values_of(words: list[Word], flag: str) -> Iterator[Word]:
                 yield following
         elif word.text.startswith(f"{name}="):
             yield word.past(len(name) + 1)
-        elif word.text.startswith(name) and (flag != name or name in ("-u", "-p", "-P", "-U")):
+        elif word.text.startswith(name) and (
+            flag != name or name in ("-u", "-p", "-P", "-U", "-b")
+        ):
             if not regex(r"-(?:pass|print|prune|perm|path|port|proxy|user)").match(word.text):
                 yield word.past(len(name))
         elif name == "-u" and following and regex(r"-[A-Za-z]{1,4}u$").match(word.text):

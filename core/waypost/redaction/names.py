@@ -50,7 +50,7 @@ _SHORT_PASSWORDS = vocabulary("pass pw pwd")
 # storepass, requirepass and rootpw are passwords; bypass is not.
 _BEFORE_PASS = vocabulary(
     "db store key require root admin user master bind auth smtp mail ftp sql mysql pg new old src"
-    " dest srcstore deststore srckey destkey trust wifi proxy sudo my"
+    " dest srcstore deststore srckey destkey keystore truststore trust wifi proxy sudo my"
 )
 _SECRET_ENDINGS = (
     *("secret", "authorization", "apikey", "accesskey", "secretkey", "privatekey", "privkey"),
@@ -74,7 +74,7 @@ _INNOCENT_BEFORE = vocabulary(
     "primary foreign cache sort partition public pub publishable idempotency object storage row map"
     " page next continuation max min num eos bos pad unk sep mask start end stop cancel"
     " cancellation first second last single multi render must should did all no has is use"
-    " show hide require allow ask skip forgot translation project site host existing pull design"
+    " show hide require allow ask skip forgot bad wrong invalid missing translation project site host existing pull design"
     " color query unique dedup sync fastcgi uwsgi grpc unexpected gpg output input"
 )
 _INNOCENT = vocabulary("oldpwd proxy_pass 1password")
@@ -139,7 +139,7 @@ def suspicion(name: str) -> str | None:
 
 def _of_last_words(before: str, last: str, name: str) -> str | None:
     if last in _SHORT_PASSWORDS:
-        is_ours = before in _BEFORE_PASS or name.isupper() or last != "pass"
+        is_ours = before in _BEFORE_PASS or "-" not in name.lstrip("-") or last != "pass"
         return PASSWORD if before and is_ours else TOKEN
     stem = last.removesuffix("pass").removesuffix("pw")
     if last.endswith(_PASSWORD_ENDINGS) or (stem != last and stem in _BEFORE_PASS):

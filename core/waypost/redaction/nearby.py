@@ -32,6 +32,7 @@ _LABEL = r"([A-Za-z][\w-]{0,40}+)([\"']?)( ?[:=]>? ?| )[\"'`(<#]?$"
 _VALUE_WORDS = ("value", "default", "data", "text", "content", "string", "plaintext", "new", "old")
 # The name is part of a path, a selector or an image; or a field, whose value has been judged.
 _NO_SUBJECT = r"[/\\@%|<]|\.(?:[a-z]{1,3}|json|yaml|toml|java|html|test)\b(?!\()|[\"'] ?: ?[\"'\d]"
+_SAID_SECRET = r"(?i)secret (?:\d|(?:\w+ ){1,4}is) "
 _REACH = 90
 _BLOCK_LINES = 12
 # "use X as the password", "X is my API key", `"X"  # the token`, `echo "X" > token`
@@ -78,7 +79,7 @@ def _after(text: str, mention: Mention) -> Iterator[Span]:
     """On the rest of the line, up to where code goes on to another name."""
     rest = text[mention.end : mention.end + _REACH]
     rest = regex(r"(?:(?!\\[nt])[^\n\0…])*").findall(rest)[0]
-    if not regex(r"\d|[A-Za-z]{16}|\w[!#@*]").search(rest) or regex(_NO_SUBJECT).match(rest):
+    if not regex(r"\d|[A-Za-z-]{16}|\w[!#@*]").search(rest) or regex(_NO_SUBJECT).match(rest):
         return
     for label in regex(r"[\"']([\w-]+)[\"'] ?:|(?<![\w-])([\w-]+)=[^=\s]|, ([\w-]+): ").finditer(
         rest
@@ -91,7 +92,7 @@ def _after(text: str, mention: Mention) -> Iterator[Span]:
         "pw",
         "pwd",
     )
-    is_password = is_password or bool(regex(r"(?i)secret \d ").match(text, mention.start))
+    is_password = is_password or bool(regex(_SAID_SECRET).match(text, mention.start))
     is_password = is_password and mention.name not in ("auth", "PASS")
     need = STRONG if is_password and _is_a_word(text, mention) else RANDOM
     kind = MARKED_AS[mention.kind]
@@ -111,9 +112,11 @@ def _is_close_enough(mention: Mention, between: str, value: str) -> bool:
     """An id, or a word such as `staging2`, counts only where the sentence hands it over."""
     is_handed_over = regex(r"(?:[:=：/→]|->|\{|'s|\b(?:is|was|use|now|be))\W*$").search(between)
     if values.is_id(value):
-        is_named = mention.kind not in (POSSIBLE, ACCESS) or between == " is "
+        is_named = mention.kind != POSSIBLE or between.endswith(" is ")
         is_issued = regex(r"[0-9a-f-]{36,40}$").match(value)
-        return bool(is_named and is_issued and (is_handed_over or len(between) < 4))
+        return bool(
+            is_named and is_issued and (is_handed_over or len(between) < 7 or "(" in between)
+        )
     if values.is_random(value):
         return True
     if regex(r"[A-Za-z]+\d{0,3}[A-Za-z]*$|[a-z\d_-]+$").match(value):
@@ -132,7 +135,7 @@ def _before(text: str, mention: Mention) -> Iterator[Span]:
     at = start + max(lead.rfind(" "), lead.rfind("\n")) + 1
     need = STRONG if mention.kind == PASSWORD else RANDOM
     for span in secret_words(text, at, start + len(lead), need, MARKED_AS[mention.kind]):
-        if not values.is_id(text[span[0] : span[1]]):
+        if not values.is_id(text[span[0] : span[1]]) or mention.kind == SECRET or ">" in link[0]:
             yield span
 
 
@@ -162,7 +165,13 @@ def _under(text: str, mention: Mention) -> Iterator[Span]:
             value = text[span[0] : span[1]]
             is_plain = regex(r"[\w-]+$").match(value) and not values.is_random(value)
             is_doubtful = is_plain or values.is_id(value)
-            if not is_doubtful or (is_told and is_announced and mention.kind != POSSIBLE):
+            is_listed = mention.name.lower().endswith(("api_keys", "tokens", "secrets"))
+            is_listed = is_listed and is_nested and values.is_random(value)
+            if (
+                not is_doubtful
+                or is_listed
+                or (is_told and is_announced and mention.kind != POSSIBLE)
+            ):
                 yield span
 
 

@@ -121,7 +121,7 @@ def output_spans(text: str, need: str) -> Iterator[Span]:
             yield word.start, word.start + len(word.text), SECRET
         elif need == ANY:
             for span in nearby.secret_words(text, line.start, line.end, STRONG, SECRET):
-                if not values.is_id(text[span[0] : span[1]]) or len(rows) == 1:
+                if is_brief or not values.is_id(text[span[0] : span[1]]):
                     yield span
 
 

@@ -17,6 +17,11 @@ NOT_VALUES = vocabulary(
     " stdin env file keyring keychain"
 )
 
+_WORDS_OF_NAMES = vocabulary(
+    "the and for with from not add fix new old get set use api app web dev prod test auth user users"
+    " admin data config service server client core main base file token key secret secrets password"
+    " login reset check update remove create delete plugin react node staging default error feature"
+)
 _PLACEHOLDER = (
     # A variable or a template: $TOKEN, ${{ secrets.X }}, {token}, <your key>, %s, __KEY__, :name
     r"\\?\$[{(]|\\?\$(?:env:\w+|[A-Z_][A-Z0-9_]*|[A-Za-z_]+|\d)(?:$|[\s/:.\[\\\"'-])"
@@ -24,10 +29,12 @@ _PLACEHOLDER = (
     r"|%\(|%\w+%$|%[a-z]$|__\w+__$|@\w+@$|[:@][a-z_]+$|\[[A-Za-z_ -]+\]?$|\([a-z ]+\)?$"
     r"|[\w:/-]{0,24}(?:\$\{|\{\{|\$\()"
     r"|--[a-z-]+$|[~^v>=]{0,2}\d+\.\d+(?:\.[\dx]+)?$|#[0-9a-fA-F]{6}$"  # flag, version, colour
+    r"|[a-z-]+:\d+\.\d+\.\d+$"  # the end of a package's coordinates
     r"|\d{4}-\d\d-\d\d(?:$|[T ])|\d{1,4}(?:ms|[smhd]|px|rem)$"  # a date, a duration, a length
     # Left out or to be filled in
     r"|\W*$|[a-z_]{2,12}_$|[\w-]{0,24}(?:\.\.\.|\*\*\*|…|•••)|(?i:(?:[a-z0-9]{1,8}[-_.]){0,3}[a-z]{0,4}[x_-]{4,}$"
-    r"|x{3}$|(?:[a-z0-9]{1,8}[-_]){0,3}(?:your|replace|insert|paste|enter|change)[-_ ]?[a-z_ -]+$"
+    r"|x{3}$|(?:[a-z0-9]{1,8}[-_]){0,3}"
+    r"(?:your|replace|insert|paste|enter|change|generate)[-_ ]?[a-z_ -]+$"
     r"|[a-z_-]+[-_](?:here|placeholder|redacted)$|[0-]{12,}$)"
     # Where it is kept: a path, an address, a reference to a vault
     r"|(?:~|\.\.?)/|/[a-z.][a-z0-9_.-]*(?:/[\w.@-]*)*$|/Users/|[A-Z]:\\|[a-z][a-z0-9+]{1,14}://"
@@ -67,6 +74,8 @@ def fits(need: str, value: str) -> bool:
         return False
     if need == ANY or is_random(value) or (need == MIXED and is_jumble(value)):
         return True
+    if need != RANDOM and is_phrase(value):
+        return True
     return need != RANDOM and (is_mixed(value) if need == MIXED else is_strong(value))
 
 
@@ -89,6 +98,12 @@ def is_mixed(value: str) -> bool:
     word = value.partition(" ")[0]
     mix = r"[A-Za-z][-_.]?\d|\d[-_]?[A-Za-z]|[A-Za-z][!@#$%^&*+]+\w|[A-Za-z]{4}[!#$%]$"
     return len(word) >= 5 and regex(mix).search(regex(_TERM).sub("", word)) is not None
+
+
+def is_phrase(value: str) -> bool:
+    """Four or more words picked at random, unlike those of a branch, a package or a service."""
+    is_joined = _matches(r"[A-Za-z][a-z]{2,9}(?:-[A-Za-z][a-z]{2,9}){3,7}$", value)
+    return is_joined and _WORDS_OF_NAMES.isdisjoint(value.lower().split("-"))
 
 
 def is_strong(value: str) -> bool:

@@ -44,7 +44,7 @@ def _cleaned(holding: Holding, row: Row, redactor: Redactor) -> Row:
 
 def _event(row: Row, redactor: Redactor) -> Row:
     """Its command, its files and the name of a field may each give a secret away."""
-    text, output = bodies(_draft(row), redactor)
+    text, output = bodies(draft_of(row), redactor)
     # A cut marker is no secret, and withholding it again would garble it.
     bodies_of = {"text": text, "output": output}
     kept = {name: row[name] for name in bodies_of if _CUT_MARKER.search(row[name])}
@@ -55,7 +55,7 @@ def reread(was: Row, event: Row) -> Row:
     """With what was read from its texts read again. A summary may hold a secret's first half."""
     if all(was[name] == event[name] for name in ("text", "output", "command")):
         return event
-    reading = classify(_draft(event), keep_type=True)
+    reading = classify(draft_of(event), keep_type=True)
     details = {name: value for name, value in event["details"].items() if name != "error"}
     return event | {
         "summary": reading.summary,
@@ -64,11 +64,11 @@ def reread(was: Row, event: Row) -> Row:
     }
 
 
-def _draft(event: Row) -> Draft:
+def draft_of(event: Row, host: str = "", session: str = "") -> Draft:
     """Raises ValueError for a type or an outcome that there is not."""
     return Draft(
-        host="",
-        session="",
+        host=host,
+        session=session,
         key="",
         type=EventType(event["type"]),
         outcome=Outcome(event["outcome"]),

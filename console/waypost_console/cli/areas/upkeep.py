@@ -1,19 +1,22 @@
 """Checking, copying and rederiving the store."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from waypost import (
+    Check,
     ConsumerHealth,
     Health,
     Home,
+    Redaction,
     RefusedError,
     StoreError,
     diagnose,
+    redact_store,
     restore_backup,
 )
 from waypost.text import counted, megabytes
@@ -34,6 +37,7 @@ from waypost_console.display import plain
 
 area = Area("Upkeep")
 
+_SECRETS_SHOWN = 200
 _MARKS = {Health.OK: ("✓", GOOD), Health.WARNING: ("!", WARN), Health.FAILED: ("✗", BAD)}
 
 
@@ -41,13 +45,17 @@ _MARKS = {Health.OK: ("✓", GOOD), Health.WARNING: ("!", WARN), Health.FAILED: 
 def doctor(
     call: Call,
     fix: Annotated[bool, typer.Option("--fix", help="First mend what is safe to mend.")] = False,
+    yes: Yes = False,
 ) -> None:
     """Check the installation, and say how to mend it.
 
     --fix builds missing or damaged indexes, retries consumers, rewrites the hook's cache, removes
     leftovers and closes the data folder to others. It never touches a damaged store or a host.
+    If the store holds secrets that redaction now catches, it lists them and asks to redact them.
     """
     checks = diagnose(project=call.project, fix=fix)
+    if fix and any(check.name == "secrets" and check.health is not Health.OK for check in checks):
+        checks = _redact_store(call, checks, yes=yes)
     view = columns(
         (
             joined(plain(*_MARKS[check.health]), check.name),
@@ -61,6 +69,36 @@ def doctor(
         # A person has just read the causes; a script's log has not.
         said = counted(len(failed), "check") + " failed."
         raise RefusedError(said if streams.is_interactive() else " ".join([said, *causes]))
+
+
+def _redact_store(call: Call, checks: list[Check], *, yes: bool) -> list[Check]:
+    """Gives the checks as they stand afterwards."""
+
+    def agree(preview: Redaction) -> bool:
+        shown = preview.secrets[:_SECRETS_SHOWN]
+        rows = columns((plain(each.ref), plain(each.kind), plain(each.context)) for each in shown)
+        more = len(preview.secrets) - len(shown)
+        streams.tell([*rows, *([hint(f"… and {more:,} more")] if more else [])])
+        question = f"Redact the secrets in {counted(len(preview.secrets), 'record')}, for good?"
+        if yes or streams.can_ask():
+            return yes or streams.ask(question)
+        streams.tell([warning(f"{question} There is no terminal to ask on. To agree, add --yes.")])
+        return False
+
+    redaction = redact_store(agree=agree)
+    now = next(check for check in diagnose(project=call.project) if check.name == "secrets")
+    if redaction:
+        detail = f"redacted in {counted(len(redaction.secrets), 'record')}"
+        now = replace(now, detail=detail, remedy="\n".join(_left_of(redaction)), mended=True)
+    return [now if check.name == now.name else check for check in checks]
+
+
+def _left_of(redaction: Redaction) -> Iterator[str]:
+    if redaction.copies:
+        yield "These files still hold some. Delete them to be rid of the secrets:"
+        yield from map(str, redaction.copies)
+    if not redaction.scrubbed:
+        yield "Another process has the store open. The next command wipes the old bytes."
 
 
 @area.command("backup")
