@@ -78,6 +78,10 @@ _BARE_VALUE = (
 )
 _NO_NAME = r"\? [\"']$|arn:aws\S*$"  # ok ? 'pass' : 'fail'; arn:…:secret:shop
 _WHOLE_WORD = r"[!#-&(-\[\]-_a-~]{8,64}(?<![.,;)])(?=[.,;)]?(?:\s|$))"
+_VARIABLE = (
+    r"[a-z_]*(?i:token|key|secret)\d$"
+    r"|[a-z_][A-Za-z_]*\d*(?:_password|_token|_key|_secret|Password|Token)$"
+)
 _SHORT_NAMES = ("pass", "pw", "pwd")
 _CAMEL = r"[a-z]*(?:[A-Z]{1,4}[a-z]{2,})+[A-Z]{0,4}$"
 # A name that is itself the value of a label, with the secret under `value` beside it.
@@ -157,11 +161,10 @@ def _is_secret_word(mention: Mention, syntax: str, value: str, after: str) -> bo
     if is_random(value) or values.is_phrase(value):
         return True
     if is_mixed(value):  # token2 and user1_password are variables
-        variable = r"[a-z_]*(?i:token|key|secret)\d$|[a-z_][A-Za-z_]*\d*(?:_password|_token|_key|_secret|Password|Token)$"
         is_typed = after[:1] in (",", ")", ";") and regex(r"[A-Za-z_]+\d{1,3}[A-Za-z_]*$").match(
             value
         )
-        return not (regex(variable).match(value) or (is_typed and syntax in (_COLON, _SPACED)))
+        return not (regex(_VARIABLE).match(value) or (is_typed and syntax in (_COLON, _SPACED)))
     if value.isdigit():
         is_pin = mention.kind in (PASSWORD, PIN)
         return len(value) >= (4 if is_pin else 8) and syntax != _LOOSE

@@ -74,7 +74,8 @@ _INNOCENT_BEFORE = vocabulary(
     "primary foreign cache sort partition public pub publishable idempotency object storage row map"
     " page next continuation max min num eos bos pad unk sep mask start end stop cancel"
     " cancellation first second last single multi render must should did all no has is use"
-    " show hide require allow ask skip forgot bad wrong invalid missing translation project site host existing pull design"
+    " show hide require allow ask skip forgot bad"
+    " wrong invalid missing translation project site host existing pull design"
     " color query unique dedup sync fastcgi uwsgi grpc unexpected gpg output input"
 )
 _INNOCENT = vocabulary("oldpwd proxy_pass 1password")

@@ -165,8 +165,8 @@ def _under(text: str, mention: Mention) -> Iterator[Span]:
             value = text[span[0] : span[1]]
             is_plain = regex(r"[\w-]+$").match(value) and not values.is_random(value)
             is_doubtful = is_plain or values.is_id(value)
-            is_listed = mention.name.lower().endswith(("api_keys", "tokens", "secrets"))
-            is_listed = is_listed and is_nested and values.is_random(value)
+            is_list = is_nested and mention.name.lower().endswith(("api_keys", "tokens", "secrets"))
+            is_listed = is_list and values.is_random(value)
             if (
                 not is_doubtful
                 or is_listed

@@ -19,8 +19,9 @@ NOT_VALUES = vocabulary(
 
 _WORDS_OF_NAMES = vocabulary(
     "the and for with from not add fix new old get set use api app web dev prod test auth user users"
-    " admin data config service server client core main base file token key secret secrets password"
-    " login reset check update remove create delete plugin react node staging default error feature"
+    " admin data config service server client core main base file token key secret secrets"
+    " password login reset check update remove create delete plugin react node staging default"
+    " error feature"
 )
 _PLACEHOLDER = (
     # A variable or a template: $TOKEN, ${{ secrets.X }}, {token}, <your key>, %s, __KEY__, :name
