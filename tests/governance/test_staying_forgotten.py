@@ -44,7 +44,7 @@ def test_a_captured_event_stays_out_of_an_import_until_it_is_revived(wp, repo, c
     talk = Talk(repo).says("Add a cart").says("Add tax")
     wp.forget([ref_of(wp, "Add tax")])
 
-    assert "1 event forgotten earlier" in cli("import").err
+    assert cli.json("import")["events"] == 0
     assert prompts(wp) == ["Add a cart"]
 
     assert cli.json("import", "--revive")["events"] == 1

@@ -127,7 +127,7 @@ def test_a_restore_lets_nobody_write_between_keeping_the_store_and_replacing_it(
 
     def keep_then_write(*arguments):
         keep(*arguments)
-        with closing(sqlite3.connect(home / "waypost.db", 0)) as db:
+        with closing(sqlite3.connect(home / "waypost.db", timeout=0)) as db:
             try:
                 db.execute("BEGIN IMMEDIATE")
             except sqlite3.OperationalError as error:

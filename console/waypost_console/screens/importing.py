@@ -81,7 +81,7 @@ def summary(intake: Intake) -> str:
     if intake.forgotten and not (intake.events or records):
         return "Nothing new. What you forgot stays out; `waypost import --revive` brings it back."
     if intake.known + intake.unchanged and not (intake.events or records):
-        return "All of it was imported before. If into another project, `waypost import` names it."
+        return "All of it is stored already. If in another project, `waypost import` names it."
     sessions = f" from {counted(intake.sessions, 'new session')}" if intake.sessions else ""
     ref = f" ({intake.ref})" if intake.ref else ""
     others = f" and {counted(records, 'other record')}" if records else ""

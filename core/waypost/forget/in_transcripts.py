@@ -13,6 +13,7 @@ from waypost.events import deduplicate, tombstones
 from waypost.events.vocabulary import Channel
 from waypost.events.workspace import Workspace
 from waypost.forget.text_match import Needle
+from waypost.hook import cache
 from waypost.hosts import discovery
 from waypost.hosts.transcripts import Log
 from waypost.store.tables.evidence import TranscriptRow
@@ -29,6 +30,7 @@ def marks_of_unread(workspace: Workspace, holds: Needle) -> set[bytes]:
     usual = {one.path.resolve() for one in found}
     # A session of a database is named as if that were its folder.
     named = {Path(name) if Path(name).exists() else Path(name).parent for name in read}
+    named |= {Path(note["path"]) for note in cache.notes(str(workspace.home.data)).values()}
     found += discovery.at((path for path in named - usual if path.is_file()), here, [])
     marks: set[bytes] = set()
     for one in found:

@@ -9,7 +9,7 @@ from sqlalchemy import inspect
 from sqlmodel import select
 
 from waypost.errors import InputError, RefusedError, SettingsError, cannot_write
-from waypost.home import Home, make_private_folder, write_atomically
+from waypost.home import Home
 from waypost.progress import OnProgress
 from waypost.store import backup, generation, schema
 from waypost.store.copying import replace_rows, write_file
@@ -107,12 +107,11 @@ def use(home: Home, place: Path | str) -> str:
     _refuse_other_file(home, place)
     with closing(database_at(place)) as database:
         schema.make_current(database, home)
+    if isinstance(place, str):
+        home.save_server(place)
+        return database.name
     try:
-        if isinstance(place, Path):
-            home.server_file.unlink(missing_ok=True)
-        else:
-            make_private_folder(home.config)
-            write_atomically(home.server_file, f"{place}\n")
+        home.server_file.unlink(missing_ok=True)
     except OSError as error:
         raise SettingsError(cannot_write(home.server_file, error)) from error
     return database.name

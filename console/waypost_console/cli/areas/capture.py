@@ -183,10 +183,8 @@ def _nothing_new(
             wider = "" if everywhere else ", or take every project's with --all"
             yield hint(f"Name a file or a folder{wider}.")
         return
-    fate = "imported before, or forgotten" if intake.forgotten else "imported before"
-    if intake.known and not (intake.unchanged or intake.forgotten):
-        fate = "captured or imported before"
-    yield f"Nothing new: all of it was {fate}."
+    fate = ", or forgotten" * bool(intake.forgotten)
+    yield f"Nothing new: all of it was captured or imported before{fate}."
     if everywhere and not paths:
         return
     holders = map(wp.projects.get, wp.imports.holders(paths or _usual(wp)))

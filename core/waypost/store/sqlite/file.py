@@ -148,7 +148,7 @@ def _direct(path: Path, wait_seconds: float | None = None) -> Iterator[sqlite3.C
     """A connection outside any transaction, which maintenance statements need."""
     try:
         wait = Database.lock_wait_seconds if wait_seconds is None else wait_seconds
-        with closing(sqlite3.connect(path, wait, isolation_level=None)) as connection:
+        with closing(sqlite3.connect(path, timeout=wait, isolation_level=None)) as connection:
             yield connection
     except sqlite3.Error as error:
         raise _explain(error, path) from error
