@@ -60,4 +60,4 @@ def _telling_lines(files: Iterable[Iterable[str]]) -> Iterator[tuple[Place, Json
 
 
 def _number(value: object) -> int:
-    return value if isinstance(value, int) else 0
+    return int(value) if isinstance(value, int | float) and abs(value) < 2**63 else 0
