@@ -89,7 +89,7 @@ def markers(*folders):
     for folder in folders:
         with scratch_store() as wp:
             started = time.process_time()
-            wp.transcripts.import_([Path(folder)])
+            wp.transcripts.import_([Path(folder)], here=True)
             seconds = time.process_time() - started
             events = [wp.events.whole(e.ref) if e.shortened else e for e in wp.events.all()]
         count = sum((e.command + e.text + e.output).count("[redacted:") for e in events)

@@ -1,3 +1,6 @@
+import json
+import re
+
 import pytest
 
 from tests.redaction.corpus import cases
@@ -7,10 +10,38 @@ from waypost.redaction.redactor import Redactor
 SEEDS = pytest.mark.parametrize("seed", range(3))
 
 
+def prefixed(prefix):
+    def shown(text):
+        return "\n".join(prefix.format(n) + line for n, line in enumerate(text.split("\n"), 8))
+
+    return shown
+
+
+SHOWN = {
+    "read": prefixed("{:6}→"),
+    "cat -n": prefixed("{:6}\t"),
+    "grep": prefixed("src/app.txt:{}:"),
+    "diff": prefixed("+"),
+    "log": prefixed("2031-04-05T10:00:00.123Z "),
+    "json": lambda text: json.dumps({"stdout": text}, ensure_ascii=False),
+    "crlf": lambda text: text.replace("\n", "\r\n") + "\r\n",
+    "colour": lambda text: re.sub(r"(?<![\x1b\[;\d])[a-z]{3}", "\x1b[31m\\g<0>\x1b[0m", text),
+    "among others": lambda text: f"Some text before.\n\n{text}\n\nAnd some after it.\n",
+}
+
+
 @SEEDS
 def test_no_secret_of_the_corpus_is_left(seed):
     secrets = cases("secrets.txt", seed)
     assert [c.line for c in secrets if c.leaks_in("\n".join(c.redacted(Redactor())))] == []
+
+
+@pytest.mark.parametrize("shown", SHOWN.values(), ids=SHOWN)
+def test_it_makes_no_difference_how_a_tool_shows_the_text(shown):
+    texts = [c for c in cases("secrets.txt") if not c.command and not c.text.startswith("2031")]
+    assert [c.line for c in texts if c.leaks_in(Redactor().text(shown(c.text)))] == []
+    texts = [case for case in cases("ordinary.txt") if not case.command]
+    assert [c.line for c in texts if "[redacted" in Redactor().text(shown(c.text))] == []
 
 
 @SEEDS

@@ -6,6 +6,8 @@ The name says how much to suspect, and the value and its syntax say whether it i
 
 from __future__ import annotations
 
+from itertools import takewhile
+
 from waypost.redaction import lines, values
 from waypost.redaction.names import (
     ACCESS,
@@ -73,7 +75,7 @@ _FORMS = ("assign", "colon", "cell", "tag", "prose", "comma", "space")
 _OPENING = r"(?:\[\]byte\(|[bruN@L](?=[\"']))?(\"\"\"|[\"'`“‘「«])"
 _CLOSING = {"“": "”", "‘": "’", "「": "」", "«": "»"}
 _BARE_VALUE = (
-    r"(?:[^\s\"'`\\<&;,\0\x1b\u3000-\ud7ff\uff00-\uffef]"
+    r"(?:[^\s\"'`\\<&;,\0\x1b]"
     r"|[&;,](?![\w.-]{1,40}(?: \w{1,12})?[=:])(?=[\w!@#$%*])|<(?![/a-z]+[ >/]))++"
 )
 _NO_NAME = r"\? [\"']$|arn:aws\S*$"  # ok ? 'pass' : 'fail'; arn:…:secret:shop
@@ -99,7 +101,7 @@ _NEXT_ITEM = r"(?i)(?<![\w$-])(?:parameter)?(?:name|key)[\"']?[ \t]*[:=>]|[}]|/>
 def is_secret_literal(kind: str, value: str, name: str = "") -> bool:
     """Whether a string, known not to be code, is a secret under a name of this kind."""
     value = value[:SAMPLE]
-    if values.is_placeholder(value):
+    if (kind in (ACCESS, POSSIBLE) and values.is_word(value)) or values.is_placeholder(value):
         return False
     if kind == PIN:
         return value.isdigit() and 4 <= len(value) <= 10
@@ -164,7 +166,10 @@ def _is_secret_word(mention: Mention, syntax: str, value: str, after: str) -> bo
         is_typed = after[:1] in (",", ")", ";") and regex(r"[A-Za-z_]+\d{1,3}[A-Za-z_]*$").match(
             value
         )
-        return not (regex(_VARIABLE).match(value) or (is_typed and syntax in (_COLON, _SPACED)))
+        is_code = syntax == _SPACED and regex(r"[a-z_]+_(?:password|token|secret)\d$").match(value)
+        return not (
+            is_code or regex(_VARIABLE).match(value) or (is_typed and syntax in (_COLON, _SPACED))
+        )
     if value.isdigit():
         is_pin = mention.kind in (PASSWORD, PIN)
         return len(value) >= (4 if is_pin else 8) and syntax != _LOOSE
@@ -194,7 +199,9 @@ def _is_plain_secret(mention: Mention, syntax: str, value: str, after: str) -> b
 
 def _is_last_word(value: str, after: str) -> bool:
     """ "The password is swordfish." A word for a state is not one, nor is the start of a clause."""
-    ends_clause = regex(r"[.,;!)]?(?:\s*$|\s*\n)|[.,;!] | (?:and|but|if|for|so|[(—–-])|[^\0-~]")
+    ends_clause = regex(
+        r"[.,;!)]?(?:[\"']|\s*$|\s*\n)|[.,;!] | (?:and|but|if|for|so|[(—–-])|[^\0-~]"
+    )
     is_phrase = value.count("-") >= 2 and _PROSE.isdisjoint(value.split("-"))
     is_word = regex(r"[A-Za-z]{5,}$").match(value) and not _is_inflected(value)
     return is_phrase or bool(is_word and value.lower() not in _PROSE and ends_clause.match(after))
@@ -215,12 +222,16 @@ def _syntax(text: str, mention: Mention, form: str, separator: str) -> str:
     if form == "space":
         # `ENV NAME value`, `config set name value`, a line of .netrc, SQL's `PASSWORD 'value'`
         setter = r"(?:\bENV|\bset[a-z]{0,3}(?: -+\w+)*|\bconfig(?: --\w+)?) [\w.:/]*$"
-        account = r"(?i)\b(?:login|user|role) \S+\s+(?:\d+\W\s*)?(?:(?:with|login|encrypted) )*$"
+        account = (
+            r"(?i)\b(?:login|user|role) \S+(?: +|\r?\n *\S*\s+)(?:(?:with|login|encrypted) )*$"
+        )
         is_set = regex(setter).search(before) and not name.isalpha()
         is_account = name.lower() == "password" and regex(account).search(before)
         is_directive = mention.kind == PASSWORD and name.endswith(("pass", "pw", "auth"))
         is_directive = is_directive and len(separator) < 9
-        is_directive = is_directive and lines.around(text, mention.start).start == mention.start
+        is_directive = is_directive and (
+            before.endswith('"') or lines.around(text, mention.start).start == mention.start
+        )
         is_flag = name[0] == "-" and separator[0] != "`"
         return _FLAG if is_flag or is_set or is_account or is_directive else _LOOSE
     return {"colon": _COLON, "prose": _SAID}.get(form, _LOOSE)
@@ -268,7 +279,8 @@ def _bare_span(text: str, start: int, mention: Mention, syntax: str) -> Span | N
     found = word.match(text, start, start + SAMPLE)
     if not found:
         return None
-    value = found[0].rstrip(")]}.:")
+    # Chinese and Japanese go on without a space.
+    value = "".join(takewhile(lambda character: character < "\u3000", found[0])).rstrip(")]}.:")
     end = start + len(value)
     is_chosen = mention.kind in (PASSWORD, PIN) or mention.name.lower() in _SHORT_NAMES
     if found[0].endswith("...") or (
@@ -277,13 +289,17 @@ def _bare_span(text: str, start: int, mention: Mention, syntax: str) -> Span | N
         return None
     if syntax in (_FLAG, _LOOSE) and (value.startswith("-") or "=" in value.rstrip("=")):
         return None
-    if not is_secret_literal(mention.kind, value, mention.name):
-        return None
     if syntax == _LOOSE and not values.fits(STRONG, value):
         return None
     if not _is_secret_word(mention, syntax, value, text[end : end + 8]):
         return None
-    if found.end() == start + SAMPLE and (whole := word.match(text, start)):
+    if not is_secret_literal(mention.kind, value, mention.name):
+        return None
+    if (
+        end >= start + SAMPLE - 4
+        and found.end() == start + SAMPLE
+        and (whole := word.match(text, start))
+    ):
         end = whole.end()
     return start, end, MARKED_AS[mention.kind]
 
@@ -361,10 +377,18 @@ def _below(text: str, mention: Mention) -> Span | None:
     return None
 
 
+def _may_have_a_value(text: str, mention: Mention) -> bool:
+    """Most names are keys, sessions and logins, with nothing near that could be a secret."""
+    if mention.kind not in (ACCESS, POSSIBLE):
+        return True
+    near = regex(r"[A-Za-z][-_.]?\d|\d[A-Za-z]|[A-Za-z-]{14}|\w[!@#$%^&*]")
+    return near.search(text, max(mention.start - 160, 0), mention.end + 300) is not None
+
+
 def assignment_spans(text: str, mentions: list[Mention]) -> Iterator[Span]:
     done = 0
     for mention in mentions:
-        if mention.start < done:
+        if mention.start < done or not _may_have_a_value(text, mention):
             continue
         if span := _beside(text, mention) or _below(text, mention) or _paired(text, mention):
             done = span[1]

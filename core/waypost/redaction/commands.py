@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     Given = Iterator[tuple[Word, str]]  # a value, and what it must look like
 
 _USER_FLAGS = vocabulary("-u -U --user --username -user -l -h -H --host")
+_KEY_STORES = (".p12", ".pfx", ".jks", ".keystore")
 _VAULTS = vocabulary("secret secrets secretsmanager keyvault kv user-secrets securestring")
 _STORING = vocabulary("set create put add update put-parameter create-secret put-secret-value")
 _VALUE_FLAGS = ("--body", "-b", "--value", "--data", "--string-value", "--from-literal")
@@ -27,7 +28,9 @@ _FILTERS = vocabulary(
     "grep rg egrep jq yq sed awk cut tr wc sort head tail cat python python3 node"
 )
 _BEFORE_PLACES = {"htpasswd", "mosquitto_passwd", *(each.split()[-1] for each in PASSWORD_PLACES)}
-_ACCOUNT = r"(?<![^\s\"'`=(])(?!mailto:)[\w.-]{1,60}:(?!//)([^\s\"'`\\]{3,})$"
+_ACCOUNT = (
+    r"(?:(?<![^\s\"'`=(→+])|(?<=\d:))(?!mailto:|[\w./-]+:\d+:)[\w.-]{1,60}:(?!//)([^\s\"'`\\]{3,})$"
+)
 _HOST = (  # but not an image's digest or a package's version
     r"@(?:(tcp|unix|cloudsql)\(|\(|/\w"
     r"|(?!sha\d|latest|v?\d+(?:\.\d+){0,2}(?![.\d]))[a-z0-9][\w.-]*[:/\s\"'])"
@@ -37,11 +40,15 @@ _PORT = r"[\d.:/-]+(?:tcp|udp)?$"
 
 def command_spans(text: str, stretches: Iterable[tuple[int, int]]) -> Iterator[Span]:
     for start, end in stretches:
-        for script in shell.scripts(text, start, end):
+        for script in shell.scripts(text, lines.Line(text, start, end).start, end):
             for word, need in _given(text, script):
                 value = word.text.removesuffix("\\n")
                 if values.fits(need, value) and not regex(r"-(?:-|\w+$)").match(value):
-                    yield word.start, word.start + len(value), PASSWORD
+                    yield word.start, word.start + len(value), _kind_of(value)
+
+
+def _kind_of(value: str) -> str:
+    return SECRET if len(value) >= 20 and values.is_random(value) else PASSWORD
 
 
 def _given(text: str, script: list[Command]) -> Given:
@@ -53,6 +60,8 @@ def _given(text: str, script: list[Command]) -> Given:
         if any(name.startswith("<<") for name in command.names) and _reads_a_secret(command):
             yield from _redirected(text, command)
     for source, sink in pairwise(script):
+        if source.then == "|" and source.names[-1].startswith("<<") and _reads_a_secret(sink):
+            yield from _redirected(text, source)
         if source.then == "|" and not _ECHOES.isdisjoint(source.names):
             if _reads_a_secret(sink):
                 yield _password_of(source.words[-1], sink), ANY
@@ -92,9 +101,10 @@ def _by_flag(command: Command) -> Given:
         if name == "curl":
             cookies = (word for word in _values_of(words, "-b") if "=" in word.text)
             yield from ((word, MIXED) for word in cookies)
-    # Whatever the program, -p beside a user or a host is a password if it looks like one.
+    # In any program, -p beside a user, a host or a key store is a password if it looks like one.
     pairs = pairwise(word.text for word in command.words)
-    if not seen and any(flag in _USER_FLAGS and value[:1] != "-" for flag, value in pairs):
+    has_user = any(flag in _USER_FLAGS and value[:1] != "-" for flag, value in pairs)
+    if not seen and (has_user or any(name.endswith(_KEY_STORES) for name in command.names)):
         for flag in ("-p", "-P", "-w"):
             yield from ((word, STRONG) for word in _values_of(command.words, flag))
 
@@ -155,6 +165,8 @@ def _configured(command: Command) -> Given:
         last = command.words[-1]
         if any(name.startswith("http-basic") for name in command.names[:-2]):
             yield last, ANY
+        elif any("oauth" in name for name in command.names):
+            yield last, RANDOM
         elif regex(r"[\w.@-]+:[^/]").match(last.text):
             yield last.past(last.text.index(":") + 1), STRONG
 

@@ -38,6 +38,17 @@ def meaning(escape: str) -> str:
     return escape[1] if len(escape) == 2 else chr(int(escape[-2:], 16))
 
 
+def escaped_parts(text: str, start: int, end: int) -> list[tuple[int, int]]:
+    """In a line of JSON, each string with an escape is a text of its own. Otherwise, the line."""
+    parts = []
+    for found in regex(r'"((?:[^"\\]++|\\.)*+)"?|[\\%&]').finditer(text, start, end):
+        if found[1] is None:
+            return [(start, end)]
+        if regex(ESCAPES).search(found[1]):
+            parts.append(found.span(1))
+    return parts
+
+
 def through(source: str, text: str, find: Callable[[str], Iterable[Span]]) -> Iterator[Span]:
     """What `find` sees once each match is replaced by its meaning, at its place in the text."""
     spans = list(find(regex(source).sub(lambda escape: meaning(escape[0]), text)))

@@ -24,7 +24,7 @@ def _key(kind: str, prefixes: str, tail: str, example_tail: str = "a1B2" * 10) -
 def _issued(prefixes: str) -> Pattern:
     """Prefixes that ordinary words have too, so that the rest must look random."""
     escaped = prefixes.replace(".", r"\.").replace("$", r"\$")
-    source = rf"(?<![\w+/.-])(?:{escaped})[\w+/=$-]{{16,}}(?:\.[\w-]{{16,}})*"
+    source = rf"(?<![\w/.-])(?<!\w\+)(?:{escaped})[\w+/=$-]{{16,}}(?:\.[\w-]{{16,}})*"
     return Pattern("api-key", prefixes, source, prefixes[:4] + "a1B2" * 10, RANDOM)
 
 
@@ -124,7 +124,9 @@ def key_spans(text: str, runs: list[tuple[int, int]]) -> Iterator[Span]:
         for pattern in _BY_CUE[cue]:
             yield from pattern.spans(text, text, cue)
     for start, end in runs:
-        if end - start < 22 or text[start:end].replace("_", "").isalpha():
+        word = text[start:end]
+        has_sign = "-us" in word or "_mmk" in word or "." in (text[start - 1], text[end : end + 1])
+        if len(word) < 22 or not has_sign or word.replace("_", "").isalpha():
             continue
         shapes = regex(rf"(?<![\w.-])(?:{_WORD_SHAPES})(?![\w-])")
         for found in shapes.finditer(text, max(start - 20, 0), end + 60):

@@ -9,11 +9,11 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 _PREFIX = (
-    r"(?:[ \t]{0,9}\d{1,7}(?:\t|→|: ?|-(?=[ \t-]|\r?$)| {0,3}[|│] ?)"  # cat -n, grep -n, an editor
+    r"(?:\+?(?:[ \t]{0,9}\d{1,7}(?:\t|→|: ?|-(?=[ \t-]|\r?$)| {0,3}[|│] ?)"  # a line's number
     r"|[\w@./-]{0,200}[./][\w@-]{1,60}(?::\d+:|-\d+-|[:-](?=  ))"  # grep -r
-    r"|\[?\d{4}-\d\d-\d\d[T ][\d:.,]{5,20}Z?\]? (?:\[?[A-Z]{4,7}\]? )?"  # a log
+    r"|\[?\d{4}-\d\d-\d\d[T ][\d:.,]{5,20}Z?\]? (?:\[?(?:DEBUG|INFO|WARN|WARNING|ERROR)\]? )?"
     r"|[\w.-]{1,60}[-_]\d{1,2} {1,30}\| |#\d{1,3} [\d.]{3,9} "  # Docker
-    r"){0,3}(?:[+<>](?=[ \t]|\r?$)|\+|-(?=  |\w))?"  # a diff, a quotation
+    r")){0,3}(?:[+<>](?=[ \t]|\r?$)|\+|-(?=  |\w))?"  # a diff, a quotation
 )
 _LONGEST = 2000
 

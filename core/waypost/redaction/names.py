@@ -71,13 +71,23 @@ _SECRET_BEFORE = vocabulary(
     " application consumer security personal recovery unseal root role functions"
 )
 _INNOCENT_BEFORE = vocabulary(
-    "primary foreign cache sort partition public pub publishable idempotency object storage row map"
-    " page next continuation max min num eos bos pad unk sep mask start end stop cancel"
-    " cancellation first second last single multi render must should did all no has is use"
-    " show hide require allow ask skip forgot bad"
-    " wrong invalid missing translation project site host existing pull design"
-    " color query unique dedup sync fastcgi uwsgi grpc unexpected gpg output input"
+    "foreign cache sort partition public pub publishable idempotency object row map page next"
+    " continuation eos bos pad unk sep mask start end stop cancel cancellation first second last"
+    " single multi render translation site host design color query unique dedup fastcgi uwsgi grpc"
+    " unexpected gpg"
 )
+# A storage key may be a name in a browser or an account's key, so its value must decide.
+_DOUBTFUL_BEFORE = vocabulary("primary storage project sync output input")
+# These make any name a question, a limit or a message: has_password, max_tokens.
+_PREDICATES = vocabulary(
+    "max min num must should did all no has is use show hide require allow ask skip forgot bad"
+    " wrong invalid missing existing pull"
+)
+_QUALIFIERS = _SECRET_BEFORE | _INNOCENT_BEFORE | _DOUBTFUL_BEFORE | _PREDICATES | _BEFORE_PASS
+_BY_LAST_TWO = {
+    ("session", "id"): POSSIBLE,
+    ("key", "material"): PASSWORD,
+}
 _INNOCENT = vocabulary("oldpwd proxy_pass 1password")
 # The last word: DB_PASSWORD_PROD holds a password; password_file only says something about one.
 _VARIANTS = vocabulary(
@@ -131,10 +141,15 @@ def suspicion(name: str) -> str | None:
     while len(words) > 1 and words[-1] in _VARIANTS:
         words.pop()
     before, last = ["", "", *words][-2:]
-    if (before, last) in (("session", "id"), ("primary", "key")):
-        return POSSIBLE
-    if before in _INNOCENT_BEFORE or last in DESCRIPTIONS or lowered in _INNOCENT:
+    if (before, last) in _BY_LAST_TWO:
+        return _BY_LAST_TWO[before, last]
+    if before in _PREDICATES or last in DESCRIPTIONS or lowered in _INNOCENT:
         return None
+    is_ambiguous = last in ("key", "keys", "token", "tokens") or (
+        last == "pass" and not name.isupper()
+    )
+    if is_ambiguous and (before in _INNOCENT_BEFORE or before in _DOUBTFUL_BEFORE):
+        return POSSIBLE if before in _DOUBTFUL_BEFORE else None
     return _of_last_words(before, last, name) or _of_any_word(words)
 
 
@@ -192,7 +207,7 @@ def _qualified(text: str, start: int, name: str) -> str:
     """With the word before it: "API key", "cache key", db.pass."""
     if name.lower() in ("key", "token", "pass", "keys") and text[start - 1 : start] in (" ", "."):
         before = _name_around(text, start - 1)[1].lower()
-        if before in _SECRET_BEFORE or before in _INNOCENT_BEFORE or before in _BEFORE_PASS:
+        if before in _QUALIFIERS:
             return f"{before}_{name.lower()}"
     return name
 

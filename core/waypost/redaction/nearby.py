@@ -31,7 +31,9 @@ _WORD = rf"(?<![\\{_LETTER}])(?:[{_LETTER}]{{7,}}+|[{_LETTER}]++$)"
 _LABEL = r"([A-Za-z][\w-]{0,40}+)([\"']?)( ?[:=]>? ?| )[\"'`(<#]?$"
 _VALUE_WORDS = ("value", "default", "data", "text", "content", "string", "plaintext", "new", "old")
 # The name is part of a path, a selector or an image; or a field, whose value has been judged.
-_NO_SUBJECT = r"[/\\@%|<]|\.(?:[a-z]{1,3}|json|yaml|toml|java|html|test)\b(?!\()|[\"'] ?: ?[\"'\d]"
+_NO_SUBJECT = (
+    r"[/\\@%|<]|\.(?:[a-z]{1,3}|json|yaml|toml|java|html|test)\b(?!\()|[\"'] ?: ?[\"'\d]|\W+ENC\["
+)
 _SAID_SECRET = r"(?i)secret (?:\d|(?:\w+ ){1,4}is) "
 _REACH = 90
 _BLOCK_LINES = 12
@@ -119,6 +121,8 @@ def _is_close_enough(mention: Mention, between: str, value: str) -> bool:
         )
     if values.is_random(value):
         return True
+    if value[-1].isdigit() and values.is_phrase(value):
+        return True
     if regex(r"[A-Za-z]+\d{0,3}[A-Za-z]*$|[a-z\d_-]+$").match(value):
         if between.strip() in (":", "="):
             return False  # an assignment, which has been judged as one
@@ -146,7 +150,7 @@ def _under(text: str, mention: Mention) -> Iterator[Span]:
     own = lines.around(text, mention.start)
     rest = text[mention.end : own.end]
     opens_block = regex(r"[\"']?\]?(?:[ :=]{0,3}[\[{(]| ?:|\])(?: ?[|>]-?)?$").match(rest)
-    is_told = own.text.rstrip("*").endswith((":", "："))
+    is_told = own.text.rstrip("*.").endswith((":", "：", " below", " follows"))
     is_first = is_told or (len(rest) < 20 and MASK not in rest and mention.kind != POSSIBLE)
     if not (is_first or opens_block):
         return

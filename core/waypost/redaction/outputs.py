@@ -101,7 +101,9 @@ def _asked_for(word: str, command: Command) -> Iterator[str]:
             or word[mention.end : mention.end + 2].startswith(("=", ": "))
             or word[0] == "-"
         )
-        is_said = command.names[0] in ("echo", "printf") and "$" not in word[: mention.start][-6:]
+        is_said = command.names[0] in ("echo", "printf") and not {"$", "%"} & {
+            *word[: mention.start][-6:]
+        }
         if not is_given and not is_said:
             yield mention.kind
 

@@ -80,6 +80,8 @@ CALLS = (
     *(
         "client(",
         "sequelize(",
+        "pw_set(",
+        ".basic(",
         "ftp(",
         "user(",
         "redis(",
@@ -113,6 +115,7 @@ COMMAND_CUES = (
     *(
         "poetry config",
         "bundle config",
+        "composer config",
         "stdin",
         "with-token",
         "| base64",

@@ -63,12 +63,17 @@ def private_spans(lowered: str) -> Iterator[Span]:
 def _in_layers(text: str, layers: int) -> list[Span]:
     haystack = Haystack(text)
     spans = [*_by_shape(text, layers), *_by_context(text, haystack), *_by_name(text, haystack)]
-    for start, end in sorted(haystack.lines_with(_ESCAPE_CUES if layers else ())):
-        from waypost.redaction.decoding import ESCAPES, through
-
-        inner = through(ESCAPES, text[start:end], lambda plain: secrets_in(plain, layers - 1))
-        spans += ((start + first, start + last, kind) for first, last, kind in inner)
+    if lines := layers and sorted(haystack.lines_with(_ESCAPE_CUES)):
+        spans += _escaped(text, lines, layers - 1)
     return spans
+
+
+def _escaped(text: str, lines: list[tuple[int, int]], layers: int) -> Iterator[Span]:
+    from waypost.redaction.decoding import ESCAPES, escaped_parts, through
+
+    for start, end in (part for line in lines for part in escaped_parts(text, *line)):
+        inner = through(ESCAPES, text[start:end], lambda plain: secrets_in(plain, layers))
+        yield from ((start + first, start + last, kind) for first, last, kind in inner)
 
 
 def _by_shape(text: str, layers: int) -> Iterator[Span]:
@@ -77,7 +82,7 @@ def _by_shape(text: str, layers: int) -> Iterator[Span]:
         from waypost.redaction.unnamed import password_spans
 
         yield from password_spans(text, signed)
-    runs = _long_runs(data)
+    runs = [run for run in _long_runs(data) if not _is_familiar(text, *run)]
     if not runs:
         return
     from waypost.redaction.keys import key_spans
@@ -93,6 +98,16 @@ def _by_shape(text: str, layers: int) -> Iterator[Span]:
         yield from secret_files.dotenv_spans(text)
     if layers:
         yield from _encoded(text, runs, layers - 1)
+
+
+def _is_familiar(text: str, start: int, end: int) -> bool:
+    """A UUID, or short words in lower case. Each call of the hook has both."""
+    word = text[start:end]
+    parts = word.replace("_", "-").split("-")
+    if [*map(len, parts)] == [8, 4, 4, 4, 12]:
+        return not text.endswith((" -t ", " -k "), 0, start)
+    is_short = all(len(part) < 12 and (part.isalpha() or len(part) < 5) for part in parts)
+    return is_short and word.islower() and not word.startswith(("sk-", "xox", "gl"))
 
 
 def _is_a_name(word: str) -> bool:

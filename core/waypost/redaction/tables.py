@@ -70,7 +70,7 @@ def _under_heading(text: str, mention: Mention) -> Iterator[tuple[int, Word]]:
             is_ruled = True
             continue
         cells = _cells(line, separator)
-        if is_ruled and len(cells) == len(headings) - 1 and column:
+        if (is_ruled or separator == "\t") and len(cells) == len(headings) - 1 and column:
             cells.insert(0, cells[0])  # the row's id was taken for the number of its line
         if len(cells) != len(headings) or not (is_ruled or all(h.text for h in headings[1:])):
             return

@@ -18,8 +18,8 @@ NOT_VALUES = vocabulary(
 )
 
 _WORDS_OF_NAMES = vocabulary(
-    "the and for with from not add fix new old get set use api app web dev prod test auth user users"
-    " admin data config service server client core main base file token key secret secrets"
+    "the and for with from not add fix new old get set use api app web dev prod test auth user"
+    " users admin data config service server client core main base file token key secret secrets"
     " password login reset check update remove create delete plugin react node staging default"
     " error feature"
 )
@@ -71,17 +71,26 @@ _NAMED_THING = (
 def fits(need: str, value: str) -> bool:
     """Whether a literal is a secret in a place that needs this much of it."""
     value = value[:SAMPLE]
-    if is_placeholder(value):
+    return (need == ANY or _looks_like(need, value)) and not is_placeholder(value)
+
+
+def _looks_like(need: str, value: str) -> bool:
+    if is_random(value):
+        return True
+    if need == RANDOM or is_word(value):
         return False
-    if need == ANY or is_random(value) or (need == MIXED and is_jumble(value)):
-        return True
-    if need != RANDOM and is_phrase(value):
-        return True
-    return need != RANDOM and (is_mixed(value) if need == MIXED else is_strong(value))
+    return is_phrase(value) or (
+        is_mixed(value) or is_jumble(value) if need == MIXED else is_strong(value)
+    )
+
+
+def is_word(value: str) -> bool:
+    """Told without a regex, which spares the hook compiling them for most text."""
+    return len(value) < 14 and value.replace("_", "").isalpha() and value[1:].islower()
 
 
 def is_placeholder(value: str) -> bool:
-    if value[:1] == MASK or value.lower() in NOT_VALUES:
+    if value[:1] == MASK or value.lower().removesuffix("!") in NOT_VALUES:
         return True
     return _matches(_PLACEHOLDER, value) and (_matches(_ELSEWHERE, value) or not is_jumble(value))
 
@@ -103,7 +112,7 @@ def is_mixed(value: str) -> bool:
 
 def is_phrase(value: str) -> bool:
     """Four or more words picked at random, unlike those of a branch, a package or a service."""
-    is_joined = _matches(r"[A-Za-z][a-z]{2,9}(?:-[A-Za-z][a-z]{2,9}){3,7}$", value)
+    is_joined = _matches(r"(?:[A-Za-z][a-z]{2,9}-){3,7}(?:[A-Za-z][a-z]{2,9}|\d{1,4})$", value)
     return is_joined and _WORDS_OF_NAMES.isdisjoint(value.lower().split("-"))
 
 
