@@ -73,8 +73,6 @@ class Dialect:
     """By the host's name for each event. `install` subscribes to exactly these."""
     most_characters: int | None = None
     most_tokens: int | None = None
-    instruction_files: tuple[str, ...] = ("AGENTS.md",)
-    """Those at a repository's root that it gives its agent by itself."""
     listens_before_tools = True
     """Text can be given to the agent before a tool runs, and not only after."""
     restarts_after_compaction = True

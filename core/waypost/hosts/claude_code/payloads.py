@@ -19,7 +19,6 @@ class ClaudeCode(Dialect):
     host = HOST
     moments = {**Dialect.moments, "PostToolUseFailure": dialect.AFTER_TOOL}  # noqa: RUF012
     most_characters = 10_000
-    instruction_files = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
     project_variable = "CLAUDE_PROJECT_DIR"
 
     def read_result(self, report: Report, payload: Json) -> None:

@@ -37,7 +37,6 @@ class Gemini(Dialect):
         "PreCompress": dialect.COMPACTION,
         "SessionEnd": dialect.END,
     }
-    instruction_files = ("GEMINI.md",)
     listens_before_tools = False
     restarts_after_compaction = False
     project_variable = "GEMINI_PROJECT_DIR"
