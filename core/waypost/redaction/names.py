@@ -143,13 +143,16 @@ def suspicion(name: str) -> str | None:
     before, last = ["", "", *words][-2:]
     if (before, last) in _BY_LAST_TWO:
         return _BY_LAST_TWO[before, last]
-    if before in _PREDICATES or last in DESCRIPTIONS or lowered in _INNOCENT:
+    if lowered.endswith("secret_id"):  # Vault's is a credential
+        return ACCESS
+    if last in DESCRIPTIONS or lowered in _INNOCENT:
         return None
-    is_ambiguous = last in ("key", "keys", "token", "tokens") or (
-        last == "pass" and not name.isupper()
-    )
+    if before in _PREDICATES:
+        return POSSIBLE if name.isupper() else None
+    is_ambiguous = last.startswith(("key", "token")) or (last == "pass" and not name.isupper())
     if is_ambiguous and (before in _INNOCENT_BEFORE or before in _DOUBTFUL_BEFORE):
-        return POSSIBLE if before in _DOUBTFUL_BEFORE else None
+        is_setting = name.isupper() and last == "token" and before not in ("page", "continuation")
+        return POSSIBLE if before in _DOUBTFUL_BEFORE or is_setting else None
     return _of_last_words(before, last, name) or _of_any_word(words)
 
 
@@ -170,6 +173,8 @@ def _of_last_words(before: str, last: str, name: str) -> str | None:
 
 
 def _of_any_word(words: list[str]) -> str | None:
+    if words[:1] == ["password"]:  # PASSWORD_ADMIN
+        return ACCESS
     endings = (*_PASSWORD_ENDINGS, *_SECRET_ENDINGS, "token")
     is_possible = (
         not _POSSIBLE_WORDS.isdisjoint(words[-1:])
