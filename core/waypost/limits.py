@@ -7,7 +7,7 @@ LARGEST_DOCUMENT = 1_000_000_000
 LARGEST_PAYLOAD = 64_000_000
 """Bytes that a hook reads."""
 LONGEST_CAPTURED = 4_000_000
-"""Characters that a hook keeps of one text, so that redacting it takes a fraction of a second."""
+"""Characters that a hook keeps of one text, so that it is redacted before the deadline."""
 DEEPEST_NESTING = 100
 """Levels of lists and objects that are kept."""
 LONGEST_NAME = 2000

@@ -111,11 +111,12 @@ class StoredSecrets:
     def check(self) -> SecretCheck:
         """Quick on any store: it reads a bounded part, going on from where it last found none."""
         found: list[StoredSecret] = []
-        left = GLANCE
         with self._workspace.store.read() as db:
             checked = self._noted()
             if not checked or checked.generation != generation.current(db):
                 checked = self._nothing_checked(db)
+            # Newer events are clean, unless a process with older settings recorded them.
+            left = GLANCE // (10 if checked.events >= checked.recorded_under_them else 1)
             for holding, row in _unchecked(db, checked):
                 found += filter(None, [secret_in(holding, row, self._clean(holding, row, {}))])
                 left -= _ROW + sum(len(text) for text in row.values() if isinstance(text, str))

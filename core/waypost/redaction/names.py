@@ -40,6 +40,7 @@ _PHRASES = {
 _BY_PHRASE = {phrase: kind for kind, some in _PHRASES.items() for phrase in some.split("|")}
 _ALL_CUES = (*_CUES.split("|"), *_BY_PHRASE)
 _ASCII_CUES = tuple(filter(str.isascii, _ALL_CUES))
+_WIDE_CUES = [(cue, max(cue)) for cue in _BY_PHRASE if not cue.isascii()]  # with its rarest letter
 _STEMS = {cue.strip(" _=:").partition(" ")[0] for cue in _CUES.split("|")}
 
 _PASSWORD_ENDINGS = (
@@ -188,7 +189,8 @@ def mentions(text: str, haystack: Haystack | None = None) -> list[Mention]:
     haystack = haystack or Haystack(text)
     lowered = haystack.lowered
     found: dict[int, Mention] = {}
-    for cue in haystack.among(_ASCII_CUES if text.isascii() else _ALL_CUES):
+    wide = () if text.isascii() else (cue for cue, sign in _WIDE_CUES if sign in lowered)
+    for cue in haystack.among((*_ASCII_CUES, *wide)):
         at = lowered.find(cue)
         while at >= 0:
             if cue in _BY_PHRASE:

@@ -131,7 +131,7 @@ CONTEXTS = (
         "admin:Otter-Lake-42",
         STRONG,
     ),
-    Pattern("password", " pass:", r" pass:([^\s\"']{4,99})", "openssl rsa -passin pass:otter"),
+    Pattern("password", " pass:", r" pass:([^\s\"'\\]{4,99})", "openssl rsa -passin pass:otter"),
     Pattern(
         "credentials",
         "authorization",

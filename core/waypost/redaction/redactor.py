@@ -58,11 +58,12 @@ class Redactor:
         """
         joint = self.remembering({})
         result = redact(joint)
-        if not joint._found:
-            return result
-        result = redact(joint)
+        found = joint._found or {}
+        shown = repr(result) if found else ""
+        if any(value in shown or ascii(value) != f"'{value}'" for value in found):
+            result = redact(joint)
         if self._found is not None:
-            self._found |= joint._found
+            self._found |= found
         return result
 
     def remembering(self, found: dict[str, str]) -> Redactor:

@@ -33,22 +33,23 @@ def cleaned(holding: Holding, row: Row, redactor: Redactor) -> Row:
 
 
 def _cleaned(holding: Holding, row: Row, redactor: Redactor) -> Row:
-    clean = _event(row, redactor) if holding.name == "event" else dict(row)
+    done = _of_event(row, redactor) if holding.name == "event" else {}
+    clean = row | done
     for name, is_own in _texts(holding).items():
-        if value := clean.get(name):
+        if (value := clean.get(name)) and (name not in done or name == "details"):
             clean[name] = each_text(value, (redactor if is_own else _BUILT_IN).text)
     if holding.name == "page_version" and clean["text"] != row["text"]:
         clean["exact"] = False
     return reread(row, clean) if holding.name == "event" else clean
 
 
-def _event(row: Row, redactor: Redactor) -> Row:
+def _of_event(row: Row, redactor: Redactor) -> Row:
     """Its command, its files and the name of a field may each give a secret away."""
     text, output = bodies(draft_of(row), redactor)
     # A cut marker is no secret, and withholding it again would garble it.
-    bodies_of = {"text": text, "output": output}
-    kept = {name: row[name] for name in bodies_of if _CUT_MARKER.search(row[name])}
-    return row | bodies_of | kept | {"details": row["details"] and _BUILT_IN.data(row["details"])}
+    both = {"text": text, "output": output}
+    whole = {name: both[name] for name in both if not _CUT_MARKER.search(row[name])}
+    return whole | {"details": row["details"] and _BUILT_IN.data(row["details"])}
 
 
 def reread(was: Row, event: Row) -> Row:
