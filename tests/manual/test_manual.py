@@ -77,5 +77,5 @@ def test_getting_started_works_from_first_line_to_last(cli, repo):
     for line in "".join(blocks_of(ROOT / "docs" / "getting-started.md", "sh")).splitlines():
         answers[line] = cli.text(*shlex.split(line)[1:], stdin="y\n", terminal=True)
     assert "run the linter" in answers["waypost brief"]
-    assert "its hook answers" in " ".join(answers["waypost doctor"].split())
+    assert "a trial session got its brief" in " ".join(answers["waypost doctor"].split())
     assert "stable branch" in answers["waypost recall how do we release"]
