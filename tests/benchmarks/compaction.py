@@ -74,10 +74,10 @@ def conversations(folders):
     for folder in folders:
         for file in sorted(Path(folder).rglob("*.json*")):
             try:
-                if messages := read_conversation(file).messages:
-                    yield messages
+                if (conversation := read_conversation(file)).session:
+                    yield conversation.messages
             except InputError:
-                continue  # a side file
+                continue  # a side file, or another program's
 
 
 def cuts(messages, points):

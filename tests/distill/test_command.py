@@ -117,13 +117,12 @@ def test_a_server_that_refuses_the_options_is_asked_without(cli, chat, worked):
     assert set(chat.paths) == {"/v1/chat/completions"}
 
 
-def test_a_page_a_silence_or_a_cut_prompt_is_explained(cli, wp, chat):
+def test_a_page_or_a_silence_is_explained(cli, wp, chat):
     wp.record(session("monday", *(said(f"{n} " + "tusk " * 200) for n in range(18))))
     wp.configure("distill.timeout_seconds", 1)
     late = threading.Event()
-    cut = {"choices": [{"message": {"content": "[]"}}], "usage": {"prompt_tokens": 2048}}
-    chat.replies = [Raw(200, "<html>"), lambda _: late.wait(30) and "", Raw(200, json.dumps(cut))]
-    for cause in ("no chat completion", "no answer in 1 s", "read only 2,048"):
+    chat.replies = [Raw(200, "<html>"), lambda _: late.wait(30) and ""]
+    for cause in ("no chat completion", "no answer in 1 s"):
         assert cause in cli("distill", "--yes").err
     late.set()
     assert wp.distiller.plan().digests

@@ -67,7 +67,7 @@ def test_it_reads_every_five_turns_at_a_session_s_end_and_at_sync(wp, chat):
 def test_a_failing_model_backs_off_skips_nothing_and_only_warns(wp, chat, repo):
     wp.configure("distill.auto", True)
     wp.configure("distill.turns", 1)
-    chat.otherwise, asked = Raw(503, "overloaded"), []
+    chat.otherwise, asked = Raw(500, "overloaded"), []
     for number in range(1, 17):
         turn(wp, number)
         asked += [number] * (len(chat.requests) - len(asked))

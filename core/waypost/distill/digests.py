@@ -37,12 +37,24 @@ class Part:
         heading = f"# Session {session}, {day:%Y-%m-%d}" + ", continued" * bool(self.after)
         return "\n".join((heading, *(line.text for line in self.lines)))
 
+    def halves(self) -> tuple["Part", ...]:
+        if not (middle := len(self.lines) // 2):
+            return (self,)
+        cut = self.lines[middle - 1].event.id
+        first = replace(self, through=cut, lines=self.lines[:middle])
+        return first, replace(self, after=cut, lines=self.lines[middle:])
+
 
 @dataclass(frozen=True)
 class Digest:
-    text: str
-    """Redacted, and quoted as data."""
     parts: tuple[Part, ...]
+    believed: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        """Redacted, and quoted as data."""
+        body = "\n".join((*self.believed, *(part.text for part in self.parts)))
+        return f"<{QUOTE_TAG}>\n{body}\n</{QUOTE_TAG}>"
 
     @property
     def tokens(self) -> int:
@@ -61,6 +73,12 @@ class Digest:
     def events(self) -> dict[str, Event]:
         """Those that it cites, by ref."""
         return {line.event.ref: line.event for part in self.parts for line in part.lines}
+
+    def halves(self) -> list["Digest"]:
+        """In the order to read them in. One line has none."""
+        parts = self.parts if len(self.parts) > 1 else self.parts[0].halves()
+        middle = len(parts) // 2
+        return [replace(self, parts=some) for some in (parts[:middle], parts[middle:]) if middle]
 
 
 @dataclass(frozen=True)
@@ -114,8 +132,7 @@ class Packer:
 
     def _digest(self, parts: Sequence[Part]) -> Digest:
         refs = {line.event.ref for part in parts for line in part.lines}
-        body = "\n".join((*self._believed(refs), *(part.text for part in parts)))
-        return Digest(f"<{QUOTE_TAG}>\n{body}\n</{QUOTE_TAG}>", tuple(parts))
+        return Digest(tuple(parts), tuple(self._believed(refs)))
 
     def _believed(self, refs: set[str]) -> Iterator[str]:
         """What was already drawn from these events, and then what else the user has promoted."""

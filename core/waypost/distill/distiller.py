@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from pydantic import ValidationError
 from sqlmodel import col, select
@@ -15,7 +15,7 @@ from waypost.distill import models, prompt, replies, reviews
 from waypost.distill.digests import Digest, Packer, Unread
 from waypost.distill.following import Following
 from waypost.distill.models import ChatModel
-from waypost.distill.reading import NAME, Distillation, Reading, is_paused, kind_of
+from waypost.distill.reading import NAME, Distillation, Reading, answers, is_paused, kind_of
 from waypost.errors import InputError, NotFoundError, RefusedError, StoreError
 from waypost.events import attempts
 from waypost.events.batches import Extractor, Fact
@@ -135,7 +135,8 @@ class Distiller:
                 sessions.setdefault(event.session_id or 0, []).append(event)
             packer = Packer(workspace.settings.distill, workspace.redactor)
             for digest in packer.digests(Unread(n, 0, own) for n, own in sessions.items()):
-                for fact in replies.facts_in(model.ask(prompt.question(digest.text))):
+                said = (reply for _, reply in answers(model, digest))
+                for fact in chain.from_iterable(map(replies.facts_in, said)):
                     with suppress(InputError, NotFoundError, RefusedError):
                         kind = kind_of(fact, digest)
                         draft, _ = self._proposals.checked(fact.claim, kind, fact.ref, fact.quote)

@@ -1,16 +1,20 @@
 """Any server that speaks OpenAI's chat completions, Ollama among them."""
 
 import json
+import math
 import os
+import re
 import time
 from collections.abc import Mapping
-from http.client import HTTPException, HTTPResponse
+from dataclasses import dataclass
+from email.utils import mktime_tz, parsedate_tz
 from typing import Any
-from urllib import request
-from urllib.error import HTTPError
 from urllib.parse import urlsplit
 
+import httpx2
+
 from waypost.distill import prompt
+from waypost.distill.models import TooLongError
 from waypost.errors import InputError, ModelError
 from waypost.hook.dialect import as_object, as_text
 from waypost.settings.model import DistillSettings
@@ -19,22 +23,49 @@ from waypost.text import estimate_tokens, one_line
 _PATH = "/chat/completions"
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _LONGEST_BODY = 4_000_000
-_SMALLEST_WINDOW = 2000
-_BAD_REQUEST = (400, 422)
+_BAD_REQUEST, _BUSY = (400, 422), (429, 503)
+_PAUSES = (1, 2, 4, 8)
+"""Seconds after each refusal by a busy server that names no time."""
+_LONGEST_REPLY, _LONGEST_THOUGHT = 4000, 16_000
 _OPTIONS = {
     "temperature": 0,
-    "max_tokens": 4000,
+    "max_tokens": _LONGEST_REPLY,
     "response_format": {
         "type": "json_schema",
         "json_schema": {"name": "beliefs", "strict": True, "schema": prompt.REPLY_SCHEMA},
     },
 }
 """They keep a small model to the form. Some servers refuse them, and are then asked without."""
+_SMALLEST_WINDOW = 2000
+_WINDOWS = [2**power for power in range(10, 18)]
+_WINDOW_SLACK = 8
+"""A server keeps a few tokens of a prompt's start, or a few free."""
+_LEAST_READ, _MOST_READ = 0.7, 1.6
+"""A tokenizer's count of a whole prompt, over the estimate."""
+_OVER_THE_WINDOW = re.compile(r"(?i)context[ _](?:length|size|window)|prompt is too long")
+_UNFINISHED = {"length": "its length limit", "content_filter": "the provider's filter"}
 
 
-class _NoRedirects(request.HTTPRedirectHandler):
-    def redirect_request(self, *_: Any, **__: Any) -> None:
-        """The key and the digest go to the address that the user gave, and to no other."""
+@dataclass(frozen=True)
+class _Response:
+    status: int
+    body: str
+    wait: float | None
+    """The seconds that it asks to be left alone for."""
+
+    @property
+    def is_over_the_window(self) -> bool:
+        is_refusal = self.status in _BAD_REQUEST and _OVER_THE_WINDOW.search(self.body)
+        return bool(is_refusal) or self.status == 413
+
+
+@dataclass(frozen=True)
+class _Completion:
+    text: str
+    ending: str
+    read: int
+    written: int
+    """Both in tokens, and 0 if the server does not say."""
 
 
 class Endpoint:
@@ -50,52 +81,95 @@ class Endpoint:
         self._role, self._options = role, dict(options)
         base = settings.endpoint.rstrip("/").removesuffix(_PATH)
         self._base = base if urlsplit(base).path else f"{base}/v1"
+        self._busy_until = 0.0
+        self._too_long = math.inf
 
     @property
     def name(self) -> str:
         return f"{self._settings.model} at {self._base}"
 
     def ask(self, text: str) -> str:
+        """A whole reply to the whole of `text`, or an error."""
+        sent = estimate_tokens(self._role + text)
+        if sent >= self._too_long:
+            raise self._over_the_window(sent, "has no room for")
+        completion = self._completion(text, sent)
+        limit = self._options.get("max_tokens")
+        if completion.ending == "length" and completion.written >= _LONGEST_REPLY == limit:
+            # A model that thinks first can use all of it before it answers.
+            self._options["max_tokens"] = _LONGEST_THOUGHT
+            completion = self._completion(text, sent)
+        if _was_cut(completion.read, sent):
+            raise self._over_the_window(sent, f"read only {completion.read:,} of")
+        if completion.ending == "length" and _fills_a_window(completion.read + completion.written):
+            raise self._over_the_window(sent, "has no room to answer after")
+        if cause := _UNFINISHED.get(completion.ending):
+            raise ModelError(
+                f"The model's reply was cut off by {cause}, so it was not used. Choose another "
+                "model, or lower distill.digest_tokens."
+            )
+        return completion.text
+
+    def _completion(self, text: str, sent: int) -> _Completion:
         messages = [{"role": "system", "content": self._role}, {"role": "user", "content": text}]
         plain = {"model": self._settings.model, "messages": messages, "stream": False}
-        status, body = self._post(plain | self._options)
-        if status in _BAD_REQUEST and self._options:
-            status, body = self._post(plain)
-            self._options = {} if status == 200 else self._options
-        if status != 200:
-            raise self._failure(f"answered {status}: {one_line(body, 200)}", status)
+        response = self._patiently(plain | self._options)
+        if response.status in _BAD_REQUEST and self._options:
+            response = self._patiently(plain)
+            self._options = {} if response.status == 200 else self._options
+        if response.is_over_the_window:
+            raise self._over_the_window(sent, "has no room for")
+        if response.status != 200:
+            said = one_line(response.body, 200)
+            raise self._failure(f"answered {response.status}: {said}", response.status)
         try:
-            completion = json.loads(body)
-            content = completion["choices"][0]["message"].get("content")
+            return _completion_in(response.body)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            raise self._failure(f"sent no chat completion: {one_line(body, 200)}") from None
-        _check_all_was_read(as_object(completion.get("usage")).get("prompt_tokens"), text)
-        parts = content if isinstance(content, list) else [{"text": content or ""}]
-        return "".join(as_text(as_object(part).get("text")) for part in parts)
+            said = one_line(self._masked(response.body), 200)
+            raise self._failure(f"sent no chat completion: {said}") from None
 
-    def _post(self, payload: dict[str, Any]) -> tuple[int, str]:
-        key, seconds = self._key(), self._settings.timeout_seconds
-        headers = {"Content-Type": "application/json", "User-Agent": "waypost"}
-        headers |= {"Authorization": f"Bearer {key}"} if key else {}
-        proxies = request.ProxyHandler({} if urlsplit(self._base).hostname in _LOOPBACK else None)
-        asking = request.Request(self._base + _PATH, json.dumps(payload).encode(), headers)
-        deadline = time.monotonic() + seconds
-        try:
-            try:
-                response = request.build_opener(_NoRedirects, proxies).open(asking, None, seconds)
-            except HTTPError as refusal:
-                response = refusal
-            with response:
-                status, body = response.status, _read(response, deadline)
-        except (OSError, HTTPException, UnicodeError) as error:
-            if isinstance(cause := getattr(error, "reason", error), TimeoutError):
+    def _patiently(self, payload: dict[str, Any]) -> _Response:
+        """A busy server is left alone for as long as it asks, by later questions too."""
+        deadline = time.monotonic() + self._settings.timeout_seconds
+        for pause in _PAUSES:
+            wait = self._busy_until - time.monotonic()
+            if self._busy_until >= deadline:
                 raise ModelError(
-                    f"{self._base} gave no answer in {seconds} s. Raise distill.timeout_seconds, "
-                    "or lower distill.digest_tokens."
-                ) from None
-            raise self._failure(f"cannot be reached: {cause}") from None
-        # Some servers repeat the key in their refusal.
-        return status, body.replace(key, "[key]") if key and status != 200 else body
+                    f"{self._base} is busy, and asks for a wait of {math.ceil(wait):,} s. Try "
+                    "again then, or raise distill.timeout_seconds."
+                )
+            time.sleep(max(wait, 0))
+            response = self._post(payload, deadline)
+            if response.status not in _BUSY:
+                break
+            wait = pause if response.wait is None else response.wait
+            self._busy_until = time.monotonic() + wait
+        return response
+
+    def _post(self, payload: dict[str, Any], deadline: float) -> _Response:
+        """No redirect is followed: the key and the text go to the user's address alone."""
+        key = self._key()
+        headers = {"Content-Type": "application/json", "User-Agent": "waypost"}
+        headers |= {"Accept-Encoding": "identity"}  # so that the cap on its size holds
+        headers |= {"Authorization": f"Bearer {key}"} if key else {}
+        content, seconds = json.dumps(payload).encode(), max(deadline - time.monotonic(), 0.001)
+        may_use_proxy = urlsplit(self._base).hostname not in _LOOPBACK
+        try:
+            with (
+                httpx2.Client(headers=headers, timeout=seconds, trust_env=may_use_proxy) as client,
+                client.stream("POST", self._base + _PATH, content=content) as response,
+            ):
+                status, body = response.status_code, _read(response, deadline)
+        except (httpx2.TimeoutException, TimeoutError):
+            raise ModelError(
+                f"{self._base} gave no answer in {self._settings.timeout_seconds} s. Raise "
+                "distill.timeout_seconds, or lower distill.digest_tokens."
+            ) from None
+        # The last two are for a proxy in the environment that cannot be used.
+        except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, ImportError) as error:
+            raise self._failure(f"cannot be reached: {self._masked(str(error))}") from None
+        wait = _seconds_in(response.headers.get("Retry-After", ""))
+        return _Response(status, body if status == 200 else self._masked(body), wait)
 
     def _key(self) -> str:
         name = self._settings.key_variable
@@ -104,30 +178,66 @@ class Endpoint:
             raise ModelError(f"{name} holds characters that no key has. Set it again.")
         return key
 
-    def _failure(self, what: str, status: int = 0) -> ModelError:
-        way_out = (
-            f"Put its key in the environment variable {self._settings.key_variable}."
-            if status in (401, 403)
-            else "Check the address and the model's name, and that the server is up."
+    def _masked(self, text: str) -> str:
+        """Some servers repeat the key in their refusal."""
+        return text.replace(key, "[key]") if (key := self._key()) else text
+
+    def _over_the_window(self, sent: int, what: str) -> TooLongError:
+        """Nothing as long is sent again."""
+        self._too_long = min(self._too_long, sent)
+        return TooLongError(
+            f"The model {what} about {sent:,} tokens. Raise its context length "
+            "(in Ollama, OLLAMA_CONTEXT_LENGTH), or choose another model."
         )
+
+    def _failure(self, what: str, status: int = 0) -> ModelError:
+        way_out = "Check the address and the model's name, and that the server is up."
+        if status in (401, 403):
+            way_out = f"Put its key in the environment variable {self._settings.key_variable}."
+        elif status in _BUSY:
+            way_out = "Try again later, or check the account's limits."
         return ModelError(f"{self._base} {what.rstrip('.')}. {way_out}")
 
 
-def _read(response: HTTPResponse, deadline: float) -> str:
+def _read(response: httpx2.Response, deadline: float) -> str:
     """A socket's timeout starts again at each byte, so a trickle needs a deadline of its own."""
     body = bytearray()
-    while len(body) < _LONGEST_BODY and (chunk := response.read1(65_536)):
+    for chunk in response.iter_bytes():
         if time.monotonic() > deadline:
             raise TimeoutError
         body += chunk
+        if len(body) >= _LONGEST_BODY:
+            break
     return body.decode("utf-8-sig", "replace")
 
 
-def _check_all_was_read(counted: object, text: str) -> None:
-    """Ollama cuts a prompt down to its context window, and says nothing."""
-    sent = estimate_tokens(text)
-    if isinstance(counted, int) and _SMALLEST_WINDOW <= counted < sent * 0.7:
-        raise ModelError(
-            f"The model read only {counted:,} of about {sent:,} tokens. Raise its context length "
-            "(OLLAMA_CONTEXT_LENGTH), or lower distill.digest_tokens."
-        )
+def _seconds_in(retry_after: str) -> float | None:
+    """The header holds a number of seconds, or a date."""
+    if re.fullmatch(r"[0-9]{1,12}(?:\.[0-9]+)?", retry_after):
+        return float(retry_after)
+    try:
+        date = parsedate_tz(retry_after)
+        return max(mktime_tz(date) - time.time(), 0) if date else None
+    except (ValueError, OverflowError):
+        return None
+
+
+def _completion_in(body: str) -> _Completion:
+    completion = json.loads(body)
+    choice, usage = completion["choices"][0], as_object(completion.get("usage"))
+    content = choice["message"].get("content")
+    parts = content if isinstance(content, list) else [{"text": content or ""}]
+    text = "".join(as_text(as_object(part).get("text")) for part in parts)
+    counts = (usage.get("prompt_tokens"), usage.get("completion_tokens"))
+    read, written = (count if isinstance(count, int) else 0 for count in counts)
+    return _Completion(text, as_text(choice.get("finish_reason")), read, written)
+
+
+def _was_cut(read: int, sent: int) -> bool:
+    """Ollama cuts a prompt to its window, or to half of that, and only the count shows it."""
+    is_far_short = _SMALLEST_WINDOW <= read < sent * _LEAST_READ
+    return is_far_short or (_fills_a_window(read) and read < sent * _MOST_READ)
+
+
+def _fills_a_window(tokens: int) -> bool:
+    return any(abs(tokens - window) <= _WINDOW_SLACK for window in _WINDOWS)

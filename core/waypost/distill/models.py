@@ -21,6 +21,10 @@ _AT, _INERT_AT = "@", "＠"
 _INERT_AT_IN_JSON = re.compile(r"＠|\\u[fF][fF]20")
 
 
+class TooLongError(ModelError):
+    """The text is more than the model's window holds. A part of it may not be."""
+
+
 class ChatModel(Protocol):
     @property
     def name(self) -> str:

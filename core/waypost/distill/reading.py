@@ -1,13 +1,13 @@
 """One pass of a model over some digests: ask, check each proposal, and remember what was read."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from waypost.beliefs.model import Belief, Kind
 from waypost.beliefs.proposing import Proposals
 from waypost.distill import prompt, replies, reviews
 from waypost.distill.digests import Digest
-from waypost.distill.models import ChatModel
+from waypost.distill.models import ChatModel, TooLongError
 from waypost.errors import InputError, ModelError, NotFoundError, RefusedError
 from waypost.events import attempts, pauses, queries
 from waypost.events.batches import Fact
@@ -54,6 +54,19 @@ def is_paused(workspace: Workspace) -> bool:
     family, now = workspace.family, workspace.clock()
     with workspace.store.read() as db:
         return any(pause.covers("", now) for pause in pauses.of_family(db, family))
+
+
+def answers(model: ChatModel, digest: Digest) -> Iterator[tuple[Digest, str]]:
+    """The model's reply to the digest, or to each of the pieces that its window holds."""
+    try:
+        reply = model.ask(prompt.question(digest.text))
+    except TooLongError:
+        if not (halves := digest.halves()):
+            raise
+        for half in halves:
+            yield from answers(model, half)
+    else:
+        yield digest, reply
 
 
 def kind_of(fact: Fact, digest: Digest) -> Kind:
@@ -104,13 +117,13 @@ class Reading:
         return is_whole and min(leads) >= 0 and (again or max(leads) == 0)
 
     def _read(self, digest: Digest) -> None:
-        question, result = prompt.question(digest.text), self._result
+        result, facts = self._result, []
         self._check_not_paused()
         with attempts.attempt(NAME, len(digest.events), self._workspace.redactor):
-            result.tokens_sent += estimate_tokens(question)
-            reply = self._model.ask(question)
-            result.tokens_received += estimate_tokens(reply)
-            facts = replies.facts_in(reply)
+            for piece, reply in answers(self._model, digest):
+                result.tokens_sent += estimate_tokens(prompt.question(piece.text))
+                result.tokens_received += estimate_tokens(reply)
+                facts += replies.facts_in(reply)
         self._propose(facts, digest)
         self._check_not_paused()
         with self._workspace.store.write() as db:
