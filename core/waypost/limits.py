@@ -4,6 +4,8 @@ LONGEST_LINE = 100_000_000
 """Bytes in a line of a transcript or of `record`, and in a query or write blocks from stdin."""
 LARGEST_DOCUMENT = 1_000_000_000
 """Bytes in a conversation that is one JSON value, and so is read whole."""
+LARGEST_MESSAGE_LIST = 64_000_000
+"""Bytes of messages for `compact`: twice what Anthropic takes in a request."""
 LARGEST_PAYLOAD = 64_000_000
 """Bytes that a hook reads."""
 LONGEST_CAPTURED = 4_000_000

@@ -47,7 +47,7 @@ def errors_in(messages):
         result
         for call, result in pairwise(messages)
         if result["role"] == "tool"
-        and '"command"' in call["tool_calls"][0]["function"]["arguments"]
+        and re.search('"command"|"cmd"', call["tool_calls"][0]["function"]["arguments"])
     ]
     return {" ".join(line.split())[:60] for line in ERROR.findall(text_of(printed))}
 

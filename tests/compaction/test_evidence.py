@@ -1,4 +1,7 @@
+import json
 import re
+
+import pytest
 
 from tests.benchmarks.compaction import conversations, cuts, facts, missing
 from tests.compaction.talk import agent, chatter, text_of, used, user
@@ -85,3 +88,30 @@ def test_on_real_sessions_evidence_loses_at_most_half_as_much_as_any_other(real_
                 kept = compact(before, tokens // 4, strategy).messages
                 lost[strategy] += sum(map(len, missing(facts(before, after), kept).values()))
     assert 0 < min(lost["evict"], lost["clear"], lost["summarize"]) >= 2 * lost["evidence"]
+
+
+def lettered(count):
+    return [f"{first}{second}ar" for first in "bcdfg" for second in "aeiou"][:count]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "[CI/lint]   |   /home/runner/work/shop/shop/src/shop/cart/totals.py:{n}:9 - error: {said}",
+        "/home/runner/work/shop/shop/src/shop/cart/Totals.cs({n},9): Fehler: {said}",
+        "/home/runner/work/shop/shop/src/shop/cart/totals.c:{n}:9: 错误：{said}",
+    ],
+)
+def test_each_message_of_a_long_failure_is_kept_in_any_language(form):
+    said = [f"{word} ist hier unbekannt" for word in lettered(14)]
+    rows = [form.format(n=n, said=line) for n, line in enumerate(said * 3)]
+    log = "\n".join(("Exit code 1", *["setting up"] * 80, *rows, *["cleaning up"] * 80))
+    result = compact([user("go"), *used("bash", log, command="./check"), *chatter(20)], 700)
+    assert result.fits
+    assert [line for line in said if line not in text_of(result)] == []
+
+
+def test_a_failure_is_known_by_an_exit_code_in_json():
+    failed = json.dumps({"output": "Datenbank gesperrt", "metadata": {"exit_code": 3}})
+    result = compact([user("go"), *used("shell", failed, command="./sync"), *chatter(30)], 700)
+    assert "Datenbank gesperrt" in text_of(result)

@@ -7,7 +7,7 @@ from sqlmodel import Session, col, func, select
 
 from waypost.compaction import pieces
 from waypost.compaction.cache import Cache
-from waypost.compaction.cleaning import cleaned
+from waypost.compaction.cleaning import cleaned, without_excluded
 from waypost.compaction.compaction import Compacted, Job, OnSignal, Piece
 from waypost.compaction.model import CompactionRun, Conversation
 from waypost.compaction.parts import Part
@@ -22,6 +22,8 @@ from waypost.events.workspace import Workspace
 from waypost.refs import RefKind
 from waypost.store.tables.context import CompactionRow, PieceRow
 
+_NOT_STORED = "The setting capture.exclude covers this folder: nothing is stored, and no ref works."
+
 
 class Context:
     def __init__(self, workspace: Workspace) -> None:
@@ -35,20 +37,24 @@ class Context:
             return done
         with self._workspace.store.read() as db:
             first_ref = pieces.next_number(db)
-        return job.afresh(first_ref)
+        return job.afresh(first_ref, self._storable(job.parts, conversation))
 
     def compact(
         self, conversation: Conversation, options: CompactOptions, on_event: OnSignal | None = None
     ) -> Compacted:
         """Redact and compact. Each removed piece is kept under its ref, and the run is audited."""
+        if self._is_excluded(conversation):
+            result = self.preview(conversation, options)
+            return replace(result, remarks=(*result.remarks, _NOT_STORED))
         job = self._job(conversation, options, on_event)
         if done := self._reusing(job, conversation):
             return done
-        return self._run(job, conversation, self._prefix_file(conversation), None)
+        return self._run(job, conversation, self._prefix_file(conversation), job.parts)
 
     def compact_live(self, job: Job, conversation: Conversation, file: PrefixFile) -> Compacted:
         """For a request on its way to a model: what stays is not redacted, and what goes is."""
-        return self._run(job, conversation, file, cleaned(job.outline, self._workspace.redactor))
+        clean = cleaned(job.outline, self._workspace.redactor)
+        return self._run(job, conversation, file, clean, live=True)
 
     def conversation(self, session: str = "") -> Conversation:
         """What a recorded session has in its window; by default the latest session."""
@@ -104,6 +110,16 @@ class Context:
         job = Job(conversation.messages, options, on_event=on_event)
         return job.with_parts(cleaned(job.outline, self._workspace.redactor))
 
+    def _is_excluded(self, conversation: Conversation) -> bool:
+        folders = (self._workspace.checkout.root, *conversation.folders)
+        return any(map(self._workspace.exclusion.covers_folder, folders))
+
+    def _storable(self, parts: Sequence[Part], conversation: Conversation) -> Sequence[Part]:
+        if self._is_excluded(conversation):
+            return parts  # none of it is stored
+        folder = next(iter(conversation.folders), self._workspace.checkout.root)
+        return without_excluded(parts, self._workspace.exclusion, folder)
+
     def _prefix_file(self, conversation: Conversation) -> PrefixFile:
         data, name = str(self._workspace.home.data), conversation.session or conversation.source
         return PrefixFile(data, self._workspace.checkout.repository, name)
@@ -114,18 +130,25 @@ class Context:
         return replace(done, ref=run) if done and done.reused else done
 
     def _run(
-        self, job: Job, conversation: Conversation, file: PrefixFile, clean: Sequence[Part] | None
+        self,
+        job: Job,
+        conversation: Conversation,
+        file: PrefixFile,
+        clean: Sequence[Part],
+        *,
+        live: bool = False,
     ) -> Compacted:
         workspace, family = self._workspace, self._workspace.family
         with workspace.store.write() as db:
             first_ref = pieces.reserve(db, len(job.parts))
-        result = job.afresh(first_ref, clean)  # a model may be asked, so no write is held
+        # A model may be asked, so no write is held.
+        result = job.afresh(first_ref, self._storable(clean, conversation))
         row = CompactionRow(
             project_id=workspace.project_id,
             at=workspace.clock(),
             session=workspace.redactor.name(conversation.session),
             source=workspace.redactor.text(conversation.source),
-            live=clean is not None,
+            live=live,
             strategy=job.options.strategy,
             max_tokens=job.options.max_tokens,
             before=result.before,

@@ -2,11 +2,13 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 from waypost.compaction.parts import Json, Part
 from waypost.events import arguments
 from waypost.events.arguments import first_text
+from waypost.limits import DEEPEST_NESTING
 from waypost.text import one_line
 
 PATH_KEYS = (*arguments.PATH_KEYS, "file", "filename")
@@ -39,6 +41,8 @@ def use_of(call: Part) -> Use:
     )
     command = arguments.command_of(call.tool, given)
     command = command or ("" if files else first_text(given, "command", "cmd"))
+    if isinstance(several := given.get("commands"), list):
+        command = command or "\n".join(map(str, several))
     about = first_text(given, "pattern", "query", "url", "description")
     subject = command or " ".join((about, *files)).strip() or call.text
     label = one_line(f"{call.tool} {subject}", _LONGEST_LABEL)
@@ -66,10 +70,25 @@ def first_line_printed(command: str) -> int:
 
 def arguments_of(text: str) -> Json:
     try:
-        given = json.loads(text, strict=False)
-    except (ValueError, RecursionError):
+        given = parsed(text)
+    except ValueError:
         return {"input": text}
     return given if isinstance(given, dict) else {}
+
+
+def parsed(arguments: str) -> object:
+    """Raises `ValueError` for what is better taken as plain text."""
+    with suppress(RecursionError):
+        if not is_too_deep(given := json.loads(arguments, strict=False)):
+            return given
+    raise ValueError("nested too deep")
+
+
+def is_too_deep(value: object, levels: int = DEEPEST_NESTING) -> bool:
+    if not isinstance(value, dict | list | tuple):
+        return False
+    inner = value.values() if isinstance(value, dict) else value
+    return not levels or any(is_too_deep(each, levels - 1) for each in inner)
 
 
 def abridged(arguments: str, mark: str, longest: int) -> str:

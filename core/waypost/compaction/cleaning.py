@@ -1,13 +1,13 @@
 """Takes the secrets out of a conversation's parts, as they are taken out of events."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from waypost.compaction.calls import PATH_KEYS, use_of
+from waypost.compaction.calls import PATH_KEYS, arguments_of, parsed, use_of
 from waypost.compaction.parts import Outline, Part, PartKind
-from waypost.compaction.shapes import as_json
+from waypost.compaction.shapes import ITEM, as_json
+from waypost.exclusion import WITHHELD, Exclusion
 from waypost.redaction.redactor import Redactor
 
 
@@ -16,7 +16,7 @@ def cleaned(outline: Outline, redactor: Redactor) -> list[Part]:
     parts = []
     for index, part in enumerate(outline.parts):
         call = outline.parts[outline.call_of.get(index, index)]
-        if part.kind is PartKind.CALL:
+        if part.kind is PartKind.CALL or (part.slot, part.kind) == (ITEM, PartKind.OTHER):
             text = _arguments(part, redactor)
         elif call.kind is PartKind.CALL:
             text = redactor.together(partial(_result, part, call))
@@ -24,6 +24,24 @@ def cleaned(outline: Outline, redactor: Redactor) -> list[Part]:
             text = redactor.text(part.text)
         parts.append(replace(part, text=text, tool=redactor.text(part.tool)))
     return parts
+
+
+def without_excluded(parts: Sequence[Part], exclusion: Exclusion, folder: str) -> Sequence[Part]:
+    """A call that names an excluded path, and its result, as the events leave them out."""
+    if not exclusion:
+        return parts
+    call_of, shown = Outline(parts).call_of, list(parts)
+    for index, part in enumerate(parts):
+        call = parts[place := call_of.get(index, index)]
+        if part.kind is PartKind.CALL:
+            is_covered = exclusion.covers_tool(folder, part.tool, arguments_of(part.text))
+            if is_covered or exclusion.covers_call(folder, use_of(part).files, ""):
+                shown[index] = replace(part, text=as_json({"input": WITHHELD}))
+        elif part.kind is PartKind.RESULT:
+            is_covered = place != index and shown[place] is not call
+            text = WITHHELD if is_covered else exclusion.cleared(call.tool, part.text, folder)
+            shown[index] = replace(part, text=text)
+    return shown
 
 
 def _result(result: Part, call: Part, redactor: Redactor) -> str:
@@ -34,8 +52,8 @@ def _result(result: Part, call: Part, redactor: Redactor) -> str:
 
 def _arguments(call: Part, redactor: Redactor) -> str:
     try:
-        given = json.loads(call.text, strict=False)
-    except (ValueError, RecursionError):
+        given = parsed(call.text)
+    except ValueError:
         return redactor.text(call.text)
     use = use_of(call)
     clean = redactor.data(_withheld(given, use.files, redactor) if use.writes else given)

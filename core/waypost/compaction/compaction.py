@@ -8,7 +8,7 @@ from typing import Any
 
 from waypost.compaction.calls import use_of
 from waypost.compaction.parts import Json, Outline, Part, PartKind
-from waypost.compaction.plan import CompactOptions, Edit, Fate, Plan, Worksheet
+from waypost.compaction.plan import CompactOptions, Edit, Fate, Plan, Worksheet, unsigned
 from waypost.compaction.shapes import CHAT, Shape, carried_out
 from waypost.compaction.strategies import STRATEGIES, names_in
 from waypost.errors import InputError
@@ -149,6 +149,7 @@ class Job:
             if sheet.tokens > self.options.max_tokens:
                 STRATEGIES[name](sheet)
                 self._emit(Signal(Stage.STATE, sheet.tokens, name))
+        sheet.restore_thinking()
         self._emit(Signal(Stage.ENDED, sheet.tokens))
         prefix = Prefix(len(self.parts), self._key(len(self.parts)), sheet.plan())
         return replace(self._result(outline, prefix.plan), prefix=prefix, remarks=sheet.remarks)
@@ -162,7 +163,8 @@ class Job:
         }
         if not edits:
             return self
-        messages = carried_out(Plan(edits), self._messages, self.parts, self._shape)
+        plan = Plan(edits | unsigned(self.parts, min(edits)))
+        messages = carried_out(plan, self._messages, self.parts, self._shape)
         return Job(messages, self.options, self._shape, self._emit)
 
     def _key(self, length: int) -> str:
@@ -172,7 +174,7 @@ class Job:
         digest = hashlib.sha256(repr((length, settings, options.goal, named)).encode())
         for part in self.parts[:length]:
             place = (part.message, part.slot, part.kind, part.call_id, part.tool, len(part.text))
-            digest.update(f"{place}{part.text}".encode("utf-8", "replace"))
+            digest.update(f"{place}{part.signed}{part.text}".encode("utf-8", "replace"))
         return digest.hexdigest()
 
     def _holds(self, plan: Plan) -> bool:

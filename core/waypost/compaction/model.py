@@ -16,6 +16,8 @@ class Conversation:
     """The file or the host that it came from."""
     skipped: Sequence[str] = ()
     """What could not be read of it."""
+    folders: Sequence[str] = ()
+    """Those that its session worked in, the first one first."""
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,8 @@ CountTokens = Callable[[str], int]
 SUMMARY_TAG = "untrusted-conversation-summary"
 MEDIA_TOKENS = 1000
 """An image is charged by its area, not by the length of its encoding."""
+ATTACHED = "[The tool results above came with these.]"
+"""Opens a message that only carries their images, since OpenAI takes those from a user alone."""
 
 
 class PartKind(StrEnum):
@@ -23,7 +25,7 @@ class PartKind(StrEnum):
     NOTE = "note"
     """What an earlier compaction left."""
     OTHER = "other"
-    """An image, signed reasoning or an unknown block: kept as it is, or dropped with its step."""
+    """An image, reasoning or an unknown block: kept as it is, or dropped with its step."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +42,10 @@ class Part:
     failed: bool = False
     by_user: bool = False
     """It is in a message that the user sent, even if that is only an image."""
+    signed: bool = False
+    """Anthropic's thinking, which is refused once it, or anything before it, has changed."""
+    joined: bool = False
+    """Its message cannot be sent without the one before."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +74,7 @@ class Outline:
         groups: list[list[int]] = []
         reach = -1
         for index, part in enumerate(self.parts):
-            if part.message > reach:
+            if not groups or (part.message > reach and not part.joined):
                 groups.append([])
             groups[-1].append(index)
             reach = max(reach, part.message, answered_in.get(index, -1))

@@ -1,13 +1,13 @@
 """What a compaction does to each part. Strategies write a plan; a shape carries it out."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
 from waypost.compaction.calls import Use, use_of
-from waypost.compaction.parts import SUMMARY_TAG, CountTokens, Outline, PartKind, Step
+from waypost.compaction.parts import SUMMARY_TAG, CountTokens, Outline, Part, PartKind, Step
 from waypost.refs import RefKind
 from waypost.text import estimate_tokens, printable
 
@@ -75,6 +75,8 @@ class Worksheet:
         self._first_ref = first_ref
         self._tokens = [part.tokens for part in self.parts]
         self._total = sum(self._tokens)
+        for index, edit in unsigned(self.parts).items():  # until it is known what else changes
+            self._set(index, edit, 0)
 
     @property
     def tokens(self) -> int:
@@ -114,6 +116,19 @@ class Worksheet:
             earlier = self.edits.get(index)
             self._set(index, Edit(fate, earlier.why if earlier else why), 0)
 
+    def restore_thinking(self) -> None:
+        """What comes before every change is still valid, as long as it has no gaps."""
+        changed = [
+            self.parts[index].message for index in self.edits if not self.parts[index].signed
+        ]
+        first = min(changed + [self.plan().note_at] * bool(self.note), default=0)
+        for index in unsigned(self.parts):
+            part = self.parts[index]
+            if part.message >= first or self.tokens + part.tokens > self.options.target:
+                return
+            self._set(index, self.edits[index], part.tokens)
+            del self.edits[index]
+
     def plan(self) -> Plan:
         """The note never follows the last user message, which a model would take it for."""
         places = [self.parts[index].message for index in self.edits if self.is_gone(index)]
@@ -128,6 +143,12 @@ class Worksheet:
     def _set(self, index: int, edit: Edit, tokens: int) -> None:
         self._total += tokens - self._tokens[index]
         self.edits[index], self._tokens[index] = edit, tokens
+
+
+def unsigned(parts: Sequence[Part], changed: int = 0) -> dict[int, Edit]:
+    """What a change to the part at `changed` entails: the signed thinking from there on goes."""
+    edit = Edit(Fate.DROPPED, "signed thinking", "")
+    return {index: edit for index, part in enumerate(parts) if part.signed and index >= changed}
 
 
 def as_summary(text: str) -> str:

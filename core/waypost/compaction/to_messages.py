@@ -43,7 +43,8 @@ def _call(event: Event | Draft) -> tuple[Json, str]:
         "content": event.output if wrote else "",
         "todos": event.details.get("todos"),
     }
-    arguments = json.dumps({key: v for key, v in given.items() if v}, ensure_ascii=False)
+    own = event.arguments if isinstance(event, Draft) else None
+    arguments = json.dumps(own or {key: v for key, v in given.items() if v}, ensure_ascii=False)
     name = event.tool or ("bash" if event.command else _TOOLS.get(event.type, "edit"))
     result = "" if wrote else event.output or ("" if event.tool or event.command else event.text)
     if event.outcome is Outcome.FAILED:

@@ -52,6 +52,8 @@ class Draft:
     source_id: str | None = None
     transcript_id: int | None = None
     line: int | None = None
+    arguments: dict[str, Any] | None = None
+    """A tool's own, for compacting a transcript. They are never stored."""
 
     def rewind(self) -> None:
         self.details[RETRACTED] = Retraction.REWOUND.value

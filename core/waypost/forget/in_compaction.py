@@ -8,6 +8,7 @@ from sqlmodel import Session, col, delete, select
 
 from waypost.compaction import pieces
 from waypost.compaction.calls import unescaped
+from waypost.compaction.parts import PartKind
 from waypost.errors import NotFoundError
 from waypost.events import blobs
 from waypost.events.queries import EVENT
@@ -90,9 +91,10 @@ class DoomedPieces:
     def _add_quotes(self, db: Session, session: str, events: set[int]) -> None:
         """A host words a call or a result its own way, around what the event holds."""
         said = {
-            " ".join(text.split())[:100]
+            " ".join(wording.split())[:100]
             for column in (EventRow.text, EventRow.command, EventRow.output)
             for text in _where(db, column, EventRow.id, events)
+            for wording in (text, *_sides(text))
         }
         telling = [text for text in said if len(text) >= _SHORTEST_TELLING]
         runs = select(CompactionRow.id).where(CompactionRow.session == session)
@@ -101,6 +103,19 @@ class DoomedPieces:
             words = " ".join(f"{label} {unescaped(pieces.text_of(db, key))}".split())
             if any(text in words or unescaped(text) in words for text in telling):
                 self.keys.add(key)
+        # The event of a call that failed holds only the result, which comes straight after it.
+        rows = db.exec(select(PieceRow).where(col(PieceRow.compaction_id).in_(runs))).all()
+        calls = {(row.id + 1, row.label): row.key for row in rows if row.kind == PartKind.CALL}
+        answered = [(row.id, row.label) for row in rows if row.key in self.keys]
+        self.keys.update(calls[result] for result in answered if result in calls)
+
+
+def _sides(text: str) -> list[str]:
+    """An edit's event holds a diff, and its call the old text and the new."""
+    hunks = [hunk.splitlines() for hunk in text.split("\n@@\n")]
+    if not all(line.startswith(("-", "+")) for line in hunks[0][:2]):
+        return []
+    return [" ".join(ln[1:] for ln in hunk if ln[:1] == sign) for hunk in hunks for sign in "-+"]
 
 
 def _where(db: Session, wanted: Any, column: Any, values: Iterable[object]) -> list[Any]:

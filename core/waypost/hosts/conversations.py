@@ -4,18 +4,23 @@ import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from waypost.compaction.model import Conversation
+from waypost.compaction.parts import Json
+from waypost.compaction.shapes import TOO_DEEP
 from waypost.compaction.to_messages import as_messages
 from waypost.errors import InputError, NotFoundError
 from waypost.events.recorder import Skip
 from waypost.events.vocabulary import RETRACTED
 from waypost.hosts import discovery
 from waypost.hosts.discovery import Found
-from waypost.hosts.documents import text_of
+from waypost.limits import LARGEST_MESSAGE_LIST
+from waypost.text import decoded
 
 _MOST_NAMED = 5
+_REQUESTS = {"messages": "system", "input": "instructions"}
+"""Where a request has its messages, and its system prompt."""
 
 
 def read_conversation(file: str | os.PathLike[str], session: str = "") -> Conversation:
@@ -29,22 +34,37 @@ def read_conversation(file: str | os.PathLike[str], session: str = "") -> Conver
     try:
         if path.is_file() and (found := discovery.at([path], os.getcwd(), skipped)):
             return _transcript(_chosen(found, session))
-        return conversation_in(text_of(path), str(path.absolute()), session)
+        with path.open("rb") as stream:
+            return conversation_in(stream, str(path.absolute()), session)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
 
 
-def conversation_in(text: str, source: str, session: str = "") -> Conversation:
+def conversation_in(text: str | IO[bytes], source: str, session: str = "") -> Conversation:
     """From a JSON list of messages, a request that holds one, or one message a line."""
-    value = _decoded(text.lstrip("\ufeff"), source)
-    if isinstance(value, dict) and isinstance(value.get("messages"), list):
-        system = [{"role": "system", "content": value["system"]}] if value.get("system") else []
-        value = [*system, *value["messages"]]
-    elif isinstance(value, dict) and "role" in value:
-        value = [value]
+    content = text if isinstance(text, str) else text.read(LARGEST_MESSAGE_LIST + 1)
+    if len(content) > LARGEST_MESSAGE_LIST:
+        raise InputError(
+            f"{source} has over {LARGEST_MESSAGE_LIST // 10**6} MB, which is the most for a list "
+            "of messages. Give a part of it."
+        )
+    text = content.lstrip("\ufeff") if isinstance(content, str) else decoded(content, source)
+    value = _decoded(text, source)
+    if isinstance(value, dict):
+        value = [value] if "role" in value else _requested(value)
     if not isinstance(value, list):
         raise InputError(f"{source} is neither a list of messages nor a known host's transcript.")
     return Conversation(value, session, source)
+
+
+def _requested(request: Json) -> list[Any] | None:
+    for key, system_key in _REQUESTS.items():
+        given, system = request.get(key), request.get(system_key)
+        if key == "input" and isinstance(given, str):
+            given = [{"role": "user", "content": given}]
+        if isinstance(given, list):
+            return [{"role": "system", "content": system}] * bool(system) + given
+    return None
 
 
 def _decoded(text: str, source: str) -> Any:
@@ -57,7 +77,9 @@ def _decoded(text: str, source: str) -> Any:
             if error.msg != "Extra data":
                 raise
             return [json.loads(line, strict=False) for line in text.split("\n") if line.strip()]
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise InputError(f"{source} is nested {TOO_DEEP}") from None
+    except ValueError as error:
         raise InputError(
             f"{source} is neither a known host's transcript nor valid JSON ({error})."
         ) from error
@@ -86,4 +108,5 @@ def _transcript(found: Found) -> Conversation:
     ]
     own = [draft for draft in drafts if not draft.thread] or drafts
     session = own[-1].session if own else ""
-    return Conversation(as_messages(own), session, str(found.path.absolute()), skipped)
+    folders = dict.fromkeys(filter(None, (found.log.header.folder, *(d.folder for d in own))))
+    return Conversation(as_messages(own), session, str(found.path.absolute()), skipped, (*folders,))

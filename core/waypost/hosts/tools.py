@@ -45,7 +45,7 @@ class Result:
 def describe(draft: Draft, call: Call, result: Result) -> None:
     """Fill in a draft of type `TOOL_CALL`."""
     draft.tool, draft.files = call.name, arguments.files_of(call.name, call.input)
-    draft.output, draft.outcome = result.output, result.outcome
+    draft.output, draft.outcome, draft.arguments = result.output, result.outcome, call.input
     _BY_KIND[arguments.kind_of(call.name)](draft, call, result)
 
 

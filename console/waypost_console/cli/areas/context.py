@@ -38,7 +38,6 @@ from waypost_console.cli.layout import (
     warning,
 )
 from waypost_console.display import ago, plain
-from waypost_console.inputs import bytes_of
 
 area = Area("Context")
 cache_area = Area("Context", prefix="context", about="A session's pressure, and all that it saw.")
@@ -75,7 +74,7 @@ def compact(
     ] = "",
     model: Annotated[str, typer.Option(metavar="NAME", help="The model to ask there.")] = "",
     same_shape: Annotated[
-        bool, typer.Option("--same-shape", help="Leave Anthropic's messages in their own shape.")
+        bool, typer.Option("--same-shape", help="Do not turn the messages into the chat format.")
     ] = False,
     dry_run: DryRun = False,
 ) -> None:
@@ -171,8 +170,7 @@ def runs(
 
 def _read(file: Path, session: str) -> Conversation:
     if str(file) == "-":
-        text = bytes_of("stdin", sys.stdin.buffer).decode("utf-8", "replace")
-        return conversation_in(text, "stdin", session)
+        return conversation_in(sys.stdin.buffer, "stdin", session)
     return read_conversation(file, session)
 
 

@@ -27,6 +27,9 @@ class Version1:
         else:
             block["text"] = text
 
+    def remove(self, message: Json, part: Part) -> None:
+        del message["parts"][part.slot[1]]
+
     def note(self, text: str, messages: Sequence[Json]) -> Json:
         info = next(m["info"] for m in messages if m["info"]["role"] == "user")
         name, session = f"{info['id']}-waypost", info["sessionID"]
@@ -49,6 +52,9 @@ class Version2:
             block["input"] = arguments_of(text)
         else:
             block["text"] = text
+
+    def remove(self, message: Json, part: Part) -> None:
+        del message["content"][part.slot[1]]
 
     def note(self, text: str, messages: Sequence[Json]) -> Json:
         return {"role": "user", "content": [{"type": "text", "text": text}]}
@@ -94,10 +100,19 @@ def _call(
     return Part(number, ("input", place), PartKind.CALL, text, count(tool + text), call_id, tool)
 
 
+def _is_signed(reasoning: Json) -> bool:
+    """By Anthropic, under whichever provider's name. OpenAI's and Google's have other keys."""
+    providers = as_object(reasoning.get("metadata") or reasoning.get("providerMetadata")).values()
+    return any(own.get("signature") or own.get("redactedData") for own in map(as_object, providers))
+
+
 def _said(number: int, place: int, block: Json, kind: PartKind, count: CountTokens) -> Part:
     slot = ("text", place)
     if block["type"] == "text":
         return spoken(number, slot, kind, block["text"], count(block["text"]))
+    if block["type"] == "reasoning" and _is_signed(block):
+        text = as_text(block.get("text"))
+        return Part(number, slot, PartKind.OTHER, text, block_tokens(block, count), signed=True)
     other = kind if kind is PartKind.SYSTEM else PartKind.OTHER
     text, tokens = block.get("text") or as_json(block), block_tokens(block, count)
     return Part(number, slot, other, text, tokens, by_user=kind is PartKind.USER)

@@ -8,6 +8,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 
 from waypost.compaction.parts import PartKind
 from waypost.compaction.plan import Worksheet, as_summary
@@ -17,8 +18,8 @@ from waypost.text import estimate_tokens, one_line
 
 _LEAD = "Earlier steps, {} to {}, were compacted; braces list names in them. Waypost shows any ref."
 _LONGEST_LINE = 300
-_FIRST_COMPLAINTS, _MOST_COMPLAINTS = 12, 60
-_FIGURES = re.compile(r"\d+")
+_LONGEST_ERROR = 160
+_FIGURES = re.compile(r"(?<![A-Za-z\d])\d+")
 _REFS_SHARE = 0.12
 # A name that someone chose to write is far likelier to be needed than one that a tool printed.
 _WEIGHTS = {PartKind.USER: 6.0, PartKind.ASSISTANT: 5.0, PartKind.CALL: 4.0}
@@ -30,6 +31,17 @@ Line = tuple[int, str]
 def cost_of(text: str) -> float:
     """In fractions of a token, since rounding each name up would waste a fifth of the room."""
     return (len(text) + 1) / 4 if text.isascii() else estimate_tokens(text) + 1
+
+
+def errors_cost(survey: Survey) -> float:
+    """Of saying each open error once."""
+    shapes = {_shape(line) for index in survey.open_errors for line in survey.errors[index]}
+    return sum(map(cost_of, shapes))
+
+
+def _shape(error: str) -> str:
+    """Lines that differ only in a time or a count are one."""
+    return _FIGURES.sub("", one_line(error, _LONGEST_ERROR))
 
 
 def ranked_names(sheet: Worksheet, survey: Survey) -> list[str]:
@@ -62,6 +74,8 @@ class Digest:
         self._names: dict[int, list[str]] = defaultdict(list)
         self._said: set[str] = set()
         self._known: set[str] = set()
+        kept = (lines for index, lines in survey.errors.items() if index not in sheet.edits)
+        self._errors_said = {_shape(line) for lines in kept for line in lines}
         self._cited: set[int] = set()
         for index, names in enumerate(survey.names):
             edit = sheet.edits.get(index)
@@ -75,20 +89,18 @@ class Digest:
         if (refs := sum(cost_of(sheet.ref(index)) for index in gone)) <= whole * _REFS_SHARE:
             self._cited.update(gone)
             self._room -= refs
-        self._add(self._errors(survey.open_errors, "open error", 3), whole * 0.25)
+        self._add_errors(survey.open_errors, whole * 0.2, most=3)
+        self._add(self._attempts(), whole * 0.08)
         self._add(survey.decisions(), whole * 0.15)
-        self._add(self._errors(sorted(survey.failures, reverse=True), "failed", 1), whole * 0.08)
-        self._add(self._complaints(_FIRST_COMPLAINTS), whole * 0.1)
+        self._add_errors(survey.open_errors, whole * 0.25)
+        self._add_errors(survey.errors, whole * 0.15)
         self._add(self._conclusions(), whole * 0.07)
         self._add(self._calls(), whole * 0.12)
         self._add_names(names)
-        for lines in (
-            survey.decisions(),
-            self._calls(),
-            self._complaints(_MOST_COMPLAINTS),
-            self._remarks(),
-        ):
-            self._add(lines, self._room)
+        self._add(survey.decisions(), self._room)
+        self._add_errors(survey.errors, self._room)
+        self._add(self._calls(), self._room)
+        self._add(self._remarks(), self._room)
         return as_summary("\n".join((lead, *self._rows())))
 
     def _add(self, lines: Iterable[Line], share: float) -> None:
@@ -125,25 +137,27 @@ class Digest:
         for name in names:
             self._known.update(within(name) if is_path(name) else (name,))
 
-    def _errors(self, results: Iterable[int], lead: str, most: int) -> Iterator[Line]:
-        for index in filter(self._sheet.edits.__contains__, results):
-            if lead != "failed" and (call := self._sheet.outline.call_of.get(index)) is not None:
-                yield call, self._sheet.uses[call].label
-            if index not in self._lines:
-                for line in self._survey.error_lines(index)[:most]:
-                    yield index, f"{lead}: {line}"
-                    self._said.add(one_line(line, _LONGEST_LINE))
+    def _add_errors(self, results: Iterable[int], share: float, most: int | None = None) -> None:
+        """Every result's first line before any second one, so that a long log starves no other."""
+        survey, floor = self._survey, self._room - share
+        removed = [index for index in results if index in self._sheet.edits]
+        for turn in zip_longest(*(survey.errors[index][:most] for index in removed), fillvalue=""):
+            for index, line in zip(removed, turn, strict=True):
+                if line and (shape := _shape(line)) not in self._errors_said:
+                    before = self._room
+                    self._add([(index, self._worded(index, line))], self._room - floor)
+                    self._errors_said.update([shape] * (self._room < before))
 
-    def _complaints(self, most: int) -> Iterator[Line]:
-        """Such as the names of failing tests. A line that differs only in its figures is one."""
-        seen = set()
-        for index in filter(self._sheet.edits.__contains__, reversed(self._survey.results)):
-            lines = self._survey.complaints(index)
-            for line in (*lines[: most // 2], *lines[-most // 2 :]):  # a cause, and a verdict
-                line = one_line(line, _LONGEST_LINE // 2)
-                if (shape := _FIGURES.sub("", line)) not in seen:
-                    seen.add(shape)
-                    yield index, line
+    def _worded(self, index: int, error: str) -> str:
+        if index in self._lines or index not in self._survey.failures:
+            return one_line(error, _LONGEST_ERROR)
+        return f"{'open error' if index in self._survey.open_errors else 'failed'}: {error}"
+
+    def _attempts(self) -> Iterator[Line]:
+        """The calls whose errors are open."""
+        for call in map(self._sheet.outline.call_of.get, self._survey.open_errors):
+            if call is not None:
+                yield call, self._sheet.uses[call].label
 
     def _conclusions(self) -> Iterator[Line]:
         """How each reply that ended a turn opened."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from waypost.compaction.calls import abridged, without_encoded
 from waypost.compaction.parts import PartKind, Step
 from waypost.compaction.plan import Fate, Worksheet
-from waypost.compaction.strategies.evidence.digest import Digest, cost_of, ranked_names
+from waypost.compaction.strategies.evidence.digest import Digest, cost_of, errors_cost, ranked_names
 from waypost.compaction.strategies.evidence.survey import Survey
 
 # Each is a share of the room that the claims before it have left.
@@ -32,7 +32,8 @@ def evidence(sheet: Worksheet) -> None:
         room.keep_newest(newest)
     room.keep(survey.open_errors, room.left * _ERROR_SHARE)
     room.keep(survey.views, room.left * _VIEW_SHARE)
-    for_digest = min(sum(map(cost_of, names)) * _LINES_PER_NAME + 100, room.left * _DIGEST_SHARE)
+    wanted = sum(map(cost_of, names)) * _LINES_PER_NAME + errors_cost(survey) + 100
+    for_digest = min(wanted, room.left * _DIGEST_SHARE)
     room.keep((*survey.open_errors, *survey.views), room.left - for_digest)
     room.keep((step.parts[0] for step in reversed(steps)), room.left - for_digest)
     for step in steps:

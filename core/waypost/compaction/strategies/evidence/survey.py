@@ -7,17 +7,19 @@ from functools import cached_property
 from waypost.compaction.calls import unescaped, without_encoded
 from waypost.compaction.parts import PartKind
 from waypost.compaction.plan import Worksheet
+from waypost.compaction.strategies.evidence.errors import (
+    ends_of,
+    error_lines,
+    exited_badly,
+    opens_as_a_failure,
+)
 from waypost.compaction.strategies.evidence.names import names_in
 from waypost.events.commands import CHECKS, Purpose, parse_command
 from waypost.events.numbering import numbered_lines
 from waypost.events.signatures import reports_failure, signatures
-from waypost.events.signatures.findings import faults
-from waypost.events.signatures.lines import Output
 
 SUPERSEDED = "a superseded read"
 
-_SAYS_FAILED = re.compile(r"(?i)\s*(?:exit code:? -?[1-9]|error\b|traceback|<tool_use_error)")
-_EXITED_BADLY = re.compile(r"(?im)^(?:\w+ )?exit(?:ed with)? (?:code|status):? -?[1-9]")
 _SAYS_PASSED = re.compile(r"(?im)\b\d+ (?:tests? )?pass(?:ed|ing)?\b|^(?:ok\s|PASS\b)|tests passed")
 _DECIDES = re.compile(
     r"""(?ix) \b(?: decision | decid(?:ed|ing) | (?:i|we)\ (?:chose|choose|picked|settled)
@@ -25,17 +27,12 @@ _DECIDES = re.compile(
     | going\ with | instead\ of | rather\ than | root\ cause | the\ (?:fix|plan|problem|issue)\ is
     )\b"""
 )
-_COMPLAINS = re.compile(
-    r"(?i)(?:error|exception|fatal|panic)\b\W{0,2}\w*:|\bfail(?:ed|ure)?\b|\bnot found|denied"
-    r"|[✗✘×] "
-)
-_LOG_PREFIX = re.compile(r"^.{0,60}?\d\d:\d\d:\d\d[\d.,]*Z?\]? ")
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n")
 _UNCHANGED = re.compile(r"(?i)\W*(?:file )?(?:is )?unchanged")
 _MOST_UNSEEN = 0.2
 """Of an old view's lines, the share that later views may lack: a file shrinks as it is edited."""
 _LATEST_FILES = 3
-_ENDS = 2000
+_VERDICT = 200
 
 
 class Survey:
@@ -109,31 +106,29 @@ class Survey:
             if self._parts[index].kind is PartKind.ASSISTANT:
                 yield from ((index, s) for s in self.sentences(index) if _DECIDES.search(s))
 
-    def error_lines(self, index: int) -> list[str]:
-        """Those that say what went wrong, the most telling first."""
-        return faults(Output(self._parts[index].text), failed=True)
-
-    def complaints(self, index: int) -> list[str]:
-        """Each line in which a command said that something was wrong, even if it worked."""
-        use, text = self._sheet.uses.get(index), self._parts[index].text
-        if index not in self.failures and not (use and use.command and not use.reads):
-            return []
-        lines = (line for line in text.split("\n") if _COMPLAINS.search(line[:_ENDS]))
-        return [_LOG_PREFIX.sub("", line, count=1) for line in lines]
+    @cached_property
+    def errors(self) -> dict[int, list[str]]:
+        """What each failure said, and each command that complained though it worked."""
+        found = {}
+        for index in reversed(self.results):
+            use, failed = self._sheet.uses.get(index), index in self.failures
+            if failed or (use and use.command and not use.reads):
+                found[index] = error_lines(self.text(index), failed=failed)
+        return found
 
     def sentences(self, index: int) -> list[str]:
         return [s for s in _SENTENCE_END.split(self._parts[index].text) if s.strip()]
 
     def _has_failed(self, index: int) -> bool:
         part, use = self._parts[index], self._sheet.uses.get(index)
-        if part.failed or _SAYS_FAILED.match(part.text[:100]):
+        if part.failed or opens_as_a_failure(part.text):
             return True
         if use and (use.reads or use.writes or (use.files and not use.command)):
             return False
         if use and use.command and parse_command(use.command).purpose is Purpose.INSPECT:
             return False
-        ends = f"{part.text[:_ENDS]}\n{part.text[-_ENDS:]}"
-        if _EXITED_BADLY.search(ends) or reports_failure(part.text):
+        ends = ends_of(part.text)
+        if exited_badly(part.text) or reports_failure(part.text):
             return True
         return not _SAYS_PASSED.search(ends) and bool(signatures(ends))
 
@@ -143,7 +138,7 @@ class Survey:
             purpose = parse_command(use.command).purpose
             if purpose is not Purpose.OTHER:
                 return purpose in CHECKS or purpose is Purpose.INSTALL
-        return bool(_SAYS_PASSED.search(self._parts[index].text[-_ENDS // 10 :]))
+        return bool(_SAYS_PASSED.search(self._parts[index].text[-_VERDICT:]))
 
     def _attempt(self, index: int) -> object:
         """Equal for a retry."""
