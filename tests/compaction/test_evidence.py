@@ -112,6 +112,7 @@ def test_each_message_of_a_long_failure_is_kept_in_any_language(form):
 
 
 def test_a_failure_is_known_by_an_exit_code_in_json():
-    failed = json.dumps({"output": "Datenbank gesperrt", "metadata": {"exit_code": 3}})
+    said = "bitte warten\n" * 300 + "Datenbank gesperrt"
+    failed = json.dumps({"output": said, "metadata": {"exit_code": 3}})
     result = compact([user("go"), *used("shell", failed, command="./sync"), *chatter(30)], 700)
-    assert "Datenbank gesperrt" in text_of(result)
+    assert "open error: Datenbank gesperrt" in text_of(result)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Any
@@ -15,10 +16,13 @@ from waypost.events.recorder import Skip
 from waypost.events.vocabulary import RETRACTED
 from waypost.hosts import discovery
 from waypost.hosts.discovery import Found
+from waypost.hosts.documents import Document, text_of
 from waypost.limits import LARGEST_MESSAGE_LIST
 from waypost.text import decoded
 
 _MOST_NAMED = 5
+_BYTES_TO_SNIFF = 1_000_000
+_API_MESSAGES = re.compile(r'"messages"\s*:\s*\[\s*\{\s*"(?:role|content)"')
 _REQUESTS = {"messages": "system", "input": "instructions"}
 """Where a request has its messages, and its system prompt."""
 
@@ -32,7 +36,8 @@ def read_conversation(file: str | os.PathLike[str], session: str = "") -> Conver
         raise NotFoundError(f"There is no file {path}. Check the path.")
     skipped: list[Skip] = []
     try:
-        if path.is_file() and (found := discovery.at([path], os.getcwd(), skipped)):
+        may_be_transcript = path.is_file() and not _is_too_large_a_request(path)
+        if may_be_transcript and (found := discovery.at([path], os.getcwd(), skipped)):
             return _transcript(_chosen(found, session))
         with path.open("rb") as stream:
             return conversation_in(stream, str(path.absolute()), session)
@@ -55,6 +60,14 @@ def conversation_in(text: str | IO[bytes], source: str, session: str = "") -> Co
     if not isinstance(value, list):
         raise InputError(f"{source} is neither a list of messages nor a known host's transcript.")
     return Conversation(value, session, source)
+
+
+def _is_too_large_a_request(path: Path) -> bool:
+    """Some hosts' files have `messages` too, so their readers would go through all of it."""
+    if path.stat().st_size <= LARGEST_MESSAGE_LIST:
+        return False
+    opening = text_of(path, _BYTES_TO_SNIFF)
+    return Document(opening).has_messages and bool(_API_MESSAGES.search(opening))
 
 
 def _requested(request: Json) -> list[Any] | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from waypost.compaction.calls import arguments_of
 from waypost.events.signatures.findings import faults
 from waypost.events.signatures.lines import Output
 
@@ -24,6 +25,7 @@ _COMPLAINS = re.compile(
     r"(?i)(?:error|exception|fatal|panic)\b\W{0,2}\w*:|\bfail(?:ed|ure)?\b|\bnot found|denied"
     r"|[✗✘×] "
 )
+_PRINTED = ("output", "stdout", "stderr")
 _ENDS = 2000
 
 
@@ -45,11 +47,17 @@ def error_lines(text: str, *, failed: bool) -> list[str]:
     A line is cut down to its message. What a runner puts before it, and the path, take most of a
     line, and make one message look like many.
     """
-    output = Output(text)
+    output = Output(_unwrapped(text))
     lines = (output[number] for number in range(len(output)))
     found = [message for line in lines for message in _message(line, failed=failed)]
     signed = faults(output, failed=True) if failed else []
     return list(dict.fromkeys((*signed, *_ends_first(list(dict.fromkeys(found))))))
+
+
+def _unwrapped(text: str) -> str:
+    """Some tools answer with an object, in which all that was printed is one line."""
+    fields = arguments_of(text) if text.startswith("{") else {}
+    return "\n".join(str(fields[key]) for key in _PRINTED if fields.get(key)) or text
 
 
 def _message(line: str, *, failed: bool) -> Iterator[str]:
