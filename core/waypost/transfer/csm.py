@@ -1,28 +1,23 @@
 """Reads the SQLite database of Cross-Session Memory, in any of its versions, and never writes."""
 
-import json
-import math
+import re
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from waypost.beliefs.model import Kind
 from waypost.beliefs.rules import Mode, Scope
 from waypost.errors import InputError
-from waypost.events.jsonl import read_time
 from waypost.events.model import Draft
-from waypost.events.vocabulary import Actor, EventType
 from waypost.hosts.opencode.database import MAGIC, reading
 from waypost.memory.model import MemoryType, Relation
-from waypost.store.columns import digest
 from waypost.text import one_line
+from waypost.transfer import csm_events
+from waypost.transfer.csm_rows import Row
 from waypost.transfer.foreign import ForeignClaim, ForeignMemory, ForeignRule, Source
-
-HOST = "csm"
 
 _TELLING = {
     "memories": {"memory_type", "content"},
@@ -36,55 +31,16 @@ _MEMORY_TYPES = {kind.value: kind for kind in MemoryType} | {
 }
 _RELATIONS = {"causal": Relation.CAUSAL, "reference": Relation.REFERENCE}
 """Links by a shared entity or by time follow from the memories themselves."""
-_ALIKE = (
-    "session_start session_end file_read file_created file_modified file_deleted command_result "
-    "decision failed_approach test_run verification_evidence commit branch_change milestone note "
-    "blocker_resolved"
-)
-_EVENT_TYPES = {name: EventType(name) for name in _ALIKE.split()} | {
-    "command_run": EventType.COMMAND_RESULT,
-    "blocker_identified": EventType.BLOCKER_FOUND,
-    "goal_achieved": EventType.GOAL_ACHIEVED,
-    "goal_set": EventType.GOAL_SET,
-    # An agent words these, so they are not the user's own, which the policy `auto` would promote.
-    "user_correction": EventType.NOTE,
-}
-_BOOKKEEPING = ("csm_recall", "csm_injection", "rule_activated", "rule_deactivated")
 _NO = ("0", "0.0", "false", "f", "no")
-
-
-class _Row:
-    """A column that this version lacks reads as empty."""
-
-    def __init__(self, values: Mapping[str, Any]) -> None:
-        self._values = {name.lower(): value for name, value in values.items()}
-
-    def __getitem__(self, name: str) -> str:
-        value = self._values.get(name)
-        text = value.decode("utf-8", "replace") if isinstance(value, bytes) else value
-        return "" if text is None else str(text).strip()
-
-    def word(self, name: str) -> str:
-        return self[name].lower()
-
-    def number(self, name: str) -> float | None:
-        with suppress(ValueError):
-            return number if math.isfinite(number := float(self[name])) else None
-        return None
-
-    def share(self, name: str) -> float | None:
-        return None if (number := self.number(name)) is None else min(max(number, 0), 1)
-
-    def time(self, name: str) -> datetime | None:
-        return read_time(self._values.get(name))
-
-    def texts(self, name: str) -> tuple[str, ...]:
-        try:
-            listed = json.loads(self[name] or "[]")
-        except (ValueError, RecursionError):
-            listed = self[name].strip("{}[]").replace('"', "").split(",")
-        items = listed if isinstance(listed, list) else [listed]
-        return tuple(str(item) for item in items if isinstance(item, str | int | float))
+_NO_PROJECT = ("", "cross-session-memory", "codex-bridge", "global")
+"""What CSM writes for a project when it is given none, as for every event of its agentbook."""
+_ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:[/\\]")
+_ACTIVITY = frozenset(
+    "tool-usage file-operation file-change context-budget session-start session-end".split()
+)
+"""The tags of what CSM logs as memories by itself, such as `Tool used: read`."""
+_TALLY = re.compile(r"(?:tool|cap|loop|ms):|pref:(?:freetext|question|decision)$")
+"""The subjects of beliefs that only count calls, such as `tool:bash:reliability`."""
 
 
 def is_database(path: Path) -> bool:
@@ -121,37 +77,54 @@ class _Database:
     def __init__(self, db: sqlite3.Connection, path: Path) -> None:
         self._db = db
         self._tables = _tables(db)
-        self._source = Source(HOST, str(path))
+        self._source = Source(csm_events.HOST, str(path))
         self._written = datetime.fromtimestamp(path.stat().st_mtime, UTC)
-        self._folders = {r["project_id"]: r["directory"] for r in self._rows("project_scopes")}
+        self._scopes = {r["project_id"]: r["directory"] for r in self._rows("project_scopes")}
         self._sessions = {
-            row["id"]: self._folders.get(row["project_id"]) or row["directory"] or row["project_id"]
+            row["id"]: _likeliest(self._scope(row), row["directory"])
             for row in self._rows("sessions")
         }
+        self._memory_rows = list(self._rows("memories"))
+        named = {*self._sessions.values(), *map(self._scope, self._memory_rows)}
+        folders, beside = set(filter(_ABSOLUTE.match, named)), str(path.resolve().parent.parent)
+        self._own = beside if beside in folders else "" if len(folders) != 1 else min(folders)
+        """The folder of what names none. CSM keeps a database in a project's `.data`."""
 
     def source(self) -> Source:
         source = self._source
-        source.memories += self._memories()
+        events = list(self._events())
+        for row, memory in self._memories():
+            if csm_events.is_message(row):
+                events.append(csm_events.message_of(row, memory.name, memory.folder, memory.at))
+                source.once_memories.append(memory)
+            elif row.word("source") in ("auto", "subconscious") and _ACTIVITY & {*memory.tags}:
+                source.skip("CSM's own bookkeeping: a memory that only logs activity")
+            else:
+                source.memories.append(memory)
         source.rules += self._rules()
         source.claims += self._claims()
-        source.events += sorted(self._events(), key=lambda draft: draft.at)
+        source.events += sorted(events, key=lambda draft: draft.at)
         for name in sorted(self._tables.keys() - _READ):
             if count := self._db.execute(f"SELECT count(*) FROM {_quoted(name)}").fetchone()[0]:
                 source.skip(f"the table {one_line(name, 40)} has no counterpart", count)
         return source
 
-    def _rows(self, table: str) -> Iterator[_Row]:
+    def _rows(self, table: str) -> Iterator[Row]:
         columns = sorted(self._tables.get(table, set()) - {"embedding"})
         if columns:
             query = f"SELECT {', '.join(map(_quoted, columns))} FROM {table}"
-            yield from (_Row(dict(row)) for row in self._db.execute(query))
+            yield from (Row(dict(row)) for row in self._db.execute(query))
 
-    def _folder(self, row: _Row) -> str:
-        project = row["project_id"]
-        return self._folders.get(project) or project or self._sessions.get(row["session_id"], "")
+    def _scope(self, row: Row) -> str:
+        return self._scopes.get(row["project_id"]) or row["project_id"]
 
-    def _memories(self) -> Iterator[ForeignMemory]:
-        rows = list(self._rows("memories"))
+    def _folder(self, row: Row) -> str:
+        """CSM's distiller gives a session's id for the project's."""
+        project = self._sessions.get(row["project_id"], self._scope(row))
+        return _likeliest(project, self._sessions.get(row["session_id"], "")) or self._own
+
+    def _memories(self) -> Iterator[tuple[Row, ForeignMemory]]:
+        rows = self._memory_rows
         # Two databases both have a memory 1.
         names = {
             row["id"]: repr((row["id"] or row["content"], row["created_at"], row["project_id"]))
@@ -165,7 +138,8 @@ class _Database:
                 self._source.skip("a link by entity or time, which Waypost finds by itself")
         for row in rows:
             successor = row["superseded_by"]
-            yield ForeignMemory(
+            given = ((Relation.REFERENCE, names.get(n, "")) for n in row.texts("linked_memory_ids"))
+            memory = ForeignMemory(
                 name=names[row["id"]] if row["id"] else row["content"],
                 text=row["content"],
                 at=row.time("created_at") or self._written,
@@ -177,8 +151,9 @@ class _Database:
                 session=row["session_id"],
                 archived=bool(row["archived_at"]),
                 replaced_by=successor and names.get(successor, successor),
-                links=tuple(links[row["id"]]),
+                links=(*given, *links[row["id"]]),
             )
+            yield row, memory
 
     def _rules(self) -> Iterator[ForeignRule]:
         modes = {mode.value: mode for mode in Mode}
@@ -204,6 +179,9 @@ class _Database:
                 self._source.skip(f"a belief that was {row.word('status')}")
                 continue
             claim, subject = row["claim"], row["subject"]
+            if _TALLY.match(subject) or row.word("stance") == "opposes":
+                self._source.skip("a belief that only counts calls, or that CSM opposes")
+                continue
             needs_subject = claim and subject.casefold() not in claim.casefold()
             yield ForeignClaim(
                 name=f"belief {subject}",
@@ -215,27 +193,16 @@ class _Database:
 
     def _events(self) -> Iterator[Draft]:
         for row in self._rows("agentbook_events"):
-            name, folder = row.word("event_type"), self._folder(row)
-            if name not in _EVENT_TYPES:
-                why = "CSM's own bookkeeping" if name in _BOOKKEEPING else "an unknown event type"
-                self._source.skip(f"{why}: {one_line(name, 40)}")
-                continue
-            key = row["event_id"] or repr([row[n] for n in ("occurred_at", "summary", "command")])
-            yield Draft(
-                host=HOST,
-                session=row["session_id"] or f"agentbook-{digest(folder).hex()[:8]}",
-                type=_EVENT_TYPES[name],
-                at=row.time("occurred_at") or self._written,
-                key=repr((row["project_id"], key)),
-                call_id="start" if name == "session_start" else key,
-                actor=Actor.USER if row.word("actor") == Actor.USER else Actor.AGENT,
-                text=row["summary"],
-                command=row["command"],
-                output=row["result"],
-                files=row.texts("files"),
-                folder=folder,
-                source_id=row["event_id"] or None,
-            )
+            if reason := csm_events.reason_to_leave_out(row):
+                self._source.skip(reason)
+            else:
+                yield csm_events.event_of(row, self._folder(row), self._written)
+
+
+def _likeliest(*projects: str) -> str:
+    """A folder before a mere name."""
+    named = [project for project in projects if project not in _NO_PROJECT]
+    return next(filter(_ABSOLUTE.match, named), named[0] if named else "")
 
 
 def _quoted(name: str) -> str:

@@ -53,6 +53,8 @@ class Source:
     rules: list[ForeignRule] = field(default_factory=list)
     claims: list[ForeignClaim] = field(default_factory=list)
     events: list[Draft] = field(default_factory=list)
+    once_memories: list[ForeignMemory] = field(default_factory=list)
+    """Events that a store may hold, or have forgotten, as memories. The name is the event's key."""
     skipped: list[Skip] = field(default_factory=list)
 
     def skip(self, reason: str, count: int = 1) -> None:

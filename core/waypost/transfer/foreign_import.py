@@ -22,7 +22,7 @@ from waypost.events.recorder import Recorder
 from waypost.events.vocabulary import Channel, EventType
 from waypost.events.workspace import Workspace
 from waypost.governance.imports import IMPORTING
-from waypost.limits import MOST_TAGS
+from waypost.limits import LONGEST_MEMORY, MOST_TAGS
 from waypost.memory import fields
 from waypost.memory.likeness import essence
 from waypost.memory.memories import CONFIDENCE, IMPORTANCE
@@ -58,7 +58,7 @@ class Adoption:
 
     def run(self) -> None:
         source = self._source
-        self._record(source.events, Channel.TRANSCRIPT)
+        self._record(self._new_events(), Channel.TRANSCRIPT)
         by_folder: defaultdict[str, list[ForeignMemory | ForeignRule]] = defaultdict(list)
         decided: list[ForeignMemory | ForeignRule] = [*source.memories, *source.rules]
         for entry in self._fresh(decided):
@@ -68,6 +68,13 @@ class Adoption:
         self._propose(self._fresh(source.claims))
         self._result.skipped += source.skipped
         self._result.sources.append(source.path)
+
+    def _new_events(self) -> list[Draft]:
+        """Without those that are here as memories, or were forgotten as such, even in part."""
+        former = [m for m in self._source.once_memories if 0 < len(m.text) <= LONGEST_MEMORY]
+        whole = {m.name: m.text for m in self._usable(former)}
+        settled = whole.keys() - {m.name for m in self._fresh(former) if m.text == whole[m.name]}
+        return [draft for draft in self._source.events if draft.key not in settled]
 
     def _record(self, drafts: Sequence[Draft], channel: Channel) -> None:
         if drafts:
