@@ -34,7 +34,7 @@ class Stream(io.TextIOWrapper):
 
 class CommandLine:
     def __call__(self, *arguments, stdin="", terminal=False):
-        given = Stream(stdin.encode(), terminal=terminal)
+        given = Stream(stdin if isinstance(stdin, bytes) else stdin.encode(), terminal=terminal)
         out, err = Stream(terminal=terminal), Stream(terminal=terminal)
         with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as leaving:  # noqa: PT012
             for name, stream in (("stdin", given), ("stdout", out), ("stderr", err)):

@@ -8,7 +8,8 @@ from tempfile import TemporaryDirectory
 
 from textual.app import App, SuspendNotSupported
 
-from waypost import RefusedError
+from waypost import InputError, RefusedError
+from waypost.text import decoded
 
 
 def edit_file(app: App[None], file: Path) -> None:
@@ -35,7 +36,12 @@ def edit_text(app: App[None], text: str, name: str) -> str:
         file = Path(folder, name)
         file.write_text(f"{text}\n", encoding="utf-8")
         edit_file(app, file)
-        return file.read_text(encoding="utf-8-sig", errors="replace").strip()
+        data = file.read_bytes()
+    try:
+        return decoded(data, name).replace("\r\n", "\n").strip()
+    except InputError as error:
+        app.copy_to_clipboard(decoded(data, name, "replace"))
+        raise InputError(f"{error} Nothing was saved. Your wording is in the clipboard.") from None
 
 
 def _run(command: list[str]) -> str:

@@ -1,12 +1,14 @@
 """Files and times that the operator names, read alike by the console and the command line."""
 
-import codecs
-from collections.abc import Callable
+import sys
+from collections.abc import Sequence
 from datetime import datetime
+from pathlib import Path
 from typing import IO
 
 from waypost import InputError, NotFoundError
-from waypost.limits import LARGEST_DOCUMENT
+from waypost.limits import LARGEST_DOCUMENT, LONGEST_LINE
+from waypost.text import NOT_UTF8, decoded
 
 
 def bytes_of(name: object, stream: IO[bytes], most: int = LARGEST_DOCUMENT) -> bytes:
@@ -19,15 +21,22 @@ def bytes_of(name: object, stream: IO[bytes], most: int = LARGEST_DOCUMENT) -> b
     return b"".join(parts)
 
 
-def text_of(name: object, read: Callable[[], bytes]) -> str:
+def text_of(file: Path) -> str:
     try:
-        data = read()
-        is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # PowerShell's `>`
-        return data.decode("utf-16" if is_wide else "utf-8")
+        with file.expanduser().open("rb") as stream:
+            return decoded(bytes_of(file, stream, LONGEST_LINE), file)
     except OSError as error:
-        raise NotFoundError(f"Cannot read {name}: {error.strerror}. Check the path.") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{name} is not UTF-8 text. Save it again as UTF-8.") from error
+        raise NotFoundError(f"Cannot read {file}: {error.strerror}. Check the path.") from error
+
+
+def text_of_stdin() -> str:
+    return decoded(bytes_of("stdin", sys.stdin.buffer, LONGEST_LINE), "stdin")
+
+
+def not_utf8(places: Sequence[str], outcome: str) -> InputError:
+    """Ends a command that did the rest of its work."""
+    more = f" and {len(places) - 1:,} more" if places[1:] else ""
+    return InputError(f"Left out {places[0]}{more}: {NOT_UTF8} {outcome}")
 
 
 def time_of(moment: str) -> datetime | None:

@@ -11,7 +11,8 @@ from rich.theme import Theme as RichTheme
 from textual.color import Color, ColorParseError
 from textual.theme import Theme
 
-from waypost import SettingsError
+from waypost import InputError, SettingsError
+from waypost.text import decoded
 
 DEFAULT_THEME = "waypost-dark"
 TERMINAL_THEME = "terminal"
@@ -122,12 +123,14 @@ def _read(path: Path, bases: Mapping[bool, Palette]) -> Palette:
     try:
         if not all(part.isalnum() for part in path.stem.replace("_", "-").split("-")):
             raise ValueError("its name may hold only letters, digits, - and _")
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        table = tomllib.loads(decoded(path.read_bytes(), "it"))
         dark, colors = table.pop("dark", True), table.pop("colors", {})
         if table or not isinstance(dark, bool) or not isinstance(colors, dict):
             raise ValueError("it may hold only `dark = true` or `false`, and a [colors] table")
         colors = {name: _color(name, value) for name, value in colors.items()}
-    except (OSError, ValueError) as error:
+    except InputError as error:
+        raise SettingsError(f"The theme {path} is not used: {error}") from error
+    except (OSError, ValueError, RecursionError) as error:
         raise SettingsError(f"The theme {path} is not used: {error}. Mend or remove it.") from error
     return Palette(path.stem, dark, {**bases[dark].colors, **colors} if bases else colors)
 

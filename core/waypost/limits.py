@@ -1,7 +1,13 @@
 """How large input may be. The manual's table is held to this. The hook imports it."""
 
 LONGEST_LINE = 100_000_000
-"""Bytes in a line of a transcript or of `record`, and in a query or write blocks from stdin."""
+"""Bytes in a line of a transcript, an export or `record`, and in text from stdin."""
+MOST_VALUES = 2_000_000
+"""In such a line. Parsed, each takes many times the room that it has there."""
+LONGEST_TEXT = 20_000_000
+"""Characters that are kept of one text in a transcript or in `record`."""
+LARGEST_REQUEST = 10_000_000
+"""Characters in a request to the MCP server."""
 LARGEST_DOCUMENT = 1_000_000_000
 """Bytes in a conversation that is one JSON value, and so is read whole."""
 LARGEST_MESSAGE_LIST = 64_000_000
@@ -17,6 +23,10 @@ LONGEST_NAME = 2000
 LONGEST_PARSED_COMMAND = 100_000
 LARGEST_PAGE = 4_000_000
 """In bytes."""
+MOST_PAGE_LINES = 50_000
+"""In which headings and links are looked for. A memory file may have no more."""
+MOST_PAGE_LINKS = 10_000
+LONGEST_FRONTMATTER = 100_000
 LONGEST_QUERY = 20_000
 """Of a longer one, the start and the end are searched for."""
 LONGEST_FILTER = 10_000

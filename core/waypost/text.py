@@ -3,7 +3,9 @@
 import re
 
 ELLIPSIS = "…"
-OTHER_ENCODING = "If it is in another encoding, such as Windows-1252, save it as UTF-8."
+_CONVERT = "If it is in another encoding, such as Windows-1252, save it as UTF-8."
+NOT_UTF8 = f"not UTF-8 text. {_CONVERT}"
+"""The reason for which an import skips a file or a line that cannot be decoded."""
 _CJK = (
     "[\u1100-\u11ff\u2e80-\u9fff\ua960-\ua97f\uac00-\ud7ff\uf900-\ufaff\uff00-\uffef"
     "\U00020000-\U0003ffff]"
@@ -12,18 +14,18 @@ _TERMINAL_CODE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]{0,2000}(?:\x07|\x1b\
 _INVISIBLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200e\u200f\u202a-\u202e\u2066-\u2069]"
 
 
-def decoded(data: bytes, name: object) -> str:
+def decoded(data: bytes, name: object, errors: str = "strict") -> str:
     """UTF-8, or what a BOM declares. Nothing else says what it is, so it raises `InputError`."""
     import webencodings
 
     from waypost.errors import InputError
 
     try:
-        return str(webencodings.decode(data, "utf-8", errors="strict")[0])
+        return str(webencodings.decode(data, "utf-8", errors)[0])
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(
-            f"{name} is not {error.encoding.upper()[:6]} text: see line {line:,}. {OTHER_ENCODING}"
+            f"{name} is not {error.encoding.upper()[:6]} text: see line {line:,}. {_CONVERT}"
         ) from None
 
 

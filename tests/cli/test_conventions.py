@@ -113,9 +113,11 @@ def test_any_argument_is_used_or_refused_with_a_cause(cli, text):
     assert json.loads(result.out)["op"] if result.code == 0 else result.err.startswith("error: ")
 
 
-def test_lone_surrogates_in_an_argument_become_replacement_characters(cli):
-    cli.text("rules", "add", "Caf\udce9 \ud800 \udcc3\udca9")
-    assert cli.json("rules", "list")[0]["text"] == "Caf\ufffd \ufffd é"
+def test_an_argument_is_read_as_utf8_in_any_locale_or_refused(cli):
+    refused = cli("rules", "add", "Caf\udce9 au lait")
+    assert (refused.code, "not UTF-8" in refused.err) == (1, True)
+    cli.text("rules", "add", "Caf\udcc3\udca9 \ud800")
+    assert [rule["text"] for rule in cli.json("rules", "list")] == ["Café \ufffd"]
 
 
 @pytest.mark.parametrize(

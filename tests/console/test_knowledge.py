@@ -53,6 +53,17 @@ async def test_a_page_is_rendered_with_its_findings_and_backlinks(wp, pages, siz
         assert "See [[deploy]]" in operator.screen
 
 
+async def test_what_an_editor_saves_in_another_encoding_is_not_stored_or_lost(wp, monkeypatch):
+    wp.remember("Ship on Tuesdays")
+    script = "import sys; open(sys.argv[1], 'wb').write(b'Ship from the caf\\xe9 only')"
+    monkeypatch.setenv("EDITOR", shlex.join([sys.executable, "-c", script]))
+    async with operating(wp) as operator:
+        await operator.press("7", "E")
+        assert "m1.md is not UTF-8" in operator.message
+        assert operator.app.clipboard.startswith("Ship from the caf")
+    assert wp.show("m1").text == "Ship on Tuesdays"
+
+
 async def test_a_page_and_a_memory_are_edited_in_the_users_editor(wp, pages, monkeypatch):
     wp.remember("Ship on Tuesdays")
     use_editor(monkeypatch, "Never on Fridays.\n")

@@ -3,6 +3,7 @@ import json
 import random
 import re
 import resource
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from tests.hosts.test_codex_import import Rollout
 from tests.hosts.test_gemini_import import Chat
 from tests.pages.vault import Vault, block, codes
 from tests.support import ClaudeSession, edited, ran, said, session
+from tests.transfer.sources import csm_database, csm_event, csm_memory, exported, memory_folder
 from waypost import Author, EventFilter, InputError, Waypost, limits
 from waypost.hook.spool import Spool
 
@@ -94,7 +96,7 @@ def test_what_is_within_the_limits_but_not_the_memory_costs_only_itself(wp, repo
             assert {Path(skip.file).name: skip.reason for skip in intake.skipped} == {
                 "huge.json": "unreadable: one JSON value of over 1,000 MB",
                 "large.json": "too large for the memory that is free",
-                "lists.jsonl": "too large for the memory that is free",
+                "lists.jsonl": "a line of over 2,000,000 values: shorten it",
             }
             assert [event.text for event in events_of(own)] == ["before", "after"]
 
@@ -139,6 +141,110 @@ def test_deep_nesting_is_cut_or_skipped_and_the_rest_is_kept(wp, repo, tmp_path,
     else:
         assert kept >= {"before", "after"}
         assert intake.skipped_by_reason == {"nested too deeply to be read": 1}
+
+
+def test_an_export_with_an_overlong_line_is_refused_by_that_limit(wp, tmp_path, monkeypatch):
+    wp.remember("walrus " * 2000)
+    (path := tmp_path / "export.jsonl").write_bytes(exported(wp))
+    monkeypatch.setattr("waypost.events.jsonl.LONGEST_LINE", 10_000)
+    with pytest.raises(
+        InputError, match=r"line \d+ is a line of over \d+ MB. Nothing was imported"
+    ):
+        wp.transfer.import_([path])
+
+
+@pytest.mark.parametrize("way", ["claude-code", "codex", "gemini, one value", "record"])
+def test_of_an_overlong_text_whole_words_are_kept_and_the_cut_is_reported(
+    wp, repo, tmp_path, monkeypatch, way
+):
+    monkeypatch.setattr("waypost.events.jsonl.LONGEST_TEXT", 1000, raising=False)
+    long, path = "walrus " * 500, tmp_path / "t.jsonl"
+    chat = Chat(repo).user(long).user("after")
+    lines = {
+        "claude-code": ClaudeSession(repo).user(long).user("after").lines,
+        "codex": Rollout(repo).user(long).user("after").lines,
+        "gemini, one value": [chat.header | {"messages": chat.records}],
+        "record": session("a", said(long), said("after")),
+    }[way]
+    path.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    with path.open("rb") as file:
+        intake = wp.record_lines(file) if way == "record" else wp.transcripts.import_([path])
+
+    kept = "walrus " * 142 + "\n… 2,506 characters more were not kept"
+    assert [event.text for event in events_of(wp)] == [kept, "after"]
+    assert ["over 1,000 characters" in reason for reason in intake.skipped_by_reason] == [True]
+
+
+def test_only_values_count_against_a_lines_limit_and_not_commas_in_its_texts(wp, monkeypatch):
+    monkeypatch.setattr("waypost.events.jsonl.MOST_VALUES", 100, raising=False)
+    prose, lists = session("a", said('"a", [b], ' * 200), said("no") | {"more": [[]] * 200})
+    intake = wp.record_lines(io.BytesIO(f"{json.dumps(prose)}\n{json.dumps(lists)}\n".encode()))
+    assert (intake.events, [skip.line for skip in intake.skipped]) == (1, [2])
+
+
+def test_an_overlong_mcp_request_is_refused_by_its_id_and_the_next_is_read(monkeypatch):
+    from waypost.mcp import requests
+
+    monkeypatch.setattr(requests, "LARGEST_REQUEST", 200)
+    params = {"arguments": {"text": "x" * 5000, "id": 9}}
+    sent = [
+        {"jsonrpc": "2.0", "id": 1, "params": params},
+        {"method": "tools/call", "params": params, "jsonrpc": "2.0", "id": "b"},
+        {"params": params},
+        {"id": 4},
+    ]
+    refused = []
+    stream = io.BytesIO("".join(json.dumps(each) + "\n" for each in sent).encode())
+    assert requests.Requests(stream, refused.append).readline() == '{"id": 4}\n'
+    assert refused == [1, "b", None]
+
+
+def test_a_page_beyond_the_limits_is_searched_whole_and_says_so(wp, repo, monkeypatch):
+    for name in ("markup.MOST_PAGE_LINES", "markup.MOST_PAGE_LINKS"):
+        monkeypatch.setattr(f"waypost.pages.{name}", 20, raising=False)
+    vault = Vault(repo / "knowledge")
+    vault.save("headings.md", "# h\n" * 30 + "walrus")
+    vault.save("links.md", "[[headings]] " * 30 + "walrus")
+    vault.save("fits.md", "# i\n" * 20)
+    vault.save("tags.md", "walrus", tags=["tag"] * 20_000)
+    assert len(wp.pages.search("walrus")) == 3
+    assert codes(wp) == [
+        ("headings.md", "too-long"),
+        ("links.md", "too-long"),
+        ("tags.md", "broken-frontmatter"),
+    ]
+
+
+def test_a_page_of_nested_blocks_takes_memory_in_step_with_its_size(wp, repo):
+    vault = Vault(repo / "knowledge")
+    vault.save("first.md", "# Loads the parser")
+    wp.pages.refresh()
+    vault.save("quotes.md", text := ("> " * 19 + "a\n\n") * 500)
+    tracemalloc.start()
+    try:
+        assert len(wp.pages.refresh()) == 1
+        assert tracemalloc.get_traced_memory()[1] < 100 * len(text)
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_memory_file_of_too_many_lines_is_skipped_by_that_limit(wp, tmp_path):
+    folder = memory_folder(tmp_path, MEMORY="a\n\n" * 25_001, other="Carts expire after a day")
+    intake = wp.transfer.import_([folder])
+    assert (intake.records, "50,000 lines" in intake.skipped[0].reason) == ({"memory": 1}, True)
+
+
+@pytest.mark.parametrize("depth", [900, 100_000])
+def test_deep_nesting_in_another_tools_memory_costs_only_its_field(wp, tmp_path, depth):
+    deep = "[" * depth + "]" * depth
+    database = csm_database(
+        tmp_path / "csm.db",
+        memories=[csm_memory(1, "Totals are in cents", tags=deep, metadata=f'{{"role": {deep}}}')],
+        agentbook_events=[csm_event("a", "note", "Hi", files=deep, metadata=f'{{"a": {deep}}}')],
+    )
+    folder = memory_folder(tmp_path, a=f"---\ntype: user\nmetadata: {deep[:9000]}\n---\nAda")
+    assert wp.transfer.import_([database, folder]).records["memory"] == 2
+    assert sorted(memory.tags for memory in wp.memories.list()) == [(), ("user",)]
 
 
 def test_names_of_any_length_or_content_are_stored_and_stay_apart(wp, repo, tmp_path):

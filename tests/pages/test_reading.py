@@ -167,12 +167,12 @@ def test_what_is_not_indexed_is_not_counted_and_is_explained(wp, vault, tmp_path
     vault.save_bytes("stray.md", b"One stray \0 byte beside the walrus.")
     (tmp_path / "private.md").write_text("walrus")
     (vault.root / "out.md").symlink_to(tmp_path / "private.md")
-    assert sorted(found(wp, "walrus")) == ["a", "latin", "stray"]
+    assert sorted(found(wp, "walrus")) == ["a", "stray"]
     assert codes(wp) == [
         ("binary.md", "not-indexed"),
         ("latin.md", "not-utf8"),
         ("out.md", "not-indexed"),
-        ("stray.md", "not-utf8"),
+        ("stray.md", "nul-character"),
     ]
 
 

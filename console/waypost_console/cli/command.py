@@ -13,7 +13,7 @@ from typing import Annotated, Concatenate, ParamSpec
 
 import typer
 
-from waypost import NotFoundError, Operation, RefusedError, Waypost, WaypostError
+from waypost import InputError, NotFoundError, Operation, RefusedError, Waypost, WaypostError
 from waypost.errors import way_out_of
 from waypost_console.cli import streams
 from waypost_console.cli.layout import BAD, Cell, Row, View, done, hint, joined
@@ -131,9 +131,10 @@ class Area:
 
         def register(function: Callable[..., None]) -> None:
             def entry(project: Path | None, as_json: bool, debug: bool, **own: object) -> None:
-                given = {key: _repaired(value) for key, value in own.items()}
-                call = Call(project, as_json=as_json, debug=debug)
-                call.perform(lambda c: function(c, **given), checked=checked)
+                def act(call: Call) -> None:
+                    function(call, **{key: _as_utf8(value) for key, value in own.items()})
+
+                Call(project, as_json=as_json, debug=debug).perform(act, checked=checked)
 
             _call, *own = inspect.signature(function).parameters.values()
             # Typer reads the first for names and defaults, and the second for types.
@@ -146,14 +147,20 @@ class Area:
         return register
 
 
-def _repaired(value: object) -> object:
+def _as_utf8(value: object) -> object:
     """Text as UTF-8, whatever the locale made of its bytes. A path keeps the bytes that it has."""
     if isinstance(value, list):
-        return [_repaired(each) for each in value]
+        return [_as_utf8(each) for each in value]
     if type(value) is not str:
         return value
     typed = _NOT_A_BYTE.sub("\ufffd", value).encode("utf-8", "surrogateescape")
-    return typed.decode("utf-8", "replace")
+    try:
+        return typed.decode()
+    except UnicodeDecodeError:
+        raise InputError(
+            "An argument is not UTF-8 text. If the terminal or the script uses another encoding, "
+            "such as Windows-1252, set it to UTF-8."
+        ) from None
 
 
 def _explained(error: Exception) -> str:

@@ -72,7 +72,7 @@ def blocks_form(page: Page[Any]) -> Form:
 
     def attempt(answers: Answers) -> None:
         allowed = answers["alike"] == "allow"
-        blocks = text_of(answers["file"], Path(answers["file"]).expanduser().read_bytes)
+        blocks = text_of(Path(answers["file"]))
         apply = partial(page.wp.pages.apply, blocks, allow_duplicates=allowed)
         tried.append((apply, apply(dry_run=True)))
 

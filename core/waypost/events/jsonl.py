@@ -1,13 +1,16 @@
 """Reads one JSON object a line, as such files really are: cut off, glued together, re-saved."""
 
-import io
+import codecs
 import json
 import re
+import string
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
+from functools import partial
 from typing import IO, Any
 
-from waypost.limits import DEEPEST_NESTING, LONGEST_LINE, pruned
+from waypost.limits import DEEPEST_NESTING, LONGEST_LINE, LONGEST_TEXT, MOST_VALUES, pruned
+from waypost.text import NOT_UTF8
 
 Json = dict[str, Any]
 OnSkip = Callable[[int, str], None]
@@ -18,33 +21,70 @@ _CONTENT = re.compile("[^ \t\r\n\ufeff\x00]")
 _FIRST_KEY = re.compile(r'\{\s*("\w{1,40}")')
 # For a line that is reversed, where a quote inside a string comes before its backslash.
 _STRING_OR_BRACE = re.compile(r'"(?:[^"]++|"(?=\\))*+"?|[{}]')
-_OVERLONG = "<a line that was too long>"
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
+_IN_A_WORD, _LONGEST_WORD = string.ascii_letters + string.digits + string.punctuation, 4000
 _STEP = 1 << 20
 _MILLISECONDS_FROM = 1e11
+_MARKING, _MARK = "waypost-mark", "\udcff"
+"""No bytes decode to this, so it shows where some could not be decoded."""
+codecs.register_error(_MARKING, lambda error: (_MARK, getattr(error, "end", 0)))
 
 
-def as_text(stream: IO[bytes]) -> io.TextIOWrapper:
-    """UTF-8 whatever the locale. Only a line feed ends a line."""
-    return io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace", newline="\n")
+class Unread(str):
+    """Stands for a line that cannot be used, and says why."""
 
 
-def lines_of(stream: IO[bytes]) -> Iterator[str]:
-    """The same, but a line that is over the limit is never held whole: it comes as `_OVERLONG`."""
-    while line := stream.readline(_STEP):
-        parts, size = [line], len(line)
-        while not line.endswith(b"\n") and (line := stream.readline(_STEP)):
-            size += len(line)
-            if size <= LONGEST_LINE + len(line) - len(line.rstrip(b"\r\n")):
-                parts.append(line)
-            else:
-                parts.clear()
-        yield b"".join(parts).decode("utf-8", "replace") if parts else _OVERLONG
+def lines_of(stream: IO[bytes], *, strict: bool = False) -> Iterator[str]:
+    """UTF-8, or what a BOM declares. A line that is over the limit is never held whole.
+
+    Hosts write UTF-8, in which a stray byte costs only itself. In a file that is read `strict`,
+    it is a sign of another encoding, and its line is `Unread`.
+    """
+    import webencodings
+
+    decoder = webencodings.IncrementalDecoder("utf-8", _MARKING if strict else "replace")
+    parts, size = list[str](), 0
+    while data := stream.readline(_STEP):
+        size += len(data.rstrip(b"\r\n"))
+        *ends, rest = decoder.decode(data).split("\n")
+        for end in ends:
+            parts += end, "\n"
+            yield _line(parts, size)
+            size = 0
+        if size <= LONGEST_LINE:
+            parts.append(rest)
+        else:
+            parts.clear()
+    # A character that the file's end cuts off is no sign of another encoding.
+    parts.append(decoder.decode(b"", final=True).replace(_MARK, "\ufffd"))
+    if size > LONGEST_LINE or any(parts):
+        yield _line(parts, size)
+
+
+def _line(parts: list[str], size: int) -> str:
+    """Empties `parts`, so that a long line is not held twice."""
+    line = "".join(parts)
+    parts.clear()
+    if size > LONGEST_LINE:
+        return Unread(f"a line of over {LONGEST_LINE // 10**6} MB: shorten it")
+    if _MARK in line:
+        return Unread(NOT_UTF8)
+    if size > MOST_VALUES and _values(line) > MOST_VALUES < _values(_STRING.sub("", line)):
+        return Unread(f"a line of over {MOST_VALUES:,} values: shorten it")
+    return line
+
+
+def _values(text: str) -> int:
+    return sum(map(text.count, "[{,"))
 
 
 def objects(lines: Iterable[str], skip: OnSkip) -> Iterator[tuple[int, Json]]:
     """Each object with the number of its line."""
     first_keys: set[str] = set()
     for number, line in enumerate(lines, 1):
+        if isinstance(line, Unread):
+            skip(number, str(line))
+            continue
         end = 0
         while start := _CONTENT.search(line, end):
             if key := _FIRST_KEY.match(line, start.start()):
@@ -60,7 +100,28 @@ def objects(lines: Iterable[str], skip: OnSkip) -> Iterator[tuple[int, Json]]:
             if not isinstance(value, dict):
                 skip(number, "not a JSON object")
                 break
-            yield number, value
+            yield number, within_limit(value, end - start.start(), partial(skip, number))
+
+
+def within_limit(record: Json, size: int, complain: Callable[[str], None]) -> Json:
+    """Cuts overlong texts in a record of `size` characters: redacting takes ten times theirs."""
+    if size > LONGEST_TEXT and _cut_texts(record):
+        complain(f"a text of over {LONGEST_TEXT:,} characters, of which the start was kept")
+    return record
+
+
+def _cut_texts(holder: Any) -> int:
+    count = 0
+    for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
+        if isinstance(value, dict | list):
+            count += _cut_texts(value)
+        elif isinstance(value, str) and len(value) > LONGEST_TEXT:
+            # Not inside a word: half of a secret would not be recognised.
+            last = LONGEST_TEXT - min(_LONGEST_WORD, LONGEST_TEXT)
+            kept = value[:last] + value[last:LONGEST_TEXT].rstrip(_IN_A_WORD)
+            holder[key] = f"{kept}\n… {len(value) - len(kept):,} characters more were not kept"
+            count += 1
+    return count
 
 
 def decoded(text: str, start: int) -> tuple[Any, int]:
@@ -99,14 +160,12 @@ def _after_a_cut(line: str, cut: int, broke_at: int, first_keys: set[str]) -> li
 
 
 def _fault(line: str, error: BaseException) -> str:
-    if line is _OVERLONG:
-        return f"a line of over {LONGEST_LINE // 10**6} MB: shorten it"
     if isinstance(error, MemoryError):
         return "too large for the memory that is free"
     if isinstance(error, RecursionError):
         return "nested too deeply to be read"
     if "\x00" in line[:8]:
-        return "not UTF-8: save the file as UTF-8"
+        return NOT_UTF8
     return "not valid JSON" if line.endswith("\n") else "half-written last line"
 
 

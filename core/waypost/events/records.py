@@ -64,7 +64,8 @@ def record(workspace: Workspace, events: Iterable[Mapping[str, Any]]) -> Intake:
 
 def record_lines(workspace: Workspace, stream: IO[bytes], name: str) -> Intake:
     skipped: list[Skip] = []
-    numbered = objects(lines_of(stream), lambda line, why: skipped.append(Skip(name, line, why)))
+    lines = lines_of(stream, strict=True)
+    numbered = objects(lines, lambda line, why: skipped.append(Skip(name, line, why)))
     return _append(workspace, numbered, name, skipped)
 
 

@@ -1,15 +1,16 @@
 """Reads a conversation that is one JSON object with a list of `messages`, even a damaged one."""
 
 import errno
-import json
 import re
 from collections.abc import Generator, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from waypost.events import jsonl
 from waypost.events.jsonl import Json, OnSkip
 from waypost.limits import LARGEST_DOCUMENT
+from waypost.text import decoded
 
 _NAME = re.compile(r'[\s,]*"([^"\\\n]{0,200})"\s*:\s*')
 _GAP = re.compile(r"[\s,]*")
@@ -18,12 +19,11 @@ _OPENING = re.compile(r"\s*(?:Exporting session:[^{]{0,200})?\{")
 
 
 def text_of(path: Path, most_bytes: int = -1) -> str:
-    """In UTF-8, or in the UTF-16 that Windows PowerShell gives redirected output."""
+    """Of a file that a host wrote, in which a stray byte costs only itself."""
     if most_bytes < 0 and path.stat().st_size > LARGEST_DOCUMENT:
         raise OSError(errno.EFBIG, f"one JSON value of over {LARGEST_DOCUMENT // 10**6:,} MB")
     with path.open("rb") as stream:
-        content = stream.read(most_bytes)
-    return content.decode(json.detect_encoding(content), "replace")
+        return decoded(stream.read(most_bytes), path, "replace")
 
 
 class Document:
@@ -56,9 +56,9 @@ class Document:
         while name := _NAME.match(self._text, position):
             if name[1] == "messages" and self._text.startswith("[", name.end()):
                 return name.end() + 1
-            if (decoded := self._decode(name.end())) is None:
+            if (found := self._decode(name.end())) is None:
                 break
-            self.fields[name[1]], position = decoded
+            self.fields[name[1]], position = found
         return None
 
     def _items(self, position: int, skip: OnSkip) -> Generator[tuple[int, Json], None, int]:
@@ -70,10 +70,10 @@ class Document:
                 return start + 1
             line = self._line_of(start)
             # An error counts the lines before it, so after one, each message is decoded alone.
-            if decoded := self._decode(start, text.find(opener, start) if opener else -1):
-                value, position = decoded
+            if found := self._decode(start, text.find(opener, start) if opener else -1):
+                value, position = found
                 if isinstance(value, dict):
-                    yield line, value
+                    yield line, jsonl.within_limit(value, position - start, partial(skip, line))
                 else:
                     skip(line, "not a JSON object")
                 continue

@@ -3,19 +3,27 @@
 import os
 import sys
 from pathlib import Path
-from typing import TextIO
+from typing import IO, TextIO
 
 from waypost.home import Home
 
 
 def serve(home: Home, project: Path) -> None:
     """Answer one client on stdin and stdout until it closes stdin. It takes the process over."""
-    wire = _take_stdout()
+    requests, wire = _take_stdin(), _take_stdout()
     from waypost.mcp.server import run
     from waypost.mcp.watching import watching_pages
 
     with watching_pages(home, project):
-        run(home, project, wire)
+        run(home, project, requests, wire)
+
+
+def _take_stdin() -> IO[bytes]:
+    """Keep the real stdin for the protocol, so that no child process reads from it."""
+    requests = os.fdopen(os.dup(0), "rb")
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return requests
 
 
 def _take_stdout() -> TextIO:

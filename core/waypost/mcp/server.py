@@ -2,17 +2,19 @@
 
 from importlib.metadata import version
 from pathlib import Path
-from typing import TextIO
+from typing import IO, TextIO
 
 import anyio
 from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
 
 from waypost.home import Home
 from waypost.mcp import distill_tools
 from waypost.mcp.calls import answer
+from waypost.mcp.requests import TOO_LARGE, Requests
 from waypost.mcp.tool import Tool
 from waypost.mcp.tools import TOOLS
 from waypost.store.database import limit_lock_wait
@@ -27,13 +29,19 @@ INSTRUCTIONS = (
 """Claude Code shows only this and the tools' names until the agent asks for more."""
 
 
-def run(home: Home, project: Path, wire: TextIO) -> None:
+def run(home: Home, project: Path, requests: IO[bytes], wire: TextIO) -> None:
     limit_lock_wait(LOCK_WAIT_SECONDS)
-    anyio.run(_serve, _server(home, project), wire)
+    anyio.run(_serve, _server(home, project), requests, wire)
 
 
-async def _serve(server: Server[object], wire: TextIO) -> None:
-    async with stdio_server(stdout=anyio.wrap_file(wire)) as (incoming, outgoing):
+async def _serve(server: Server[object], requests: IO[bytes], wire: TextIO) -> None:
+    def refuse(request: int | str | None) -> None:
+        error = types.ErrorData(code=types.INVALID_REQUEST, message=TOO_LARGE)
+        reply = types.JSONRPCError(jsonrpc="2.0", id=request, error=error)
+        anyio.from_thread.run(outgoing.send, SessionMessage(reply))
+
+    lines = anyio.wrap_file(Requests(requests, refuse))
+    async with stdio_server(lines, anyio.wrap_file(wire)) as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
 
 

@@ -56,7 +56,7 @@ class PageOperation:
             )
         if content and not content.is_utf8 and _UNREADABLE in content.raw:
             raise RefusedError(
-                f"{shown} is not UTF-8, so the history lacks some of it. Convert it."
+                f"{shown} holds a NUL character, which the history lacks. Take it out."
             )
         return content
 

@@ -86,7 +86,7 @@ def _columns(entry: Entry, now: datetime) -> dict[str, object]:
     document, content = entry.document, entry.content
     flaws = list(document.outline.flaws)
     if not content.is_utf8 and "\ufffd" in content.text:
-        flaws.append(("not-utf8", "Some characters could not be read. Save it as UTF-8."))
+        flaws.append(("nul-character", "It holds a NUL character. Take it out in an editor."))
     return {
         "path": entry.path,
         "version": content.digest,

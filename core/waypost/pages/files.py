@@ -9,9 +9,11 @@ from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from pathlib import Path
 
+from waypost.errors import InputError
 from waypost.limits import LARGEST_PAGE
 from waypost.pages.names import is_page
 from waypost.redaction.redactor import Redactor
+from waypost.text import decoded
 
 DIGEST_LENGTH = 16
 DRAFT_PREFIX = ".waypost-draft-"
@@ -25,6 +27,12 @@ _FINE_TICK, _COARSE_TICK = _SECOND // 20, 2 * _SECOND
 
 class UnreadableError(Exception):
     """A file that cannot be a page. The message says why, and what to do."""
+
+    code = "not-indexed"
+
+
+class UndecodableError(UnreadableError):
+    code = "not-utf8"
 
 
 @dataclass
@@ -104,8 +112,11 @@ def read_page(root: Path, path: str, redactor: Redactor) -> Content | None:
         return None
     except OSError as error:
         raise UnreadableError(f"It cannot be read: {error.strerror}.") from error
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    raw = data.decode("utf-16" if is_wide else "utf-8", "replace")
+    try:
+        # A write keeps the BOM that the file has.
+        raw = "\ufeff" * data.startswith(codecs.BOM_UTF8) + decoded(data, "It")
+    except InputError as error:
+        raise UndecodableError(error) from None
     if raw.count("\0") > len(raw) * _MOST_NULS:
         raise UnreadableError("It is not text. Save it as UTF-8.")
     raw = raw.replace("\0", "\ufffd")

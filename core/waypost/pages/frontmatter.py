@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from waypost.limits import LONGEST_FRONTMATTER
 from waypost.text import one_line
 
 _BLOCK = re.compile(r"\A\s*?^---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL | re.M)
@@ -40,6 +41,9 @@ def read_frontmatter(text: str) -> Frontmatter:
         unclosed = "It is never closed. End it with a line of ---." if _OPENING.match(text) else ""
         return Frontmatter(problem=unclosed)
     lines = block[0].count("\n") + (not block[0].endswith("\n"))
+    if len(block[1]) > LONGEST_FRONTMATTER:
+        long = f"It has more than {LONGEST_FRONTMATTER:,} characters. Shorten it."
+        return Frontmatter(problem=long if _OPENING.match(text) else "")
     loaded, problem = _load(block[1], text.count("\n", 0, block.start(1)))
     if isinstance(loaded, dict) or (loaded is None and not problem):
         return Frontmatter(lowered(loaded or {}), lines)

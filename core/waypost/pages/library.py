@@ -7,7 +7,7 @@ from contextlib import closing
 
 from sqlmodel import col, select
 
-from waypost.errors import InputError
+from waypost.errors import InputError, NotFoundError
 from waypost.events.workspace import Workspace
 from waypost.pages import scaffold
 from waypost.pages.blocks import Block, read_blocks
@@ -19,11 +19,12 @@ from waypost.pages.folders import Folders
 from waypost.pages.indexing import distrust, refresh
 from waypost.pages.likeness import near_duplicates
 from waypost.pages.model import Citation, Page, PageChange, PageFinding, PageHit, WholePage
+from waypost.pages.names import key_of, without_extension
 from waypost.pages.parsing import body_of
 from waypost.pages.places import DEFAULT_FOLDER, visible_folders
 from waypost.pages.ranking import Search, has_tag
 from waypost.pages.sources import Sources, SourceState, registered
-from waypost.pages.validation import findings_of, validate
+from waypost.pages.validation import findings_of, left_out, validate
 from waypost.pages.versions import Versions
 from waypost.pages.watcher import OnChange, Watcher
 from waypost.pages.writing import Revision, Written, revision_of, write
@@ -64,11 +65,27 @@ class Pages:
     def get(self, name: str) -> WholePage:
         """By ref, id, path or title."""
         with current_catalog(self._workspace) as catalog:
-            page = catalog.find(self._workspace.redactor.text(name))
+            page = self._find(catalog, name)
             (text,), links = catalog.texts([page]), catalog.links(page)
             body = body_of(text, catalog.outline(page).body_line)
             findings = findings_of(catalog, page, links)
             return WholePage(page, text, body, links, catalog.backlinks(page), findings)
+
+    def left_out(self) -> Sequence[PageFinding]:
+        """The files that look like pages but are not indexed, and why."""
+        with current_catalog(self._workspace) as catalog:
+            return left_out(catalog, catalog.everything(), self._workspace.redactor)
+
+    def _find(self, catalog: Catalog, name: str) -> Page:
+        redactor = self._workspace.redactor
+        try:
+            return catalog.find(redactor.text(name))
+        except NotFoundError:
+            for file in left_out(catalog, catalog.everything(), redactor):
+                path, asked = (key_of(without_extension(each)) for each in (file.path, name))
+                if f"/{path}".endswith(f"/{asked}"):
+                    raise NotFoundError(f"{file.path} is not indexed. {file.message}") from None
+            raise
 
     def resolve(self, citations: Iterable[str]) -> Sequence[Citation]:
         """What each id means here, as in `releases`, `handbook:releases` or `rfc-9110#caching`."""
@@ -86,7 +103,7 @@ class Pages:
     def alike(self, name: str) -> Sequence[tuple[Page, float]]:
         """The near-duplicates of a page, each with the share of text that they have in common."""
         with current_catalog(self._workspace) as catalog:
-            return near_duplicates(catalog, catalog.find(self._workspace.redactor.text(name)))
+            return near_duplicates(catalog, self._find(catalog, name))
 
     def apply(
         self,

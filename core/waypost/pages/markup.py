@@ -1,15 +1,17 @@
 """Headings, links and source marks in markdown. What stands in code is none of these."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from waypost.limits import MOST_PAGE_LINES, MOST_PAGE_LINKS
 from waypost.text import one_line
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 _CODE_SPAN = re.compile(
     r"(?<![`\\])(`+)(?!`).{1,2000}?(?<!`)\1(?!`)|<!--(?:(?!<!--).)*?-->", re.DOTALL
@@ -45,15 +47,23 @@ class Markup:
     wikilinks: list[Written] = field(default_factory=list)
     links: list[Written] = field(default_factory=list)
     marks: list[Written] = field(default_factory=list)
+    is_whole: bool = True
+    """False if there was more than the limits allow."""
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.wikilinks) + len(self.links) + len(self.marks) >= MOST_PAGE_LINKS
 
 
 def read_markup(body: str, first_line: int = 1) -> Markup:
-    found = Markup()
+    *lines, rest = (body + "\n").split("\n", MOST_PAGE_LINES)
+    found, body = Markup(is_whole=not rest.strip()), "\n".join(lines)
     seen: dict[str, Any] = {"references": {}}
     footnotes = set(_FOOTNOTE.findall(body))
     opened = ""
     # Without its colon, a footnote of one word is not taken for a link's definition.
-    for token in _blocks().parse(_FOOTNOTE.sub(r"\1 ", body), seen):
+    plain = _FOOTNOTE.sub(r"\1 ", body)
+    for token in blocks_in(plain, lambda token: token.type in ("inline", "heading_open"), seen):
         if token.type == "inline" and token.map:
             line = first_line + token.map[0]
             if opened == "heading_open" and (heading := _plain(token.content)):
@@ -65,12 +75,36 @@ def read_markup(body: str, first_line: int = 1) -> Markup:
     return found
 
 
+def blocks_in(
+    text: str,
+    is_wanted: Callable[["Token"], bool],
+    seen: dict[str, Any] | None = None,
+    *,
+    html: bool = False,
+) -> list["Token"]:
+    """Blocks alone: parsing what is inside them too would take most of an index's time."""
+
+    class Wanted(list["Token"]):
+        """One line may open twenty blocks, and each token takes half a kilobyte."""
+
+        def append(self, token: "Token") -> None:
+            if is_wanted(token):
+                super().append(token)
+
+    parser, tokens = _parser(html), Wanted()
+    parser.block.parse(text, parser, {} if seen is None else seen, tokens)
+    return tokens
+
+
 def _read_inline(found: Markup, content: str, first_line: int, footnotes: set[str]) -> None:
     if "[" not in content and "^" not in content:
         return
     prose = _CODE_SPAN.sub(lambda code: re.sub(r"[\[\]^]", " ", code[0]), content)
     found.block_ids += _BLOCK_ID.findall(prose)
     for line, match in _with_lines(prose, first_line):
+        if found.is_full:
+            found.is_whole = False
+            return
         if match["wiki"]:
             found.wikilinks.append(Written(match["wiki"].replace("\\|", "|"), line))
         elif not match["mark"]:
@@ -96,8 +130,7 @@ def _plain(heading: str) -> str:
 
 
 @cache
-def _blocks() -> "MarkdownIt":
-    """Blocks alone: parsing what is inside them too would take most of an index's time."""
+def _parser(html: bool) -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    return MarkdownIt("commonmark", {"html": False}).disable(["inline", "text_join"])
+    return MarkdownIt("commonmark", {"html": html})

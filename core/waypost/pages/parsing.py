@@ -8,12 +8,13 @@ from datetime import datetime
 from typing import Any, NamedTuple, Self
 from urllib.parse import unquote
 
+from waypost.limits import MOST_PAGE_LINES, MOST_PAGE_LINKS
 from waypost.pages.frontmatter import Frontmatter, lowered, read_frontmatter, text_of
 from waypost.pages.markup import Markup, Written, read_markup
 from waypost.pages.model import Relation
 from waypost.pages.names import anchor_key, is_page, without_extension
 
-VERSION = 1
+VERSION = 2
 """Raise it when a text would be read differently: every folder is then indexed again."""
 
 URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://|//|(?:mailto|tel|data|doi|urn|isbn|arxiv):", re.I)
@@ -21,6 +22,10 @@ _DENDRON_VAULT = re.compile(r"dendron://[^/]*/")
 _DOTTED_NAME = re.compile(r"[\w-]+(?:\.[\w-]+)+(?:#.*)?")
 _ATTACHMENT = re.compile(
     r"(?i)\.(?:png|jpe?g|gif|svg|webp|bmp|avif|pdf|mp[34]|m4a|wav|ogg|mov|webm|canvas|base)$"
+)
+_PARTLY_READ = (
+    f"Only {MOST_PAGE_LINKS:,} links, and the headings and links of its first "
+    f"{MOST_PAGE_LINES:,} lines, are known. Split it."
 )
 _STILL_VALID = ("", "false", "no", "none")
 _LISTED = {"sources": Relation.SOURCE, "cites": Relation.CITES, "contradicts": Relation.CONTRADICTS}
@@ -85,6 +90,7 @@ def parse(path: str, text: str) -> Document:
     flaws = {
         "broken-frontmatter": front.problem and f"The frontmatter is broken. {front.problem}",
         "bad-invalidation": invalidation and invalidation.problem,
+        "too-long": not markup.is_whole and _PARTLY_READ,
         "missing-id": not front.text("id") and "It has no id. Add `id:` to its frontmatter.",
         "missing-title": not title and "It has no title. Add `title:`, or a heading.",
     }

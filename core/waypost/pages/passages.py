@@ -27,10 +27,10 @@ def best_passage(
     lines = body_of(text, outline.body_line).split("\n")
     headings = {line - outline.body_line: heading for line, heading in outline.headings}
     starts = sorted({0, *headings})
-    held = [weights.keys() & terms(line) for line in lines]
+    held = [tuple(weights.keys() & terms(line)) for line in lines]
 
     def worth(start: int, end: int) -> tuple[bool, float]:
-        found = set().union(*held[start:end])
+        found = set[str]().union(*held[start:end])
         has_phrase = bool(found) and holds(folded("\n".join(lines[start:end])))
         return has_phrase, sum(weights[term] for term in sorted(found))
 
@@ -39,7 +39,7 @@ def best_passage(
     section = headings.get(start, "")
     prose = [line for line in lines[at : at + 40] if not _HEADING.match(line)] or lines[at:]
     snippet = _from_first_match(
-        one_line(" ".join(prose)), held[at] if at not in headings else set()
+        one_line(" ".join(prose)), set(held[at]) if at not in headings else set()
     )
     return Passage(section, at + outline.body_line, snippet)
 

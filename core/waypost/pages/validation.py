@@ -22,6 +22,7 @@ SEVERITIES = {
     "missing-source": Severity.ERROR,
     "broken-contradiction": Severity.ERROR,
     "bad-invalidation": Severity.ERROR,
+    "not-utf8": Severity.ERROR,
     "missing-id": Severity.ERROR,
     "missing-title": Severity.ERROR,
     "broken-link": Severity.WARNING,
@@ -29,7 +30,8 @@ SEVERITIES = {
     "duplicate-title": Severity.WARNING,
     "cites-invalidated": Severity.WARNING,
     "broken-frontmatter": Severity.WARNING,
-    "not-utf8": Severity.WARNING,
+    "nul-character": Severity.WARNING,
+    "too-long": Severity.WARNING,
     "not-indexed": Severity.WARNING,
     "source-changed": Severity.WARNING,
     "orphan": Severity.INFO,
@@ -53,7 +55,7 @@ def validate(
     pages = catalog.everything()
     catalog.prepare(pages)
     catalog.prepare_names(pages)
-    findings = [f for each in catalog.folders.values() for f in not_indexed(each, pages, redactor)]
+    findings = left_out(catalog, pages, redactor)
     connected: set[int] = set()
     for page in pages:
         links = catalog.links(page)
@@ -102,22 +104,25 @@ def _of_link(page: Page, link: PageLink) -> Iterator[PageFinding]:
         yield _finding(page, "cites-invalidated", message, link.line)
 
 
+def left_out(catalog: Catalog, pages: Sequence[Page], redactor: Redactor) -> list[PageFinding]:
+    return [f for each in catalog.folders.values() for f in not_indexed(each, pages, redactor)]
+
+
 def not_indexed(folder: PageFolder, pages: Sequence[Page], redactor: Redactor) -> list[PageFinding]:
     """The files of a folder that look like pages but are not among `pages`, each with the cause."""
     listing = list_pages(folder.root)
     indexed = {page.inner_path for page in pages if page.folder.root == folder.root}
+    causes = {path: (UnreadableError.code, cause) for path, cause in listing.passed_over.items()}
     for path in listing.stamps.keys() - indexed:
         try:
             content = read_page(folder.root, path, redactor)
             if not (content and is_sealed(content.raw)):
-                listing.passed_over[path] = "It was forgotten, and is left out until it changes."
+                causes[path] = "not-indexed", "It was forgotten, and is left out until it changes."
         except UnreadableError as error:
-            listing.passed_over[path] = str(error)
+            causes[path] = error.code, str(error)
     return [
-        PageFinding(
-            SEVERITIES["not-indexed"], "not-indexed", redactor.text(folder.shown(path)), cause
-        )
-        for path, cause in sorted(listing.passed_over.items())
+        PageFinding(SEVERITIES[code], code, redactor.text(folder.shown(path)), cause)
+        for path, (code, cause) in sorted(causes.items())
     ]
 
 

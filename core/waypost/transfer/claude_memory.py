@@ -1,6 +1,5 @@
 """Reads Claude Code's memory files: `MEMORY.md` and the topic files beside it, or a `CLAUDE.md`."""
 
-import codecs
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,19 +9,21 @@ from pathlib import Path
 from waypost.beliefs.detectors.claims import stands_alone, tidy
 from waypost.beliefs.detectors.sentences import written_sentences
 from waypost.beliefs.model import Kind
+from waypost.errors import InputError
 from waypost.events.recorder import Skip
 from waypost.files import read_json
 from waypost.hosts.claude_code import HOST, transcript
 from waypost.hosts.discovery import unreadable
-from waypost.limits import LONGEST_MEMORY
+from waypost.limits import LARGEST_PAGE, LONGEST_MEMORY, MOST_PAGE_LINES
 from waypost.memory.model import MemoryType
 from waypost.pages.frontmatter import lowered, read_frontmatter, text_of
-from waypost.text import printable
+from waypost.pages.markup import blocks_in
+from waypost.text import NOT_UTF8, decoded, megabytes, printable
 from waypost.transfer.foreign import ForeignClaim, ForeignMemory, Source
 
 INDEX = "memory.md"
 _INSTRUCTION_FILES = ("claude.md", "claude.local.md")
-_LONGEST_FILE = 4_000_000
+_TOO_LONG = f"a file of over {megabytes(LARGEST_PAGE)} or {MOST_PAGE_LINES:,} lines: split it"
 _FEWEST_WORDS = 4
 
 _TYPES = {"user": MemoryType.PREFERENCE, "feedback": MemoryType.PREFERENCE}
@@ -76,22 +77,25 @@ def read(path: Path, folder: str, importer: str) -> Source:
     inside = sorted(path.rglob("*")) if path.is_dir() else [path]
     for file in (file for file in inside if file.is_file()):
         try:
-            if file.suffix.lower() != ".md" or file.stat().st_size > _LONGEST_FILE:
+            if file.suffix.lower() != ".md":
                 source.skipped.append(Skip(str(file), 0, "not a memory file"))
+            elif file.stat().st_size > LARGEST_PAGE:
+                source.skipped.append(Skip(str(file), 0, _TOO_LONG))
             else:
                 place = f"{whose}{file.resolve().parent.parent.name}/{file.name}"
                 _read_file(file, place, folder, source)
         except OSError as error:
             source.skipped.append(unreadable(file, error))
+        except InputError:
+            source.skipped.append(Skip(str(file), 0, NOT_UTF8))
     return source
 
 
 def _read_file(file: Path, place: str, folder: str, source: Source) -> None:
-    data, at = file.read_bytes(), datetime.fromtimestamp(file.stat().st_mtime, UTC)
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = "\n".join(data.decode("utf-16" if is_wide else "utf-8-sig", "replace").splitlines())
-    if not (text := printable(text).lstrip("\n")).strip():
-        source.skipped.append(Skip(str(file), 0, "empty"))
+    at = datetime.fromtimestamp(file.stat().st_mtime, UTC)
+    text = printable("\n".join(decoded(file.read_bytes(), file).splitlines())).lstrip("\n")
+    if not text.strip() or text.count("\n") >= MOST_PAGE_LINES:
+        source.skipped.append(Skip(str(file), 0, _TOO_LONG if text.strip() else "empty"))
         return
     front = read_frontmatter(text)
     body = "\n".join(text.split("\n")[front.lines :]).strip()
@@ -131,11 +135,9 @@ def _claims(sentences: Iterable[str]) -> Sequence[str]:
 
 def _blocks(text: str) -> Iterator[tuple[str, str]]:
     """Each paragraph and each item of a list under its heading, with the code that follows it."""
-    from markdown_it import MarkdownIt
-
     lines, heading = text.split("\n"), ""
     held: list[str] = []
-    tokens = MarkdownIt().parse(text)
+    tokens = blocks_in(text, lambda token: token.level <= 1, html=True)
     for index, token in enumerate(tokens):
         is_item = token.type == "list_item_open" and token.level == 1
         if not token.map or not (is_item or (token.level == 0 and "list" not in token.type)):

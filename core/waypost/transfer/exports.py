@@ -9,7 +9,7 @@ from sqlalchemy.exc import IntegrityError
 from sqlmodel import Session, delete, select
 
 from waypost.errors import RefusedError, cannot_write
-from waypost.events.jsonl import as_text
+from waypost.events.jsonl import lines_of
 from waypost.events.workspace import Workspace
 from waypost.home import Home, replacing
 from waypost.pages.indexing import distrust
@@ -66,8 +66,8 @@ def take_in(
     on_line: Callable[[int], None],
 ) -> None:
     found = identity.fingerprint(workspace.checkout) if here else None
-    with as_text(path.open("rb")) as text:
-        reader = Reader(text, str(path), workspace.redactor, on_line)
+    with path.open("rb") as stream:
+        reader = Reader(lines_of(stream, strict=True), str(path), workspace.redactor, on_line)
         with workspace.store.write() as db:
             try:
                 if copying.is_empty(db):

@@ -7,8 +7,10 @@ from typing import Any
 
 from waypost.errors import InputError
 from waypost.events import blobs
+from waypost.events.jsonl import Unread
 from waypost.redaction.redactor import Redactor
 from waypost.store.table_specs import BY_NAME, Holding
+from waypost.text import NOT_UTF8
 from waypost.transfer.checking import checked
 from waypost.transfer.cleaning import cleaned
 from waypost.transfer.layout import FORMAT, VERSION, Row
@@ -78,13 +80,17 @@ class Reader:
     def _parsed(self, text: Iterable[str], on_line: Callable[[int], None]) -> Iterator[Row]:
         for self._number, line in enumerate(text, 1):
             on_line(len(line))
+            if line == NOT_UTF8 or "\0" in line[:8]:
+                raise self._bad_line("is not UTF-8", "Save it as UTF-8, or export to a FILE.")
+            if isinstance(line, Unread):
+                raise self._bad_line(f"is {line.partition(':')[0]}", "Shorten it.")
             if not (bare := line.strip(_PADDING)):
                 continue
-            if "\0" in line[:8]:
-                raise self.refusal("is not UTF-8", "Save it as UTF-8, or export to a FILE.")
             try:
                 value = json.loads(bare)
-            except (ValueError, RecursionError):
+            except RecursionError:
+                raise self._bad_line("is nested too deeply", _AGAIN) from None
+            except ValueError:
                 if not line.endswith("\n"):
                     raise self.refusal(f"is cut off in line {self._number:,}", _AGAIN) from None
                 raise self._bad_line("is not valid JSON", _AGAIN) from None

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from waypost import Imported, InputError, Intake, Project, Skip, Waypost
-from waypost.text import counted
+from waypost.text import NOT_UTF8, counted
 from waypost_console.cli import shapes, streams
 from waypost_console.cli.command import Area, Call
 from waypost_console.cli.details import size
@@ -26,6 +26,7 @@ from waypost_console.cli.layout import (
     warning,
 )
 from waypost_console.display import ago, plain
+from waypost_console.inputs import not_utf8
 
 area = Area("Capture")
 _MOST_REASONS = 8
@@ -74,6 +75,8 @@ def import_(
         view = _imported(intake, gains)
     elif intake.records_known or intake.records_forgotten:
         view = ["Nothing new: all of it is here already, or was forgotten."]
+    elif intake.sources and intake.skipped and not intake.known:
+        view = ["Nothing new."]
     elif memories and not paths:
         view = ["Nothing new: no memory file with notes in it was found.", hint("Name its folder.")]
     else:
@@ -82,6 +85,7 @@ def import_(
     call.answer(shapes.intake(intake) | {"projects": gains} | counts, view)
     if not call.as_json:
         streams.tell([*_left_out(intake), *_records_left_out(intake)])
+    _fail_if_undecoded(intake)
 
 
 @area.command("imports")
@@ -111,8 +115,10 @@ def record(call: Call) -> None:
     known = f" {counted(intake.known, 'event')} had been recorded before." if intake.known else ""
     recorded = done(f"Recorded {counted(intake.events, 'event')}.{known}")
     call.answer(shapes.intake(intake), [] if unusable else [recorded])
-    streams.tell(warning(f"{_place(skip)}: {skip.reason}") for skip in intake.skipped)
+    others = (skip for skip in intake.skipped if skip.reason != NOT_UTF8)
+    streams.tell(warning(f"{_place(skip)}: {skip.reason}") for skip in others)
     streams.tell(_excluded(intake))
+    _fail_if_undecoded(intake)
     if unusable:
         raise InputError("No line could be used. `waypost record --help` describes an event.")
 
@@ -214,7 +220,7 @@ def _left_out(intake: Imported) -> Iterator[Row | Cell]:
         yield warning(f"Left out {events} because capture was paused. --revive imports them.")
     yield from _excluded(intake)
     first = {skip.reason: skip for skip in reversed(intake.skipped)}
-    reasons = list(intake.skipped_by_reason.items())
+    reasons = [each for each in intake.skipped_by_reason.items() if each[0] != NOT_UTF8]
     for reason, count in reasons[:_MOST_REASONS]:
         skip = first[reason]
         what = counted(count, "line" if skip.line else "item" if skip.file in items else "file")
@@ -222,6 +228,11 @@ def _left_out(intake: Imported) -> Iterator[Row | Cell]:
         yield warning(joined(f"Skipped {what}: {reason}", place))
     if rest := reasons[_MOST_REASONS:]:
         yield warning(f"Skipped {sum(count for _, count in rest):,} more, for other reasons.")
+
+
+def _fail_if_undecoded(intake: Intake) -> None:
+    if places := [_place(skip) for skip in intake.skipped if skip.reason == NOT_UTF8]:
+        raise not_utf8(places, "Whatever else could be used was kept.")
 
 
 def _excluded(intake: Intake) -> Iterator[Row | Cell]:

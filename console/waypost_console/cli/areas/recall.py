@@ -1,6 +1,5 @@
 """Keeping knowledge, and finding it again."""
 
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from datetime import datetime
@@ -9,13 +8,12 @@ from typing import Annotated
 import typer
 
 from waypost import Hit, MemoryType, Use
-from waypost.limits import LONGEST_LINE
 from waypost.text import counted
 from waypost_console.cli import streams
 from waypost_console.cli.command import Area, Call, Limit, Reason
 from waypost_console.cli.layout import REF, Row, cited, columns, done, hint, joined, listing
 from waypost_console.display import ago, hit_title, line, plain
-from waypost_console.inputs import bytes_of
+from waypost_console.inputs import text_of_stdin
 
 area = Area("Recall")
 receipts = Area("Receipts", prefix="receipts", about="What each search found, and what came of it.")
@@ -153,7 +151,7 @@ def use(
 def _given(text: str) -> str:
     if text != "-" or streams.can_ask():
         return text
-    return bytes_of("stdin", sys.stdin.buffer, LONGEST_LINE).decode("utf-8-sig", "replace")
+    return text_of_stdin()
 
 
 def _hits(hits: Sequence[Hit]) -> Iterator[Row]:

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from waypost.events.arguments import first_text
-from waypost.events.jsonl import Json
+from waypost.events.jsonl import Json, within_limit
 from waypost.hook.dialect import as_object, as_text
 from waypost.hosts.tools import objects_in
+from waypost.limits import pruned
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def decoded(stored: str | bytes, complain: Callable[[str], None]) -> Json | None
         complain("not valid JSON")
         return None
     if isinstance(value, dict):
-        return value
+        return within_limit(as_object(pruned(value)), len(stored), complain)
     complain("not a JSON object")
     return None
 

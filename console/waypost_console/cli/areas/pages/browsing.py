@@ -6,16 +6,27 @@ from typing import Annotated
 
 import typer
 
-from waypost import PageHit
+from waypost import PageHit, Severity
 from waypost_console.cli import streams
 from waypost_console.cli.areas.pages.group import Name, Tag, area
 from waypost_console.cli.command import Call, Limit
-from waypost_console.cli.layout import REF, WARN, Cell, columns, diff, hint, joined, listing
+from waypost_console.cli.layout import (
+    REF,
+    WARN,
+    Cell,
+    columns,
+    diff,
+    hint,
+    joined,
+    listing,
+    warning,
+)
 from waypost_console.cli.page_details import page_shape, whole_shape
 from waypost_console.display import ago, plain
 
 _NONE = "No pages yet. Start with `waypost pages init`, or `waypost pages add DIR`."
 _ALL = 10**6
+_MOST_NAMED = 3
 
 
 @area.command("list")
@@ -35,6 +46,7 @@ def list_(
     )
     view = listing(("ref", "page"), cells, empty="No page matches." if tag or kind else _NONE)
     call.answer([page_shape(page) for page in pages], view)
+    _tell_of_unread(call)
 
 
 @area.command("search")
@@ -54,6 +66,7 @@ def search(
         [page_shape(hit.page) | {name: getattr(hit, name) for name in found} for hit in hits],
         columns(row for hit in hits for row in _hit(hit)) if hits else ["No page matches."],
     )
+    _tell_of_unread(call)
 
 
 @area.command("read")
@@ -94,6 +107,13 @@ def history(
         cells.append((plain(each.op, REF), hint(ago(each.at)), hint(each.actor), what))
         cells += [("", "", "", line) for line in diff(hunks)]
     call.answer(shapes, columns(cells) if cells else ["Its earlier versions were forgotten."])
+
+
+def _tell_of_unread(call: Call) -> None:
+    unread = [each for each in call.wp.pages.left_out() if each.severity is Severity.ERROR]
+    streams.tell(warning(f"Left out {each.path}. {each.message}") for each in unread[:_MOST_NAMED])
+    if rest := unread[_MOST_NAMED:]:
+        streams.tell([hint(f"And {len(rest):,} more, which `waypost pages validate` lists.")])
 
 
 def _hit(hit: PageHit) -> Iterator[tuple[Cell, Cell, Cell]]:

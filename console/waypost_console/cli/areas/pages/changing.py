@@ -3,7 +3,6 @@
 import sys
 import threading
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -11,14 +10,13 @@ from typing import Annotated
 import typer
 
 from waypost import Happened, PageChange, Severity
-from waypost.limits import LONGEST_LINE
 from waypost.text import counted
 from waypost_console.cli import streams
 from waypost_console.cli.areas.pages.group import area
 from waypost_console.cli.command import Call, DryRun, Limit, Reason
 from waypost_console.cli.layout import done, hint
 from waypost_console.cli.page_details import change_rows, finding_rows, report
-from waypost_console.inputs import bytes_of, text_of
+from waypost_console.inputs import text_of, text_of_stdin
 
 
 @area.command("apply")
@@ -35,8 +33,9 @@ def apply(
 
     A block is `---FILE: knowledge/topic.md---`, the page, and `---END FILE---`.
     """
+    blocks = text_of_stdin() if str(file) == "-" else text_of(file)
     written = call.wp.pages.apply(
-        _text_of(file), reason=reason, allow_duplicates=allow_duplicates, dry_run=dry_run
+        blocks, reason=reason, allow_duplicates=allow_duplicates, dry_run=dry_run
     )
     report(call, written, dry_run=dry_run)
 
@@ -85,15 +84,3 @@ def watch(call: Call) -> None:
     places = ", ".join(folder.location for folder in call.wp.pages.folders.list())
     streams.tell([hint(f"Watching {places or 'for a page folder'}. Ctrl-C stops.")])
     call.wp.pages.watch(threading.Event(), show)
-
-
-def _text_of(file: Path) -> str:
-    def read() -> bytes:
-        with (
-            nullcontext(sys.stdin.buffer)
-            if str(file) == "-"
-            else file.expanduser().open("rb") as stream
-        ):
-            return bytes_of(file, stream, LONGEST_LINE)
-
-    return text_of(file, read)

@@ -5,13 +5,14 @@ from typing import Annotated
 
 import typer
 
-from waypost import FolderScope, InputError
+from waypost import FolderScope, InputError, Severity
 from waypost.text import counted
 from waypost_console.cli.areas.pages.group import area
 from waypost_console.cli.command import Call, Reason
 from waypost_console.cli.layout import REF, done, listing
 from waypost_console.cli.page_details import finding_rows, folder_shape, report
 from waypost_console.display import plain
+from waypost_console.inputs import not_utf8
 
 
 @area.command("init")
@@ -45,12 +46,15 @@ def add(
     scope = next((scope for scope, given in chosen.items() if given), FolderScope.PROJECT)
     added = call.wp.pages.folders.add(folder, scope=scope, name=name, reason=reason)
     shape = folder_shape(added.folder, call.wp.pages.list())
-    left_out = list(finding_rows(call.wp.pages.folders.left_out(added.folder)))
+    findings = call.wp.pages.folders.left_out(added.folder)
+    left_out = list(finding_rows(findings))
     headline = f"Indexed {counted(shape['pages'], 'page')} in {added.folder.location}"
     if added.operation:
         call.decided(added.operation, headline, *left_out, **shape)
     else:
         call.answer({"op": None, "refs": [], **shape}, [done(headline), *left_out])
+    if unread := [each.path for each in findings if each.severity is Severity.ERROR]:
+        raise not_utf8(unread, "The folder was added, and takes in a page as soon as it is saved.")
 
 
 @area.command("folders")
