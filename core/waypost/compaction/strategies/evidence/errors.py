@@ -10,10 +10,8 @@ from waypost.events.signatures.lines import Output
 _SAYS_FAILED = re.compile(
     r"""(?ix) \s* (?: exit\ code:?\ -?[1-9] | error\b | traceback | <tool_use_error )"""
 )
-_EXITED_BADLY = re.compile(
-    r"""(?imx) ^(?:\w+\ )?exit(?:ed\ with)?\ (?:code|status):?\ -?[1-9]
-    | ^\{.*"(?:exit_?code|return_?code)":\ ?-?[1-9]"""
-)
+_EXITED_BADLY = re.compile(r"(?im)^(?:\w+ )?exit(?:ed with)? (?:code|status):? -?[1-9]")
+_EXIT_FIELD = re.compile(r'(?i)"(?:exit|return)_?code": ?-?[1-9]')
 # cart.py:3:9 - …, cart.ts(3,9): …: how a compiler or a linter points, in any language.
 _AT_A_PLACE = re.compile(
     r"\w\.[A-Za-z]\w{0,9}(?::\d+(?::\d+)?|\(\d+(?:, ?\d+)?\)) ?[:-] +(\S.{7,})"
@@ -34,7 +32,8 @@ def opens_as_a_failure(text: str) -> bool:
 
 
 def exited_badly(text: str) -> bool:
-    return bool(_EXITED_BADLY.search(ends_of(text)))
+    ends = ends_of(text)
+    return bool(_EXITED_BADLY.search(ends) or (text.startswith("{") and _EXIT_FIELD.search(ends)))
 
 
 def ends_of(text: str) -> str:
