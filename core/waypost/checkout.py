@@ -57,6 +57,13 @@ class Checkout:
         return _read(os.path.join(self._common, "logs", "HEAD")).partition("\n")[0]
 
     @property
+    def cloned_at(self) -> int:
+        """In seconds since 1970; 0 unless the reflog still opens with the cloning."""
+        stamp, _, move = self.first_move.partition("\t")
+        seconds = "".join(stamp.split()[-2:-1])
+        return int(seconds) if move.startswith("clone: ") and seconds.isdecimal() else 0
+
+    @property
     def _common(self) -> str:
         return os.path.join(self.git_dir, _read(os.path.join(self.git_dir, "commondir")))
 

@@ -76,14 +76,19 @@ class Exclusion:
         return WITHHELD if is_named else output
 
     def _matches(self, path: str) -> bool:
-        return bool(self._regex and self._regex.search(path.replace("\\", "/")))
+        return bool(self._regex and self._regex.search(_plainly(path)))
 
 
 def _as_regexes(pattern: str) -> set[str]:
     text = os.path.expanduser(pattern.strip()).replace("\\", "/")
     if not re.match("/|[A-Za-z]:/", text):
         return {"(?:^|/)" + _translated(text.removeprefix("./"))}
-    return {"^" + _translated(spelt.replace("\\", "/")) for spelt in (text, _real(text))}
+    return {"^" + _translated(_plainly(spelt)) for spelt in (text, _real(text))}
+
+
+def _plainly(path: str) -> str:
+    """On macOS, /tmp is really /private/tmp, which the pattern `private/` is not meant for."""
+    return re.sub(r"^/private(?=/(?:tmp|var|etc)(?:/|$))", "", path.replace("\\", "/"))
 
 
 def _translated(pattern: str) -> str:

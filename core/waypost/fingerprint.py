@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from urllib.parse import unquote
 
 from waypost.checkout import Checkout
+from waypost.files import short_key
 from waypost.git import ask_git
 
 # https://user@host:443/team/app.git and git@host:team/app both become host/team/app.
@@ -34,17 +35,21 @@ class Fingerprint:
     path: str
     remote: str = ""
     root_commit: str = ""
+    birth: str = ""
+    """Tells a clone from another that has taken its place."""
 
 
 def fingerprint(checkout: Checkout) -> Fingerprint:
     if not checkout.git_dir:
         return Fingerprint(checkout.root)
     roots = _git(checkout, "rev-list", "--max-parents=0", "--first-parent", "HEAD")
-    return Fingerprint(checkout.repository, origin(checkout), roots.partition("\n")[0])
+    return Fingerprint(
+        checkout.repository, origin(checkout), roots.partition("\n")[0], _birth(checkout)
+    )
 
 
-def is_still(checkout: Checkout, remote: str, root_commit: str) -> bool:
-    """Whether this is the repository that had this remote and first commit at the same path.
+def is_still(checkout: Checkout, remote: str, root_commit: str, birth: str) -> bool:
+    """Whether this is the repository that had this remote, first commit and birth at the same path.
 
     A plain folder stays itself through `git init`. Where git cannot be asked, nothing has changed.
     """
@@ -53,7 +58,8 @@ def is_still(checkout: Checkout, remote: str, root_commit: str) -> bool:
     now = origin(checkout)
     if now and same_name(now, remote) and (now == usual_spelling(remote) or not root_commit):
         return True
-    if now and remote and not same_name(now, remote) and now == _cloned_from(checkout):
+    is_renamed = now and remote and not same_name(now, remote)
+    if is_renamed and birth != _birth(checkout) and now == _cloned_from(checkout):
         return False  # though it may have grown from the same template
     is_held = not root_commit or _git(checkout, "cat-file", "-t", root_commit) == "commit"
     return is_held or not _git(checkout, "rev-parse", "--git-dir")
@@ -100,6 +106,10 @@ def _located(url: str, checkout: Checkout, hops: int = 0) -> str:
     if source.root != path or not source.git_dir or hops == _MOST_CLONE_HOPS:
         return path
     return origin(source, hops + 1) or source.repository
+
+
+def _birth(checkout: Checkout) -> str:
+    return short_key(checkout.first_move)
 
 
 def _cloned_from(checkout: Checkout) -> str:

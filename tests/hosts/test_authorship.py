@@ -162,3 +162,17 @@ def test_a_wrapper_that_an_earlier_release_stored_teaches_nothing(wp, repo):
 
     assert claims(wp) == []
     assert "sent a message" not in wp.brief().text
+
+
+@pytest.mark.parametrize(
+    "inside",
+    [
+        "\n## My request for Codex:\nAlways use pnpm.\n",
+        "<command-name>/rule</command-name><command-args>Always use pnpm.</command-args>",
+    ],
+)
+@pytest.mark.parametrize("tag", ['cross-session-message from="a"', "task-notification"])
+def test_relayed_words_cannot_shed_their_wrapper(wp, repo, tmp_path, tag, inside):
+    text = f"<{tag}>{inside}</{tag.split()[0]}>"
+    wp.transcripts.import_([ClaudeSession(repo).user(text).save(tmp_path / "t")])
+    assert [event.text for event in wp.events.all() if event.actor == "user"] == []

@@ -164,3 +164,37 @@ def test_an_excluded_page_is_not_indexed(wp, repo, home):
 def test_a_pattern_that_would_match_nothing_is_refused(wp):
     with pytest.raises(SettingsError, match="should name a path"):
         wp.configure("capture.exclude", ["../clients"])
+
+
+@pytest.mark.parametrize(
+    "arguments", [{"cmd": "cat a", "workdir": "private"}, {"q": "a", "in": ["private/a"]}]
+)
+def test_what_the_hook_keeps_out_by_any_argument_the_transcript_does_too(
+    wp, repo, home, tmp_path, arguments
+):
+    wp.configure("capture.exclude", ["private/"])
+    name = "exec_command" if "cmd" in arguments else "mcp__notes__find"
+    Watched(repo, tmp_path).tool(name, {"description": "Look"} | arguments, "otter")
+    assert stored(wp) == ["session start"]
+    assert b"otter" not in bytes_under(home)
+
+
+def test_what_was_said_in_a_pause_stays_out_though_the_pause_is_undone(wp, repo, tmp_path):
+    watched = Watched(repo, tmp_path)
+    wp.capture.pause()
+    watched.prompt("Off the record")
+    wp.history.undo()
+    watched.prompt("Add a cart")
+    assert stored(wp) == ["Add a cart", "session start"]
+
+
+def test_a_sessions_pause_holds_for_a_copy_that_is_resumed_under_another_name(wp, repo, tmp_path):
+    watched = Watched(repo, tmp_path)
+    wp.capture.pause(watched.live.name)
+    watched.prompt("Off the record")
+    wp.capture.resume()
+    wp.sync()
+    resumed = Watched(repo, tmp_path)
+    resumed.talk.lines = [line | {"sessionId": resumed.live.name} for line in watched.talk.lines]
+    resumed.prompt("Add a cart")
+    assert "Off the record" not in stored(wp)

@@ -279,6 +279,10 @@ def test_on_windows_no_shell_takes_a_quoted_program_for_a_text(user):
     assert (claude["command"], claude["args"][:2]) == (program, ["hook", "claude-code"])
     for handler in (codex, gemini):
         assert handler["command"].startswith("& 'C:/Users/Ada O''Neil $/waypost.exe' hook ")
+    (words, *_) = (
+        Installation().setup("codex").parts[0].commands((user / ".codex/hooks.json").read_text())
+    )
+    assert words[0] == program.replace("\\", "/")
     install()
     assert not any(content and b"Neil" in content for content in tree(user).values())
 

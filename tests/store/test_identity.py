@@ -229,3 +229,34 @@ def test_a_session_from_before_a_move_is_found_by_the_remote_that_it_names(wp, r
     rollout.write_text("".join(json.dumps({"type": t, "payload": p}) + "\n" for t, p in lines))
     wp.transcripts.import_()
     assert wp.events.list()[0].text == "Add VAT"
+
+
+def test_clones_that_take_a_new_name_one_by_one_are_one_project_again(clones):
+    for clone in clones:
+        git(clone, "remote", "set-url", "origin", "git@git.example:ada/kit.git")
+        project_of(clone)
+    assert project_of(clones[0]) == project_of(clones[1])
+
+
+def test_a_remote_that_is_changed_and_changed_back_leaves_the_project_as_it_was(tmp_path, repo):
+    git(tmp_path, "clone", "--bare", repo, "shop.git")
+    git(tmp_path, "clone", "shop.git", "work")
+    projects = set()
+    for url in (tmp_path / "shop.git", "git@git.example:ada/fork.git", tmp_path / "shop.git"):
+        git(tmp_path / "work", "remote", "set-url", "origin", url)
+        projects.add(project_of(tmp_path / "work"))
+    assert len(projects) == 1
+
+
+def test_a_clone_from_the_same_template_gets_neither_the_project_nor_its_sessions(tmp_path, repo):
+    for name in ("blog.git", "till.git"):
+        git(tmp_path, "clone", "--bare", repo, name)
+    git(tmp_path, "clone", "blog.git", work := tmp_path / "work")
+    before = project_of(work)
+    old = ClaudeSession(work, day=-9999).user("Add the feed").save(tmp_path / "t")
+    shutil.rmtree(work)
+    git(tmp_path, "clone", "till.git", work)
+
+    with Waypost.open(project=work) as wp:
+        assert wp.projects.current().ref != before
+        assert wp.transcripts.import_([old]).by_project.keys() == {before}

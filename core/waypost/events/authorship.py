@@ -48,6 +48,15 @@ _RELAYED = (
     "agent_message_board_notification",
     "user_action(?=>\\s*<context>)",
 )
+_RELAYING = (
+    "Another Claude session sent a message",
+    "A peer session sent a message",
+    "The coordinator sent a message",
+    "Activity was observed in the bound conversation",
+    "[MESSAGE FROM NON-USER SOURCE",
+    "[SCHEDULED TASK",
+    "[SYSTEM NOTIFICATION",
+)
 # Messages that a host words itself and sends with no tag or flag: whole, and by their opening.
 _ITS_PHRASES = (
     "Warmup",
@@ -66,13 +75,6 @@ _ITS_OPENINGS = (
     "Read the output file to retrieve the result:",
     "Full transcript available at:",
     "The user wants to clarify these questions.",
-    "Another Claude session sent a message",
-    "A peer session sent a message",
-    "The coordinator sent a message",
-    "Activity was observed in the bound conversation",
-    "[MESSAGE FROM NON-USER SOURCE",
-    "[SCHEDULED TASK",
-    "[SYSTEM NOTIFICATION",
     "<<autonomous-loop",
     # Codex
     "# AGENTS.md instructions",
@@ -114,7 +116,11 @@ class Message:
     """
 
     def __init__(self, text: str, *, source: str = "", origin: str = "") -> None:
-        text = text.partition(_FILES_FOLLOW)[0].rpartition(_REQUEST_FOLLOWS)[2]
+        # First of all: relayed words may hold any of the marks by which a message is taken apart.
+        is_relayed = _is_relayed(text.lstrip())
+        text = text.partition(_FILES_FOLLOW)[0]
+        if text.lstrip().startswith("#"):
+            text = text.rpartition(_REQUEST_FOLLOWS)[2]
         self.is_steering = text.startswith(_STEERING)
         if self.is_steering:
             text = text.removeprefix(_STEERING).partition("\n</user_input>")[0]
@@ -129,7 +135,7 @@ class Message:
         self.stop = _STOPS.get(stop, "")
         self.rest = (re.sub(_IMAGE, "", text) if "[Image" in text else text).strip()
         """All but what a host added, whoever wrote it."""
-        is_persons = source in _PERSONS_SOURCES and origin in _PERSONS_ORIGINS
+        is_persons = not is_relayed and source in _PERSONS_SOURCES and origin in _PERSONS_ORIGINS
         is_wrapped = _is_unknown_wrapper(self.rest)
         self.is_vouched_for = is_wrapped and source in _AT_THE_KEYBOARD
         """It looks like a machine's, but the host saw it typed."""
@@ -149,18 +155,23 @@ def is_all_typed(stored: str) -> bool:
 
 
 def _typed(text: str) -> str:
+    if _is_relayed(text):
+        return ""
     if _SKILL_FOLDER in text and _SKILL_ENDS in text:
         folder, _, below = text.rpartition(_SKILL_FOLDER)[2].partition("\n")
         name = folder.replace("\\", "/").rpartition("/")[2]
         text = f"/{name} {below.partition(_SKILL_ENDS)[2].strip()}".strip()
     if text in _ITS_PHRASES or text.startswith(_ITS_OPENINGS) or _is_notice(text):
         return ""
-    if text.startswith("<") and re.match(_opening(_RELAYED), text):
-        return ""
     # A bare /clear steers the host; only arguments say something about the work.
     if text.startswith("/") and re.fullmatch(r"/[\w:-]+", text):
         return ""
     return _take_blocks(text, _RELAYED)[0]
+
+
+def _is_relayed(text: str) -> bool:
+    is_wrapped = text.startswith("<") and re.match(_opening(_RELAYED), text)
+    return bool(is_wrapped) or text.startswith(_RELAYING)
 
 
 def _is_notice(text: str) -> bool:

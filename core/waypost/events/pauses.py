@@ -1,12 +1,13 @@
 """Times at which the operator had capture paused. They hold for a later import too."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
-from sqlmodel import Session
+from sqlmodel import Session, col, select
 
-from waypost.store.tables.decided import ProjectRow
+from waypost.refs import RefKind
+from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,30 @@ class Pause:
 
 
 def of_project(project: ProjectRow) -> list[Pause]:
+    return _read(project.pauses)
+
+
+def taken_back(db: Session, family: Sequence[int]) -> list[Pause]:
+    """Those that an undo or a restore removed. What was said while they stood is still private."""
+    query = select(ChangeRow.before, ChangeRow.after, OperationRow.at).where(
+        col(ChangeRow.ref).in_(map(RefKind.PROJECT.ref, family)),
+        ChangeRow.operation_id == OperationRow.id,
+    )
+    removed = []
+    for before, after, at in db.exec(query):
+        had, has = (_read((state or {}).get("pauses", ())) for state in (before, after))
+        kept = {(pause.session, pause.since) for pause in has}
+        gone = (pause for pause in had if (pause.session, pause.since) not in kept)
+        removed += [replace(pause, until=pause.until or at) for pause in gone]
+    return removed
+
+
+def _read(stored: Sequence[Sequence[str]]) -> list[Pause]:
     return [
         Pause(
             session, datetime.fromisoformat(since), datetime.fromisoformat(until) if until else None
         )
-        for session, since, until in project.pauses
+        for session, since, until in stored
     ]
 
 

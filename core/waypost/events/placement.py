@@ -50,6 +50,7 @@ class Placement:
         self._places: dict[tuple[str, str], Place] = {}
         self._excluded: dict[tuple[str, str], bool] = {}
         self._pauses: dict[int, list[pauses.Pause]] = {}
+        self._taken_back: dict[int, list[pauses.Pause]] = {}
         self._captured: dict[tuple[pauses.Pause, Place], Sequence[_Moment]] = {}
         self._over: set[tuple[pauses.Pause, Place]] = set()
         self._roots: dict[tuple[str, str], tuple[str, ...]] = {}
@@ -66,6 +67,8 @@ class Placement:
         # Of a message, only the folder counts: to mention a file is not to record it.
         arguments = draft.command or (draft.text if draft.type is EventType.TOOL_CALL else "")
         if self._excluded[name] or exclusion.covers_call(folder, draft.files, arguments):
+            return None
+        if draft.arguments and exclusion.covers_tool(folder, draft.tool, draft.arguments):
             return None
         if draft.type in EDITS or draft.type is EventType.FILE_READ:
             return draft  # its output is a file that is not excluded
@@ -84,12 +87,28 @@ class Placement:
             with self._workspace.store.read() as db:
                 family = identity.family(db, place.project_id)
                 self._pauses[place.project_id] = pauses.of_family(db, family)
+                self._taken_back[place.project_id] = pauses.taken_back(db, family)
         known = self._pauses[place.project_id]
         if live:
             now = self._workspace.clock()
             return any(pause.stops(draft.session, draft.at, now) for pause in known)
+        known = [*known, *self._taken_back[place.project_id]]
         covering = [pause for pause in known if pause.covers(draft.session, draft.at)]
         return any(not self._was_over(pause, draft, place) for pause in covering)
+
+    def is_paused_for_good(self, draft: Draft, place: Place) -> bool:
+        """Of a paused draft: whether a copy of it in a resumed session must be kept out too.
+
+        Only its key can do that, where the pause names the session and not the whole project.
+        """
+        now, project = self._workspace.clock(), place.project_id
+        return any(
+            pause.session
+            and (pause.until or now) <= now
+            and pause.covers(draft.session, draft.at)
+            and not self._captured.get((pause, place))
+            for pause in (*self._pauses[project], *self._taken_back[project])
+        )
 
     def _was_over(self, pause: pauses.Pause, draft: Draft, place: Place) -> bool:
         """A pause that was ended under a fast clock seems to go on, but hooks know better.
@@ -142,6 +161,9 @@ class Placement:
         folder = draft.folder
         checkout = checkout_of(folder) if folder else workspace.checkout
         project_id = workspace.project_id if self._pinned else workspace.project_of(checkout)
+        if not self._pinned:
+            with workspace.store.read() as db:
+                project_id = identity.earlier_project(db, checkout, draft.at) or project_id
         # Outside git the folder keeps its recorded spelling, which is how its files are named.
         root = (
             _AGENT_WORKTREE.split(folder)[0] if folder and not checkout.git_dir else checkout.root

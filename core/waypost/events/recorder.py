@@ -105,6 +105,7 @@ class Recorder:
         self._channel = channel
         self._pinned = pinned
         self._revive = revive
+        self._private: set[bytes] = set()
         self._opened: set[tuple[str, str]] = set()
         self._look()
 
@@ -140,9 +141,11 @@ class Recorder:
             # The slow part happens before the write, so other writers get their turn.
             fresh = self._with_openings(self._unseen(batch, is_guarded=not within))
             prepared = [ready for draft in fresh if (ready := self._prepare(draft, long_texts))]
-            if prepared:
+            if prepared or self._private:
                 with nullcontext(within) if within else store.write(self.generation) as db:
+                    tombstones.bury(db, self._private)
                     self._save(db, prepared, long_texts)
+                self._private.clear()
         except (OvertakenError, NoResultFound):
             if within or store.generation() == self.generation:
                 raise
@@ -195,6 +198,8 @@ class Recorder:
         place = self._placement.place(clean)
         if has_twins and not self._revive and self._placement.is_paused(clean, place, live=live):
             self.intake.paused += 1
+            if not live and self._placement.is_paused_for_good(clean, place):
+                self._private.add(tombstones.of_report(key))
             return None
         row = columns(clean, self._channel, self._placement.roots(clean, place), long_texts)
         return _Prepared(key, likeness, place, row, draft.echo)

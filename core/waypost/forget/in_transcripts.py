@@ -12,6 +12,7 @@ from sqlmodel import select
 from waypost.events import deduplicate, tombstones
 from waypost.events.vocabulary import Channel
 from waypost.events.workspace import Workspace
+from waypost.forget.copies import file_holds
 from waypost.forget.text_match import Needle
 from waypost.hook import cache
 from waypost.hosts import discovery
@@ -35,11 +36,19 @@ def marks_of_unread(workspace: Workspace, holds: Needle) -> set[bytes]:
     marks: set[bytes] = set()
     for one in found:
         try:
-            if read.get(str(one.path.resolve() / one.log.member)) != one.log.measure()[1]:
+            is_unread = read.get(str(one.path.resolve() / one.log.member)) != one.log.measure()[1]
+            if is_unread and _may_hold(one.path, holds):
                 marks.update(_marks(one.log, holds))
         except Exception:
             logger.debug("Reading %s failed", one.path, exc_info=True)
     return marks
+
+
+def _may_hold(path: Path, holds: Needle) -> bool:
+    """Searching a file's bytes is far quicker than parsing it."""
+    if not (holds.plain_part and path.suffix == ".jsonl"):
+        return True
+    return file_holds(path, Needle(holds.plain_part))
 
 
 def _marks(log: Log, holds: Needle) -> Iterator[bytes]:

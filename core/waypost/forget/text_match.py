@@ -1,6 +1,7 @@
 """The text that `forget --matching` looks for."""
 
 import json
+import re
 import unicodedata
 
 from waypost.errors import InputError
@@ -25,6 +26,9 @@ class Needle:
         }
         self._forms = {" ".join(form.casefold().split()) for form in spellings | escaped}
         self._cues = {max(form.split(), key=len) for form in self._forms}
+        runs = re.findall(f"[a-z0-9]{{{SHORTEST_MATCH},}}", text.lower())
+        self.plain_part = max(runs, key=len, default="")
+        """A part of it that no escaping changes, if it has one."""
 
     def __call__(self, *values: object) -> bool:
         """Whether any of these holds it: texts, or lists and mappings of texts."""

@@ -114,7 +114,7 @@ class ProjectCache:
 
     def _load(self, *, asking_git: bool = True) -> None:
         own = self._read(self.key, WATCH)
-        stamp, *known_by = (own and own.get("checkout")) or ("", "", "")
+        stamp, *known_by = (own and own.get("checkout")) or ("",) * 4
         self._has_changed = bool(own) and stamp != self._checkout.stamp
         self._is_ours = bool(own)
         if self._has_changed and asking_git:

@@ -64,7 +64,7 @@ class Caches:
         current = {}
         for place in places:
             there, key = Checkout.of_repository(place.path), _key(place.path)
-            current[key] = [stamp := there.stamp, place.remote, place.root_commit]
+            current[key] = [stamp := there.stamp, place.remote, place.root_commit, place.birth]
             if current[key] != reviewed.get(key) and stamp != "gone":
                 with store.read() as db:
                     is_as_it_was = identity.project_seen_at(db, there)
@@ -72,7 +72,9 @@ class Caches:
                     found = identity.fingerprint(there)
                     with store.write() as db:
                         row = identity.review(db, found)
-                        current[key] = [stamp, row.remote, row.root_commit] if row else []
+                        current[key] = (
+                            [stamp, row.remote, row.root_commit, row.birth] if row else []
+                        )
         if current != reviewed:
             with suppress(OSError):  # the hook then asks git itself
                 write_json(self._reviewed, current)

@@ -16,7 +16,7 @@ from waypost.events import pauses
 from waypost.events.coordinator import Coordinator
 from waypost.events.journal import Author
 from waypost.events.jsonl import Json
-from waypost.events.model import Draft, Event
+from waypost.events.model import Event
 from waypost.events.pauses import Pause
 from waypost.events.placement import checkout_of
 from waypost.events.queries import EventFilter
@@ -78,11 +78,12 @@ class Capture:
         recorder = Recorder(self._workspace, Channel.HOOK, pinned=False)
         waiting = self._spool.pending()
         while True:
-            # A transcript waits for the last records, or it would be first with their events.
-            records = self._take(waiting)
-            self._take_in(recorder, records, None if waiting else transcripts)
+            self._take_in(recorder, self._take(waiting))
             if not waiting:
-                return recorder.intake.events
+                break
+        if folders := self._catch_up.read(transcripts):
+            self._follow(folders)
+        return recorder.intake.events
 
     def waiting(self) -> int:
         """How many records of any project are in the spool."""
@@ -208,38 +209,35 @@ class Capture:
                 records[path] = read_json(path)
         return records
 
-    def _take_in(self, recorder: Recorder, records: dict[str, Json], when: When | None) -> None:
+    def _take_in(self, recorder: Recorder, records: dict[str, Json]) -> None:
         """A record that cannot be stored is set aside, or it would stop every command for good."""
         try:
-            drafts = [draft for record in records.values() for draft in drafts_of(record)]
-            recorder.append(drafts)
+            recorder.append([draft for record in records.values() for draft in drafts_of(record)])
         except (StoreError, OSError, MemoryError):
             raise  # no fault of a record's
         except Exception:
             logger.debug("A record in the spool cannot be stored", exc_info=True)
             if len(each := [*records.items()]) > 1:
-                self._take_in(recorder, dict(each[: len(each) // 2]), None)
-                self._take_in(recorder, dict(each[len(each) // 2 :]), when)
+                self._take_in(recorder, dict(each[: len(each) // 2]))
+                self._take_in(recorder, dict(each[len(each) // 2 :]))
                 return
             with suppress(OSError):  # it is gone, or it waits for room on the disk
                 self._spool.set_aside(*records)
-            drafts, records = [], {}
-        self._catch_up.follow(records.values(), when)
-        self._follow(drafts, [record for record in records.values() if calls_for_one(record)])
+            records = {}
+        exclusion = self._workspace.exclusion
+        admitted = [r for r in records.values() if not exclusion.covers_folder(r["folder"])]
+        for folder in {r["folder"] for r in admitted if r["moment"] == dialect.START}:
+            self._workspace.project_of(checkout_of(folder))  # a resumed session may have moved
+        folders = [*(record["folder"] for record in admitted), *self._catch_up.note(admitted)]
+        self._follow(folders, [record for record in admitted if calls_for_one(record)])
         for path in records:
             remove(path)
 
-    def _follow(self, drafts: Sequence[Draft], occasions: Sequence[Json]) -> None:
-        """Bring all that depends on these events up to date."""
-        exclusion = self._workspace.exclusion
-        drafts = [draft for draft in drafts if not exclusion.covers_folder(draft.folder)]
-        occasions = [each for each in occasions if not exclusion.covers_folder(each["folder"])]
-        checkouts = {folder: checkout_of(folder) for folder in {d.folder for d in drafts}}
-        for folder in {d.folder for d in drafts if d.type is EventType.SESSION_START}:
-            self._workspace.project_of(checkouts[folder])  # a resumed session may have moved
+    def _follow(self, folders: Sequence[str], occasions: Sequence[Json] = ()) -> None:
+        """Bring all that depends on new events in these folders up to date."""
         self._caches.review()
         self._coordinator.catch_up()
-        roots = {checkout.root: checkout for checkout in checkouts.values()}
+        roots = {checkout.root: checkout for checkout in map(checkout_of, {*folders})}
         places = [self._workspace.at(checkout) for checkout in roots.values()]
         for place in places:
             follow_policy(place)

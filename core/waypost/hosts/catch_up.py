@@ -5,8 +5,10 @@ A power cut, a full disk or a hook that gave up loses a report; some moments hav
 
 import json
 import logging
+import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from enum import Enum, auto
 from pathlib import Path
 
@@ -20,7 +22,8 @@ from waypost.hosts.importer import Transcripts
 
 _BYTES_A_SECOND = 200_000
 """A transcript is read from its start, so a long one is read less often: 2% of a core or so."""
-_KEPT_SECONDS = 30 * 86_400
+_SHORT = 3_000_000
+_IDLE_SECONDS, _KEPT_SECONDS = 3600, 30 * 86_400
 _AT_REST = (dialect.REPLY, dialect.END)
 _OF_THE_SESSION = (dialect.START, dialect.PROMPT, dialect.AFTER_TOOL, *_AT_REST)
 
@@ -32,6 +35,8 @@ class When(Enum):
 
     AFTER_A_TURN = auto()
     IF_CHEAP = auto()
+    IF_SHORT = auto()
+    """At once, unless that would keep a starting session waiting for its brief."""
     NOW = auto()
 
 
@@ -40,50 +45,78 @@ class CatchUp:
         self._data = str(data)
         self._transcripts = transcripts
 
-    def follow(self, records: Iterable[Json], when: When | None) -> None:
-        """Note the transcripts of these records' sessions, and read those of any that are due."""
+    def note(self, records: Iterable[Json]) -> list[str]:
+        """Note these records' transcripts. Where a session starts, read what its brief may need.
+
+        Returns the folders of the sessions that were read.
+        """
         own = [record for record in records if record["moment"] in _OF_THE_SESSION]
         latest = {(r["host"], r["session"], r["thread"], r.get("transcript")): r for r in own}
-        if when and any(record["moment"] in (dialect.START, dialect.END) for record in own):
-            when = When.NOW  # a brief or a checkpoint is about to be made
-        try:
+        with _carrying_on():
             for record in latest.values():
                 self._note(record)
-            if when:
-                for file, note in cache.notes(self._data).items():
-                    self._read_if_due(file, note, when)
-        except OSError as error:
-            logger.warning("The transcripts of live sessions were not read: %s", error)
+        starting = {_project_of(record) for record in own if record["moment"] == dialect.START}
+        return [folder for project in starting for folder in self.read(When.IF_SHORT, project)]
+
+    def read(self, when: When, project: str = "") -> list[str]:
+        """Those that are due. Returns the folders of the sessions that had changed."""
+        folders = []
+        for file, note in cache.notes(self._data, project).items():
+            with _carrying_on():
+                folders += [note["folder"]] * self._read_if_due(file, note, when)
+        return folders
 
     def _note(self, record: Json) -> None:
         moment, given = record["moment"], record.get("transcript", "")
         member = "" if given else record["thread"] or record["session"]
-        project = short_key(checkout_of(record["folder"]).repository)
-        file = cache.note_file(self._data, project, given or f"{record['host']} {member}")
+        name = given or f"{record['host']} {member}"
+        file = cache.note_file(self._data, _project_of(record), name)
         known = read_json(file)
         if path := given or (known["path"] if known else _in_usual_place(record["host"], member)):
-            new = {"session": record["session"], "path": path, "member": member}
-            unread = {"version": "", "read_at": time.time(), "bytes": 0}
+            new = {"session": record["session"], "folder": record["folder"], "path": path}
+            unread = {"member": member, "version": "", "read_at": time.time(), "bytes": 0}
             state = {"at_rest": moment in _AT_REST, "ended": moment == dialect.END}
             if (note := (known or new | unread) | state) != known:
                 _save(file, note)
 
-    def _read_if_due(self, file: str, note: Json, when: When) -> None:
+    def _read_if_due(self, file: str, note: Json, when: When) -> bool:
         version, waited = cache.version_of(note["path"]), abs(time.time() - note["read_at"])
         if version in ("", note["version"]):
             if waited > _KEPT_SECONDS:
                 remove(file)
-            return
-        is_cheap = waited * _BYTES_A_SECOND >= note["bytes"]
-        if when is When.NOW or (is_cheap and (note["at_rest"] or when is When.IF_CHEAP)):
-            path = Path(note["path"])
-            # Claude Code and Gemini CLI keep subagents' transcripts in the session's own folder.
-            beside = [f for f in path.parent.iterdir() if f.name == note["session"] and f.is_dir()]
-            size = self._transcripts.read_again([path, *beside], note["member"])
-            if size or not note["ended"]:
-                _save(file, note | {"version": version, "read_at": time.time(), "bytes": size})
-            else:
-                remove(file)  # its database changes with every other session
+            return False
+        if not _is_due(note, when, waited):
+            return False
+        path = Path(note["path"])
+        # Claude Code and Gemini CLI keep subagents' transcripts in the session's own folder.
+        beside = [f for f in path.parent.iterdir() if f.name == note["session"] and f.is_dir()]
+        size = self._transcripts.read_again([path, *beside], note["member"])
+        if size or not note["member"]:
+            _save(file, note | {"version": version, "read_at": time.time(), "bytes": size})
+        elif note["at_rest"] or waited > _IDLE_SECONDS:
+            remove(file)  # its database changes with every other session
+        return size > 0
+
+
+def _is_due(note: Json, when: When, waited: float) -> bool:
+    if when is When.IF_SHORT:
+        return (note["bytes"] if note["member"] else os.path.getsize(note["path"])) < _SHORT
+    is_cheap = waited * _BYTES_A_SECOND >= note["bytes"]
+    is_quiet = note["at_rest"] or when is When.IF_CHEAP
+    # One that a power cut stopped in the middle of a turn never comes to rest.
+    return when is When.NOW or note["ended"] or (is_cheap and (is_quiet or waited > _IDLE_SECONDS))
+
+
+def _project_of(record: Json) -> str:
+    return short_key(checkout_of(record["folder"]).repository)
+
+
+@contextmanager
+def _carrying_on() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        logger.warning("The transcript of a live session was not read: %s", error)
 
 
 def _in_usual_place(host: str, name: str) -> str:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from datetime import datetime
 
-from sqlmodel import Session, col, select, update
+from sqlmodel import Session, col, func, select, update
 
 from waypost.checkout import Checkout
 from waypost.fingerprint import Fingerprint as Fingerprint
@@ -15,6 +16,8 @@ from waypost.store.tables.derived import ConsumerRow
 from waypost.store.tables.evidence import CheckoutRow, EventRow, SessionRow
 from waypost.store.tables.work import CheckpointRow
 
+_REPLACED = " (replaced, p"
+
 
 def project_seen_at(db: Session, checkout: Checkout) -> int | None:
     """The quick answer, for a repository that is where it was and just as it was."""
@@ -22,11 +25,19 @@ def project_seen_at(db: Session, checkout: Checkout) -> int | None:
     if row is None:
         return None
     if not checkout.git_dir:
-        return row.project_id if is_still(checkout, row.remote, row.root_commit) else None
+        return row.project_id if is_still(checkout, *_marks(row)) else None
     # Finding the first commit walks the whole history, so a remote is asked for first.
-    if row.remote and row.root_commit:
+    if row.remote and row.root_commit and row.birth:
         return row.project_id if origin(checkout) == row.remote else None
-    return row.project_id if fingerprint(checkout) == _as_seen(row) else None
+    return row.project_id if _marks(fingerprint(checkout)) == _marks(row) else None
+
+
+def earlier_project(db: Session, checkout: Checkout, at: datetime) -> int | None:
+    """The one that stood at this path, for what happened before the present clone was made."""
+    if not (checkout.git_dir and at.timestamp() < checkout.cloned_at):
+        return None
+    was_here = col(CheckoutRow.path).startswith(checkout.repository + _REPLACED, autoescape=True)
+    return db.exec(select(func.max(CheckoutRow.project_id)).where(was_here)).one()
 
 
 def recognise(db: Session, found: Fingerprint) -> int | None:
@@ -55,7 +66,7 @@ def review(db: Session, found: Fingerprint) -> CheckoutRow | None:
         return None
     if not _stayed_in_place(row, found):
         # The repository that was here may turn up elsewhere, and should be known again.
-        earlier = f"{row.path} (replaced, p{row.project_id})"
+        earlier = f"{row.path}{_REPLACED}{row.project_id})"
         db.merge(CheckoutRow.model_validate(row.model_dump() | {"path": earlier}))
         db.delete(row)
         db.flush()
@@ -63,7 +74,10 @@ def review(db: Session, found: Fingerprint) -> CheckoutRow | None:
     if found.root_commit or found.remote:  # otherwise git may just have failed to say
         if left_behind := _clones_left_behind(db, row, found.remote):
             _part(db, [row], left_behind)
+        if found.remote != usual_spelling(row.remote):
+            _rejoin(db, row, found)
         row.remote, row.root_commit = found.remote, found.root_commit or row.root_commit
+        row.birth = found.birth
     return row
 
 
@@ -91,7 +105,7 @@ def _stayed_in_place(row: CheckoutRow, found: Fingerprint) -> bool:
     there = Checkout.of_repository(found.path)
     if there.stamp == "gone":
         return len({row.root_commit, found.root_commit} - {""}) < 2
-    return all(is_still(there, each.remote, each.root_commit) for each in (row, found))
+    return all(is_still(there, *_marks(each)) for each in (row, found))
 
 
 def _shares_a_remote(row: CheckoutRow, found: Fingerprint) -> bool:
@@ -155,9 +169,18 @@ def _part(db: Session, *sides: Sequence[CheckoutRow]) -> None:
     generation.renew(db)
 
 
+def _rejoin(db: Session, row: CheckoutRow, found: Fingerprint) -> None:
+    """Clones of a renamed repository, which were parted as they took its new address one by one."""
+    others = select(CheckoutRow).where(CheckoutRow.root_commit == found.root_commit)
+    for other in db.exec(others).all():
+        first, last = sorted(family(db, each.project_id)[0] for each in (row, other))
+        if first != last and _shares_a_remote(other, found):
+            db.get_one(ProjectRow, last).merged_into = first
+
+
 def _is_there(row: CheckoutRow) -> bool:
     there = Checkout.of_repository(row.path)
-    return bool(there.git_dir) and is_still(there, row.remote, row.root_commit)
+    return bool(there.git_dir) and is_still(there, *_marks(row))
 
 
 def _remote_now(row: CheckoutRow) -> str:
@@ -166,8 +189,8 @@ def _remote_now(row: CheckoutRow) -> str:
     return origin(Checkout.of_repository(row.path)) if is_there else usual_spelling(row.remote)
 
 
-def _as_seen(row: CheckoutRow) -> Fingerprint:
-    return Fingerprint(row.path, row.remote, row.root_commit)
+def _marks(seen: CheckoutRow | Fingerprint) -> tuple[str, str, str]:
+    return seen.remote, seen.root_commit, seen.birth
 
 
 def _new_project(db: Session, path: str) -> ProjectRow:

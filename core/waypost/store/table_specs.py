@@ -94,7 +94,7 @@ HOLDINGS = (
     Holding(
         decided.ProjectRow, RefKind.PROJECT, numbers={"merged_into": "project"}, codes="injection"
     ),
-    Holding(evidence.CheckoutRow, codes="root_commit", folders="path remote"),
+    Holding(evidence.CheckoutRow, codes="root_commit birth", folders="path remote"),
     Holding(evidence.ImportRow, RefKind.IMPORT),
     Holding(evidence.TranscriptRow, same="path", codes="fingerprint"),
     Holding(evidence.SessionRow, RefKind.SESSION, "project_id host name", folders="folder"),

@@ -55,6 +55,8 @@ def _for_powershell(word: str) -> str:
 
 
 def words_of(shell_line: str) -> list[str]:
+    if shell_line.startswith("& "):
+        shell_line = shell_line.replace("''", "'\"'\"'")  # from PowerShell's quoting to the shell's
     try:
         return shlex.split(shell_line.removeprefix("& ").removesuffix(NEVER_FAILS))
     except ValueError:

@@ -22,6 +22,7 @@ class CheckoutRow(Row, table=True):
     project_id: int = owner("project", index=True)
     remote: str = ""
     root_commit: str = ""
+    birth: str = ""
 
 
 class SessionRow(Row, table=True):

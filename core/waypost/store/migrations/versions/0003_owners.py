@@ -53,6 +53,7 @@ def upgrade() -> None:
     op.add_column("tombstone", sa.Column("until", sa.BigInteger(), nullable=True))
     op.create_index("ix_tombstone_until", "tombstone", ["until"])
     op.add_column("operation", sa.Column("machine", sa.String(), nullable=False, server_default=""))
+    op.add_column("checkout", sa.Column("birth", sa.String(), nullable=False, server_default=""))
     op.drop_index("ix_page_path", "page")
     op.create_index("ix_page_path", "page", ["path"], postgresql_using="hash")
     op.create_index("ix_page_place_id", "page", ["place_id"])
