@@ -2,6 +2,8 @@
 
 import json
 
+from waypost.hosts.opencode.transform import answer
+
 
 def user(text):
     return {"role": "user", "content": text}
@@ -28,6 +30,12 @@ def chatter(count, start=0):
         for n in range(start, start + count)
         for message in used("bash", f"row {n} is as it was\n" * 40, command=f"./list {n}")
     ]
+
+
+def sent_by_opencode(wp, repo, messages, limit):
+    wp.configure("context.opencode_limit", limit)
+    payload = json.loads(json.dumps({"session_id": "s", "cwd": str(repo), "messages": messages}))
+    return answer(payload, str(wp.home.data), str(wp.home.config))["hookSpecificOutput"]["messages"]
 
 
 def text_of(result):

@@ -116,3 +116,11 @@ def test_a_failure_is_known_by_an_exit_code_in_json():
     failed = json.dumps({"output": said, "metadata": {"exit_code": 3}})
     result = compact([user("go"), *used("shell", failed, command="./sync"), *chatter(30)], 700)
     assert "open error: Datenbank gesperrt" in text_of(result)
+
+
+def test_the_errors_in_a_log_that_a_command_only_showed_are_kept_too():
+    said = [f"(fail) cart > the total of a {word} is rounded" for word in lettered(16)]
+    log = "\n".join((*["setting up"] * 200, *said, "16 fail"))
+    shown = used("bash", log, command="gh run view 7 --log-failed | tail -300")
+    result = compact([user("go"), *shown, *chatter(30)], 1000)
+    assert [line for line in said if line not in text_of(result)] == []

@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from tests.compaction.talk import agent, chatter, text_of, used, user
-from tests.compaction.test_command import transform
+from tests.compaction.talk import agent, chatter, sent_by_opencode, text_of, used, user
 from tests.support import ClaudeSession, bytes_under
 from waypost import CompactOptions, Conversation, InputError, compact, read_conversation
 
@@ -39,14 +38,6 @@ def test_arguments_that_are_nested_too_deep_are_taken_as_text(wp):
     call, answer = used("write", "ok")
     call["tool_calls"][0]["function"]["arguments"] = f'{{"file_path": "a", "content": {DEEP}}}'
     assert wp.context.compact(Conversation([user("go"), call, answer]), CompactOptions(300)).fits
-
-
-def test_a_deep_field_does_not_stop_opencodes_compaction(wp, repo):
-    wp.configure("context.opencode_limit", 900)
-    deep = json.loads("[" * 500 + "]" * 500)
-    go, long = ([{"type": "text", "text": text}] for text in ("Go", "ab " * 2000))
-    sent = transform(repo, [user(go), agent(long), user(go) | {"more": deep}, agent(go)])
-    assert sent["messages"][-2:] == [{"at": 2}, {"at": 3}]
 
 
 def test_a_file_in_another_encoding_is_named(cli, tmp_path):
@@ -113,4 +104,18 @@ def test_what_a_call_read_of_an_excluded_file_is_not_stored(wp, home):
     stored = f"{text_of(result)} {[wp.show(piece.ref) for piece in result.removed]}"
     assert "row 0 is" in stored
     assert not any(word in stored for word in ("quokkaTool", "plans.txt"))
+    assert b"quokkaTool" not in bytes_under(home)
+
+
+def test_opencodes_live_compaction_stores_nothing_of_an_excluded_file(wp, repo, home):
+    wp.configure("capture.exclude", ["*.sql"])
+    call = {"type": "tool-call", "id": "c", "name": "read", "input": {"filePath": "dump.sql"}}
+    result = {"type": "tool-result", "id": "c", "result": {"value": "quokkaTool\n" * 900}}
+    go = [{"type": "text", "text": "Go"}]
+    talk = [user(go), agent([call]), {"role": "tool", "content": [result]}, agent(go), user(go)]
+    assert sent_by_opencode(wp, repo, talk, 900)[-1] == {"at": 4}
+    (run,) = wp.context.runs()
+    stored = str([wp.show(piece.ref) for piece in wp.context.removed(run.ref)])
+    assert "excluded path" in stored
+    assert not any(word in stored for word in ("quokkaTool", "dump.sql"))
     assert b"quokkaTool" not in bytes_under(home)

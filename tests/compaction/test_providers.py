@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from tests.compaction.talk import agent, chatter, text_of, user
-from tests.compaction.test_command import transform
+from tests.compaction.talk import agent, chatter, sent_by_opencode, text_of, user
 from tests.compaction.test_library import STRATEGIES
 from tests.compaction.test_shapes import IMAGE, step
 from waypost import CompactOptions, Conversation, InputError, compact, in_openai_format
@@ -77,8 +76,7 @@ def test_opencode_is_not_sent_signed_thinking_after_an_edit(wp, repo, version):
     other = {"type": "reasoning", "text": "", key: {"openai": {"reasoningEncryptedContent": "x"}}}
     asked, long, short = ({"type": "text", "text": text} for text in ("Go", "ab " * 2000, "Done"))
     old = [message("user", asked), message("assistant", signed, long), message("user", asked)]
-    wp.configure("context.opencode_limit", 900)
-    sent = transform(repo, [*old, message("assistant", signed, other, short)])["messages"]
+    sent = sent_by_opencode(wp, repo, [*old, message("assistant", signed, other, short)], 900)
     expected = json.loads(json.dumps(message("assistant", other, short)))
     assert sent[-1] == {"at": 3, "message": expected}
 

@@ -34,8 +34,8 @@ def cost_of(text: str) -> float:
 
 
 def errors_cost(survey: Survey) -> float:
-    """Of saying each open error once."""
-    shapes = {_shape(line) for index in survey.open_errors for line in survey.errors[index]}
+    """Of saying each unsettled error once."""
+    shapes = {_shape(line) for index in survey.unsettled for line in survey.errors[index]}
     return sum(map(cost_of, shapes))
 
 
@@ -92,7 +92,7 @@ class Digest:
         self._add_errors(survey.open_errors, whole * 0.2, most=3)
         self._add(self._attempts(), whole * 0.08)
         self._add(survey.decisions(), whole * 0.15)
-        self._add_errors(survey.open_errors, whole * 0.25)
+        self._add_errors(survey.unsettled, whole * 0.25)
         self._add_errors(survey.errors, whole * 0.15)
         self._add(self._conclusions(), whole * 0.07)
         self._add(self._calls(), whole * 0.12)

@@ -116,6 +116,14 @@ class Survey:
                 found[index] = error_lines(self.text(index), failed=failed)
         return found
 
+    @cached_property
+    def unsettled(self) -> list[int]:
+        """The open errors, then the logs of failures elsewhere that a command showed, as of CI."""
+        shown = (i for i, lines in self.errors.items() if lines and i not in self.failures)
+        texts = ((index, self.text(index)) for index in shown if index not in self.stale)
+        logs = (index for index, text in texts if reports_failure(text) or signatures(text))
+        return [*self.open_errors, *logs]
+
     def sentences(self, index: int) -> list[str]:
         return [s for s in _SENTENCE_END.split(self._parts[index].text) if s.strip()]
 
