@@ -68,7 +68,7 @@ def _logged_exit_code(transcript: str, report: Report) -> int | None:
 def _exit_code_in(line: bytes) -> int | None:
     try:
         payload = as_object(as_object(json.loads(line)).get("payload"))
-    except ValueError:
+    except (ValueError, RecursionError):
         return None  # cut off by the start of the tail, or still being written
     code = (as_object(payload.get("item")) or payload).get("exit_code")
     return code if isinstance(code, int) else unwrap(first_text(payload, "output"))[0]

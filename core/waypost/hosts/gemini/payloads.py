@@ -86,7 +86,7 @@ def _last_reply(turn: str, transcript: str) -> str:
             stream.seek(max(os.fstat(stream.fileno()).st_size - _TAIL - 6 * len(turn), 0))
             tail = stream.read().decode("utf-8", "replace")
         last = json.JSONDecoder().raw_decode(tail.rpartition('"content":')[2].lstrip())[0]
-    except (OSError, ValueError):
+    except (OSError, ValueError, RecursionError):
         return turn
     reply = last.strip() if isinstance(last, str) else ""
     return reply if reply and turn.rstrip().endswith(reply) else turn

@@ -35,7 +35,7 @@ def _registered(project: Path, project_hash: str) -> str:
     with suppress(OSError):
         if marked := text_of(project / ".project_root").strip():
             return marked
-    with suppress(OSError, ValueError):
+    with suppress(OSError, ValueError, RecursionError):
         registry = as_object(json.loads(text_of(project.parent.parent / "projects.json")))
         for folder, name in as_object(registry.get("projects")).items():
             if name == project.name or folder_hash(folder) == project_hash:
