@@ -61,7 +61,9 @@ def test_redaction_settings_apply_to_what_is_recorded_next(wp):
 
 def test_the_manual_lists_every_setting():
     manual = (Path(__file__).parents[1] / "docs" / "settings.md").read_text(encoding="utf-8")
-    assert re.findall(r"(?m)^\| `(\w+\.\w+)` ", manual.partition("\n## ")[0]) == list(Settings().flat())
+    assert re.findall(r"(?m)^\| `(\w+\.\w+)` ", manual.partition("\n## ")[0]) == list(
+        Settings().flat()
+    )
 
 
 def test_hooks_read_a_number_in_quotes_as_commands_do(wp, repo, home):

@@ -1,12 +1,16 @@
 """What each host's `install.py` provides."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from waypost.hosts.install.launcher import Launcher
-from waypost.hosts.install.parts import Part
+if TYPE_CHECKING:  # every command loads this file, and `parts` is slow to load
+    from waypost.hosts.install.launcher import Launcher
+    from waypost.hosts.install.parts import Part
 
 HOOK_SECONDS = 10
 

@@ -51,7 +51,8 @@ class PageRow(Decided, table=True):
 
     __tablename__ = "page"
     # PostgreSQL's usual index takes no value over 2.7 kB, and a path may be longer.
-    __table_args__ = (Index("ix_page_path", "path", postgresql_using="hash"), NEVER_RENUMBERED)
+    # On PostgreSQL the migration makes it a hash index. To say so here would load that dialect.
+    __table_args__ = (Index("ix_page_path", "path"), NEVER_RENUMBERED)
     ref_kind = RefKind.PAGE
 
     place_id: int = big(index=True)
