@@ -321,16 +321,32 @@ def test_no_surroundings_let_a_key_through(before, after):
     assert GITHUB not in redactor.text(f"{before} {GITHUB} {after}")
 
 
-def test_harmless_text_costs_no_regex_and_no_heavy_import():
+@pytest.mark.parametrize(
+    "output",
+    [
+        "12 files changed",
+        "(pass) rounds totals [0.12ms]\n 41 pass\n 0 fail\nSee https://example.com/docs",
+        "for key in session.keys():\n    token = lexer.next_token(key)",
+    ],
+)
+def test_harmless_text_costs_no_regex_and_no_heavy_import(output):
     script = (
         "import json, sys; before = set(sys.modules)\n"
         "from waypost.redaction import patterns, redactor\n"
-        "redactor.Redactor().body('12 files changed', command='git status')\n"
+        "redactor.Redactor().body(sys.argv[1], command='git status')\n"
         "print(patterns.regex.cache_info().currsize,"
         " *(name for name in set(sys.modules) - before if not name.startswith('waypost')))"
     )
-    output = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert set(output.split()) <= {"0", "__future__"}
+    loaded = subprocess.check_output([sys.executable, "-c", script, output], text=True)
+    assert set(loaded.split()) <= {"0", "__future__"}
+
+
+def test_a_secret_is_found_in_a_long_text_inside_a_string():
+    lines = ["An ordinary line of a log."] * 60
+    inner = "\n".join([*lines, "DB_PASSWORD=otter42", *lines])
+    result = json.loads(redactor.text(json.dumps({"log": inner, "api_secret": inner})))
+    assert result["log"] == inner.replace("otter42", "[redacted:password]")
+    assert "otter42" not in result["api_secret"]
 
 
 def test_real_tool_output_is_almost_never_touched(real_data):

@@ -16,12 +16,13 @@ from waypost.redaction.names import (
     PIN,
     POSSIBLE,
     SECRET,
+    SHORT_PASSWORDS,
     TOKEN,
     Mention,
     suspicion,
     words_of,
 )
-from waypost.redaction.patterns import ANY, MIXED, STRONG, regex, vocabulary
+from waypost.redaction.patterns import MIXED, STRONG, regex, vocabulary
 from waypost.redaction.values import SAMPLE, is_mixed, is_random
 
 TYPE_CHECKING = False
@@ -54,6 +55,8 @@ _PROSE = vocabulary(
     " continue proceed login access match complete finish unlock enable verify confirm"
     " falsch richtig abgelaufen incorrecta incorrecto incorreta inválida obligatoria requis"
 )
+# "super-secret-key" and "my_password" are lazy secrets, where "saved_token" is a name.
+_BOASTS = vocabulary("my super very top secret strong secure insecure dev test admin root change")
 _COPULA = "is|was|to|es|ist|lautet|est|é|è|это|jest|är|er"
 _LINK = (
     r"(?:[\"'`]\]?|\*\*|\])?(?:"
@@ -65,7 +68,8 @@ _LINK = (
     r"(?=[^<\n]{1,200}(?:</|\]\]))"
     r"|(?P<prose>(?: (?:for|of|on|to|de|del|da|do|du|für|от|для)(?: [^\s,:]{1,30}){1,4}?)?"
     rf"(?: (?:{_COPULA}|(?:has been |was |is )?(?:set|changed|reset) to|[—–])"
-    r"(?: now| still| just)?:? |'s | ?(?:是|为|為|は|는|은|改成|改为)[:：]? ?))"
+    r"(?: now| still| just)?:? |'s |,? (?:just )?(?:type|enter|use|try) (?=\S*-\S*-)"
+    r"| ?(?:是|为|為|は|는|은|改成|改为)[:：]? ?))"
     r"|(?P<comma>(?<=[\"'])(?:\)? ?(?:\|\||\?\?|or|\?:)|,) ?(?=[\"'])| (?:\|\||\?\?) (?=[\"'])"
     r"|[\"']?\)?(?:\.(?:fill|type|send_keys|sendKeys|setValue))?\((?=[bru@]?[\"']))"
     r"|(?P<space>[ \t]{1,40})"
@@ -79,12 +83,10 @@ _BARE_VALUE = (
     r"|[&;,](?![\w.-]{1,40}(?: \w{1,12})?[=:])(?=[\w!@#$%*])|<(?![/a-z]+[ >/]))++"
 )
 _NO_NAME = r"\? [\"']$|arn:aws\S*$"  # ok ? 'pass' : 'fail'; arn:…:secret:shop
-_WHOLE_WORD = r"[!#-&(-\[\]-_a-~]{8,64}(?<![.,;)])(?=[.,;)]?(?:\s|$))"
 _VARIABLE = (
     r"[a-z_]*(?i:token|key|secret)\d$"
     r"|[a-z_][A-Za-z_]*\d*(?:_password|_token|_key|_secret|Password|Token)$"
 )
-_SHORT_NAMES = ("pass", "pw", "pwd")
 _CAMEL = r"[a-z]*(?:[A-Z]{1,4}[a-z]{2,})+[A-Z]{0,4}$"
 # A name that is itself the value of a label, with the secret under `value` beside it.
 _LABELLED = (
@@ -108,7 +110,8 @@ def is_secret_literal(kind: str, value: str, name: str = "") -> bool:
     if values.is_phrase(value) and kind in (PASSWORD, SECRET, TOKEN):
         return not name.lower().endswith("key") or kind == SECRET
     if is_random(value):
-        return kind != POSSIBLE or not values.is_id(value)
+        is_package = kind == ACCESS and name[:1].isupper() and len(words_of(name)) > 1
+        return not (values.is_id(value) and (kind == POSSIBLE or (is_package and name.isalpha())))
     if kind in (PASSWORD, SECRET):
         return len(value) > (2 if kind == PASSWORD else 3) and not _is_label(kind, value, name)
     if kind == TOKEN:
@@ -117,8 +120,8 @@ def is_secret_literal(kind: str, value: str, name: str = "") -> bool:
         )
         is_key = regex(named).match(value)
         is_number = value.isdigit() and len(value) >= 12
-        is_short = name.lower() in _SHORT_NAMES and not _is_inflected(value)
-        is_word = is_short and regex(r"[A-Za-z-]{8,}$").match(value)
+        is_short = name.lower() in SHORT_PASSWORDS and not _is_inflected(value)
+        is_word = is_short and regex(r"[A-Za-z][a-z-]{7,}$").match(value)
         return bool(is_number or is_word) or (is_mixed(value) and not (is_key or _is_dotted(value)))
     if len(value) >= 20 and regex(r"(?i)(?=\w*(?:secret|key\d))[a-z\d_]+$").match(value):
         return len(words_of(value)) >= 5  # ThisIsMySuperSecretKey
@@ -138,20 +141,33 @@ def _is_label(kind: str, value: str, name: str) -> bool:
         return True  # the bare word, in any language
     if " " in value and not is_mixed(value):
         words = value.lower().strip(".!?:").split()
+        if name.startswith("-"):  # a program is given no message by such a flag
+            return any(map(suspicion, words))
         is_sentence = not _PROSE.isdisjoint(words) or any(map(suspicion, [value, *words]))
         return is_sentence or (value[0].isupper() and not value.istitle()) or "|" in value
     if regex(r"(?:[a-z_]+(?::[\w,]+)?\|)+[a-z_]").match(value):
         return True  # required|min:8
-    if is_mixed(value) or value.isdigit():
-        return False
+    return not (is_mixed(value) or value.isdigit()) and _is_a_name(kind, value, name)
+
+
+def _is_a_name(kind: str, value: str, name: str) -> bool:
     words = words_of(value)
     if {*words} <= {*words_of(name)} and words[-1:] == words_of(name)[-1:]:
         return True
+    if len(words) > 1 and {*words_of(name)[-1:]} & {*words} and _BOASTS.isdisjoint(words):
+        return True  # the name under which it is kept, or that of its field
     if _is_dotted(value):
         return kind != PASSWORD or any(map(suspicion, words))
     if regex(r"[A-Z]+(?:_[A-Z]+)+$|[#.\[][a-z]").match(value) or suspicion(value.title()) == kind:
         return not (len(words) > 1 and value.islower() and {*words} - {*words_of(name), "x"})
-    return bool(words) and words[-1] in ("credentials", "creds", "secrets", "tls", "password")
+    return bool(words) and words[-1] in (
+        "credentials",
+        "creds",
+        "secrets",
+        "tls",
+        "password",
+        "pass",
+    )
 
 
 def _is_secret_word(mention: Mention, syntax: str, value: str, after: str) -> bool:
@@ -180,7 +196,7 @@ def _is_plain_secret(mention: Mention, syntax: str, value: str, after: str) -> b
     """A word without digits is a secret only where neither code nor prose would put it."""
     name, ends_line = mention.name, after.strip(" ")[:1] in ("", "\n", "\r", "#", '"', "'", "\\")
     if syntax == _SAID:
-        return mention.kind == PASSWORD and _is_last_word(value, after)
+        return (mention.kind == PASSWORD or name.lower() == "pw") and _is_last_word(value, after)
     if syntax == _LOOSE or after[:1] in (",", ")", "}", "<") or len(value) < 4:
         return False
     if syntax == _FLAG:
@@ -202,7 +218,9 @@ def _is_last_word(value: str, after: str) -> bool:
     ends_clause = regex(
         r"[.,;!)]?(?:[\"']|\s*$|\s*\n)|[.,;!] | (?:and|but|if|for|so|[(—–-])|[^\0-~]"
     )
-    is_phrase = value.count("-") >= 2 and _PROSE.isdisjoint(value.split("-"))
+    is_phrase = (
+        value.count("-") >= 2 and _PROSE.isdisjoint(value.split("-")) and not value.isupper()
+    )
     is_word = regex(r"[A-Za-z]{5,}$").match(value) and not _is_inflected(value)
     return is_phrase or bool(is_word and value.lower() not in _PROSE and ends_clause.match(after))
 
@@ -215,6 +233,7 @@ def _is_inflected(word: str) -> bool:
 def _syntax(text: str, mention: Mention, form: str, separator: str) -> str:
     name, before = mention.name, text[max(mention.start - 80, 0) : mention.start]
     is_never_code = name.isupper() or name[0] == "-" or before.endswith(("?", "&", ";"))
+    is_never_code = is_never_code or (before.endswith(",") and " -o " in before)
     if form == "tag" or (separator == "=" and is_never_code):
         return _LITERAL
     if form == "assign":
@@ -264,16 +283,10 @@ def _value_span(text: str, start: int, mention: Mention, syntax: str) -> Span | 
     return start, _quoted_end(text, start, quote), MARKED_AS[mention.kind]
 
 
-def _is_generated(word: str) -> bool:
-    """Its signs are its own: it is no call, and no next field begins inside it."""
-    has_syntax = regex(r"[\w.:]*[a-z]{3}\w*[(\[.]|.*[&;,][\w ]{3,}[=:]").match(word)
-    return not has_syntax and values.is_jumble(word) and values.fits(ANY, word)
-
-
 def _bare_span(text: str, start: int, mention: Mention, syntax: str) -> Span | None:
-    whole = regex(_WHOLE_WORD).match(text, start, start + SAMPLE)
+    whole = regex(values.WHOLE_WORD).match(text, start, start + SAMPLE)
     is_bound = mention.kind in (PASSWORD, SECRET) and syntax != _LOOSE
-    if is_bound and whole and _is_generated(whole[0]):
+    if is_bound and whole and values.is_generated(whole[0]):
         return *whole.span(), MARKED_AS[mention.kind]
     word = regex(_BARE_VALUE)
     found = word.match(text, start, start + SAMPLE)
@@ -282,14 +295,16 @@ def _bare_span(text: str, start: int, mention: Mention, syntax: str) -> Span | N
     # Chinese and Japanese go on without a space.
     value = "".join(takewhile(lambda character: character < "\u3000", found[0])).rstrip(")]}.:")
     end = start + len(value)
-    is_chosen = mention.kind in (PASSWORD, PIN) or mention.name.lower() in _SHORT_NAMES
+    is_chosen = mention.kind in (PASSWORD, PIN) or mention.name.lower() in SHORT_PASSWORDS
     if found[0].endswith("...") or (
         syntax in (_LOOSE, _SAID) and not is_chosen and len(value) < 10
     ):
         return None
     if syntax in (_FLAG, _LOOSE) and (value.startswith("-") or "=" in value.rstrip("=")):
         return None
-    if syntax == _LOOSE and not values.fits(STRONG, value):
+    if syntax == _LOOSE and (
+        regex(r"[0-9a-f]{16}$").match(value) or not values.fits(STRONG, value)
+    ):
         return None
     if not _is_secret_word(mention, syntax, value, text[end : end + 8]):
         return None
@@ -328,12 +343,27 @@ def _beside(text: str, mention: Mention) -> Span | None:
         syntax = _FLAG if is_set else _LOOSE
     if form == "comma" and mention.kind == PASSWORD and _is_call(text, mention, link[0]):
         syntax = _SAID
-    if mention.kind in (PASSWORD, SECRET) and syntax in (_COLON, _SPACED, _LITERAL):
-        words = regex(r"(?m)[a-z]\w{0,20}(?: \w{1,20}){2,9}(?=\r?$)").match(text, link.end())
-        opens_line = words and lines.around(text, mention.start).start >= mention.start
-        if words and opens_line and _PROSE.isdisjoint(words[0].split()[1:]):
-            return (*words.span(), PASSWORD) if mention.kind == PASSWORD else None
-    return _value_span(text, link.end(), mention, syntax)
+    is_phrase = mention.kind == PASSWORD and syntax != _LOOSE
+    phrase = _phrase(text, link.end(), mention, is_said=form == "prose") if is_phrase else None
+    return phrase or _value_span(text, link.end(), mention, syntax)
+
+
+def _phrase(text: str, start: int, mention: Mention, *, is_said: bool) -> Span | None:
+    """Several words without quotes: in a sentence, or as the whole value of a setting."""
+    if is_said:
+        said = regex(r"[a-z ]*").findall(text[start : start + 80])[0].split(" ")
+        nouns = [*takewhile(_is_a_noun, said)]
+        return (start, start + len(" ".join(nouns)), PASSWORD) if len(nouns) >= 4 else None
+    words = regex(r"(?m)[a-z]\w{0,20}(?: \w{1,20}){2,9}(?=\r?$)").match(text, start)
+    if not words or mention.name == "passwd" or mention.name[0] == "-":
+        return None
+    is_setting = lines.around(text, mention.start).start >= mention.start
+    is_phrase = is_setting and _PROSE.isdisjoint(words[0].split()[1:])
+    return (*words.span(), PASSWORD) if is_phrase else None
+
+
+def _is_a_noun(word: str) -> bool:
+    return len(word) > 3 and word not in _PROSE and not _is_inflected(word) and word[-1] != "s"
 
 
 def _is_call(text: str, mention: Mention, link: str) -> bool:
@@ -377,18 +407,10 @@ def _below(text: str, mention: Mention) -> Span | None:
     return None
 
 
-def _may_have_a_value(text: str, mention: Mention) -> bool:
-    """Most names are keys, sessions and logins, with nothing near that could be a secret."""
-    if mention.kind not in (ACCESS, POSSIBLE):
-        return True
-    near = regex(r"[A-Za-z][-_.]?\d|\d[A-Za-z]|[A-Za-z-]{14}|\w[!@#$%^&*]")
-    return near.search(text, max(mention.start - 160, 0), mention.end + 300) is not None
-
-
 def assignment_spans(text: str, mentions: list[Mention]) -> Iterator[Span]:
     done = 0
     for mention in mentions:
-        if mention.start < done or not _may_have_a_value(text, mention):
+        if mention.start < done:
             continue
         if span := _beside(text, mention) or _below(text, mention) or _paired(text, mention):
             done = span[1]

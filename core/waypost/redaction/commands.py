@@ -7,7 +7,14 @@ from itertools import pairwise
 from waypost.redaction import lines, shell, values
 from waypost.redaction.names import PASSWORD, SECRET, TOKEN, is_description, suspicion
 from waypost.redaction.patterns import ANY, MIXED, RANDOM, STRONG, regex, vocabulary
-from waypost.redaction.programs import ACCOUNT_FLAGS, PASSWORD_FLAGS, PASSWORD_PLACES, READERS
+from waypost.redaction.programs import (
+    ACCOUNT_FLAGS,
+    PASSWORD_FLAGS,
+    PASSWORD_PLACES,
+    READERS,
+    STORING,
+    USER_FLAGS,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,10 +25,8 @@ if TYPE_CHECKING:
 
     Given = Iterator[tuple[Word, str]]  # a value, and what it must look like
 
-_USER_FLAGS = vocabulary("-u -U --user --username -user -l -h -H --host")
 _KEY_STORES = (".p12", ".pfx", ".jks", ".keystore")
 _VAULTS = vocabulary("secret secrets secretsmanager keyvault kv user-secrets securestring")
-_STORING = vocabulary("set create put add update put-parameter create-secret put-secret-value")
 _VALUE_FLAGS = ("--body", "-b", "--value", "--data", "--string-value", "--from-literal")
 _ECHOES = vocabulary("echo printf yes")
 _FILTERS = vocabulary(
@@ -101,12 +106,16 @@ def _by_flag(command: Command) -> Given:
         if name == "curl":
             cookies = (word for word in _values_of(words, "-b") if "=" in word.text)
             yield from ((word, MIXED) for word in cookies)
-    # In any program, -p beside a user, a host or a key store is a password if it looks like one.
-    pairs = pairwise(word.text for word in command.words)
-    has_user = any(flag in _USER_FLAGS and value[:1] != "-" for flag, value in pairs)
+    # In any program, what is given beside a user, a host or a key store may be a password.
+    pairs = [(flag.text, value) for flag, value in pairwise(command.words) if value.text[:1] != "-"]
+    has_user = any(flag in USER_FLAGS for flag, _ in pairs)
     if not seen and (has_user or any(name.endswith(_KEY_STORES) for name in command.names)):
         for flag in ("-p", "-P", "-w"):
             yield from ((word, STRONG) for word in _values_of(command.words, flag))
+    for flag, value in pairs if has_user else ():
+        is_short = flag[:1] in "-/" and len(flag) < 4 and flag not in USER_FLAGS
+        if is_short and values.is_made_up(value.text):
+            yield value, STRONG
 
 
 def _is_port(word: Word) -> bool:
@@ -144,7 +153,7 @@ def _by_place(command: Command) -> Given:
 def _stored(command: Command) -> Given:
     """What `gh secret set`, `kubectl create secret` and the like put away."""
     is_vault = not _VAULTS.isdisjoint(command.names)
-    if _STORING.isdisjoint(command.names) or not (is_vault or _names_a_secret(command)):
+    if STORING.isdisjoint(command.names) or not (is_vault or _names_a_secret(command)):
         return
     given = [word for flag in _VALUE_FLAGS for word in _values_of(command.words, flag)]
     pairs = (word for word in command.words if is_vault and regex(r"\w[\w.-]*=").match(word.text))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from waypost.redaction.patterns import regex
 
 TYPE_CHECKING = False
@@ -10,10 +12,10 @@ if TYPE_CHECKING:
 
     from waypost.redaction.patterns import Span
 
-UNSEEN = r"(?:\x1b\[|\x9b)[0-?]*+[ -/]*+[@-~]|\x1b\(B|[\u200b-\u200f\u2060\ufeff\xad]"
+UNSEEN = r"((?:\x1b\[|\x9b)[0-?]*+[ -/]*+[@-~]|\x1b\(B|[\u200b-\u200f\u2060\ufeff\xad])"
 ESCAPES = (
-    r"(?:\\{1,4}(?:u001[bB]|x1[bB]|033|e)|\^\[)\[[\d;]{0,20}[mK]"  # a colour code, spelled out
-    r"|\\(?:[nrt\"'/\\]|u00[2-7][0-9a-fA-F])|%[2-7][0-9A-Fa-f]|&(?:quot|amp|lt|gt|#34|#39);"
+    r"((?:\\{1,4}(?:u001[bB]|x1[bB]|033|e)|\^\[)\[[\d;]{0,20}[mK]"  # a colour code, spelled out
+    r"|\\(?:[nrt\"'/\\]|u00[2-7][0-9a-fA-F])|%[2-7][0-9A-Fa-f]|&(?:quot|amp|lt|gt|#34|#39);)"
 )
 _MEANINGS = {
     "\\n": "\n",
@@ -30,6 +32,13 @@ _ALPHABET = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+/"
 _BASE64 = r"(?:[A-Za-z0-9+/]{60,76}\r?\n[ \t]{0,20}(?=[A-Za-z0-9+/]))*+[A-Za-z0-9+/]++={0,2}"
 
 
+def _read(source: str, text: str) -> str:
+    pieces = regex(source).split(text)
+    pieces[1::2] = map(meaning, pieces[1::2])
+    return "".join(pieces)
+
+
+@lru_cache(maxsize=256)
 def meaning(escape: str) -> str:
     if escape in _MEANINGS:
         return _MEANINGS[escape]
@@ -51,7 +60,7 @@ def escaped_parts(text: str, start: int, end: int) -> list[tuple[int, int]]:
 
 def through(source: str, text: str, find: Callable[[str], Iterable[Span]]) -> Iterator[Span]:
     """What `find` sees once each match is replaced by its meaning, at its place in the text."""
-    spans = list(find(regex(source).sub(lambda escape: meaning(escape[0]), text)))
+    spans = list(find(_read(source, text)))
     if not spans:
         return
     from bisect import bisect_right

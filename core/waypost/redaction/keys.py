@@ -64,7 +64,8 @@ KEYS = (
     ),
     _issued(
         "ABSK|AKCp|cmVmdGtu|ATCTT|ATBB|BBDC-|CFPAT-|CCIPAT_|CLOJARS_|EAAA|EAAB|EAAC|EAAG|EAAM|EZAK"
-        "|EZTK|FLWSECK|HRKU-|LTAI|NRAK-|NRII-|NRIQ-|NRAA-|AKID|AQVN|eyJrIjoi|ops_eyJ|sha256~|dt0c01."
+        "|EZTK|FLWSECK|HRKU-|LTAI|NRAK-|NRII-|NRIQ-|NRAA-|AKID|AQVN|eyJrIjoi|eyJhIjoi"
+        "|ops_eyJ|sha256~|dt0c01."
         "|dckr_oat_|glc_|fo1_|fm1a_|fm1r_|fm2_|fio-u-|p8e-|pnu_|pul-|rdme_|tk-us-|xkeysib-|xsmtpsib-"
         "|sgp_|squ_|sqp_|sqa_|bkua_|phx_|pcsk_|tvly-|tfp_|dapi|aio_|sl.|sk.eyJ|pat-na1-|pat-eu1-"
         "|api_org_|napi_|nfu_|cfut_|shltm_|v1.0-|bedrock-api-key-|access_token$|A3-|API-|oy2"

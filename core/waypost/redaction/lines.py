@@ -15,6 +15,7 @@ _PREFIX = (
     r"|[\w.-]{1,60}[-_]\d{1,2} {1,30}\| |#\d{1,3} [\d.]{3,9} "  # Docker
     r")){0,3}(?:[+<>](?=[ \t]|\r?$)|\+|-(?=  |\w))?"  # a diff, a quotation
 )
+_DIGITS = frozenset("0123456789")
 _LONGEST = 2000
 
 
@@ -23,7 +24,9 @@ class Line:
 
     def __init__(self, text: str, start: int, end: int) -> None:
         """`start` moves past the prefix and the indentation, and `end` before trailing space."""
-        prefix = regex(_PREFIX).match(text, start, end)
+        first = text[start : min(end, start + 300)].lstrip().partition(" ")[0]
+        is_bare = first[:1] not in "+<>-" and first[-1] not in ":-" and _DIGITS.isdisjoint(first)
+        prefix = None if is_bare else regex(_PREFIX).match(text, start, end)
         content = text[prefix.end() if prefix else start : end]
         self.text = content.strip()
         self.indent = len(content) - len(content.lstrip())

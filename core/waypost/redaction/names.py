@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from waypost.redaction.cues import Haystack
+from waypost.redaction.cues import Cues, lower
 from waypost.redaction.patterns import regex, vocabulary
 
 # What a name suggests, from the most to the least.
@@ -13,6 +13,7 @@ SECRET = "secret"  # api_key: a sentence is not one, but a word may be
 TOKEN = "token"  # token, STRIPE_KEY: parsers and caches have them too, so words are not one
 ACCESS = "access"  # login, credentials: a password may stand near, beside a user's name
 PIN = "pin"  # also a verb and a part of a chip, so only digits count
+ACCOUNT = "account"  # username, Wi-Fi: what looks just like a password may be its password
 POSSIBLE = "possible"  # key, session: mostly innocent, so only a random value counts
 
 MARKED_AS = {
@@ -21,6 +22,7 @@ MARKED_AS = {
     TOKEN: "secret",
     PIN: "password",
     ACCESS: "credentials",
+    ACCOUNT: "password",
     POSSIBLE: "credentials",
 }
 
@@ -35,19 +37,20 @@ _PHRASES = {
     "|parola|lösenord|salasana|heslo|adgangskode|jelszó|mật khẩu|kata sandi|كلمة المرور|पासवर्ड",
     TOKEN: "密钥|密鑰|秘钥|金鑰|令牌|トークン|シークレット|秘密鍵|apiキー|토큰|токен|ключ|секрет"
     "|clave|chave|clé|schlüssel|jeton",
+    ACCOUNT: "username|user name| user |usuario|usuário|benutzer|utilisateur"
+    "|wifi|wi-fi|wlan|ssid|unlock|protected with|opens with|decrypt",
     ACCESS: "log in|sign in|logged in",
 }
 _BY_PHRASE = {phrase: kind for kind, some in _PHRASES.items() for phrase in some.split("|")}
-_ALL_CUES = (*_CUES.split("|"), *_BY_PHRASE)
-_ASCII_CUES = tuple(filter(str.isascii, _ALL_CUES))
-_WIDE_CUES = [(cue, max(cue)) for cue in _BY_PHRASE if not cue.isascii()]  # with its rarest letter
+CUES = frozenset((*_CUES.split("|"), *_BY_PHRASE))
+_OWN_CUES = Cues(CUES)
 _STEMS = {cue.strip(" _=:").partition(" ")[0] for cue in _CUES.split("|")}
 
 _PASSWORD_ENDINGS = (
     *("password", "passwd", "passphrase", "passcode", "passwort", "passord", "pwd"),
     *("securestring", "secretstring", "psk", "masterauth"),
 )
-_SHORT_PASSWORDS = vocabulary("pass pw pwd")
+SHORT_PASSWORDS = vocabulary("pass pw pwd")
 # storepass, requirepass and rootpw are passwords; bypass is not.
 _BEFORE_PASS = vocabulary(
     "db store key require root admin user master bind auth smtp mail ftp sql mysql pg new old src"
@@ -75,10 +78,12 @@ _INNOCENT_BEFORE = vocabulary(
     "foreign cache sort partition public pub publishable idempotency object row map page next"
     " continuation eos bos pad unk sep mask start end stop cancel cancellation first second last"
     " single multi render translation site host design color query unique dedup fastcgi uwsgi grpc"
-    " unexpected gpg"
+    " unexpected gpg dedupe lock shard sharding hash group lookup index issue"
+    " kms pgp dkim verification verifying i18n locale message state redis composite natural resume"
+    " cursor pagination design theme concurrency fencing lease sync request"
 )
 # A storage key may be a name in a browser or an account's key, so its value must decide.
-_DOUBTFUL_BEFORE = vocabulary("primary storage project sync output input")
+_DOUBTFUL_BEFORE = vocabulary("primary storage project output input")
 # These make any name a question, a limit or a message: has_password, max_tokens.
 _PREDICATES = vocabulary(
     "max min num must should did all no has is use show hide require allow ask skip forgot bad"
@@ -89,7 +94,7 @@ _BY_LAST_TWO = {
     ("session", "id"): POSSIBLE,
     ("key", "material"): PASSWORD,
 }
-_INNOCENT = vocabulary("oldpwd proxy_pass 1password")
+_INNOCENT = vocabulary("oldpwd proxy_pass 1password sec-websocket-key")
 # The last word: DB_PASSWORD_PROD holds a password; password_file only says something about one.
 _VARIANTS = vocabulary(
     "prod production dev staging test value base b old new confirmation confirm plain plaintext"
@@ -102,9 +107,14 @@ DESCRIPTIONS = vocabulary(
     " request trace span correlation public pub address policy algorithm method mode provider"
     " serial image tag branch build job run container user username host region bucket date md"
     " message title description placeholder hint accessor lifetime timeout format stdin"
+    " alphabet chars characters charset status traceparent scope scopes audience issuer subject"
+    " alias selector class template location source slot index offset event topic queue table"
+    " deployment release order invoice ticket"
 )
 _SECRET_HEADERS = vocabulary("authorization proxy-authorization cookie set-cookie")
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+# Most mentions in real output are these: a test's verdict, and words in a sentence.
+_IDLE = ("pass)", "pass.", "passed", "passes", "passing", "sessions", "side")
 _LONGEST_NAME = 120
 _REACH = 64
 
@@ -122,8 +132,9 @@ class Mention:
 
 
 def words_of(name: str) -> list[str]:
-    if name.isalpha() and (name.islower() or name.isupper()):
-        return [name.lower()]
+    plain = name.lower().replace("-", " ").replace("_", " ").split()
+    if (name[1:].islower() or name.isupper()) and all(map(str.isalpha, plain)):
+        return plain
     return [word.lower() for word in regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+").findall(name)]
 
 
@@ -148,6 +159,8 @@ def suspicion(name: str) -> str | None:
         return ACCESS
     if last in DESCRIPTIONS or lowered in _INNOCENT:
         return None
+    if "public" in words[-3:] and "key" in words[-2:] and before not in _SECRET_BEFORE:
+        return None
     if before in _PREDICATES:
         return POSSIBLE if name.isupper() else None
     is_ambiguous = last.startswith(("key", "token")) or (last == "pass" and not name.isupper())
@@ -158,7 +171,7 @@ def suspicion(name: str) -> str | None:
 
 
 def _of_last_words(before: str, last: str, name: str) -> str | None:
-    if last in _SHORT_PASSWORDS:
+    if last in SHORT_PASSWORDS:
         is_ours = before in _BEFORE_PASS or "-" not in name.lstrip("-") or last != "pass"
         return PASSWORD if before and is_ours else TOKEN
     stem = last.removesuffix("pass").removesuffix("pw")
@@ -180,25 +193,32 @@ def _of_any_word(words: list[str]) -> str | None:
     is_possible = (
         not _POSSIBLE_WORDS.isdisjoint(words[-1:])
         or any(word.endswith(endings) for word in words)
+        or "".join(words[-1:]).endswith("cookie")
         or ("key" in words and not _SECRET_BEFORE.isdisjoint(words))
     )
     return POSSIBLE if is_possible else None
 
 
-def mentions(text: str, haystack: Haystack | None = None) -> list[Mention]:
-    haystack = haystack or Haystack(text)
-    lowered = haystack.lowered
+def mentions(text: str) -> list[Mention]:
+    lowered = lower(text)
+    found = mentions_at(text, lowered, _OWN_CUES.within(lowered))
+    return [mention for mention in found if mention.kind != ACCOUNT]
+
+
+def mentions_at(text: str, lowered: str, cues: list[str]) -> list[Mention]:
     found: dict[int, Mention] = {}
-    wide = () if text.isascii() else (cue for cue, sign in _WIDE_CUES if sign in lowered)
-    for cue in haystack.among((*_ASCII_CUES, *wide)):
+    for cue in cues:
         at = lowered.find(cue)
         while at >= 0:
+            if lowered.startswith(_IDLE, at) and lowered[at - 1 : at] in "( ":
+                at = lowered.find(cue, at + 1)
+                continue
             if cue in _BY_PHRASE:
                 start, name, kind = at, text[at : at + len(cue)], suspicion(cue)
             else:
                 start, name = _name_around(text, at + (cue[0] == " "))
                 kind = suspicion(_qualified(text, start, name))
-            if kind:
+            if kind and (kind != ACCOUNT or start not in found):
                 found[start] = Mention(start, name, kind)
             at = lowered.find(cue, max(start + len(name), at + 1))
     return [found[start] for start in sorted(found)]

@@ -5,22 +5,24 @@
 
 from __future__ import annotations
 
-from waypost.redaction import lines, values
+from waypost.redaction import leads, lines, values
 from waypost.redaction.names import (
     ACCESS,
+    ACCOUNT,
     MARKED_AS,
     PASSWORD,
-    PIN,
     POSSIBLE,
     SECRET,
     Mention,
     is_description,
     suspicion,
+    words_of,
 )
-from waypost.redaction.patterns import MASK, RANDOM, STRONG, regex
+from waypost.redaction.patterns import ANY, MASK, RANDOM, STRONG, regex, vocabulary
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import re
     from collections.abc import Iterator
 
     from waypost.redaction.patterns import Span
@@ -28,25 +30,50 @@ if TYPE_CHECKING:
 _LETTER = r"!#-&*+\--:=?-Z^_a-z|~"
 _WORD_CHARACTERS = rf"[{_LETTER}]++"
 _WORD = rf"(?<![\\{_LETTER}])(?:[{_LETTER}]{{7,}}+|[{_LETTER}]++$)"
-_LABEL = r"([A-Za-z][\w-]{0,40}+)([\"']?)( ?[:=]>? ?| )[\"'`(<#]?$"
+_LABEL = r"([A-Za-z][\w-]{0,40}+)(\\?[\"']|)( ?[:=]>? ?| {1,20})\\?[\"'`(<#]?$"
+_NAMING = vocabulary(
+    "on in at for from of by under account named called ssid network server database device"
+    " model profile"
+)
+_OTHER_SUBJECTS = (" manager is", " policy", " column", " length", " strength", " rules")
 _VALUE_WORDS = ("value", "default", "data", "text", "content", "string", "plaintext", "new", "old")
 # The name is part of a path, a selector or an image; or a field, whose value has been judged.
 _NO_SUBJECT = (
     r"[/\\@%|<]|\.(?:[a-z]{1,3}|json|yaml|toml|java|html|test)\b(?!\()|[\"'] ?: ?[\"'\d]|\W+ENC\["
 )
 _SAID_SECRET = r"(?i)secret (?:\d|(?:\w+ ){1,4}is) "
+_OWNED = r"(?i)\b(?:my|our|your|new) (?:[\w.&-]+ ){0,2}$"
+_BYTES = (
+    r"[^\n=]{0,30}=[^\n;]{0,30}?[\[{(][\s\d→+]{0,30}?(0x\w\w(?:,[\s\d→+]{0,30}?0x\w\w){15,255})"
+)
+_GIVEN = r"(?:(?: \w+)? {0,20}[:=]| ) ?(?:s:)?['\"`]?([^\s'\"`]{10,40})"
 _REACH = 90
 _BLOCK_LINES = 12
 # "use X as the password", "X is my API key", `"X"  # the token`, `echo "X" > token`
 _NAMED_AFTERWARDS = (
     r"(?: (?:as|is|for|als|como|comme) | (?:#|//|<-+|←|\() ?)(?:[A-Za-z']{1,12} ){0,4}$"
+    r"|[\s,.—-]{1,4}(?i:that|this|it)(?:'s| is) (?:[A-Za-z']{1,12} ){0,4}$"
     r"|(?<=[\"']) >>? [\w/.~-]*$"
 )
-_TAKE_A_PAIR = ("login", "auth", "credential")
+_PLACES = {
+    **dict.fromkeys(("login", "auth", "credential", "signin", "bind_s", "wifi", "basic", "pw_"), 1),
+    **dict.fromkeys(("connect", "pdo", "mysqli", "sequelize", "ftp"), 2),
+}
+_ARGUMENT = r"""(?=[^\s,])(?:\d+[→\t:]\s*|\+\s+)?+(?:"[^"\n]*+"|'[^'\n]*+'|[^,])++"""
+_USER = r"""(["'])[\w@.+\\ =,-]+\1$|[\w.$]*(?i:user|name|mail|ssid)\w*$"""
 
 
 def secret_words(text: str, start: int, end: int, need: str, kind: str) -> Iterator[Span]:
     """The words that begin in this stretch and fit, unless a label calls them something else."""
+    for word in regex(rf"(?<=\s){values.WHOLE_WORD}").finditer(text, start, end + 64):
+        is_broken = word.start() < end and regex(r"[^=:]{0,3}[=:]|.*[;,<>()\[\]{}]").match(word[0])
+        if (
+            is_broken
+            and regex(r".*\d").match(word[0])
+            and values.is_generated(word[0])
+            and not _is_described(text, word.start())
+        ):
+            yield *word.span(), kind
     for word in regex(_WORD).finditer(text[start:end]):
         whole = regex(_WORD_CHARACTERS).match(text, start + word.start(), end + 4000)
         if not whole or (word[0].isalpha() and len(word[0]) < 16) or "::" in word[0]:
@@ -54,14 +81,58 @@ def secret_words(text: str, start: int, end: int, need: str, kind: str) -> Itera
         first, value = _without_label(whole.start(), whole[0].rstrip(".:?"))
         if not values.fits(need, value) or _is_located(value):
             continue
-        label = regex(_LABEL).search(text[max(first - 50, 0) : first])
-        if not (label and is_description(label[1])) and text[whole.end() : whole.end() + 1] != "(":
+        if not _is_described(text, first) and text[whole.end() : whole.end() + 1] != "(":
             yield first, first + len(value), kind
+
+
+def _is_described(text: str, at: int) -> bool:
+    """By its label, or as the place, the person or the thing that a sentence is about."""
+    label = regex(_LABEL).search(text[max(at - 50, 0) : at])
+    if not label:
+        return False
+    is_handle = label[1] == "login" and bool(label[2])
+    return is_handle or is_description(label[1]) or label[1].lower() in _NAMING
+
+
+def speaks_for_itself(value: str) -> bool:
+    """So like a password that it is enough for one to be the subject."""
+    is_signed = regex(r"(?=.*\d).*\w[!#*^;?&@]").match(value) and values.is_generated(value)
+    is_numbered = regex(r"(?:[a-z]{4,}-){2,}\d\d$|(?:[a-z]{4,}-){3,}\d+$").match(value)
+    is_numbered = is_numbered if values.is_phrase(f"some-{value}") else None
+    return bool(is_signed or is_numbered) or values.is_made_up(value)
+
+
+def _around(text: str, mention: Mention) -> Iterator[Span]:
+    """On its line, the one before or the next two, whatever stands between."""
+    start, end = leads.surroundings(text, mention)
+    is_sure = mention.kind == PASSWORD
+    for first, last, kind in secret_words(text, start, end, STRONG, PASSWORD):
+        value, lead = text[first:last], text[max(first - 12, 0) : first]
+        if not (
+            regex(r"(?:^|[\s\"'`:=/→(])$").search(lead)
+            and regex(r"[\s\"'`,;)\\]|\.?$|\.\s").match(text, last)
+        ):
+            continue
+        is_quoted = is_sure and first > mention.end and regex(r"[a-z] ['`]$").search(lead)
+        is_offered = is_sure and regex(r"(?i)\b(?:try|use|enter|type|it's) ['\"`]?$").search(lead)
+        is_stray = (is_offered or (is_quoted and values.is_random(value))) and values.is_jumble(
+            value
+        )
+        if (is_stray or speaks_for_itself(value)) and not first <= mention.start < last:
+            yield first, last, kind
+
+
+def _bytes(text: str, mention: Mention) -> Iterator[Span]:
+    """uint8_t key[16] = {0x…, 0x…}"""
+    if "0x" in text[mention.end : mention.end + 80]:
+        found = regex(_BYTES).match(text, mention.end)
+        if found and len({*found[1].replace(",", " ").split()}) > 8:
+            yield *found.span(1), SECRET
 
 
 def _without_label(start: int, word: str) -> tuple[int, str]:
     """The value of `name=value`, `user:password` and `user/password`."""
-    label = regex(r"[*=:]*(?:(?:[a-z_.@-]{2,40}|[A-Z_]{2,40})(?:[:=](?=[^/=])|/(?=[^/]+$)))?")
+    label = regex(r"[*=:]*(?:(?:[a-z_.@-]{2,60}|[A-Z_]{2,40})(?:[:=](?=[^/=])|/(?=[^/]+$)))?")
     found = label.match(word)
     if found and "/" in found[0] and not regex(r"[A-Z!@#$%]").search(word):
         return start, word
@@ -98,9 +169,13 @@ def _after(text: str, mention: Mention) -> Iterator[Span]:
     is_password = is_password and mention.name not in ("auth", "PASS")
     need = STRONG if is_password and _is_a_word(text, mention) else RANDOM
     kind = MARKED_AS[mention.kind]
+    given = regex(_GIVEN).match(rest)
+    if given and speaks_for_itself(given[1]) and not _is_located(given[1]):
+        yield mention.end + given.start(1), mention.end + given.end(1), kind
     for span in secret_words(text, mention.end, mention.end + len(rest), need, kind):
         between = text[mention.end : span[0]]
-        if _is_close_enough(mention, between, text[span[0] : span[1]]):
+        is_owned = regex(_OWNED).search(text, max(mention.start - 40, 0), mention.start) is not None
+        if _is_close_enough(mention, between, text[span[0] : span[1]], is_owned=is_owned):
             yield span
 
 
@@ -110,17 +185,23 @@ def _is_a_word(text: str, mention: Mention) -> bool:
     return before not in ("/", ".") and (name.isupper() or not regex(r"[a-z][A-Z_-]").search(name))
 
 
-def _is_close_enough(mention: Mention, between: str, value: str) -> bool:
+def _is_close_enough(mention: Mention, between: str, value: str, *, is_owned: bool) -> bool:
     """An id, or a word such as `staging2`, counts only where the sentence hands it over."""
-    is_handed_over = regex(r"(?:[:=：/→]|->|\{|'s|\b(?:is|was|use|now|be))\W*$").search(between)
+    is_handed_over = regex(
+        r"(?:[:=：/→]|[a-z]d,|->|with ['\"]|\{|'s|\b(?:is|was|use|now|be))\W*$"
+    ).search(between)
     if values.is_id(value):
-        is_named = mention.kind != POSSIBLE or between.endswith(" is ")
+        is_named = mention.kind != POSSIBLE or between.endswith(" is ") or is_owned
+        if not between.startswith(" ID") and any(map(is_description, between.split())):
+            return False
         is_issued = regex(r"[0-9a-f-]{36,40}$").match(value)
+        if mention.kind == ACCESS and between == ": " and len(words_of(mention.name)) > 1:
+            return False  # a package, with its checksum
         return bool(
             is_named and is_issued and (is_handed_over or len(between) < 7 or "(" in between)
         )
-    if values.is_random(value):
-        return True
+    if values.is_random(value):  # 16 digits or fewer in the next column are a digest
+        return bool(between.strip()) or not regex(r"[0-9a-f]{16}$").match(value)
     if value[-1].isdigit() and values.is_phrase(value):
         return True
     if regex(r"[A-Za-z]+\d{0,3}[A-Za-z]*$|[a-z\d_-]+$").match(value):
@@ -181,18 +262,19 @@ def _under(text: str, mention: Mention) -> Iterator[Span]:
 
 def nearby_spans(text: str, mentions: list[Mention]) -> Iterator[Span]:
     for mention in mentions:
-        if mention.kind == PIN or (mention.kind == POSSIBLE and not _is_key(mention.name)):
+        if text.startswith(_OTHER_SUBJECTS, mention.end):
+            continue
+        if mention.kind == ACCOUNT:
+            yield from _around(text, mention)
             continue
         if mention.name.lower() != "tokens":  # most are a model's
             yield from _after(text, mention)
         yield from _under(text, mention)
+        yield from _bytes(text, mention)
+        if leads.is_about_a_password(mention):
+            yield from _around(text, mention)
         if mention.kind != ACCESS:
             yield from _before(text, mention)
-
-
-def _is_key(name: str) -> bool:
-    lowered = name.lower()
-    return not lowered.endswith(("session", "id", "sess", "seed", "salt", "encrypt", "signing"))
 
 
 def call_spans(text: str, lowered: str, cue: str) -> Iterator[Span]:
@@ -208,23 +290,34 @@ def call_spans(text: str, lowered: str, cue: str) -> Iterator[Span]:
 
 
 def _arguments(text: str, start: int, end: int, cue: str) -> Iterator[Span]:
-    literals = list(regex(r""""([^"\n]*+)"|'([^'\n]*+)'""").finditer(text, start, end))
-    is_pair = any(word in cue for word in _TAKE_A_PAIR) and regex(
-        r"""\s*(["'])[\w@.+-]+\1,\s*(["'])[^\s"']{6,}\2\s*$"""
-    ).match(text[start:end])
-    for literal in literals:
-        before = text[start : literal.start()].rstrip("b \n")
-        if before.endswith(("=", ":", "[")) or text[literal.end() : literal.end() + 1] == ":":
-            continue  # it has a name of its own, or is one
-        first, last = literal.span(literal.lastindex or 0)
-        value = text[first:last]
-        need = STRONG if ("," in before or "crypt" in cue) and "client" not in cue else RANDOM
-        is_key = "," in before and cue.startswith(("jwt", "sign", "hmac")) and len(value) > 11
-        is_given = (is_pair and "," in before) or (is_key and " " not in value)
-        is_given = is_given and not values.is_placeholder(value) and not _is_about(value)
+    arguments = list(regex(_ARGUMENT).finditer(text, start, end))
+    for index, argument in enumerate(arguments):
+        literal = regex(
+            r"""[\d→:+\s]*[\[({]*(?:\[\]byte\(|Buffer\.from\(|b)?(["'])([^\n]*?)\1(?!\s*:)"""
+        ).match(text, *argument.span())
+        if not literal:
+            continue  # it has a name of its own, or is code
+        value = literal[2]
+        need = STRONG if (index or "crypt" in cue) and "client" not in cue else RANDOM
+        is_key = index and cue.startswith(("jwt", "sign", "hmac")) and len(value) > 11
+        is_given = (is_key and " " not in value) or _follows_a_user(arguments, index, cue)
+        is_given = is_given and len(value) > 5 and values.fits(ANY, value) and not _is_about(value)
         if is_given or (values.fits(need, value) and not _is_located(value)):
-            yield first, last, PASSWORD
+            yield *literal.span(2), PASSWORD
+
+
+def _follows_a_user(arguments: list[re.Match[str]], index: int, cue: str) -> bool:
+    """A call that logs in takes the user first; one that connects, after the address."""
+    place = next((place for word, place in _PLACES.items() if word in cue), None)
+    if place is None or index != place + (arguments[0][0] == '""'):
+        return False
+    return regex(_USER).match(arguments[index - 1][0]) is not None
 
 
 def _is_about(value: str) -> bool:
-    return value.isupper() or (suspicion(value) == PASSWORD and not values.is_mixed(value))
+    is_sentence = " " in value and not value.islower()
+    return (
+        value.isupper()
+        or is_sentence
+        or (suspicion(value) == PASSWORD and not values.is_mixed(value))
+    )

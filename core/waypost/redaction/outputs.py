@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from waypost.redaction import lines, nearby, shell, values
 from waypost.redaction.names import (
     ACCESS,
@@ -12,8 +14,9 @@ from waypost.redaction.names import (
     mentions,
     suspicion,
 )
+from waypost.redaction.oddness import has_odd_word
 from waypost.redaction.patterns import ANY, RANDOM, STRONG, regex, vocabulary
-from waypost.redaction.programs import PRINTERS
+from waypost.redaction.programs import MIXED_FILES, PRINTERS, STORING
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,7 +43,10 @@ _COMPLAINT = (
     r"|required"
 )
 _PRINTS_A_VARIABLE = r"(?:print|log|puts|echo)\W+(?:os\.|process\.)?(?:get)?env"
+_mentions = lru_cache(maxsize=2048)(mentions)
+_AMONG_SETTINGS = "settings"  # any value that is neither a word nor an id
 _LONGEST = 200_000
+_SHORT = 12  # lines
 
 
 def need_of(command: str) -> str | None:
@@ -54,13 +60,15 @@ def need_of(command: str) -> str | None:
                 need = _need(each)
                 # Among many commands, a plain word is more likely another's output.
                 needs.add(STRONG if need == ANY and len(script) > 4 else need)
-    return next((need for need in (ANY, STRONG, RANDOM) if need in needs), None)
+    return next((need for need in (ANY, _AMONG_SETTINGS, STRONG, RANDOM) if need in needs), None)
 
 
 def need_of_file(path: str) -> str | None:
     """/run/secrets/db, db_password.txt and .token hold a bare value."""
     folder, _, name = path.replace("\\", "/").rpartition("/")
     stem = name.removesuffix(".txt")
+    if name.endswith(MIXED_FILES):
+        return _AMONG_SETTINGS
     if "." in stem[1:] and not stem.endswith((".secret", ".token", ".password", ".pass")):
         return None
     is_named = suspicion(stem) in (PASSWORD, SECRET, TOKEN) or folder.endswith("secrets")
@@ -79,11 +87,17 @@ def _reaches_the_screen(pipeline: list[Command]) -> bool:
 def _need(command: Command) -> str | None:
     names = {*command.names}
     if any(map(names.issuperset, PRINTERS)) or command.names[0] == "pass":
-        is_listing = "kubectl" in names and not any(name.startswith("-o") for name in names)
+        is_listing = "kubectl" in names and not any(
+            name.startswith(("-o", "--output", "--template")) for name in names
+        )
+        is_listing = is_listing or ("kubectl" in names and bool(names & {"name", "wide"}))
         return None if (is_listing and "get" in names) or names & {"ls", "--help"} else ANY
+    if any(name.endswith(MIXED_FILES) for name in names) and names & _PASSING_ON:
+        return _AMONG_SETTINGS
     if names & {"cat", "head", "tail", "type", "get-content"}:
-        return ANY if any(need_of_file(word.text) for word in command.words[1:]) else None
-    if not _NOT_ASKING.isdisjoint(command.names[:2]):
+        return next(filter(None, (need_of_file(word.text) for word in command.words[1:])), None)
+    is_storing = names & {"secret", "secrets"} and names & STORING  # it answers with an id
+    if is_storing or not _NOT_ASKING.isdisjoint(command.names[:2]):
         return None
     kinds = {kind for word in command.words for kind in _asked_for(word.text, command)}
     if kinds & {PASSWORD, SECRET, TOKEN}:
@@ -95,7 +109,9 @@ def _need(command: Command) -> str | None:
 
 def _asked_for(word: str, command: Command) -> Iterator[str]:
     """A name that is given a value, or is a flag or a header, is no request for one."""
-    for mention in mentions(word):
+    if word.endswith("=clear") or "show-" in word:
+        word = word.removesuffix("=clear").rpartition("show-")[2].lstrip("-")
+    for mention in _mentions(word):
         is_given = (
             regex(r"[A-Z_]+=").match(word)
             or word[mention.end : mention.end + 2].startswith(("=", ": "))
@@ -109,21 +125,28 @@ def _asked_for(word: str, command: Command) -> Iterator[str]:
 
 
 def output_spans(text: str, need: str) -> Iterator[Span]:
+    if need == _AMONG_SETTINGS:
+        spans = nearby.secret_words(text, 0, len(text), STRONG, SECRET)
+        yield from (span for span in spans if not values.is_id(text[span[0] : span[1]]))
+        return
     rows = [line for line in lines.every(text[:_LONGEST]) if line.text]
-    is_brief = len(rows) <= 3
-    for line in rows:
+    is_brief, is_short = len(rows) <= 3, len(rows) <= _SHORT
+    for line in rows if is_brief else (row for row in rows if has_odd_word(row.text)):
         if regex(_COMPLAINT).search(line.text) and " " in line.text and line.text[0] not in '{"':
             continue
         word = shell.Word(line.start, line.text.removesuffix(","))
         is_field = regex(r"[A-Za-z_][\w.-]*(?::$|: |:\d+$|=[^=])|[{\[]").match(line.text)
         is_alone = " " not in word.text or (
-            need == ANY and len(rows) == 1 and regex(r"[a-z\d]+(?: \S+){2,}$").match(word.text)
+            need == ANY and len(rows) == 1 and regex(r"[a-z\d]+(?: [^\s=.]+){2,}$").match(word.text)
         )
         if is_alone and not is_field and _is_the_value(word.text, need, is_brief=is_brief):
             yield word.start, word.start + len(word.text), SECRET
-        elif need == ANY:
+        elif need == ANY or is_short:
             for span in nearby.secret_words(text, line.start, line.end, STRONG, SECRET):
-                if is_brief or not values.is_id(text[span[0] : span[1]]):
+                value = text[span[0] : span[1]]
+                is_asked_for = need == ANY and (is_brief or not values.is_id(value))
+                is_made = need == STRONG and values.is_jumble(value) and not values.is_id(value)
+                if is_asked_for or (is_short and (is_made or nearby.speaks_for_itself(value))):
                     yield span
 
 
@@ -133,6 +156,7 @@ def _is_the_value(word: str, need: str, *, is_brief: bool) -> bool:
         return len(word) > 3 and values.fits(ANY, word) and not is_report
     is_plain_id = values.is_id(word) and (need == RANDOM or not is_brief)
     is_path = regex(r"[\w.-]+(?:/[a-z_.-]+)+|.*\.[a-z]{1,4}$").match(word)
+    is_path = is_path if "." in word or not values.is_jumble(word) else None
     return values.fits(STRONG if is_brief or need == ANY else RANDOM, word) and not (
         is_plain_id or is_path
     )

@@ -9,6 +9,8 @@ from __future__ import annotations
 import re
 from functools import cache
 
+from waypost.redaction.oddness import has_odd_word
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -48,12 +50,12 @@ class Pattern:
 
     def spans(self, text: str, searched: str, cue: str) -> Iterator[Span]:
         """`searched` is the text itself, or the text in lower case."""
-        from waypost.redaction.values import fits
-
-        match_at = regex(self.source).match
         at = searched.find(cue)
         while at >= 0:
-            if found := match_at(searched, at):
+            is_likely = self.need == ANY or has_odd_word(text[at : at + 160].partition("\n")[0])
+            if found := is_likely and regex(self.source).match(searched, at):
+                from waypost.redaction.values import fits
+
                 start, end = found.span(found.lastindex or 0)
                 if fits(self.need, text[start:end]):
                     yield start, end, self.kind
@@ -119,7 +121,7 @@ CONTEXTS = (
     ),
     Pattern(
         "password",
-        ":5432:|:5433:|:6432:|:5439:|:*:",  # a line of .pgpass
+        ":543|:6432:|:*:",  # a line of .pgpass
         r":(?:\d{4}|\*):[\w*-]{1,63}:[\w*@.-]{1,63}:([^\s\"']{3,})",
         "db:5432:shop:app:otter",
     ),
@@ -131,6 +133,14 @@ CONTEXTS = (
         "admin:Otter-Lake-42",
         STRONG,
     ),
+    Pattern(
+        "password",
+        "app password|app-specific password|application password|setup key|totp secret",
+        r"(?s:.{9,90}?)(?<![\w-])(?=.{0,16}(?:[^aeiouy\W]{4}|[qjxz][^aeiouy\W]))"
+        r"((?:[a-z\d]{4}[ -]){3,7}[a-z\d]{4})(?![\w-])",  # in groups of four
+        "app password for mail: qxzv bnmk wrtp lkjh",
+    ),
+    Pattern("password", ";p:", r";p:([^;\n]{8,63});", "WIFI:T:WPA;S:Shop;P:otter-lake;;"),
     Pattern("password", " pass:", r" pass:([^\s\"'\\]{4,99})", "openssl rsa -passin pass:otter"),
     Pattern(
         "credentials",

@@ -19,6 +19,7 @@ PASSWORD_FLAGS = _each(
         "ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami": "-w",
         "ldappasswd": "-w -s -a",
         "ssh-keygen": "-N -P",
+        "nmcli": "password wifi-sec.psk",
         "openssl": "-k -K -hmac",
         "add-generic-password add-internet-password": "-w",
         "unlock-keychain create-keychain": "-p",
@@ -54,9 +55,14 @@ PASSWORD_PLACES = {
     "convertto-securestring": 0,
     "openssl passwd": 0,
     "mkpasswd": 0,
+    "encrypt_string": 0,
+    "nickserv identify": 0,
+    "rclone obscure": 0,
 }
 # These read a password from their input.
 READERS = vocabulary("chpasswd passwd smbpasswd kinit cryptsetup login vncpasswd openconnect")
+USER_FLAGS = vocabulary("-u -U --user --username -user -l -h -H --host /u /U /ru /RU /user")
+STORING = vocabulary("set create put add update put-parameter create-secret put-secret-value")
 # A command that has all the words of one of these prints a secret.
 PRINTERS = [
     words.split()
@@ -69,9 +75,11 @@ PRINTERS = [
         "|op item get|bw get|bw unlock|lpass show|pass show|pass generate|gopass show|kv get"
         "|vault read|vault print|secrets get|credential fill|sops -d|sops --decrypt|gpg -d"
         "|gpg --decrypt|age -d|ansible-vault view|openssl rand|pwgen|wg genkey|wg genpsk"
-        "|rails secret|key:generate|credentials:show|get-secret|kms decrypt|chamber read"
+        "|rails secret|key:generate|credentials:show|get-secret|kms decrypt|chamber read|urandom"
     ).split("|")
 ]
+# These hold settings, with secrets among them that nothing names.
+MIXED_FILES = (".tfvars", "userlist.txt", "jaas.conf", ".authinfo", "chap-secrets", ".tfvars.json")
 # Calls that take a secret without naming it, by how the name of the function ends.
 CALLS = (
     *("login(", "auth(", "credential(", "credentials(", "authenticate(", "auth=(", "auth = ("),
@@ -88,6 +96,10 @@ CALLS = (
         "wifi.begin(",
         "bcrypt.hash(",
         "hashpw(",
+        "cookieparser(",
+        "construct_event(",
+        "constructevent(",
+        "store.load(",
         "keyspec(",
         "cipheriv(",
         "authentication(",
@@ -101,6 +113,10 @@ COMMAND_CUES = (
         '"-p',
         "'-p",
         " /p",
+        " -u ",
+        " --user",
+        " /u ",
+        " /ru ",
         "--body",
         "--value",
         "<<",
@@ -121,6 +137,7 @@ COMMAND_CUES = (
         "| base64",
         " login",
         "kinit",
+        "nmcli",
         "cryptsetup",
         "env add",
         "passphrase",

@@ -7,9 +7,9 @@ import re
 from waypost.limits import DEEPEST_NESTING, LONGEST_PARSED_COMMAND, TOO_DEEP, fitted
 from waypost.redaction import names, scanning, secret_files
 from waypost.redaction import patterns as shapes
-from waypost.redaction.cues import Haystack
+from waypost.redaction.cues import lower
 from waypost.redaction.patterns import MASK, MIXED, regex
-from waypost.redaction.programs import PRINTERS
+from waypost.redaction.programs import MIXED_FILES, PRINTERS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -108,7 +108,7 @@ class Redactor:
         if any(map(secret_files.is_secret_file, files)) or secret_files.prints_secret_file(command):
             text = _storable(text)
             # Private passages first: withholding a line could take an opening tag with it.
-            text = _replace(text, text, scanning.private_spans(Haystack(text).lowered))
+            text = _replace(text, text, scanning.private_spans(lower(text)))
             self._spans(_masked(text))  # to note the values, which other parts may repeat
             text = _replace(text, _masked(text), secret_files.content_spans(text, 0, len(text)))
         elif text and (need := _need_of_output(files, command)):
@@ -168,7 +168,8 @@ class Redactor:
 
     def _spans(self, text: str) -> list[Span]:
         spans = scanning.secrets_in(text)
-        spans += self._repeats(text, spans)
+        if spans or self._found:
+            spans += self._repeats(text, spans)
         for kind, cue, source in self._personal:
             if cue in text:
                 spans += ((*found.span(), kind) for found in regex(source).finditer(text))
@@ -215,10 +216,16 @@ def places(text: str, value: str) -> Iterator[tuple[int, int]]:
 def _need_of_output(files: Sequence[str], command: str) -> str | None:
     """What a line must look like to be the secret that was asked for, if one was."""
     asked = " ".join([command[:LONGEST_PARSED_COMMAND], *files])
-    is_printer = map(
-        {*asked.lower().replace(";", " ").replace("/", " ").split()}.issuperset, PRINTERS
-    )
-    if not (asked and (names.mentions(asked) or any(is_printer))):
+    words = {*asked.lower().replace(";", " ").replace("/", " ").split()}
+    is_printer = map(words.issuperset, PRINTERS)
+    if not (
+        asked
+        and (
+            names.mentions(asked.replace("show-", " "))
+            or any(is_printer)
+            or any(map(asked.__contains__, MIXED_FILES))
+        )
+    ):
         return None
     from waypost.redaction import outputs
 

@@ -6,8 +6,11 @@ imported, and each regex compiled, only when it is first needed.
 
 from __future__ import annotations
 
-from waypost.redaction import names, secret_files
-from waypost.redaction.cues import Haystack
+from functools import lru_cache
+
+from waypost.redaction import leads, names, secret_files
+from waypost.redaction.cues import Cues, lines_with, lower, wide_characters
+from waypost.redaction.oddness import has_noise, is_a_name
 from waypost.redaction.patterns import CONTEXTS, by_cue, regex
 from waypost.redaction.programs import CALLS, COMMAND_CUES
 
@@ -29,14 +32,30 @@ _PASSWORD_SHAPE = bytes(
     ord("!" if byte in b"!@#$%^&*" else "w" if _WORD_SHAPE[byte] != 32 or byte in b".?" else " ")
     for byte in range(256)
 )
-_CAPITALS = bytes(range(65, 91))
+_CUES = Cues(
+    (*_ESCAPE_CUES, *_CONTEXTS, *secret_files.FILE_CUES, *COMMAND_CUES, *CALLS, *names.CUES)
+)
+_COMMAND_CUES, _CALLS = frozenset(COMMAND_CUES), frozenset(CALLS)
+_LONGEST_REMEMBERED = 200
+_HEX = "0123456789abcdef"
+_DOCUMENT = 1000
 _RUN = b"w" * 16  # every key holds an unbroken run this long
 
 
 def secrets_in(text: str, layers: int = _LAYERS) -> list[Span]:
     if len(text) < 6:
         return []
-    if "\x1b" in text or (not text.isascii() and any(map(text.__contains__, _UNSEEN))):
+    return [*(_remembered if len(text) <= _LONGEST_REMEMBERED else _as_seen)(text, layers)]
+
+
+@lru_cache(maxsize=1024)
+def _remembered(text: str, layers: int) -> list[Span]:
+    """Every event names its session, its branch, its tool and its files again."""
+    return _as_seen(text, layers)
+
+
+def _as_seen(text: str, layers: int) -> list[Span]:
+    if "\x1b" in text or any(map(wide_characters(text).__contains__, _UNSEEN)):
         from waypost.redaction.decoding import UNSEEN, through
 
         return list(through(UNSEEN, text, lambda seen: _in_layers(seen, layers)))
@@ -61,17 +80,65 @@ def private_spans(lowered: str) -> Iterator[Span]:
 
 
 def _in_layers(text: str, layers: int) -> list[Span]:
-    haystack = Haystack(text)
-    spans = [*_by_shape(text, layers), *_by_context(text, haystack), *_by_name(text, haystack)]
-    if lines := layers and sorted(haystack.lines_with(_ESCAPE_CUES)):
-        spans += _escaped(text, lines, layers - 1)
+    spans: list[Span] = []
+    if layers and len(text) > _DOCUMENT and "\\n" in text and (documents := _documents(text)):
+        spans += _decoded(text, documents, layers - 1)
+        text = _without(text, documents)
+    lowered = lower(text)
+    cues = _CUES.within(lowered)
+    spans += (*_by_shape(text, layers), *private_spans(lowered))
+    if "@" in text and (accounts := _accounts(text)):
+        from waypost.redaction.commands import address_spans
+
+        spans += address_spans(text, accounts)
+    if not cues:
+        return spans
+    spans += (*_by_context(text, lowered, cues), *_by_name(text, lowered, cues))
+    escaped = lines_with(lowered, filter(_ESCAPE_CUES.__contains__, cues)) if layers else []
+    others = [cue for cue in cues if cue not in _ESCAPE_CUES] if escaped else []
+    if lines := [
+        (start, end)
+        for start, end in escaped
+        if any(map(lowered[start:end].__contains__, others)) or has_noise(text[start:end])
+    ]:
+        spans += _decoded(text, _escaped_parts(text, lines), layers - 1)
     return spans
 
 
-def _escaped(text: str, lines: list[tuple[int, int]], layers: int) -> Iterator[Span]:
-    from waypost.redaction.decoding import ESCAPES, escaped_parts, through
+def _documents(text: str) -> list[tuple[int, int]]:
+    """Long texts inside strings, which it is enough to read once they are decoded."""
+    lines = [line for line in lines_with(text, ["\\n"]) if line[1] - line[0] > _DOCUMENT]
+    return [
+        (start, end)
+        for start, end in (_escaped_parts(text, lines) if lines else ())
+        # A private passage or key may go on outside it.
+        if end - start > _DOCUMENT
+        and text.count("\\n", start, end) > 4
+        and not any(map(text[start:end].lower().__contains__, ("<private", "private>", "-----")))
+    ]
 
-    for start, end in (part for line in lines for part in escaped_parts(text, *line)):
+
+def _without(text: str, documents: list[tuple[int, int]]) -> str:
+    """Each keeps its first line and its last character, as it may be a secret's value."""
+    pieces: list[str] = []
+    done = 0
+    for start, end in documents:
+        first = text.find("\\n", start + 1)
+        pieces += text[done:first], " " * (end - 1 - first), "."
+        done = end
+    return "".join([*pieces, text[done:]])
+
+
+def _escaped_parts(text: str, lines: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    from waypost.redaction.decoding import escaped_parts
+
+    return [part for line in lines for part in escaped_parts(text, *line)]
+
+
+def _decoded(text: str, parts: list[tuple[int, int]], layers: int) -> Iterator[Span]:
+    from waypost.redaction.decoding import ESCAPES, through
+
+    for start, end in parts:
         inner = through(ESCAPES, text[start:end], lambda plain: secrets_in(plain, layers))
         yield from ((start + first, start + last, kind) for first, last, kind in inner)
 
@@ -82,13 +149,13 @@ def _by_shape(text: str, layers: int) -> Iterator[Span]:
         from waypost.redaction.unnamed import password_spans
 
         yield from password_spans(text, signed)
-    runs = [run for run in _long_runs(data) if not _is_familiar(text, *run)]
+    runs = [run for run in _long_runs(data) if not _is_ordinary(text, *run)]
     if not runs:
         return
     from waypost.redaction.keys import key_spans
 
     yield from key_spans(text, runs)
-    runs = [(start, end) for start, end in runs if not _is_a_name(text[start:end])]
+    runs = [(start, end) for start, end in runs if not is_a_name(text[start:end])]
     if not runs:
         return
     from waypost.redaction.unnamed import argument_spans
@@ -96,25 +163,32 @@ def _by_shape(text: str, layers: int) -> Iterator[Span]:
     yield from argument_spans(text, runs)
     if any("=" in text[max(start - 20, 0) : start] for start, _ in runs):
         yield from secret_files.dotenv_spans(text)
-    if layers:
+    if layers and (runs := [run for run in runs if _may_be_encoded(text[run[0] : run[1]])]):
         yield from _encoded(text, runs, layers - 1)
 
 
-def _is_familiar(text: str, start: int, end: int) -> bool:
-    """A UUID, or short words in lower case. Each call of the hook has both."""
-    word = text[start:end]
+def _is_ordinary(text: str, start: int, end: int) -> bool:
+    if not _is_familiar(text[start:end]):
+        return False
+    leads_to_a_key = (" -t ", " -k ", ".") if end - start == 40 else (" -t ", " -k ")
+    return not text.endswith(leads_to_a_key, 0, start)
+
+
+@lru_cache(maxsize=8192)
+def _is_familiar(word: str) -> bool:
+    """A UUID, a commit, a rule across the page, or a name made of short words."""
     parts = word.replace("_", "-").split("-")
-    if [*map(len, parts)] == [8, 4, 4, 4, 12]:
-        return not text.endswith((" -t ", " -k "), 0, start)
-    is_short = all(len(part) < 12 and (part.isalpha() or len(part) < 5) for part in parts)
-    return is_short and word.islower() and not word.startswith(("sk-", "xox", "gl"))
-
-
-def _is_a_name(word: str) -> bool:
-    """Such as test_totals_are_rounded or CartController: these are most of the long words."""
-    capitals = len(word) - len(word.encode().translate(None, _CAPITALS))
-    letters = word.replace("_", "").replace("-", "").rstrip("0123456789")
-    return letters.isalpha() and (capitals * 4 <= len(word) or word.isupper())
+    if (
+        [*map(len, parts)] == [8, 4, 4, 4, 12]
+        or not any(parts)
+        or (len(word) == 40 and not word.strip(_HEX))
+    ):
+        return True
+    if word.startswith(("sk-", "xox", "gl")):
+        return False
+    if len(parts) == 1:
+        return is_a_name(word) and not (word.isupper() or word.islower())
+    return all(len(part) < 5 or (len(part) < 12 and is_a_name(part)) for part in parts)
 
 
 def _signed_runs(text: str, data: bytes) -> list[tuple[int, int]]:
@@ -140,6 +214,17 @@ def _long_runs(data: bytes) -> list[tuple[int, int]]:
     return runs
 
 
+def _may_be_encoded(word: str) -> bool:
+    """Whether its start decodes to ASCII, at any of the four places where base64 may begin."""
+    word = word.replace("_", "-").rpartition("-")[2]
+    if not word.lower().strip(_HEX):
+        return bool(word) and not word[::2].strip("0234567")
+    from binascii import a2b_base64
+
+    starts = (word[at : at + 12] for at in range(min(len(word) - 11, 4)))
+    return any(a2b_base64(start).isascii() for start in starts)
+
+
 def _encoded(text: str, runs: list[tuple[int, int]], layers: int) -> Iterator[Span]:
     from waypost.redaction.decoding import encoded
 
@@ -150,22 +235,26 @@ def _encoded(text: str, runs: list[tuple[int, int]], layers: int) -> Iterator[Sp
             yield start, end, inner[0][2]
 
 
-def _by_context(text: str, haystack: Haystack) -> Iterator[Span]:
-    lowered = haystack.lowered
-    yield from private_spans(lowered)
-    for cue in haystack.among(_CONTEXTS):
-        for pattern in _CONTEXTS[cue]:
+def _by_context(text: str, lowered: str, cues: list[str]) -> Iterator[Span]:
+    for cue in cues:
+        for pattern in _CONTEXTS.get(cue, ()) if cue != "://" or "@" in text else ():
             yield from pattern.spans(text, lowered, cue)
-    for cue in haystack.among(secret_files.FILE_CUES):
-        yield from secret_files.file_spans(text, lowered, cue)
-    if "kind" in lowered and "secret" in lowered:
-        yield from secret_files.manifest_spans(text)
-    lines = sorted(haystack.lines_with(COMMAND_CUES))
-    accounts = _accounts(text) if "@" in text else []
-    if lines or accounts:
-        from waypost.redaction.commands import address_spans, command_spans
+        if cue in secret_files.FILE_CUES:
+            yield from secret_files.file_spans(text, lowered, cue)
+        if cue in _CALLS:
+            from waypost.redaction.nearby import call_spans
 
-        yield from address_spans(text, accounts)
+            yield from call_spans(text, lowered, cue)
+    if "secre" in cues and "kind" in lowered:
+        yield from secret_files.manifest_spans(text)
+    named = [*filter(names.CUES.__contains__, cues)]
+    if lines := [
+        (start, end)
+        for start, end in lines_with(lowered, filter(_COMMAND_CUES.__contains__, cues))
+        if leads.may_be_a_command(lowered[start:end], named)
+    ]:
+        from waypost.redaction.commands import command_spans
+
         yield from command_spans(text, lines)
 
 
@@ -180,16 +269,17 @@ def _accounts(text: str) -> list[int]:
     return places
 
 
-def _by_name(text: str, haystack: Haystack) -> Iterator[Span]:
-    if mentions := names.mentions(text, haystack):
+def _by_name(text: str, lowered: str, cues: list[str]) -> Iterator[Span]:
+    mentions = names.mentions_at(text, lowered, [*filter(names.CUES.__contains__, cues)])
+    if assigned := [each for each in mentions if leads.may_be_assigned(text, each)]:
         from waypost.redaction.assignments import assignment_spans
+
+        yield from assignment_spans(text, assigned)
+    if near := [each for each in mentions if leads.may_be_near(text, each)]:
         from waypost.redaction.nearby import nearby_spans
+
+        yield from nearby_spans(text, near)
+    if headings := [each for each in mentions if leads.may_head_a_column(text, each)]:
         from waypost.redaction.tables import column_spans
 
-        yield from assignment_spans(text, mentions)
-        yield from nearby_spans(text, mentions)
-        yield from column_spans(text, mentions)
-    for cue in haystack.among(CALLS if "(" in text else ()):
-        from waypost.redaction.nearby import call_spans
-
-        yield from call_spans(text, haystack.lowered, cue)
+        yield from column_spans(text, headings)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from itertools import groupby
 
 from waypost.redaction.names import DESCRIPTIONS, words_of
@@ -23,10 +24,12 @@ _NAMES = vocabulary(
 )
 _STEMS = ("credentials.", ".credentials.", "secrets.", ".secrets.", "client_secret")
 _DATA_ENDINGS = (".json", ".yml", ".yaml", ".toml", ".ini", ".csv", ".txt")
-_ENDINGS = (".env", ".pem", ".key", ".p12", ".pfx", ".p8", ".ppk", ".jks", ".keystore", ".tfvars")
+_ENDINGS = (".env", ".pem", ".key", ".p12", ".pfx", ".p8", ".ppk", ".jks", ".keystore")
 _BEGINNINGS = (".env.", ".env-", ".env_", ".env*", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519")
 _PATHS = (".kube/config", ".docker/config.json", "gh/hosts.yml")
-_HARMLESS_PARTS = vocabulary("example sample template tmpl dist pub md ts js py go rs")
+_HARMLESS_PARTS = vocabulary(
+    "example examples sample template tmpl tpl j2 schema defaults dist pub md ts js py go rs"
+)
 _CODE_NAMES = ("process.env", "import.meta.env")
 
 _PRINTERS = vocabulary(
@@ -53,6 +56,7 @@ _WORD_BREAKS = str.maketrans("\"'`;|&<>()=:", " " * 12)
 _WRITERS = ("echo ", "echo -e ", "printf ")
 
 
+@lru_cache(maxsize=4096)
 def is_secret_file(path: str) -> bool:
     path = path.replace("\\", "/").lower()
     name = path.rpartition("/")[2]
@@ -125,6 +129,9 @@ def file_spans(text: str, lowered: str, cue: str) -> Iterator[Span]:
     """Contents that sit beside a secret file's name: in a command, a grep line or a diff."""
     at = lowered.find(cue)
     while at >= 0:
+        if lowered.startswith((".keys(", ".key(", ".environ", ".env(", ".env["), at):
+            at = lowered.find(cue, at + 1)
+            continue
         start, end = text.rfind("\n", 0, at) + 1, _line_end(text, at)
         line = text[start:end]
         for find in (_grep_hit, _diff_hunks, _written):

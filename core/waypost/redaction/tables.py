@@ -31,8 +31,7 @@ _SQL_VALUE = r"""'(?:[^'\n]|'')*+'|"[^"\n]*+"|\w+\([^()]*+\)|[^\s,()]++|[()]"""
 def column_spans(text: str, mentions: list[Mention]) -> Iterator[Span]:
     done: dict[str, int] = {}
     for mention in mentions:
-        is_cell = regex(r"[\"*`]{0,2}(?: ?[|│,;\t)\r\n]|  )").match(text, mention.end)
-        if is_cell and mention.start >= done.get(mention.name, 0) and len(done) < 50:
+        if mention.start >= done.get(mention.name, 0) and len(done) < 50:
             for end, cell in (*_under_heading(text, mention), *_inserted(text, mention)):
                 done[mention.name] = end
                 if _is_secret(mention, cell.text):

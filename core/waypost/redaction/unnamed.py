@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 # What stands before a random value that is a key: `-t …`, `new Mailer("…")`, `?appid=…`.
 _TAKES_A_KEY = (
-    r"(?: -[tk] [\"']?|[?&](?:appid|app_id|access)="
+    r"(?: -[tk] [\"']?|-H [\"']X-(?!.*(?i:id|hash|sum|tag|sha|md5|trace|nonce))[\w-]{1,40}: "
+    r"|[?&](?:appid|app_id|access)="
     r"|(?:\bnew \w+|\b(?!\w*(?:I[Dd]|Hash|Guid|Uuid))[A-Z][a-z]\w+|\.(?:init\w*|configure))"
     r"\(b?[\"']|(?<!\w)(?!\w*(?i:assert|expect|equal|set|put|get|hash|id))\w+"
     r"\([\"'][\w.@-]{1,40}[\"'], ?[\"'])[\w+/-]{0,40}$"
@@ -29,7 +30,9 @@ def argument_spans(text: str, runs: Iterable[tuple[int, int]]) -> Iterator[Span]
     done = 0
     for start, end in runs:
         lead = text[max(start - 100, 0) : start].rpartition("\n")[2]
-        has_cue = any(cue in lead for cue in ('("', "('", "(b", " -t ", " -k ", "app", "access"))
+        has_cue = any(
+            cue in lead for cue in ('("', "('", "(b", " -t ", " -k ", "-H ", "app", "access")
+        )
         if start < done or not has_cue or not regex(_TAKES_A_KEY).search(lead):
             continue
         first = start - len(regex(r"[\w+/-]*$").findall(lead[-40:])[0])

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from waypost.redaction.patterns import ANY, MASK, MIXED, RANDOM, regex, vocabulary
 
 # A value is judged by this much of its start, which keeps a long line of names linear.
 SAMPLE = 120
+
+WHOLE_WORD = r"[!#-&(-\[\]-_a-~]{8,64}(?<![.,;)])(?=[.,;)]?(?:\s|$|\"[,}]))"
 
 NOT_VALUES = vocabulary(
     "true false null nil none undefined yes no on off str string int bool boolean bytes number any"
@@ -14,14 +18,16 @@ NOT_VALUES = vocabulary(
     " enabled disabled auto default prompt ask never always todo tbd n/a changeme change-me"
     " change_me changeit placeholder example dummy filtered sensitive secret password token bearer"
     " hashed encrypted basic ok pass fail error failed present configured provided"
-    " stdin env file keyring keychain"
+    " stdin env file keyring keychain unchanged changed updated rotated removed same reset"
 )
 
 _WORDS_OF_NAMES = vocabulary(
     "the and for with from not add fix new old get set use api app web dev prod test auth user"
     " users admin data config service server client core main base file token key secret secrets"
     " password login reset check update remove create delete plugin react node staging default"
-    " error feature"
+    " error feature exception request response handler model"
+    " windows linux java version http page form input field"
+    " manager controller provider view step case item type result benchmark poly button"
 )
 _PLACEHOLDER = (
     # A variable or a template: $TOKEN, ${{ secrets.X }}, {token}, <your key>, %s, __KEY__, :name
@@ -30,40 +36,56 @@ _PLACEHOLDER = (
     r"|%\(|%\w+%$|%[a-z]$|__\w+__$|@\w+@$|[:@][a-z_]+$|\[[A-Za-z_ -]+\]?$|\([a-z ]+\)?$"
     r"|[\w:/-]{0,24}(?:\$\{|\{\{|\$\()"
     r"|--[a-z-]+$|[~^v>=]{0,2}\d+\.\d+(?:\.[\dx]+)?$|#[0-9a-fA-F]{6}$"  # flag, version, colour
+    # A constant or a wallet, an object, a ticket or an error, a path of names
+    r"|0x(?:[0-9A-Fa-f]{1,8}[uUL]*|[0-9A-Fa-f]{40})$|[\w.$]+\.[A-Z][\w$]+@[0-9a-f]{5,8}$"
+    r"|[A-Z]{2,10}-\d{2,6}$|[a-z-]+(?:\.[a-z][A-Za-z-]*)+\.\d{1,3}$"
+    r"|[a-z_]{3,}[<>=]=?\d{1,4}$|[a-z]{3,}\.(?:io|com|org|dev)/[a-z./-]+$"  # a setting, a type
     r"|[a-z-]+:\d+\.\d+\.\d+$"  # the end of a package's coordinates
-    r"|\d{4}-\d\d-\d\d(?:$|[T ])|\d{1,4}(?:ms|[smhd]|px|rem)$"  # a date, a duration, a length
+    r"|\d{4}-\d\d-\d\d(?:$|[T ])|\d{1,4}(?:ms|[smhd]|px|rem|-[a-z]{3,})$"  # a date, a measure
+    r"|sha\d{3}[-:]"
     # Left out or to be filled in
     r"|\W*$|[a-z_]{2,12}_$|[\w-]{0,24}(?:\.\.\.|\*\*\*|…|•••)|(?i:(?:[a-z0-9]{1,8}[-_.]){0,3}[a-z]{0,4}[x_-]{4,}$"
     r"|x{3}$|(?:[a-z0-9]{1,8}[-_]){0,3}"
-    r"(?:your|replace|insert|paste|enter|change|generate)[-_ ]?[a-z_ -]+$"
+    r"(?:your|replace|insert|paste|enter|change|generate)[-_ ]?[a-z_ -]+(?:123)?$"
     r"|[a-z_-]+[-_](?:here|placeholder|redacted)$|[0-]{12,}$)"
     # Where it is kept: a path, an address, a reference to a vault
-    r"|(?:~|\.\.?)/|/[a-z.][a-z0-9_.-]*(?:/[\w.@-]*)*$|/Users/|[A-Z]:\\|[a-z][a-z0-9+]{1,14}://"
-    r"|(?:arn|env|file|vault|ssm|secretref|classpath):|projects/[\w-]+/secrets/|ENC[\[(]|@\w+\.\w+\("
+    r"|(?:~|\.\.?)/|/[a-z.][a-z0-9_.-]*(?:/[\w.@:{}<>*-]*)*$|/Users/|[A-Z]:\\|[a-z][a-z0-9+]{1,14}://"
+    r"|(?:arn|env|file|vault|ssm|secretref|classpath|keyring|keychain|secret):"
+    r"|[a-z][\w-]*/\S*\.[a-z]{2,4}$|projects/[\w-]+/secrets/|ENC[\[(]|@\w+\.\w+\("
     r"|(?:[a-z_.-]{2,}/)*[a-z_-]+\d?\.(?:pem|key|json|ya?ml|txt|crt|p12|jks|env|[jt]sx?|py|go|md)$"
 )
-_ELSEWHERE = r".*(?:\$[{(]|\{\{|://|\.\.\.|\*\*\*|…)|~/|[A-Z]:\\|/[a-z]{3,}/|arn:|ENC|#\w{6}$"
+_ELSEWHERE = (
+    r".*(?:\$[{(]|\{\{|://|\.\.\.|\*\*\*|…)|~/|[A-Z]:\\|/[a-z]{3,}/|arn:|ENC|#\w{6}$"
+    r"|0x|sha\d|[a-z]+\.[a-z]+\.|[a-z]+/.*\.[a-z]+$"
+)
 _PIECE = r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]+|[A-Z]|\d+"
 _UNSPEAKABLE = r"(?i)[^aeiouy]{5}|^[^aeiouy]+$|^[a-f]+$|q[^u]|[jvwxz][^aeiouyhpt]"
 # Terms of the trade that mix letters with digits.
 _TERM = (
     r"(?i)(?<![a-z0-9])(?:v\d+(?:(?:alpha|beta)\d)?|(?:sha|base|utf|md|u?int|float|argon|o?auth"
     r"|pbkdf|aes|rsa|[hrep]s|ed|x|pkcs|tlsv?|ipv|https?|ec|win|arm|amd|python|rfc|iso|cve|fido|wpa"
-    r"|kdf|blake|chacha|poly|secp|p|web|node|es|s|u)-?\d+(?:id|[a-z]\d?)?|[23]fa|[a-z]\d{1,2}[a-z]?|1password)"
+    r"|aws|cl|kdf|blake|chacha|poly|secp|p|web|node|es|s|u)-?\d+(?:id|url|[a-z]\d?)?|[23]fa|[a-z]\d{1,2}[a-z]?|1password)"
     r"(?![a-z0-9])"
+)
+_MADE_UP = (
+    r"(?=.{10,40}$)(?=.*(?:\d\d|[a-zA-Z][013457][a-z]|[a-z]4[A-Z])|.*\d.*[!#*]|.*[!#*].*\d)(?:\d{1,4}[-_.]?)?"
+    r"(?:[A-Za-z](?:[a-z]|[013457](?=[a-z])){1,12}+(?:[-_.!@#$%&*+]?\d{1,4})?+[-_.!@#$%&*+]?){2,5}+\d{0,4}$"
+)
+_GROUPS = (  # as recovery, licence and stream keys are written
+    r"(?:\d{5,6}-){5,}\d{5,6}$|(?=(?:.*?\d[A-Za-z]){3})(?:\w{4,6}-){3,}\w{4,6}$"
 )
 _UUID = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$"
 _HEX = r"[0-9a-f]+$"
 _ID = (
-    r"(?:[0-9a-f]{40}|[0-9a-f]{7,12})$|(?i:sha|md)\d{1,3}[-:]|AAAA[BCE]|0x[0-9a-fA-F]{40}$"
-    r"|[0-9A-F]{40}$|[0-9A-F]{16}$|GHSA-|.+[0-9a-f]{8}(?:-[0-9a-f]{4}){3}|.*@[0-9a-f]{40}"
+    r"(?:[0-9a-f]{40}|[0-9a-f]{7,12})$|(?i:sha|md)\d{1,3}[-:/]|AAAA[BCE]|0x[0-9a-fA-F]{40}$"
+    r"|\d\d-[0-9a-f]{32}-|[0-9A-F]{40}$|[0-9A-F]{16}$|GHSA-|.+[0-9a-f]{8}(?:-[0-9a-f]{4}){3}|.*@[0-9a-f]{40}"
     r"|(?=.*\b[a-z]{3,}-)(?:\w+[-.:]){3}.*[0-9a-f]{16}|(?:[A-Z]?[a-z]+[-.:]){2}.*[0-9a-f]{8}|/[a-z]{3,}[/-]"
-    r"|(?:pk|pub|cus|sub|pi|ch|evt|req|msg|toolu|call|acct|price|prod|user|usr|org|ses|run|phc)_"
+    r"|(?:dpl|job|txn|pk|pub|cus|sub|pi|ch|evt|req|msg|toolu|call|acct|price|prod|user|usr|org|ses|run|phc)_"
 )
 # An email address, a file or a host, a ticket, an issue, a package, a query, a test
 _NAMED_THING = (
     r"[\w.+-]+@[a-z0-9-]+\.[a-z.]+$|[\w./-]+\.[a-z]{1,5}(?::\d+)*$|[A-Z]+-\d+$|[a-z][a-z/-]+#\d+$"
-    r"|@\w+$|.*@(?:[v^~]?\d+\.|sha256|latest)|.*(?:&\w+=|\|.*\||%[0-9A-F]{2}.*%[0-9A-F]{2})"
+    r"|0x[0-9A-Fa-f]+$|[a-z][a-z\d-]*(?:\.[a-z][a-z\d-]*){2,}$|@\w+$|.*@(?:[v^~]?\d+\.|sha256|latest)|.*(?:&\w+=|\|.*\||%[0-9A-F]{2}.*%[0-9A-F]{2})"
     r"|(?:[A-Z][a-z]+\d{0,4}[A-Z]{0,3}){3,}[a-z]$"
 )
 
@@ -125,7 +147,10 @@ def is_strong(value: str) -> bool:
     has_digit = regex(r"\d").search(value) is not None
     has_symbol = regex(r"[!@#$%^&*+?~]").search(value) is not None
     if value.islower() or value.isupper():
-        chosen = r"[a-z]{5,}\d{1,4}$|(?:[a-z]{3,}[-_]){2,}\d{2,4}$|(?:[a-z]+\d+){2,}[a-z]*$"
+        chosen = (
+            r"[a-z]{5,}\d{1,4}$|(?:[a-z]{3,}[-_]){2,}\d{2,4}$"
+            r"|(?=.*[a-z][0134][a-z]{2})[\w-]+\d\d$|(?:[a-z]+\d+){2,}[a-z]*$"
+        )
         return has_digit and (has_symbol or (_matches(chosen, value) and not _matches(_HEX, value)))
     return has_digit or has_symbol
 
@@ -134,17 +159,39 @@ def is_random(value: str) -> bool:
     """Long, and mostly made of pieces that nobody could say."""
     if len(value) < 14 or not _matches(r"(?!.*%20|ChaCha)[\w+/=.:~|%$-]+$", value):
         return False
+    if _matches(_GROUPS, value):
+        return True
     if _matches(_UUID, value) or _matches(r"[A-Za-z0-9+/]{38,}={1,2}$", value):
         return True
     noise = 0
-    for run in regex(r"[A-Za-z0-9]{3,}").findall(value):
+    for run in regex(r"[A-Za-z0-9]{3,}").findall(regex(_TERM).sub("", value)):
         pieces = regex(_PIECE).findall(run)
         is_camel = len(run) >= 3.7 * len(pieces) and not (run.islower() or run.isupper())
         if not is_camel and (len(pieces) > 2 or (len(run) >= 16 and not run.isdigit())):
             shortest = 3 if len(pieces) < 4 else 4
             words = (piece for piece in pieces if len(piece) >= shortest and _is_speakable(piece))
             noise += len(run) - sum(map(len, words))
-    return noise >= 9 and noise * 5 >= len(value) * 2
+    return noise >= 9 and noise * 5 >= len(value) * 2 and not _is_an_alphabet(value)
+
+
+def _is_an_alphabet(value: str) -> bool:
+    rising = (0 < ord(second) - ord(first) < 3 for first, second in pairwise(value))
+    return len({*value}) == len(value) > 24 and sum(rising) * 5 > len(value) * 4
+
+
+def is_generated(word: str) -> bool:
+    """Its signs are its own: it is no call, and no next field begins inside it."""
+    has_syntax = _matches(r"[\w.:]*[a-z]{3}\w*[(\[.]|.*[&;,][\w ]{3,}[=:]|.*\^\[", word)
+    return not has_syntax and is_jumble(word) and fits(ANY, word)
+
+
+def is_made_up(value: str) -> bool:
+    """As people make passwords: words that no program is about, with capitals and a number."""
+    if not _matches(_MADE_UP, value) or value.islower() or not is_strong(value):
+        return False
+    words = regex(r"[A-Z]?[a-z]+").findall(value)
+    is_spelled = sum(len(word) for word in words if len(word) > 1) * 2 >= len(value)
+    return is_spelled and _WORDS_OF_NAMES.isdisjoint(map(str.lower, words))
 
 
 def is_id(value: str) -> bool:
@@ -160,6 +207,8 @@ def is_code(value: str) -> bool:
         r"|[&*!@$]{0,2}[A-Za-z_]+\d?(?:(?:[?!]?\.|::|->)[A-Za-z_]++\d{0,3}+[A-Za-z_]*+)+[!?]?$"
         r"|[&*!]+[A-Za-z_]+$|[a-z]+(?:[A-Z][a-z]+)+!$"
     )
+    if _matches(r"(?:[A-Z][a-z]+\.)+[A-Z][a-z]{2,}\d{1,4}!?$", value) and is_mixed(value):
+        return False  # Otter.Lake42
     is_call = _matches(r"[\w.:]*[a-z]{3}\w*\(", value)
     return _matches(code, value) and (is_call or not (is_jumble(value) or is_random(value)))
 
