@@ -106,6 +106,14 @@ def test_a_plain_doctor_reads_a_part_at_a_time_and_nothing_twice(wp, cli, monkey
     assert healths == ["warning", "ok", "ok"]
 
 
+def test_forgetting_does_not_make_doctor_doubt_what_it_has_read(wp, cli, monkeypatch):
+    wp.record(session("s", *(said(f"Step {n}") for n in range(12))))
+    assert secrets_check(cli.json("doctor"))["health"] == "ok"
+    monkeypatch.setattr(stored_secrets, "GLANCE", 1000)
+    cli.text("forget", cli.json("events")[0]["ref"], "--yes")
+    assert secrets_check(cli.json("doctor"))["health"] == "ok"
+
+
 @pytest.mark.parametrize("then", ["nothing", "doctor", "forget"])
 @pytest.mark.parametrize("was", ["swordfish", "[redacted:secret]"], ids=["missed", "another kind"])
 def test_changed_rules_do_not_make_a_hooks_event_arrive_again(wp, cli, repo, tmp_path, then, was):

@@ -128,7 +128,7 @@ class Forgetting:
                 erase(db, plan.doomed, workspace.clock())
                 tombstones.bury(db, unread)
                 rederivation.finish(self._coordinator)
-                generation.renew(db)
+                generation.renew(db, only_erased=True)
                 forgotten.save(db, home)
                 self._drop_copies()  # a hook would serve them until the next command
             rewritten, left = self._clear_outside(plan.outside, holds)

@@ -83,7 +83,7 @@ class _Checked:
     """How much is known to be clean."""
 
     rules: str
-    generation: str
+    lineage: str
     recorded_under_them: int
     """The events after this one."""
     events: int = 0
@@ -113,7 +113,7 @@ class StoredSecrets:
         found: list[StoredSecret] = []
         with self._workspace.store.read() as db:
             checked = self._noted()
-            if not checked or checked.generation != generation.current(db):
+            if not checked or checked.lineage != generation.lineage(db):
                 checked = self._nothing_checked(db)
             # Newer events are clean, unless a process with older settings recorded them.
             left = GLANCE // (10 if checked.events >= checked.recorded_under_them else 1)
@@ -212,7 +212,7 @@ class StoredSecrets:
 
     def _nothing_checked(self, db: Session) -> _Checked:
         last = db.exec(select(func.max(EventRow.id))).one()
-        return _Checked(self._rules, generation.current(db), last or 0)
+        return _Checked(self._rules, generation.lineage(db), last or 0)
 
     def _note_clean(self, db: Session) -> None:
         checked = self._nothing_checked(db)
@@ -249,7 +249,7 @@ def _drop_page_index(db: Session) -> None:
 
 def _aftermath(db: Session, passing: list[Path], documents: list[Path]) -> Aftermath:
     return Aftermath(
-        generation=generation.current(db),
+        generation=generation.lineage(db),
         refs=[],
         by_text=False,
         projects_went=False,

@@ -8,11 +8,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-_LETTERS = bytes(byte if 97 <= byte <= 122 else 32 for byte in range(256))
+LETTERS = "abcdefghijklmnopqrstuvwxyz"
+_LETTERS = b" " * 97 + LETTERS.encode() + b" " * 133
 _ASCII = bytes(range(128))
 _SIGNS = "\\\"'%$*<|=(/_-:&"
 _SHORT = 100
-_WARM = 20_000
+_WARM = 8000
 """An index pays for itself after this many characters, which few calls of the hook reach."""
 _MOST_REMEMBERED = 200_000
 
@@ -70,6 +71,15 @@ class Cues:
             needs = stems | {*cue}.intersection(_SIGNS)
             by_stem.setdefault(max(stems, key=len, default=""), []).append((cue, needs))
         self._by_stem = by_stem
+
+
+def shapes(classes: dict[str, str]) -> bytes:
+    """A table that turns each character into the sign of its class, and all others into spaces."""
+    table = bytearray(b" " * 256)
+    for sign, members in classes.items():
+        for member in members.encode():
+            table[member] = ord(sign)
+    return bytes(table)
 
 
 def _letters(lowered: str) -> str:

@@ -108,8 +108,7 @@ DESCRIPTIONS = vocabulary(
     " serial image tag branch build job run container user username host region bucket date md"
     " message title description placeholder hint accessor lifetime timeout format stdin"
     " alphabet chars characters charset status traceparent scope scopes audience issuer subject"
-    " alias selector class template location source slot index offset event topic queue table"
-    " deployment release order invoice ticket"
+    " alias selector template ssid"
 )
 _SECRET_HEADERS = vocabulary("authorization proxy-authorization cookie set-cookie")
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"

@@ -13,16 +13,15 @@ from waypost.redaction.names import (
     PASSWORD,
     POSSIBLE,
     SECRET,
+    SHORT_PASSWORDS,
     Mention,
     is_description,
-    suspicion,
     words_of,
 )
-from waypost.redaction.patterns import ANY, MASK, RANDOM, STRONG, regex, vocabulary
+from waypost.redaction.patterns import MASK, RANDOM, STRONG, regex, vocabulary
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import re
     from collections.abc import Iterator
 
     from waypost.redaction.patterns import Span
@@ -30,11 +29,16 @@ if TYPE_CHECKING:
 _LETTER = r"!#-&*+\--:=?-Z^_a-z|~"
 _WORD_CHARACTERS = rf"[{_LETTER}]++"
 _WORD = rf"(?<![\\{_LETTER}])(?:[{_LETTER}]{{7,}}+|[{_LETTER}]++$)"
-_LABEL = r"([A-Za-z][\w-]{0,40}+)(\\?[\"']|)( ?[:=]>? ?| {1,20})\\?[\"'`(<#]?$"
-_NAMING = vocabulary(
-    "on in at for from of by under account named called ssid network server database device"
-    " model profile"
+_WITH_ANY_SIGN = (  # a generated password, which the signs in it would split into words
+    r"(?<=\s)(?=\S{0,64}\d)(?=[^\s=:]{0,3}[=:]|\S{0,64}[;,<>()\[\]{}]\w)" + values.WHOLE_WORD
 )
+_LABEL = r"([A-Za-z][\w-]{0,40}+)(\\?[\"']|)( ?[:=]>? ?| {1,20})\\?[\"'`(<#]?$"
+# What follows one of these words is the place, the person or the thing that is spoken of.
+_NAMING = vocabulary(
+    "on in at for from of by under account named called network server database device model"
+    " profile deployment release order invoice ticket"
+)
+_WHOSE = r"(?i)(?:pass\w*|token|secret|key|login) (?:for|of|on|to)(?: [^\s:]+){1,4}: \W?$"
 _OTHER_SUBJECTS = (" manager is", " policy", " column", " length", " strength", " rules")
 _VALUE_WORDS = ("value", "default", "data", "text", "content", "string", "plaintext", "new", "old")
 # The name is part of a path, a selector or an image; or a field, whose value has been judged.
@@ -55,43 +59,34 @@ _NAMED_AFTERWARDS = (
     r"|[\s,.—-]{1,4}(?i:that|this|it)(?:'s| is) (?:[A-Za-z']{1,12} ){0,4}$"
     r"|(?<=[\"']) >>? [\w/.~-]*$"
 )
-_PLACES = {
-    **dict.fromkeys(("login", "auth", "credential", "signin", "bind_s", "wifi", "basic", "pw_"), 1),
-    **dict.fromkeys(("connect", "pdo", "mysqli", "sequelize", "ftp"), 2),
-}
-_ARGUMENT = r"""(?=[^\s,])(?:\d+[→\t:]\s*|\+\s+)?+(?:"[^"\n]*+"|'[^'\n]*+'|[^,])++"""
-_USER = r"""(["'])[\w@.+\\ =,-]+\1$|[\w.$]*(?i:user|name|mail|ssid)\w*$"""
 
 
 def secret_words(text: str, start: int, end: int, need: str, kind: str) -> Iterator[Span]:
     """The words that begin in this stretch and fit, unless a label calls them something else."""
-    for word in regex(rf"(?<=\s){values.WHOLE_WORD}").finditer(text, start, end + 64):
-        is_broken = word.start() < end and regex(r"[^=:]{0,3}[=:]|.*[;,<>()\[\]{}]").match(word[0])
-        if (
-            is_broken
-            and regex(r".*\d").match(word[0])
-            and values.is_generated(word[0])
-            and not _is_described(text, word.start())
-        ):
+    for word in regex(_WITH_ANY_SIGN).finditer(text, start, end + 64):
+        is_generated = word.start() < end and values.is_generated(word[0])
+        if is_generated and not _is_described(text, word.start()):
             yield *word.span(), kind
     for word in regex(_WORD).finditer(text[start:end]):
         whole = regex(_WORD_CHARACTERS).match(text, start + word.start(), end + 4000)
         if not whole or (word[0].isalpha() and len(word[0]) < 16) or "::" in word[0]:
             continue
         first, value = _without_label(whole.start(), whole[0].rstrip(".:?"))
-        if not values.fits(need, value) or _is_located(value):
+        if not values.fits(need, value) or is_located(value):
             continue
         if not _is_described(text, first) and text[whole.end() : whole.end() + 1] != "(":
             yield first, first + len(value), kind
 
 
 def _is_described(text: str, at: int) -> bool:
-    """By its label, or as the place, the person or the thing that a sentence is about."""
-    label = regex(_LABEL).search(text[max(at - 50, 0) : at])
-    if not label:
+    """Whether the word before a value says that it is something else."""
+    lead = text[max(at - 80, 0) : at]
+    label = regex(_LABEL).search(lead[-50:])
+    if not label or regex(_WHOSE).search(lead):
         return False
     is_handle = label[1] == "login" and bool(label[2])
-    return is_handle or is_description(label[1]) or label[1].lower() in _NAMING
+    is_named = label[3].isspace() and label[1].lower() in _NAMING and not lead.endswith("d from ")
+    return is_handle or is_named or is_description(label[1])
 
 
 def speaks_for_itself(value: str) -> bool:
@@ -108,17 +103,14 @@ def _around(text: str, mention: Mention) -> Iterator[Span]:
     is_sure = mention.kind == PASSWORD
     for first, last, kind in secret_words(text, start, end, STRONG, PASSWORD):
         value, lead = text[first:last], text[max(first - 12, 0) : first]
-        if not (
-            regex(r"(?:^|[\s\"'`:=/→(])$").search(lead)
-            and regex(r"[\s\"'`,;)\\]|\.?$|\.\s").match(text, last)
-        ):
+        opens = regex(r"(?:^|[\s\"'`:=/→(])$").search(lead)
+        if not (opens and regex(r"[\s\"'`,;)\\]|\.?$|\.\s").match(text, last)):
             continue
-        is_quoted = is_sure and first > mention.end and regex(r"[a-z] ['`]$").search(lead)
-        is_offered = is_sure and regex(r"(?i)\b(?:try|use|enter|type|it's) ['\"`]?$").search(lead)
-        is_stray = (is_offered or (is_quoted and values.is_random(value))) and values.is_jumble(
-            value
-        )
-        if (is_stray or speaks_for_itself(value)) and not first <= mention.start < last:
+        is_quoted = first > mention.end and regex(r"[a-z] ['`]$").search(lead)
+        is_offered = regex(r"(?i)\b(?:try|use|enter|type|it's) ['\"`]?$").search(lead)
+        is_stray = is_sure and (is_offered or (is_quoted and values.is_random(value)))
+        is_secret = (is_stray and values.is_jumble(value)) or speaks_for_itself(value)
+        if is_secret and not first <= mention.start < last:
             yield first, last, kind
 
 
@@ -140,7 +132,7 @@ def _without_label(start: int, word: str) -> tuple[int, str]:
     return start + skipped, word[skipped:].removesuffix("**")
 
 
-def _is_located(value: str) -> bool:
+def is_located(value: str) -> bool:
     """A path, an address or a file's name, whatever random parts it has."""
     located = (
         r"[a-z_.-]{3,}/[a-z_.-]{3,}|://|^[\w-]+\.[a-z]{2,5}(?:$|[.:/])|\.[a-z]{2,5}$|::|@\d+\."
@@ -160,17 +152,13 @@ def _after(text: str, mention: Mention) -> Iterator[Span]:
         if label[label.lastindex or 0].lower() not in _VALUE_WORDS:
             rest = rest[: label.start()]
             break
-    is_password = mention.kind in (PASSWORD, ACCESS) or mention.name.lower() in (
-        "pass",
-        "pw",
-        "pwd",
-    )
+    is_password = mention.kind in (PASSWORD, ACCESS) or mention.name.lower() in SHORT_PASSWORDS
     is_password = is_password or bool(regex(_SAID_SECRET).match(text, mention.start))
     is_password = is_password and mention.name not in ("auth", "PASS")
     need = STRONG if is_password and _is_a_word(text, mention) else RANDOM
     kind = MARKED_AS[mention.kind]
     given = regex(_GIVEN).match(rest)
-    if given and speaks_for_itself(given[1]) and not _is_located(given[1]):
+    if given and speaks_for_itself(given[1]) and not is_located(given[1]):
         yield mention.end + given.start(1), mention.end + given.end(1), kind
     for span in secret_words(text, mention.end, mention.end + len(rest), need, kind):
         between = text[mention.end : span[0]]
@@ -275,49 +263,3 @@ def nearby_spans(text: str, mentions: list[Mention]) -> Iterator[Span]:
             yield from _around(text, mention)
         if mention.kind != ACCESS:
             yield from _before(text, mention)
-
-
-def call_spans(text: str, lowered: str, cue: str) -> Iterator[Span]:
-    """login("ada", "…"), DriverManager.getConnection(url, "ada", "…"), jwt.sign(claims, "…")"""
-    at = lowered.find(cue)
-    while at >= 0:
-        start = at + len(cue)
-        arguments = regex(r"""(?:"[^"\n]*+"|'[^'\n]*+'|\([^()]*+\)|[^"'()])*+""")
-        found = arguments.match(text, start, start + 400)
-        end = found.end() if found else start
-        yield from _arguments(text, start, end, cue)
-        at = lowered.find(cue, end)
-
-
-def _arguments(text: str, start: int, end: int, cue: str) -> Iterator[Span]:
-    arguments = list(regex(_ARGUMENT).finditer(text, start, end))
-    for index, argument in enumerate(arguments):
-        literal = regex(
-            r"""[\d→:+\s]*[\[({]*(?:\[\]byte\(|Buffer\.from\(|b)?(["'])([^\n]*?)\1(?!\s*:)"""
-        ).match(text, *argument.span())
-        if not literal:
-            continue  # it has a name of its own, or is code
-        value = literal[2]
-        need = STRONG if (index or "crypt" in cue) and "client" not in cue else RANDOM
-        is_key = index and cue.startswith(("jwt", "sign", "hmac")) and len(value) > 11
-        is_given = (is_key and " " not in value) or _follows_a_user(arguments, index, cue)
-        is_given = is_given and len(value) > 5 and values.fits(ANY, value) and not _is_about(value)
-        if is_given or (values.fits(need, value) and not _is_located(value)):
-            yield *literal.span(2), PASSWORD
-
-
-def _follows_a_user(arguments: list[re.Match[str]], index: int, cue: str) -> bool:
-    """A call that logs in takes the user first; one that connects, after the address."""
-    place = next((place for word, place in _PLACES.items() if word in cue), None)
-    if place is None or index != place + (arguments[0][0] == '""'):
-        return False
-    return regex(_USER).match(arguments[index - 1][0]) is not None
-
-
-def _is_about(value: str) -> bool:
-    is_sentence = " " in value and not value.islower()
-    return (
-        value.isupper()
-        or is_sentence
-        or (suspicion(value) == PASSWORD and not values.is_mixed(value))
-    )

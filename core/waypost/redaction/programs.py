@@ -82,65 +82,19 @@ PRINTERS = [
 MIXED_FILES = (".tfvars", "userlist.txt", "jaas.conf", ".authinfo", "chap-secrets", ".tfvars.json")
 # Calls that take a secret without naming it, by how the name of the function ends.
 CALLS = (
-    *("login(", "auth(", "credential(", "credentials(", "authenticate(", "auth=(", "auth = ("),
-    *("connect(", "connection(", "pdo(", "mysqli(", "bind(", "bind_s(", "signin("),
-    *("sign(", "verify(", "hmac(", "hmac.new(", "jwt.encode(", "jwt.decode(", "fernet(", "crypt("),
-    *(
-        "client(",
-        "sequelize(",
-        "pw_set(",
-        ".basic(",
-        "ftp(",
-        "user(",
-        "redis(",
-        "wifi.begin(",
-        "bcrypt.hash(",
-        "hashpw(",
-        "cookieparser(",
-        "construct_event(",
-        "constructevent(",
-        "store.load(",
-        "keyspec(",
-        "cipheriv(",
-        "authentication(",
-    ),
-)
+    "login(;auth(;credential(;credentials(;authenticate(;auth=(;auth = (;connect(;connection("
+    ";pdo(;mysqli(;bind(;bind_s(;signin(;sign(;verify(;hmac(;hmac.new(;jwt.encode(;jwt.decode("
+    ";fernet(;crypt(;client(;sequelize(;pw_set(;.basic(;ftp(;user(;redis(;wifi.begin("
+    ";bcrypt.hash(;hashpw(;cookieparser(;construct_event(;constructevent(;store.load(;keyspec("
+    ";cipheriv(;authentication("
+).split(";")
 
 # Without one of these, a text holds no command that needs reading.
 COMMAND_CUES = (
-    *(
-        " -p",
-        '"-p',
-        "'-p",
-        " /p",
-        " -u ",
-        " --user",
-        " /u ",
-        " /ru ",
-        "--body",
-        "--value",
-        "<<",
-        " secret",
-        "-secret",
-        "kv put",
-        "sudo -s",
-        "passwd",
-    ),
-    *("curl ", "http -", "https -", " --auth", "smbclient", "rpcclient", "lftp", "ab -", "etcdctl"),
-    *("-cli ", "redis-", "ldap", "ssh-keygen", "openssl", "security ", "nuget", "snmp", "rar "),
-    *(
-        "poetry config",
-        "bundle config",
-        "composer config",
-        "stdin",
-        "with-token",
-        "| base64",
-        " login",
-        "kinit",
-        "nmcli",
-        "cryptsetup",
-        "env add",
-        "passphrase",
-    ),
-    *PASSWORD_PLACES,
-)
+    " -p;\"-p;'-p; /p; -u ; --user; /u ; /ru ;--body;--value;<<; secret;-secret;kv put;sudo -s"
+    ";passwd;curl ;http -;https -; --auth;smbclient;rpcclient;lftp;ab -;etcdctl;-cli ;redis-"
+    ";ldap;ssh-keygen;openssl;security ;nuget;snmp;rar ;poetry config;bundle config"
+    ";composer config;stdin;with-token;| base64; login;kinit;nmcli;cryptsetup;env add"
+    ";passphrase"
+).split(";")
+COMMAND_CUES += PASSWORD_PLACES

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from waypost.redaction import leads, names, secret_files
-from waypost.redaction.cues import Cues, lines_with, lower, wide_characters
+from waypost.redaction import names, secret_files
+from waypost.redaction.cues import LETTERS, Cues, lines_with, lower, shapes, wide_characters
 from waypost.redaction.oddness import has_noise, is_a_name
 from waypost.redaction.patterns import CONTEXTS, by_cue, regex
 from waypost.redaction.programs import CALLS, COMMAND_CUES
@@ -24,14 +24,8 @@ _UNSEEN = "\x9b\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\xad"
 _ESCAPE_CUES = ("\\n", '\\"', "\\'", "\\/", "\\u00", "%3d", "%3a", "%22", "&quot;", "[0m")
 _LAYERS = 3  # of escapes or base64, one inside the other
 _CONTEXTS = by_cue(CONTEXTS)
-_WORD_SHAPE = bytes(
-    ord("w" if byte < 128 and (chr(byte).isalnum() or chr(byte) in "-_+") else " ")
-    for byte in range(256)
-)
-_PASSWORD_SHAPE = bytes(
-    ord("!" if byte in b"!@#$%^&*" else "w" if _WORD_SHAPE[byte] != 32 or byte in b".?" else " ")
-    for byte in range(256)
-)
+_WORD_SHAPE = shapes({"w": f"{LETTERS}{LETTERS.upper()}0123456789-_+"})
+_PASSWORD_SHAPE = shapes({"w": f"{LETTERS}{LETTERS.upper()}0123456789-_+.?", "!": "!@#$%^&*"})
 _CUES = Cues(
     (*_ESCAPE_CUES, *_CONTEXTS, *secret_files.FILE_CUES, *COMMAND_CUES, *CALLS, *names.CUES)
 )
@@ -242,11 +236,15 @@ def _by_context(text: str, lowered: str, cues: list[str]) -> Iterator[Span]:
         if cue in secret_files.FILE_CUES:
             yield from secret_files.file_spans(text, lowered, cue)
         if cue in _CALLS:
-            from waypost.redaction.nearby import call_spans
+            from waypost.redaction.calls import call_spans
 
             yield from call_spans(text, lowered, cue)
     if "secre" in cues and "kind" in lowered:
         yield from secret_files.manifest_spans(text)
+    if _COMMAND_CUES.isdisjoint(cues):
+        return
+    from waypost.redaction import leads
+
     named = [*filter(names.CUES.__contains__, cues)]
     if lines := [
         (start, end)
@@ -271,6 +269,10 @@ def _accounts(text: str) -> list[int]:
 
 def _by_name(text: str, lowered: str, cues: list[str]) -> Iterator[Span]:
     mentions = names.mentions_at(text, lowered, [*filter(names.CUES.__contains__, cues)])
+    if not mentions:
+        return
+    from waypost.redaction import leads
+
     if assigned := [each for each in mentions if leads.may_be_assigned(text, each)]:
         from waypost.redaction.assignments import assignment_spans
 

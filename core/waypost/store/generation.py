@@ -11,6 +11,8 @@ from sqlmodel import Session, delete
 from waypost.errors import StoreError
 from waypost.store.tables.generation import GenerationRow
 
+_LINEAGE = 16
+
 
 class OvertakenError(StoreError):
     """A write that was prepared before a `forget`, or for a store that has since been replaced."""
@@ -26,7 +28,13 @@ def current(db: Session) -> str:
     return db.connection().exec_driver_sql("SELECT token FROM generation").scalar() or ""
 
 
-def renew(db: Session) -> None:
+def lineage(db: Session) -> str:
+    """The part of the token that lasts for as long as rows are only erased."""
+    return current(db)[:_LINEAGE].ljust(_LINEAGE, "0")
+
+
+def renew(db: Session, *, only_erased: bool = False) -> None:
+    kept = lineage(db) if only_erased else ""
     db.exec(delete(GenerationRow))
-    db.add(GenerationRow(token=uuid4().hex))
+    db.add(GenerationRow(token=kept + uuid4().hex[len(kept) :]))
     db.flush()
