@@ -35,7 +35,7 @@ def test_a_wrong_import_can_be_taken_back_and_stays_away_until_it_is_asked_for(w
 
 def test_forgotten_text_is_in_no_byte_of_the_home_or_the_state_file(wp, home, repo, tmp_path):
     padding = "an ordinary line\n" * 500
-    steps = said(f"Always log in with {LEAK}."), ran("env", f"{padding}{LEAK.upper()}\n{padding}")
+    steps = said(f"Always sign off with {LEAK}."), ran("env", f"{padding}{LEAK.upper()}\n{padding}")
     events = session("a", *steps, said("Add a cart"))
     wp.record(events)
     wp.beliefs.write(f"The door code is {LEAK}.", evidence=["e1"])
