@@ -97,7 +97,7 @@ def test_earlier_sessions_of_a_forgotten_project_stay_out_also_where_its_export_
 
 
 def test_a_forgotten_text_stays_out_where_only_a_transcript_held_it(wp, repo, home):
-    talk = Talk(repo).says(f"Log in with {LEAK}").says("Missed, and harmless", seen=False)
+    talk = Talk(repo).says(f"Sign off with {LEAK}").says("Missed, and harmless", seen=False)
     talk.says(f"Missed: it is {LEAK.upper()}", seen=False)
     Talk(repo, "unseen").says(f"Never captured: {LEAK}", seen=False)
     wp.forget(matching=LEAK)
@@ -111,7 +111,7 @@ def test_a_forgotten_text_stays_out_where_only_a_transcript_held_it(wp, repo, ho
 
 @pytest.mark.parametrize("what", [{"refs": ["s1"]}, {"matching": LEAK}])
 def test_another_store_s_export_does_not_bring_it_either(wp, repo, tmp_path, what):
-    talk = Talk(repo).says(f"Log in with {LEAK}").says(f"Missed: it is {LEAK}", seen=False)
+    talk = Talk(repo).says(f"Sign off with {LEAK}").says(f"Missed: it is {LEAK}", seen=False)
     with Waypost.open(repo, home=tmp_path / "laptop") as laptop:
         laptop.transcripts.import_([talk.path])
         laptop.transfer.export(tmp_path / "laptop.jsonl")
