@@ -20,6 +20,8 @@ _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 _WORD = r"""(?:[A-Za-z]:(?=[\\/]))?[^\s"'`<>|;&(){}\[\],:=]+"""
 _QUOTED = r""""([^"\n]{1,4096})"|'([^'\n]{1,4096})'|^([^:\n]{1,4096}):"""
 """A path with spaces in it: in quotes, or before a colon, as a search prints it."""
+_A_PHRASE = "|".join(f"{quote}[^{quote}]*{quote}" for quote in "\"'")
+_MOST_FILES = 2000
 _FOLDER_KEYS = ("workdir", "cwd", "dir_path", "directory")
 _IN_A_DIFF = ("a/", "b/")
 _LONGEST_PATH = 4096
@@ -54,7 +56,16 @@ class Exclusion:
         """Whether a tool ran in an excluded folder, or its files or arguments name such a path."""
         if not self:
             return False
-        named = (w for w in _words(given) if _looks_like_a_path(w) or _exists(w, folder))
+        # A plain word within quotes is part of a message, such as that of a commit.
+        alone = _words(re.sub(_A_PHRASE, " ", given)) | {*re.findall(r"\bcd +([\w-]+)", given)}
+        paths = {word for word in _words(given) if _looks_like_a_path(word)}
+        named = paths | {word for word in alone | _quoted(given) if _exists(word, folder)}
+        named |= {
+            found
+            for path in paths
+            if "*" in path or "?" in path
+            for found in _expanded(path, folder)
+        }
         return self.covers_folder(folder) or any(self.covers(p, folder) for p in (*files, *named))
 
     def covers_tool(self, folder: str, tool: str, given: Mapping[str, Any]) -> bool:
@@ -68,7 +79,10 @@ class Exclusion:
         """A search or a diff may print an excluded file, and only its name gives that away."""
         if not self or arguments.kind_of(tool) not in (arguments.SHELL, arguments.OTHER):
             return output
-        paths = {word for word in _words(output) if _looks_like_a_path(word)}
+        # `spark.sql` in an error is no file. Of a folder that is gone, that cannot be told.
+        is_gone = not os.path.isdir(folder)
+        named = (word for word in _words(output) if _looks_like_a_path(word))
+        paths = {w for w in named if "/" in w or "\\" in w or is_gone or _exists(w, folder)}
         paths |= {path[2:] for path in paths if path.startswith(_IN_A_DIFF)}
         # git names files from the repository's root, whichever folder it runs in.
         starts = {folder, _root_of(folder)} if paths else ()
@@ -98,10 +112,22 @@ def _translated(pattern: str) -> str:
 
 
 def _words(text: str) -> set[str]:
-    quoted = ("".join(groups) for groups in re.findall(_QUOTED, text, re.MULTILINE))
     joined = re.findall(_WORD, text.replace("\\ ", "\0"))
-    words = {*quoted, *(word.replace("\0", " ").removeprefix("@") for word in joined)}
+    words = {*_quoted(text), *(word.replace("\0", " ").removeprefix("@") for word in joined)}
     return {word for word in words if len(word) <= _LONGEST_PATH}
+
+
+def _quoted(text: str) -> set[str]:
+    return {"".join(groups) for groups in re.findall(_QUOTED, text, re.MULTILINE)}
+
+
+def _expanded(pattern: str, folder: str) -> Iterable[str]:
+    """What a shell makes of `*/notes.txt`."""
+    from glob import iglob
+    from itertools import islice
+
+    is_pattern = len(pattern.split()) == 1 and "\0" not in pattern and pattern.count("/") < 20
+    return islice(iglob(_whole(pattern, ""), root_dir=folder), _MOST_FILES) if is_pattern else ()
 
 
 def _texts_in(value: object) -> Iterator[str]:

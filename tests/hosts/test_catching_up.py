@@ -132,6 +132,7 @@ def test_nothing_of_a_session_in_an_excluded_folder_reaches_the_disk(wp, home, t
 @pytest.mark.parametrize("missed", [False, True])
 def test_an_excluded_file_is_left_out_of_another_session(wp, repo, home, tmp_path, missed):
     (repo / "private").mkdir()
+    (repo / "private" / "a.md").touch()
     wp.configure("capture.exclude", [f"{repo}/private", "*.sql"])
     watched = Watched(repo, tmp_path)
     for name, arguments, output in [
@@ -140,15 +141,22 @@ def test_an_excluded_file_is_left_out_of_another_session(wp, repo, home, tmp_pat
         ("Grep", {"pattern": "o", "path": "private"}, "otter"),
         ("Bash", {"command": "cd private && cat a"}, "otter"),
         ("Bash", {"command": "cat 'src/../private/my notes'"}, "otter"),
+        ("Bash", {"command": "cat priv*/a.md"}, "otter"),
+        ("Bash", {"command": "sh -c 'cd private; cat a'"}, "otter"),
         ("Bash", {"command": "grep -r ott ."}, "./private/a.md:3:otter"),
         ("Bash", {"command": "git diff"}, "diff --git a/private/a b/private/a\n+otter"),
-        ("Bash", {"command": "cat src/private_api.py"}, "kept"),
+        ("Bash", {"command": "say 'make it private' a/private_b"}, "spark.sql failed"),
     ]:
         watched.tool(name, arguments, output, missed=missed)
     assert b"otter" not in bytes_under(home)
-    assert stored(wp) == ["cat src/private_api.py", "git diff", "grep -r ott .", "session start"]
+    assert stored(wp) == [
+        "git diff",
+        "grep -r ott .",
+        "say 'make it private' a/private_b",
+        "session start",
+    ]
     assert b"otter" not in bytes_under(home)
-    assert wp.events.list()[0].output == "kept"
+    assert wp.events.list()[0].output == "spark.sql failed"
 
 
 def test_an_excluded_page_is_not_indexed(wp, repo, home):
@@ -158,6 +166,7 @@ def test_an_excluded_page_is_not_indexed(wp, repo, home):
     wp.configure("capture.exclude", ["private/"])
     wp.pages.folders.add(repo / "notes")
     assert [page.title for page in wp.pages.list()] == ["Releases"]
+    assert wp.pages.left_out() == []
     assert b"otter" not in bytes_under(home).lower()
 
 

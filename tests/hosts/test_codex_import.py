@@ -322,3 +322,21 @@ def test_real_rollouts_import_once_with_nothing_unknown(wp, real_data):
     typed = [event.text for event in events_of(wp) if event.actor is Actor.USER]
     assert len(typed) == 18
     assert not [text for text in typed if text.startswith(("#", "<"))]
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 0, 1)])
+def test_a_fork_of_a_fork_with_no_turn_ids_repeats_nothing(wp, tmp_path, order):
+    (tmp_path / "t").mkdir()
+    said, files = [], []
+    for n in range(3):
+        said += [
+            {"type": kind, "message": f"Step {n}"} for kind in ("user_message", "agent_message")
+        ]
+        meta = {"id": f"c{n}", "cwd": "/shop"} | ({"forked_from_id": f"c{n - 1}"} if n else {})
+        lines = [("session_meta", meta), *(("event_msg", each) for each in said)]
+        files.append(tmp_path / "t" / f"rollout-2031-c{n}.jsonl")
+        files[n].write_text("".join(json.dumps({"type": t, "payload": p}) + "\n" for t, p in lines))
+    for n in order:
+        wp.transcripts.import_([files[n]], here=True)
+    asked = [event.text for event in wp.events.all() if event.actor == "user"]
+    assert sorted(asked) == ["Step 0", "Step 1", "Step 2"]

@@ -310,3 +310,13 @@ def test_reading_a_transcript_as_it_grows_gives_what_reading_it_once_does(
 
         assert told(other) == told(wp)
         assert [e.stands for e in events_of(other)] == [e.stands for e in events_of(wp)]
+
+
+def test_a_rewound_turn_says_so_where_it_is_shown(cli, repo, tmp_path):
+    talk = ClaudeSession(repo).user("Add a cart").assistant("Done.")
+    talk.user("Always use conda.").assistant("Noted.").user("Add the tax").assistant("Done too.")
+    for line, parent in zip(talk.lines[1:], (0, 1, 2, 1, 4), strict=True):
+        line["parentUuid"] = talk.lines[parent]["uuid"]
+    cli.text("import", talk.save(tmp_path / "t"))
+    assert "(rewound) Always" in cli.text("events")
+    assert "rewound" in cli.text("show", "e4")

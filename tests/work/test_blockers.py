@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support import git
+from waypost import InputError
 
 DOWN, ON_WINDOWS = "CI is down", "CI is down on Windows"
 
@@ -26,3 +27,11 @@ def test_a_blocker_is_in_the_brief_of_a_branch_that_has_nothing_else(wp, repo):
     assert DOWN in wp.brief().text
     git(repo, "switch", "main")
     assert DOWN not in wp.brief().text
+
+
+def test_words_that_fit_two_blockers_close_neither(wp):
+    for text in (ON_WINDOWS, "CI is down on macOS"):
+        wp.goals.block(text)
+    with pytest.raises(InputError, match="Several blockers"):
+        wp.goals.unblock(DOWN)
+    assert wp.goals.unblock("windows").text == ON_WINDOWS

@@ -135,7 +135,8 @@ def _facts(event: Event) -> Iterator[Paragraph]:
         mark, ink = _MARKS[event.outcome]
         code = f", exit code {event.exit_code}" if event.exit_code else ""
         yield labelled("outcome", plain(f"{mark} {event.outcome}{code}", ink))
-    yield labelled("when", f"{local(event.at)}, by the {event.actor}")
+    retracted = f"; {event.retraction}" if event.retraction else ""
+    yield labelled("when", f"{local(event.at)}, by the {event.actor}{retracted}")
     if event.session_id:
         where = "".join(f" · {part}" for part in (event.host, event.branch) if part)
         yield labelled("session", link(RefKind.SESSION.ref(event.session_id)) + plain(where))

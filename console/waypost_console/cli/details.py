@@ -59,6 +59,7 @@ def _event(event: Event, wp: Waypost) -> Detail:
     facts = (
         ("when", local(event.at)),
         ("by", f"{event.actor}, in {event.host}"),
+        ("taken back", event.retraction),
         ("session", joined(session, event.session)),
         ("in answer to", str(event.details.get("question", ""))),
         ("branch", event.branch),

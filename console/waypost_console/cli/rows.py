@@ -27,7 +27,7 @@ def events(events: Iterable[Event], *, indent: int = 0) -> Iterator[Row]:
             hint(f"{event.host:11}"),
             plain(f"{event.type:17}"),
             plain(*_OUTCOMES[event.outcome]),
-            line(event.summary),
+            line(f"({event.retraction}) {event.summary}" if event.retraction else event.summary),
         )
         for event in events
     )

@@ -96,14 +96,16 @@ class Goals:
         blockers = self.blockers()
         if not blockers:
             raise RefusedError("Nothing is blocked on this branch.")
-        words = set(text.casefold().split())
-        named = next((note for note in blockers if text.strip().lower() in ("", note.ref)), None)
-        if not (named or any(words.intersection(n.text.casefold().split()) for n in blockers)):
-            known = "; ".join(f"{note.ref}: {note.text}" for note in blockers[:3])
+        named = [note for note in blockers if text.strip().lower() in ("", note.ref)][:1]
+        alike = named or _most_alike(text, blockers)
+        if len({note.text for note in alike}) != 1:
+            known = "; ".join(f"{note.ref}: {note.text}" for note in (alike or blockers)[:3])
+            if alike:
+                raise InputError(f"Several blockers are like that. Name one by its ref: {known}")
             raise NotFoundError(f"No blocker is like that. Name one of these: {known}")
         # In its very words, by which a resolution finds its blocker in any store.
-        text = Events(self._workspace).get(named.ref).text if named else text
-        return self._record(EventType.BLOCKER_RESOLVED, text, author)
+        words = Events(self._workspace).get(alike[0].ref).text
+        return self._record(EventType.BLOCKER_RESOLVED, words, author)
 
     def _record(self, kind: EventType, text: str, author: Author) -> Event:
         draft = self._journal.draft(kind, text, "blocker")
@@ -150,6 +152,14 @@ class Goals:
         family = self._workspace.family
         with self._workspace.store.read() as db:
             return situation(db, family)
+
+
+def _most_alike(text: str, blockers: Sequence[Note]) -> list[Note]:
+    """Those in just these words, or else all that share the most with them."""
+    words = text.casefold().split()
+    shared = [len({*words} & {*note.text.casefold().split()}) for note in blockers]
+    best = [note for note, count in zip(blockers, shared, strict=True) if 0 < count == max(shared)]
+    return [note for note in best if note.text.casefold().split() == words] or best
 
 
 def _row_of(op: OpenOperation, goal: Goal, project_id: int) -> GoalRow:

@@ -98,6 +98,11 @@ class Event:
         return self.outcome is Outcome.FAILED
 
     @property
+    def retraction(self) -> str:
+        """Why it is only history: "rewound" or "not typed". Empty for most."""
+        return str(self.details.get(RETRACTED, ""))
+
+    @property
     def stands(self) -> bool:
         """False for what was rewound, or only seemed typed. Nothing learns or resumes from it."""
         if RETRACTED in self.details:

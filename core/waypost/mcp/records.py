@@ -49,6 +49,7 @@ def event_in_full(wp: Waypost, ref: str) -> str:
     return _fields(
         f"[{ref}] {event.type} by {event.actor}, {_time(event.at)}",
         session=event.session_id and f"{RefKind.SESSION.ref(event.session_id)} ({event.host})",
+        taken_back=event.retraction,
         branch=event.branch,
         tool=event.tool,
         files=", ".join(event.files),

@@ -90,7 +90,7 @@ class Folders:
     def left_out(self, folder: PageFolder) -> Sequence[PageFinding]:
         """Its files that could not be indexed, and why."""
         with current_catalog(self._workspace) as catalog:
-            return not_indexed(folder, catalog.everything(), self._workspace.redactor)
+            return not_indexed(folder, catalog.everything(), self._workspace)
 
     def remove(self, name: str, reason: str = "") -> Operation:
         """Stop searching a folder. Its files and their history stay."""

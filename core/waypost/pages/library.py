@@ -74,14 +74,14 @@ class Pages:
     def left_out(self) -> Sequence[PageFinding]:
         """The files that look like pages but are not indexed, and why."""
         with current_catalog(self._workspace) as catalog:
-            return left_out(catalog, catalog.everything(), self._workspace.redactor)
+            return left_out(catalog, catalog.everything(), self._workspace)
 
     def _find(self, catalog: Catalog, name: str) -> Page:
         redactor = self._workspace.redactor
         try:
             return catalog.find(redactor.text(name))
         except NotFoundError:
-            for file in left_out(catalog, catalog.everything(), redactor):
+            for file in left_out(catalog, catalog.everything(), self._workspace):
                 path, asked = (key_of(without_extension(each)) for each in (file.path, name))
                 if f"/{path}".endswith(f"/{asked}"):
                     raise NotFoundError(f"{file.path} is not indexed. {file.message}") from None
@@ -98,7 +98,7 @@ class Pages:
         with current_catalog(self._workspace) as catalog:
             sources = registered(catalog, self._workspace.checkout.root)
             changed = [each.page for each in sources if each.state is SourceState.CHANGED]
-            return validate(catalog, self._workspace.redactor, changed, strict=strict)
+            return validate(catalog, self._workspace, changed, strict=strict)
 
     def alike(self, name: str) -> Sequence[tuple[Page, float]]:
         """The near-duplicates of a page, each with the share of text that they have in common."""

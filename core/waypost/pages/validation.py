@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from waypost.events.workspace import Workspace
 from waypost.pages.catalog import Catalog
 from waypost.pages.files import UnreadableError, list_pages, read_page
 from waypost.pages.model import (
@@ -15,7 +16,6 @@ from waypost.pages.model import (
 )
 from waypost.pages.names import Naming
 from waypost.pages.seal import is_sealed
-from waypost.redaction.redactor import Redactor
 
 SEVERITIES = {
     "duplicate-id": Severity.ERROR,
@@ -49,13 +49,13 @@ _RELIES_ON = (Relation.LINK, Relation.CITES, Relation.SOURCE)
 
 
 def validate(
-    catalog: Catalog, redactor: Redactor, changed_sources: Sequence[Page], *, strict: bool
+    catalog: Catalog, workspace: Workspace, changed_sources: Sequence[Page], *, strict: bool
 ) -> list[PageFinding]:
     """The gravest first."""
     pages = catalog.everything()
     catalog.prepare(pages)
     catalog.prepare_names(pages)
-    findings = left_out(catalog, pages, redactor)
+    findings = left_out(catalog, pages, workspace)
     connected: set[int] = set()
     for page in pages:
         links = catalog.links(page)
@@ -104,16 +104,20 @@ def _of_link(page: Page, link: PageLink) -> Iterator[PageFinding]:
         yield _finding(page, "cites-invalidated", message, link.line)
 
 
-def left_out(catalog: Catalog, pages: Sequence[Page], redactor: Redactor) -> list[PageFinding]:
-    return [f for each in catalog.folders.values() for f in not_indexed(each, pages, redactor)]
+def left_out(catalog: Catalog, pages: Sequence[Page], workspace: Workspace) -> list[PageFinding]:
+    return [f for each in catalog.folders.values() for f in not_indexed(each, pages, workspace)]
 
 
-def not_indexed(folder: PageFolder, pages: Sequence[Page], redactor: Redactor) -> list[PageFinding]:
+def not_indexed(
+    folder: PageFolder, pages: Sequence[Page], workspace: Workspace
+) -> list[PageFinding]:
     """The files of a folder that look like pages but are not among `pages`, each with the cause."""
-    listing = list_pages(folder.root)
+    listing, redactor = list_pages(folder.root), workspace.redactor
     indexed = {page.inner_path for page in pages if page.folder.root == folder.root}
     causes = {path: (UnreadableError.code, cause) for path, cause in listing.passed_over.items()}
     for path in listing.stamps.keys() - indexed:
+        if workspace.exclusion.covers(path, str(folder.root)):
+            continue
         try:
             content = read_page(folder.root, path, redactor)
             if not (content and is_sealed(content.raw)):

@@ -65,7 +65,9 @@ def doctor(
     )
     call.answer([asdict(check) for check in checks], view)
     if failed := [check for check in checks if check.health is Health.FAILED]:
-        causes = (f"{check.name}: {check.detail} {check.remedy}".strip() for check in failed)
+        causes = (
+            f"{check.name}: {check.detail.rstrip('.')}. {check.remedy}".strip() for check in failed
+        )
         # A person has just read the causes; a script's log has not.
         said = counted(len(failed), "check") + " failed."
         raise RefusedError(said if streams.is_interactive() else " ".join([said, *causes]))

@@ -55,7 +55,9 @@ def text_in(content: object) -> str:
 
 
 class Conversation:
-    def __init__(self, narrator: Narrator) -> None:
+    def __init__(self, narrator: Narrator, ancestors: tuple[str, ...] = ()) -> None:
+        """`ancestors` are the sessions that it descends from by forks, the first one first."""
+        self._ancestors = ancestors
         self._narrator = narrator
         self._calls = Calls()
         self._gauge = usage.Gauge()
@@ -96,7 +98,8 @@ class Conversation:
         """A fork's own comes first. That of each session whose lines it repeats may follow."""
         narrator, name = self._narrator, first_text(meta, "id") or self._narrator.session
         if not self._occurrences:
-            self._origins = tuple(filter(None, (first_text(meta, "forked_from_id"), name)))
+            named = (*self._ancestors, first_text(meta, "forked_from_id"), name)
+            self._origins = tuple(dict.fromkeys(filter(None, named)))
         if self._is_named:
             return ()
         self._is_named, narrator.session = True, name

@@ -68,17 +68,36 @@ def _earlier_files(path: Path) -> list[Path]:
     names = UUID.findall(path.name)
     if len(names) < 2:
         return []
-    homes = (above.parent for above in path.parents if above.name in _FOLDERS)
-    home = next(homes, None)
-    folders = [home / name for name in _FOLDERS] if home else [path.parent]
     # Ids grow with time, and unlike the time in a name they know no time zone.
     found = {
         tuple(UUID.findall(file.name)): file
-        for folder in folders
-        for file in files_under(folder)
-        if names[0] in file.name and _ROLLOUT.fullmatch(file.name)
+        for file in _rollouts_beside(path)
+        if names[0] in file.name
     }
     return [found[ids] for ids in sorted(found) if ids < tuple(names)]
+
+
+def _ancestors(path: Path) -> tuple[str, ...]:
+    """The first one first. A fork names only its parent, whose own file may name another."""
+    found: list[str] = []
+    file: Path | None = path
+    while file and (parent := _forked_from(file)) and parent not in found:
+        found.insert(0, parent)
+        file = next((each for each in _rollouts_beside(path) if f"-{parent}." in each.name), None)
+    return tuple(found)
+
+
+def _forked_from(path: Path) -> str:
+    with suppress(OSError), closing(_lines(path)) as lines:
+        for _, line in objects(islice(lines, 1), skip=lambda *_: None):
+            return first_text(as_object(line.get("payload")), "forked_from_id")
+    return ""
+
+
+def _rollouts_beside(path: Path) -> Iterator[Path]:
+    home = next((above.parent for above in path.parents if above.name in _FOLDERS), None)
+    for folder in [home / name for name in _FOLDERS] if home else [path.parent]:
+        yield from (file for file in files_under(folder) if _ROLLOUT.fullmatch(file.name))
 
 
 def _drafts(path: Path, skip: OnSkip) -> Iterator[Draft]:
@@ -86,7 +105,8 @@ def _drafts(path: Path, skip: OnSkip) -> Iterator[Draft]:
     named = UUID.search(path.name)
     session = named[0] if named else path.name.partition(".")[0]
     at = start.started or last_written(path)
-    conversation = Conversation(Narrator(HOST, session, at, skip, folder=start.folder))
+    narrator = Narrator(HOST, session, at, skip, folder=start.folder)
+    conversation = Conversation(narrator, _ancestors(path))
     for number, line in objects(_lines(path), skip):
         yield from conversation.read(number, line)
 
