@@ -76,7 +76,8 @@ _LINK = (
     r")(?=[^\s\0])"
 )
 _FORMS = ("assign", "colon", "cell", "tag", "prose", "comma", "space")
-_OPENING = r"(?:\[\]byte\(|[bruN@L](?=[\"']))?(\"\"\"|[\"'`“‘「«])"
+_WRAPPER = r"(?:\[\]byte|Some|Optional\.of|String::from|Secret\w{0,6}(?:::new|\.from)?)\("
+_OPENING = rf"(?:{_WRAPPER}|[bruN@L](?=[\"']))?(\"\"\"|[\"'`“‘「«])"
 _CLOSING = {"“": "”", "‘": "’", "「": "」", "«": "»"}
 _BARE_VALUE = (
     r"(?:[^\s\"'`\\<&;,\0\x1b]"

@@ -51,6 +51,7 @@ PASSWORD_PLACES = {
     "net use": 2,
     "alias set": 3,
     "vault login": 0,
+    "steamcmd +login": 1,
     "operator unseal": 0,
     "convertto-securestring": 0,
     "openssl passwd": 0,
@@ -79,11 +80,11 @@ PRINTERS = [
     ).split("|")
 ]
 # These hold settings, with secrets among them that nothing names.
-MIXED_FILES = (".tfvars", "userlist.txt", "jaas.conf", ".authinfo", "chap-secrets", ".tfvars.json")
+MIXED_FILES = ("userlist.txt", "jaas.conf", ".authinfo", "chap-secrets", ".tfvars.json")
 # Calls that take a secret without naming it, by how the name of the function ends.
 CALLS = (
     "login(;auth(;credential(;credentials(;authenticate(;auth=(;auth = (;connect(;connection("
-    ";pdo(;mysqli(;bind(;bind_s(;signin(;sign(;verify(;hmac(;hmac.new(;jwt.encode(;jwt.decode("
+    ";pdo(;pdo->__construct(;mysqli(;bind(;bind_s(;signin(;sign(;verify(;hmac(;hmac.new(;jwt.encode(;jwt.decode("
     ";fernet(;crypt(;client(;sequelize(;pw_set(;.basic(;ftp(;user(;redis(;wifi.begin("
     ";bcrypt.hash(;hashpw(;cookieparser(;construct_event(;constructevent(;store.load(;keyspec("
     ";cipheriv(;authentication("

@@ -24,7 +24,7 @@ _NAMES = vocabulary(
 )
 _STEMS = ("credentials.", ".credentials.", "secrets.", ".secrets.", "client_secret")
 _DATA_ENDINGS = (".json", ".yml", ".yaml", ".toml", ".ini", ".csv", ".txt")
-_ENDINGS = (".env", ".pem", ".key", ".p12", ".pfx", ".p8", ".ppk", ".jks", ".keystore")
+_ENDINGS = (".env", ".pem", ".key", ".p12", ".pfx", ".p8", ".ppk", ".jks", ".keystore", ".tfvars")
 _BEGINNINGS = (".env.", ".env-", ".env_", ".env*", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519")
 _PATHS = (".kube/config", ".docker/config.json", "gh/hosts.yml")
 _HARMLESS_PARTS = vocabulary(

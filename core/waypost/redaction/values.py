@@ -35,14 +35,16 @@ _PLACEHOLDER = (
     r"|[#%]?\{(?:[{%]|[\w.\[\]()'\" :!-]*(?:\}|$))|<(?:[%?]|[\w .:'/|-]*(?:>|$))"
     r"|%\(|%\w+%$|%[a-z]$|__\w+__$|@\w+@$|[:@][a-z_]+$|\[[A-Za-z_ -]+\]?$|\([a-z ]+\)?$"
     r"|[\w:/-]{0,24}(?:\$\{|\{\{|\$\()"
-    r"|--[a-z-]+$|[~^v>=]{0,2}\d+\.\d+(?:\.[\dx]+)?$|#[0-9a-fA-F]{6}$"  # flag, version, colour
+    # A flag, a version, a colour
+    r"|--[a-z-]+\d{0,3}$|[~^v>=]{0,2}\d+\.\d+(?:\.[\dx]+)?$|#[0-9a-fA-F]{6}$"
     # A constant or a wallet, an object, a ticket or an error, a path of names
-    r"|0x(?:[0-9A-Fa-f]{1,8}[uUL]*|[0-9A-Fa-f]{40})$|[\w.$]+\.[A-Z][\w$]+@[0-9a-f]{5,8}$"
+    r"|0x(?:[0-9A-Fa-f]{1,8}[uUL]*|[57][0-9a-f]{11}|[0-9A-Fa-f]{40})$"
+    r"|[\w.$]+\.[A-Z][\w$]+@[0-9a-f]{5,8}$"
     r"|[A-Z]{2,10}-\d{2,6}$|[a-z-]+(?:\.[a-z][A-Za-z-]*)+\.\d{1,3}$"
     r"|[a-z_]{3,}[<>=]=?\d{1,4}$|[a-z]{3,}\.(?:io|com|org|dev)/[a-z./-]+$"  # a setting, a type
     r"|[a-z-]+:\d+\.\d+\.\d+$"  # the end of a package's coordinates
     r"|\d{4}-\d\d-\d\d(?:$|[T ])|\d{1,4}(?:ms|[smhd]|px|rem|-[a-z]{3,})$"  # a date, a measure
-    r"|sha\d{3}[-:]"
+    r"|sha\d{3}[-:]|(?:PK|FK|UQ|IX|DF|CK)__?[A-Za-z]{3}\w*$"  # a digest, a constraint in SQL
     # Left out or to be filled in
     r"|\W*$|[a-z_]{2,12}_$|[\w-]{0,24}(?:\.\.\.|\*\*\*|…|•••)|(?i:(?:[a-z0-9]{1,8}[-_.]){0,3}[a-z]{0,4}[x_-]{4,}$"
     r"|x{3}$|(?:[a-z0-9]{1,8}[-_]){0,3}"
@@ -112,7 +114,7 @@ def is_word(value: str) -> bool:
 
 
 def is_placeholder(value: str) -> bool:
-    if value[:1] == MASK or value.lower().removesuffix("!") in NOT_VALUES:
+    if value[:1] == MASK or value.lower().removesuffix("!").strip("*<>[]") in NOT_VALUES:
         return True
     return _matches(_PLACEHOLDER, value) and (_matches(_ELSEWHERE, value) or not is_jumble(value))
 
