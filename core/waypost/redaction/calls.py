@@ -38,7 +38,7 @@ def _arguments(text: str, start: int, end: int, cue: str) -> Iterator[Span]:
     arguments = list(regex(_ARGUMENT).finditer(text, start, end))
     for index, argument in enumerate(arguments):
         literal = regex(
-            r"""[\d→:+\s]*[\[({]*(?:\[\]byte\(|Buffer\.from\(|b)?(["'])([^\n]*?)\1(?!\s*:)"""
+            r"""[\d→:+\s]*[\[({]*(?:\[\]byte\(|Some\(|Buffer\.from\(|b)?(["'])([^\n]*?)\1(?!\s*:)"""
         ).match(text, *argument.span())
         if not literal:
             continue  # it has a name of its own, or is code

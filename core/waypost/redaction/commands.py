@@ -133,7 +133,7 @@ def _account(word: Word) -> Given:
 def _by_place(command: Command) -> Given:
     if _BEFORE_PLACES.isdisjoint(word.text.lower().lstrip("(") for word in command.words):
         return
-    plain = [word for word in command.words if not word.text.startswith("-")]
+    plain = [word for word in command.words if not regex(r"-|/[A-Za-z]+:").match(word.text)]
     names = [word.text.lower().lstrip("(") for word in plain]
     for index, name in enumerate(names):
         pair = " ".join(names[max(index - 1, 0) : index + 1])
@@ -177,7 +177,8 @@ def _configured(command: Command) -> Given:
         elif any("oauth" in name for name in command.names):
             yield last, RANDOM
         elif regex(r"[\w.@-]+:[^/]").match(last.text):
-            yield last.past(last.text.index(":") + 1), STRONG
+            is_for_a_host = "bundle" in command.names and "." in command.words[-2].text
+            yield last.past(last.text.index(":") + 1), ANY if is_for_a_host else STRONG
 
 
 def _names_a_secret(command: Command) -> bool:

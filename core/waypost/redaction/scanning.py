@@ -267,8 +267,18 @@ def _accounts(text: str) -> list[int]:
     return places
 
 
+def _is_an_aside(text: str, mention: names.Mention) -> bool:
+    """In "the commit that broke the token is X", X is a commit."""
+    if not text.startswith((" is ", " was "), mention.end):
+        return False
+    lead = text[max(mention.start - 80, 0) : mention.start]
+    subject = regex(r"(?i)\bthe (\w+) (?:that|which) [\w' ]+$").search(lead)
+    return subject is not None and not names.suspicion(subject[1]) and subject[1] != "one"
+
+
 def _by_name(text: str, lowered: str, cues: list[str]) -> Iterator[Span]:
     mentions = names.mentions_at(text, lowered, [*filter(names.CUES.__contains__, cues)])
+    mentions = [mention for mention in mentions if not _is_an_aside(text, mention)]
     if not mentions:
         return
     from waypost.redaction import leads

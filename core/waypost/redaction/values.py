@@ -32,11 +32,12 @@ _WORDS_OF_NAMES = vocabulary(
 _PLACEHOLDER = (
     # A variable or a template: $TOKEN, ${{ secrets.X }}, {token}, <your key>, %s, __KEY__, :name
     r"\\?\$[{(]|\\?\$(?:env:\w+|[A-Z_][A-Z0-9_]*|[A-Za-z_]+|\d)(?:$|[\s/:.\[\\\"'-])"
+    r"|\$[A-Z_]{4,}@|[\w/\\]+Controller@[a-z]\w+$"
     r"|[#%]?\{(?:[{%]|[\w.\[\]()'\" :!-]*(?:\}|$))|<(?:[%?]|[\w .:'/|-]*(?:>|$))"
     r"|%\(|%\w+%$|%[a-z]$|__\w+__$|@\w+@$|[:@][a-z_]+$|\[[A-Za-z_ -]+\]?$|\([a-z ]+\)?$"
     r"|[\w:/-]{0,24}(?:\$\{|\{\{|\$\()"
     # A flag, a version, a colour
-    r"|--[a-z-]+\d{0,3}$|[~^v>=]{0,2}\d+\.\d+(?:\.[\dx]+)?$|#[0-9a-fA-F]{6}$"
+    r"|--[a-z-]+\d{0,3}$|[~^v>=]{0,2}\d+\.\d+(?:\.[\dx]+(?:-[a-z]+\.?\d*)?)?$|#[0-9a-fA-F]{6}$"
     # A constant or a wallet, an object, a ticket or an error, a path of names
     r"|0x(?:[0-9A-Fa-f]{1,8}[uUL]*|[57][0-9a-f]{11}|[0-9A-Fa-f]{40})$"
     r"|[\w.$]+\.[A-Z][\w$]+@[0-9a-f]{5,8}$"
@@ -82,6 +83,7 @@ _ID = (
     r"(?:[0-9a-f]{40}|[0-9a-f]{7,12})$|(?i:sha|md)\d{1,3}[-:/]|AAAA[BCE]|0x[0-9a-fA-F]{40}$"
     r"|\d\d-[0-9a-f]{32}-|[0-9A-F]{40}$|[0-9A-F]{16}$|GHSA-|.+[0-9a-f]{8}(?:-[0-9a-f]{4}){3}|.*@[0-9a-f]{40}"
     r"|(?=.*\b[a-z]{3,}-)(?:\w+[-.:]){3}.*[0-9a-f]{16}|(?:[A-Z]?[a-z]+[-.:]){2}.*[0-9a-f]{8}|/[a-z]{3,}[/-]"
+    r"|[a-z]{1,8}[-_][0-9a-f]{8,17}$"  # a cloud's resource, or a record
     r"|(?:dpl|job|txn|pk|pub|cus|sub|pi|ch|evt|req|msg|toolu|call|acct|price|prod|user|usr|org|ses|run|phc)_"
 )
 # An email address, a file or a host, a ticket, an issue, a package, a query, a test
