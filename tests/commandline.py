@@ -9,6 +9,9 @@ import pytest
 
 from waypost_console.cli import run
 
+on_first_use = pytest.mark.parametrize("used_home", [None], ids=["no store"])
+"""For a test whose first command must find no home."""
+
 
 @dataclass(frozen=True)
 class Result:

@@ -119,16 +119,21 @@ def empty_store(tmp_path_factory):
 
 
 @pytest.fixture
-def wp(repo, home, engine, empty_store):
+def used_home(home, engine, empty_store):
+    """The home has a store already, as it has after any first command."""
     home.mkdir(mode=0o700, exist_ok=True)
     if engine == "sqlite" and not (home / empty_store.name).exists():
         shutil.copy(empty_store, home)
+
+
+@pytest.fixture
+def wp(repo, used_home):
     with Waypost.open(project=repo) as opened:
         yield opened
 
 
 @pytest.fixture
-def cli(repo, monkeypatch):
+def cli(repo, used_home, monkeypatch):
     """Runs `waypost` in this process, from inside the repository."""
     monkeypatch.chdir(repo)
     monkeypatch.setenv("COLUMNS", "80")

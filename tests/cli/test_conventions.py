@@ -12,6 +12,7 @@ import typer
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.commandline import on_first_use
 from tests.support import make_repo, ran, said, session
 from waypost_console.cli.app import AREAS
 from waypost_console.cli.command import Call
@@ -60,6 +61,7 @@ def test_bad_usage_is_exit_2_with_nothing_on_stdout(cli, line):
 
 
 @pytest.mark.parametrize("arguments", [(), ("demo",)])
+@on_first_use
 def test_the_console_says_that_it_needs_a_terminal(cli, home, arguments):
     result = cli(*arguments)
     assert result.code == 1

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.commandline import on_first_use
 from tests.support import bytes_under, said, session
 
 SECRET = "tangerine-walrus"
@@ -35,6 +36,7 @@ def test_a_bad_key_or_value_is_refused(cli, home, line):
     assert not (home / "settings.toml").exists()
 
 
+@on_first_use
 def test_broken_settings_can_be_found_diagnosed_and_mended(cli, home):
     home.mkdir(mode=0o700)
     (home / "settings.toml").write_text("[brief]\nbudget = 'lots'\n")

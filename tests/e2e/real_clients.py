@@ -17,6 +17,7 @@ from pathlib import Path
 import pytest
 
 from tests.e2e.scripted_model import PORT
+from waypost import Installation
 
 HERE = Path(__file__).parent
 PACKAGES = HERE / "clients" / "node_modules"
@@ -135,6 +136,11 @@ NOT_IN_CI = pytest.mark.skipif(
     bool(os.environ.get("CI")), reason="for time, CI runs only some of the OpenCode 2 tests"
 )
 CLIENTS_IN_CI = [pytest.param(n, marks=NOT_IN_CI) if n == "opencode-2" else n for n in CLIENTS]
+
+
+def install(host):
+    installation = Installation()
+    installation.apply(installation.plan_install([host]))
 
 
 def unavailable(reason):

@@ -2,12 +2,11 @@
 
 import json
 import shlex
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.e2e.real_clients import CLIENTS_IN_CI, Host
+from tests.e2e.real_clients import CLIENTS_IN_CI, Host, install
 from tests.support import bytes_under, replied, said, session, waypost_command
 
 CLAIM = "Keep `@deprecated` walrus helpers until the next major release."
@@ -51,8 +50,7 @@ def test_a_host_reads_the_digest_with_no_tools_and_leaves_no_trace(name, wp, rep
     remark = f"Hold on, {QUOTE} until 3.0. See @{private} and DB_PASSWORD=fake-otter-42"
     wp.record(session("monday", replied("I removed the old helpers."), said(remark)))
     host, short = Host(name, Path.home(), repo), name.removesuffix("-2")
-    install = [waypost_command(), "install", short, "--yes"]
-    subprocess.run(install, cwd=repo, capture_output=True, check=True)
+    install(short)
     add_server(short, tmp_path / "server-started")
     beliefs = [
         {"ref": "e2", "quote": QUOTE.replace("@", "＠"), "kind": "convention", "claim": CLAIM},
@@ -84,8 +82,7 @@ def test_a_host_reads_the_digest_with_no_tools_and_leaves_no_trace(name, wp, rep
 
 def test_a_session_s_end_has_the_worker_ask_the_same_host_whose_hooks_stay_quiet(wp, repo):
     host = Host("claude-code", Path.home(), repo)
-    install = [waypost_command(), "install", "claude-code", "--yes"]
-    subprocess.run(install, cwd=repo, capture_output=True, check=True)
+    install("claude-code")
     wp.configure("distill.auto", True)
     # It cites several events, as the number of the user's message is not known beforehand.
     fields = {"quote": QUOTE, "kind": "convention", "claim": CLAIM}

@@ -1,13 +1,12 @@
 """What a real client writes, read by the importer, is what its hooks reported."""
 
-import subprocess
 from operator import attrgetter
 from pathlib import Path
 
 import pytest
 
-from tests.e2e.real_clients import Host
-from tests.support import wait_for_worker, waypost_command
+from tests.e2e.real_clients import Host, install
+from tests.support import wait_for_worker
 from waypost import EventType, Waypost
 
 PATCH = "*** Begin Patch\n*** Update File: cart.txt\n@@\n-one\n+two\n*** End Patch"
@@ -36,8 +35,7 @@ def test_an_import_adds_nothing_to_a_live_session_and_alone_gives_the_same_event
     (repo / "cart.txt").write_text("one\n")
     (repo / "check.sh").write_text("grep two cart.txt || cat missing.txt\n")
     host = Host(name, Path.home(), repo)
-    install = [waypost_command(), "install", name.removesuffix("-2"), "--yes", "--project", repo]
-    subprocess.run(install, capture_output=True, check=True)
+    install(name.removesuffix("-2"))
     check, edit = host.shell("sh ./check.sh"), EDITS[name](str(repo / "cart.txt"))
 
     host.run("Get the checks to pass", check, edit, check, "They pass.\nI changed the cart.")

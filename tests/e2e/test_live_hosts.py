@@ -1,14 +1,12 @@
 """The whole loop in the real clients, after a real `waypost install`."""
 
-import json
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from tests.e2e.real_clients import CLIENTS, CLIENTS_IN_CI, Host
-from tests.support import git, wait_for_worker, waypost_command
+from tests.support import git, wait_for_worker
 
 FAILING = "sh ./check.sh"
 MENDING = "sh ./setup.sh"
@@ -20,12 +18,8 @@ exit 1
 
 
 @pytest.fixture
-def waypost(repo):
-    def run(*arguments):
-        command = [waypost_command(), *arguments, "--project", repo, "--json"]
-        return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-
-    return run
+def waypost(cli):
+    return cli.json
 
 
 @pytest.fixture

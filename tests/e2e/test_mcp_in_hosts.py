@@ -1,13 +1,12 @@
 """The MCP tools in the real clients, after a real `waypost install`."""
 
 import json
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.e2e.real_clients import CLIENTS_IN_CI, Host
-from tests.support import ran, session, wait_for_worker, waypost_command
+from tests.e2e.real_clients import CLIENTS_IN_CI, Host, install
+from tests.support import ran, session, wait_for_worker
 from waypost import EventFilter, EventType
 from waypost.mcp.tools import TOOLS
 
@@ -38,8 +37,7 @@ LOADING = {
 def test_a_client_lists_the_tools_reads_a_record_and_records_a_decision(name, wp, repo, home):
     wp.record(session("earlier", ran("./seed", f"Seeding\n{EARLIER_ERROR}\nsee tusk.log", 1)))
     host, call = Host(name, Path.home(), repo), CALLS[name]
-    install = [waypost_command(), "install", name.removesuffix("-2"), "--yes"]
-    subprocess.run(install, cwd=repo, capture_output=True, check=True)
+    install(name.removesuffix("-2"))
 
     # Some clients send their first request while their MCP servers are still starting.
     *_, opening, shown, decided = host.run(

@@ -1,15 +1,14 @@
 """What Waypost relies on each real client to send, write down and accept."""
 
 import json
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.e2e.real_clients import HERE, NOT_IN_CI, Host
+from tests.e2e.real_clients import HERE, NOT_IN_CI, Host, install
 from tests.hosts.importing import events_of
-from tests.support import wait_for_worker, waypost_command
+from tests.support import wait_for_worker
 
 RULE = "Always use pnpm."
 OPENCODES = ["opencode", pytest.param("opencode-2", marks=NOT_IN_CI)]
@@ -17,8 +16,7 @@ OPENCODES = ["opencode", pytest.param("opencode-2", marks=NOT_IN_CI)]
 
 def installed(name, repo):
     host = Host(name, Path.home(), repo)
-    install = [waypost_command(), "install", name.removesuffix("-2"), "--yes", "--project", repo]
-    subprocess.run(install, capture_output=True, check=True)
+    install(name.removesuffix("-2"))
     return host
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.support import bytes_under, git, ran, replied, said, session
 from waypost import EventFilter, EventType, Outcome, Waypost
-from waypost.events.jsonl import as_text, objects
+from waypost.events.jsonl import lines_of, objects
 
 
 def test_the_same_session_and_id_is_recorded_once_and_without_an_id_each_time(wp):
@@ -136,6 +136,6 @@ def test_objects_read_the_same_however_their_lines_are_separated(values, data):
     separators = st.sampled_from(["\n", "\r\n", "\n\n", "", " ", "\n\ufeff"])
     text = "".join(json.dumps(v, ensure_ascii=False) + data.draw(separators) for v in values)
     skipped = []
-    read = objects(as_text(io.BytesIO(text.encode())), lambda *skip: skipped.append(skip))
+    read = objects(lines_of(io.BytesIO(text.encode())), lambda *skip: skipped.append(skip))
     assert [value for _, value in read] == values
     assert not skipped

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.commandline import on_first_use
 from tests.support import ClaudeSession
 from waypost_console.cli.app import build
 
@@ -70,6 +71,7 @@ def test_every_command_in_the_manual_exists_with_its_options(page, commands):
     assert unknown == []
 
 
+@on_first_use
 def test_getting_started_works_from_first_line_to_last(cli, repo):
     transcripts = Path.home() / ".claude" / "projects" / "shop"
     ClaudeSession(repo).user("Always run the linter before you push.").save(transcripts)
