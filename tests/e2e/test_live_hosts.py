@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.commandline import on_first_use
 from tests.e2e.real_clients import CLIENTS, CLIENTS_IN_CI, Host
 from tests.support import git, wait_for_worker
 
@@ -39,6 +40,7 @@ def installed(repo, waypost):
 
 
 @pytest.mark.parametrize("name", CLIENTS)
+@on_first_use
 def test_a_fix_from_one_session_briefs_the_next_and_is_hinted_when_the_error_returns(
     name, installed, waypost, repo, home, engine
 ):

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.commandline import on_first_use
 from tests.hosts.hooking import LiveSession
 from tests.postgres import PASSWORD
 from tests.support import bytes_under, ran, said, session, wait_for_worker
@@ -69,6 +70,7 @@ def test_a_crash_of_the_server_amid_writes_loses_none_that_was_acknowledged(serv
     assert {each.lag for each in wp.sync()} == {0}
 
 
+@on_first_use
 def test_hooks_spool_and_brief_while_the_server_is_away_and_catch_up_after(
     server,
     url,

@@ -105,6 +105,7 @@ _STOPS = {
 }
 _IMAGE = r"\[Image(?: #\d+|: [^\]\n]{0,500})\]"
 _ELEMENT = r"\s*<([a-z][a-z0-9_-]{0,60})(\s[^<>]{0,1000})?>"
+_PERSONS_TAGS = ("private", "task", "instructions", "prompt", "question", "code", "pre", "script")
 _SENDER = r"\s(?:from|sender|source)(?:[-_]\w+)?=[\"']"
 _HTML = r"<(?:div|span|p|a|ul|li|h\d|img|button|input|form|table|template|slot|svg|[A-Z]\w*)[\s/>]"
 
@@ -187,12 +188,14 @@ def _is_notice(text: str) -> bool:
 def _is_unknown_wrapper(text: str) -> bool:
     """Hosts name their wrappers `like-this` or `like_this`, and a person says why they paste.
 
-    So it is one if it names a sender, or if it is such blocks alone, with no web page inside.
+    So it is one if it names a sender, or if it is such blocks alone, with no web page inside. So is
+    a single block of any name that holds nothing but words.
     """
     position = 0
     while text.startswith("<") and (opening := re.compile(_ELEMENT).match(text, position)):
         name, end = opening[1], text.find(f"</{opening[1]}>", opening.end())
-        if end < 0 or name.isalnum():
+        is_all = not position and text.endswith(f"</{name}>") and text.count("<") == 2
+        if end < 0 or (name.isalnum() and not (is_all and name not in _PERSONS_TAGS)):
             return False
         if not position and re.search(_SENDER, opening[2] or ""):
             return True
