@@ -62,7 +62,7 @@ def measure(scratch, events):
     }
     start = {"cwd": str(repo), "hook_event_name": "SessionStart", "source": "startup"}
     print(f"{events:,} events")
-    print("  capture (target: at most 1.6):", ratio(home, capture, 100, expect=b"{}"))
+    print("  capture (target: at most 1.4):", ratio(home, capture, 100, expect=b"{}"))
     print("  start (target: at most 2.5):", ratio(home, start, 15, expect=b"Promoted", idle=True))
 
 
