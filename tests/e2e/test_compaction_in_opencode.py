@@ -12,9 +12,14 @@ from tests.e2e.scripted_model import PROMPT_TOKENS
 from tests.support import bytes_under, waypost_command
 
 LIMIT = 3000
+# Printed at once, and before it exits: on a busy machine OpenCode misses a command's last lines.
 REPORT = """\
-echo "DB_PASSWORD=fake-otter-42"
-i=0; while [ $i -lt 100 ]; do echo "report $1 row $i says that nothing is amiss"; i=$((i+1)); done
+rows=$(
+  echo "DB_PASSWORD=fake-otter-42"
+  i=0; while [ $i -lt 100 ]; do echo "report $1 row $i says that nothing is amiss"; i=$((i+1)); done
+)
+echo "$rows"
+command -p sleep 0.5
 """
 
 
