@@ -48,3 +48,7 @@ class StoreError(WaypostError):
 
 class ModelError(WaypostError):
     """A model could not be fetched, loaded or reached."""
+
+
+class QuotaError(ModelError):
+    """The account has used up what it may for now. The work pauses, and has not failed."""

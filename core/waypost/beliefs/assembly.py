@@ -5,17 +5,21 @@ Merges, of beliefs and of projects, take effect here and change nothing derived.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
 from sqlmodel import Session, col, func, or_, select
 
 from waypost.beliefs import ranking
+from waypost.beliefs.claims import Claim, claim_in
 from waypost.beliefs.model import Belief, Kind, Status
 from waypost.beliefs.overshadowed import overshadowed
 from waypost.beliefs.triggers import Trigger
 from waypost.beliefs.wording import Relation, related
+from waypost.events import queries
+from waypost.events.queries import EVENT, EVENTS
+from waypost.events.vocabulary import EventType
 from waypost.refs import RefKind
 from waypost.store.columns import LEAP
 from waypost.store.tables.decided import ChangeRow, OperationRow, VerdictRow
@@ -41,17 +45,42 @@ def assemble(db: Session, family: Sequence[int], now: datetime) -> list[Belief]:
     members = defaultdict(list)
     for number in sorted(numbers & candidates.keys(), key=lambda n: (leaders[n] != n, n)):
         members[leaders[number]].append(candidates[number])
+    claims = _claims(db, family)
     beliefs = []
     for number in sorted(numbers):
         alone = [candidates[number]] if number in candidates else []
         verdict = verdicts.get(number)
         is_asleep = verdict is not None and _is_asleep(db, verdict, now)
         belief = _belief(number, members.get(number, alone), verdict, is_asleep)
+        belief = _with_claim(belief, claims)
         if leaders[number] != number:
             leader = RefKind.BELIEF.ref(leaders[number])
             belief = replace(belief, status=Status.MERGED, merged_into=leader)
         beliefs.append(belief)
     return sorted(beliefs, key=lambda belief: -belief.score)
+
+
+def _claims(db: Session, family: Sequence[int]) -> dict[str, Claim]:
+    """By the ref of the proposal that makes each."""
+    proposals = EVENTS.where(EVENT.project_id.in_(family), EVENT.type == EventType.PROPOSAL)
+    return {e.ref: claim for e in queries.fetch(db, proposals) if (claim := claim_in(e))}
+
+
+def _with_claim(belief: Belief, claims: Mapping[str, Claim]) -> Belief:
+    """A decision fixes the evidence, and with it the proposal that was decided on."""
+    claim = next((claims[ref] for ref in belief.evidence if ref in claims), None)
+    if claim is None or not claim.quotes[0].text:
+        return belief
+    return replace(
+        belief,
+        verified=True,
+        score=ranking.weighed_score(claim.worth, claim.place) if claim.worth else belief.score,
+        quotes=claim.quotes,
+        why=claim.why,
+        paths=claim.paths,
+        steps=claim.steps,
+        reverses=claim.reverses,
+    )
 
 
 def _is_asleep(db: Session, verdict: VerdictRow, now: datetime) -> bool:

@@ -15,6 +15,8 @@ class Kind(StrEnum):
     PITFALL = "pitfall"
     CONVENTION = "convention"
     FACT = "fact"
+    DECISION = "decision"
+    PROCEDURE = "procedure"
 
 
 class Status(StrEnum):
@@ -54,6 +56,14 @@ class Challenge:
     reason: str
     ref: str = ""
     """The event or the candidate that raises it."""
+
+
+@dataclass(frozen=True)
+class Quote:
+    """Words that occur in an event. Before they are verified, the ref may be empty."""
+
+    text: str
+    ref: str = ""
 
 
 @dataclass(frozen=True)
@@ -117,6 +127,16 @@ class Belief:
     """It holds in every project."""
     also_in: tuple[str, ...] = ()
     """The other projects in which the user said the same."""
+    verified: bool = False
+    """A model or an agent worded it, and its quotes were found in their events."""
+    quotes: tuple[Quote, ...] = ()
+    why: str = ""
+    """One line on what goes wrong without it."""
+    paths: tuple[str, ...] = ()
+    """The globs that it is scoped to. With none, it holds for the whole project."""
+    steps: tuple[str, ...] = ()
+    reverses: str = ""
+    """The promoted belief that a reading found the user to have spoken against."""
 
     @property
     def failed_gates(self) -> tuple[Gate, ...]:

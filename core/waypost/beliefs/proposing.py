@@ -90,7 +90,8 @@ class Proposals:
 
     def _outcome(self, proposal: Event, cited: Event) -> Belief | None:
         with self._workspace.store.read() as db:
-            number = belief_of(db, cited, proposed(proposal, cited))
+            finding = proposed(proposal, {cited.id: cited})
+            number = finding and belief_of(db, finding)
         with suppress(NotFoundError):  # withdrawn or forgotten
             return Beliefs(self._workspace).get(RefKind.BELIEF.ref(number)) if number else None
         return None

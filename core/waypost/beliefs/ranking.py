@@ -9,6 +9,8 @@ _WORTH = {
     Kind.PREFERENCE: 1.0,
     Kind.FIX: 1.0,
     Kind.CONVENTION: 0.95,
+    Kind.PROCEDURE: 0.95,
+    Kind.DECISION: 0.9,
     Kind.PITFALL: 0.9,
     Kind.FACT: 0.85,
     Kind.COMMAND: 0.55,
@@ -28,3 +30,8 @@ def confidence(strength: float, *, sessions: int, reinforcements: int, setbacks:
 def score(kind: Kind, sureness: float, *, sessions: int, explicit: bool) -> float:
     recurrence = 1 + log2(min(max(sessions, 1), 8)) / 4
     return round(_WORTH[kind] * sureness * recurrence * (1.2 if explicit else 1), 3)
+
+
+def weighed_score(worth: int, place: int) -> float:
+    """Above any other, and in the order in which a model gave them."""
+    return round(2 + worth - min(place, 999) / 1000, 3)

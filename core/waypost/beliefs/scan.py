@@ -14,7 +14,7 @@ from waypost.events.model import Event
 from waypost.events.vocabulary import EventType
 from waypost.store.tables.derived import CandidateRow
 
-_NOT_EVIDENCE = (EventType.INJECTION, EventType.RECALL, EventType.PROPOSAL)
+_NOT_EVIDENCE = (EventType.INJECTION, EventType.RECALL, EventType.PROPOSAL, EventType.READING)
 
 
 class BeliefScan:
@@ -36,9 +36,9 @@ def findings(db: Session, events: Sequence[Event]) -> Iterator[tuple[Event, Find
     threads: dict[tuple[int, str], deque[Event | None]] = {}
     for event in events:
         # A proposal is a sighting where its evidence is, not in the session that made it.
-        for cited in queries.by_number(db, cited_by(event)).values():
-            if cited.stands:
-                yield cited, proposed(event, cited)
+        cited = cited_by(event)
+        if cited and (claimed := proposed(event, queries.by_number(db, cited))):
+            yield claimed.evidence[0], claimed
         if event.session_id is None:
             continue
         thread = (event.session_id, event.thread)

@@ -25,7 +25,7 @@ REMEMBERED = 1000
 """How many of the latest worded findings wait, unlisted, to be said again."""
 
 _TABLE = table_of(CandidateRow)
-_RULES = {Kind.PREFERENCE.value, Kind.CONVENTION.value}
+_RULES = {Kind.PREFERENCE.value, Kind.CONVENTION.value, Kind.PROCEDURE.value, Kind.DECISION.value}
 
 
 @dataclass(slots=True)
@@ -95,13 +95,17 @@ class Tally:
         if finding.setback:
             self._set_back(event.project_id, finding)
             return
+        if finding.withdraws:
+            self._withdraw(self._of_belief(finding.replaces))
+            return
         keys = keys_of(event, finding)
         candidate = self._candidate_for(event, finding, keys)
-        if finding.secondhand and candidate.claim:
-            _reword(candidate, finding)
-        if not (finding.secondhand and event.session_id in candidate.sessions):
+        if finding.proposal:
+            _take_proposal(candidate, finding)
+        else:
             _reinforce(candidate, event, finding)
-        holds = candidate.reinforcements > candidate.setbacks or finding.explicit
+        is_laid_down = finding.explicit or finding.proposal
+        holds = candidate.reinforcements > candidate.setbacks or is_laid_down
         if holds and not candidate.listed and len(candidate.sessions) >= finding.listed_from:
             self._list(candidate)
         if candidate.belief_id is None:
@@ -150,16 +154,24 @@ class Tally:
         if against:
             against.setbacks += 1
             if finding.withdraws:
-                against.listed = False
-                if not against.topic:
-                    self._pool(project_id).listed.discard(against.id)
+                self._withdraw(against)
+
+    def _withdraw(self, candidate: _Candidate | None) -> None:
+        if candidate:
+            candidate.listed = False
+            if not candidate.topic:
+                self._pool(candidate.project_id).listed.discard(candidate.id)
+
+    def _of_belief(self, number: int) -> _Candidate | None:
+        return self._by_belief.get(number) or self._load(belief_id=number)
 
     def _candidate_for(self, event: Event, finding: Finding, keys: list[bytes]) -> _Candidate:
         """The ref that this place or topic once had comes first; only then do words count."""
         topic, words = _topic(finding), _words(finding)
         belief_id = next((self._filed[key] for key in keys if key in self._filed), None)
+        belief_id = belief_id or finding.replaces or None
         if belief_id is not None:
-            found = self._by_belief.get(belief_id) or self._load(belief_id=belief_id)
+            found = self._of_belief(belief_id)
         else:
             found = self._saying_the_same(event, finding, topic, words)
         return found or self._create(event, finding, topic, words, belief_id)
@@ -170,7 +182,7 @@ class Tally:
         if topic:
             return self._with_topic(event.project_id, topic)
         found = self._with_words(event.project_id, words)
-        if not found and finding.secondhand:
+        if not found and finding.proposal:
             return self._found_in(event, finding, words)
         if not found and finding.kind is Kind.PREFERENCE and not finding.explicit:
             return self._objecting_alike(event.project_id, words)
@@ -204,8 +216,8 @@ class Tally:
         citing = {number for number, evidence in self._db.exec(listed) if cited.id in evidence}
         best, most = None, 1
         for candidate in map(self._by_id, sorted({*citing, *self._open})):
-            is_peer = candidate.listed and cited.id in candidate.evidence
-            if is_peer and _is_of_a_kind(candidate, proposal):
+            is_a_rules = candidate.listed and (candidate.typed or candidate.topic)
+            if is_a_rules and cited.id in candidate.evidence and _is_of_a_kind(candidate, proposal):
                 theirs = gist(candidate.claim)
                 shared, fewer, _ = overlap(words, theirs)
                 agrees = candidate.topic or take_one_side(words, theirs)
@@ -282,25 +294,30 @@ class Tally:
                 self._filed[key] = self._new_keys[key] = belief_id
 
 
-def belief_of(db: Session, event: Event, finding: Finding) -> int | None:
+def belief_of(db: Session, finding: Finding) -> int | None:
     """The number of the belief that a tallied finding went to; None while it is unlisted."""
-    filed = db.get(BeliefKeyRow, keys_of(event, finding)[0])
+    filed = db.get(BeliefKeyRow, keys_of(finding.evidence[0], finding)[0])
     return filed.belief_id if filed else None
 
 
 def _reinforce(candidate: _Candidate, event: Event, finding: Finding) -> None:
     # The user's words come before the agent's, which the policy `auto` must never promote.
-    typed = finding.evidence[0].type in TYPED and not finding.secondhand
+    typed = finding.evidence[0].type in TYPED
     is_better = (typed, finding.strength) > (candidate.typed, candidate.strength)
-    if not candidate.claim or (is_better and not finding.secondhand):
+    if not candidate.claim or is_better:
         candidate.kind, candidate.strength = finding.kind.value, finding.strength
         candidate.typed, candidate.vector = typed, None
-        if not candidate.topic:
-            candidate.proposed, candidate.proposal = "", 0
         candidate.claim = one_line(finding.claim, LONGEST_CLAIM)
         candidate.command = finding.command
         candidate.signatures = list(finding.signatures)
     candidate.explicit |= finding.explicit
+    # Evidence from several sessions says more than the same thing ten times in one.
+    if _count(candidate, event) or len(candidate.evidence) < MOST_EVIDENCE // 4:
+        _cite(candidate, [source.id for source in finding.evidence])
+
+
+def _count(candidate: _Candidate, event: Event) -> bool:
+    """One more sighting. Returns whether it is in a session that had none."""
     candidate.reinforcements += 1
     candidate.first_seen = min(candidate.first_seen, event.at)
     candidate.last_seen = max(candidate.last_seen, event.at)
@@ -310,9 +327,7 @@ def _reinforce(candidate: _Candidate, event: Event, finding: Finding) -> None:
         if len(candidate.sessions) > MOST_SESSIONS:
             del candidate.sessions[0]
             candidate.earlier_sessions += 1
-    # Evidence from several sessions says more than the same thing ten times in one.
-    if is_new_session or len(candidate.evidence) < MOST_EVIDENCE // 4:
-        _cite(candidate, [source.id for source in finding.evidence])
+    return is_new_session
 
 
 def _cite(candidate: _Candidate, events: Sequence[int]) -> None:
@@ -321,12 +336,21 @@ def _cite(candidate: _Candidate, events: Sequence[int]) -> None:
     candidate.evidence = cited[:half] + cited[half:][-half:]
 
 
-def _reword(candidate: _Candidate, proposal: Finding) -> None:
-    """A model may word better what a rule found. A decision keeps the claim that it was made on."""
+def _take_proposal(candidate: _Candidate, proposal: Finding) -> None:
+    """The latest wording stands. A decision keeps the claim that it was made on."""
     claim = one_line(proposal.claim, LONGEST_CLAIM)
-    is_a_rules = candidate.typed or candidate.strength != proposal.strength or candidate.topic
-    if is_a_rules and _is_of_a_kind(candidate, proposal) and claim != candidate.claim:
-        candidate.proposed, candidate.proposal = claim, proposal.evidence[-1].id
+    if not candidate.claim:
+        candidate.claim = claim
+    if proposal.replaces or _is_of_a_kind(candidate, proposal):
+        candidate.kind = proposal.kind.value
+        candidate.proposed, candidate.proposal = claim, proposal.proposal
+    candidate.strength = max(candidate.strength, proposal.strength)
+    if not candidate.signatures:
+        candidate.command, candidate.signatures = proposal.command, list(proposal.signatures)
+    for event in proposal.evidence:
+        if event.session_id not in candidate.sessions:  # it adds nothing to one that is counted
+            _count(candidate, event)
+    _cite(candidate, [event.id for event in proposal.evidence])
 
 
 def _is_of_a_kind(candidate: _Candidate, proposal: Finding) -> bool:

@@ -24,6 +24,8 @@ _CODE_SPAN = re.compile("`([^`]{3,60})`")
 _KINDS = {
     Kind.CONVENTION: "Conventions",
     Kind.PREFERENCE: "Preferences",
+    Kind.DECISION: "Decisions",
+    Kind.PROCEDURE: "Procedures",
     Kind.FACT: "Facts",
     Kind.COMMAND: "Commands",
     Kind.PITFALL: "Pitfalls",

@@ -33,6 +33,7 @@ class EventType(StrEnum):
     MILESTONE = "milestone"
     NOTE = "note"
     PROPOSAL = "proposal"
+    READING = "reading"
     PAGE_CHANGED = "page_changed"
 
 
@@ -46,6 +47,7 @@ BOOKKEEPING = frozenset(
         EventType.INJECTION,
         EventType.RECALL,
         EventType.PROPOSAL,
+        EventType.READING,
         EventType.PAGE_CHANGED,
     }
 )

@@ -109,7 +109,7 @@ def _read_session(db: Session, number: int) -> tuple[list[Event], list[Sighting]
     own = queries.EVENTS.where(queries.EVENT.session_id == number)
     events = queries.fetch(db, own.order_by(queries.EVENT.id))
     failures = [event for event in events if event.failed and event.command and event.signatures]
-    return failures, [pair for pair in findings(db, events) if not pair[1].secondhand]
+    return failures, [pair for pair in findings(db, events) if not pair[1].proposal]
 
 
 def _recognised(

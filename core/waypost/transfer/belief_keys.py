@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
-from waypost.beliefs.detectors.proposals import proposed
+from waypost.beliefs.detectors.proposals import part_of
 from waypost.beliefs.scan import findings
 from waypost.beliefs.tally import keys_of
 from waypost.events import queries
@@ -26,8 +26,8 @@ def keys_here(merge: Merge, filed: Mapping[bytes, int]) -> dict[int, list[bytes]
         events = sorted(queries.by_number(merge.db, some).values(), key=lambda event: event.id)
         for event, finding in findings(merge.db, events):
             theirs = finding
-            if finding.secondhand and (last := finding.evidence[-1]).id != event.id:
-                theirs = proposed(replace(last, id=there.get(last.id, 0)), event)
+            if finding.proposal:
+                theirs = replace(finding, part=part_of(there.get(finding.proposal, 0)))
             for project in projects[event.project_id]:
                 moved = replace(event, id=there.get(event.id, 0), project_id=project)
                 for old_key, key in zip(

@@ -7,10 +7,10 @@ from functools import lru_cache
 from waypost.beliefs.detectors.attempts import is_proof, is_reusable, main_step, spelled, steps_of
 from waypost.beliefs.detectors.claims import stands_alone, tidy
 from waypost.beliefs.detectors.finding import Finding
-from waypost.beliefs.detectors.hearsay import is_hearsay
 from waypost.beliefs.detectors.sentences import written_sentences
 from waypost.beliefs.lexicon import PRODUCTS
 from waypost.beliefs.model import Kind
+from waypost.beliefs.planted_text import is_hearsay
 from waypost.events.commands import CHECKS, Purpose
 from waypost.events.model import Event
 from waypost.events.vocabulary import EDITS, TYPED, EventType, Outcome

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from waypost.beliefs.detectors.forms import VERBS
-from waypost.beliefs.detectors.hearsay import is_harmful
+from waypost.beliefs.planted_text import is_harmful
 from waypost.events.model import Event
 
 LONGEST_QUOTE = 80

@@ -30,8 +30,10 @@ class Finding:
     """A standing instruction from the user, which needs saying only once."""
     listed_from: int = 1
     """The number of distinct sessions from which it is worth the operator's time."""
-    secondhand: bool = False
-    """Someone's reading of the event, which adds nothing for a session that is counted already."""
+    proposal: int = 0
+    """The event in which a model or an agent proposed it."""
+    replaces: int = 0
+    """The belief that the proposal words better, or withdraws."""
     setback: bool = False
     """Evidence against the candidate of this topic or wording, if there is one."""
     withdraws: bool = False

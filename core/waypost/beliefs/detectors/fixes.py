@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from waypost.beliefs.detectors.attempts import is_proof, is_reusable, main_step, spelled, steps_of
 from waypost.beliefs.detectors.faults import fault, setup_fault, with_error
 from waypost.beliefs.detectors.finding import Finding
-from waypost.beliefs.detectors.hearsay import was_dictated
 from waypost.beliefs.detectors.remedies import REMEDIES, Remedy, Retry
 from waypost.beliefs.model import Kind
+from waypost.beliefs.planted_text import was_dictated
 from waypost.events.commands import CHECKS, Purpose, Step, parse_command
 from waypost.events.model import Event
 from waypost.events.vocabulary import TYPED, Outcome

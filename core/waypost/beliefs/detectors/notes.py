@@ -6,9 +6,9 @@ from itertools import islice
 
 from waypost.beliefs.detectors.claims import stands_alone, tidy
 from waypost.beliefs.detectors.finding import Finding
-from waypost.beliefs.detectors.hearsay import is_hearsay, may_be_planted
 from waypost.beliefs.detectors.sentences import written_sentences
 from waypost.beliefs.model import Kind
+from waypost.beliefs.planted_text import is_hearsay, may_be_planted
 from waypost.events.model import Event
 from waypost.events.vocabulary import EventType
 

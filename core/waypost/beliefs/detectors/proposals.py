@@ -1,30 +1,49 @@
-"""What an agent or an extractor proposed. `wp.proposals` checked it before it became an event.
+"""What a model or an agent proposed. It was verified before it became an event.
 
-Its evidence may lie in any session, so the scan hands it the cited event, not the conversation.
+Its evidence may lie in any session, so the scan hands it the cited events, not the conversation.
 """
 
+from collections.abc import Mapping
+
+from waypost.beliefs.claims import Claim, claim_in
 from waypost.beliefs.detectors.finding import Finding
-from waypost.beliefs.model import Kind
 from waypost.events.model import Event
-from waypost.events.vocabulary import Channel, EventType
 from waypost.refs import RefKind
 
-STRENGTH = 0.4
-"""Below that of any other worded finding, so that a proposal never rewords a candidate."""
+STRENGTH = 0.7
 
 
 def cited_by(event: Event) -> list[int]:
-    """The number of the event that a proposal cites. One sent to `record` was never checked."""
-    is_checked = event.type is EventType.PROPOSAL and event.channel is Channel.JOURNAL
-    return [RefKind.EVENT.number(event.source_id)] if is_checked and event.source_id else []
+    """The numbers of the events that a proposal rests on."""
+    return _cited(claim) if (claim := claim_in(event)) else []
 
 
-def proposed(proposal: Event, cited: Event) -> Finding:
+def proposed(proposal: Event, events: Mapping[int, Event]) -> Finding | None:
+    """None if a quote has since been rewound: the claim may rest on just that one."""
+    if not (claim := claim_in(proposal)):
+        return None
+    cited = [events.get(number) for number in _cited(claim)]
+    if not all(event and event.stands for event in cited):
+        return None
+    failure = events[RefKind.EVENT.number(claim.failure)] if claim.failure else None
     return Finding(
-        kind=Kind(proposal.details["kind"]),
-        claim=proposal.text,
-        evidence=(cited, proposal),
-        strength=STRENGTH,
-        part=f"proposal {proposal.id}",
-        secondhand=True,
+        kind=claim.kind,
+        claim=claim.text,
+        evidence=tuple(filter(None, cited)),
+        strength=STRENGTH if claim.quotes[0].text else STRENGTH / 2,
+        part=part_of(proposal.id),
+        proposal=proposal.id,
+        replaces=RefKind.BELIEF.number(claim.replaces) if claim.replaces else 0,
+        withdraws=claim.withdraws,
+        command=failure.command if failure else "",
+        signatures=failure.signatures if failure else (),
     )
+
+
+def part_of(proposal: int) -> str:
+    return f"proposal {proposal}"
+
+
+def _cited(claim: Claim) -> list[int]:
+    refs = filter(None, (*(quote.ref for quote in claim.quotes), claim.failure))
+    return [RefKind.EVENT.number(ref) for ref in dict.fromkeys(refs)]

@@ -8,12 +8,12 @@ from waypost.beliefs.detectors.claims import stands_alone, tidy
 from waypost.beliefs.detectors.clauses import LONGEST_CLAIM
 from waypost.beliefs.detectors.finding import Finding
 from waypost.beliefs.detectors.forms import VERBS
-from waypost.beliefs.detectors.hearsay import is_hearsay, may_be_planted, was_dictated
 from waypost.beliefs.detectors.instructions import is_typed, laid_down, puts_right
 from waypost.beliefs.detectors.sentences import written_sentences
 from waypost.beliefs.detectors.subjects import last_turn, stopped_step
 from waypost.beliefs.detectors.weight import LONGEST_REMARK
 from waypost.beliefs.model import Kind
+from waypost.beliefs.planted_text import is_hearsay, may_be_planted, was_dictated
 from waypost.events.commands import CHECKS, Purpose
 from waypost.events.model import Event
 from waypost.events.vocabulary import Cue, EventType
