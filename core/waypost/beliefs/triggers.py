@@ -1,10 +1,15 @@
 """When a rule or a promoted belief is brought up in a running session."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from waypost.errors import InputError
 from waypost.redaction.redactor import Redactor
+from waypost.store.tables.decided import VerdictRow
+
+_END_OF_GLOB = "\n"
+"""A verdict's `path` holds a scope as whole lines. A trigger's glob is stripped, so has no end."""
 
 
 @dataclass(frozen=True)
@@ -38,3 +43,17 @@ class Trigger:
 
 
 NO_TRIGGER = Trigger()
+
+
+def stored_scope(globs: Iterable[str]) -> str:
+    return "".join(glob + _END_OF_GLOB for glob in globs)
+
+
+def scope_in(verdict: VerdictRow) -> tuple[str, ...]:
+    is_scope = verdict.path.endswith(_END_OF_GLOB)
+    return tuple(verdict.path.split(_END_OF_GLOB)[:-1]) if is_scope else ()
+
+
+def trigger_in(verdict: VerdictRow) -> Trigger:
+    """What is set besides a scope."""
+    return Trigger(verdict.tool, "" if scope_in(verdict) else verdict.path, verdict.command)

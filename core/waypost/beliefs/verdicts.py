@@ -6,6 +6,7 @@ from sqlmodel import func, select
 
 from waypost.beliefs.mentions import anchors_of
 from waypost.beliefs.model import Belief, Status
+from waypost.beliefs.triggers import stored_scope
 from waypost.errors import RefusedError
 from waypost.refs import RefKind
 from waypost.store.operations import OpenOperation
@@ -51,7 +52,7 @@ def vouch(op: OpenOperation, verdict: VerdictRow, root: str) -> None:
 
 
 def verdict_on(op: OpenOperation, belief: Belief) -> VerdictRow:
-    """The first decision about a belief fixes its claim and its evidence as they then read."""
+    """The first decision about a belief fixes its claim, evidence and scope as they then read."""
     number = RefKind.BELIEF.number(belief.ref)
     if op.db.get(VerdictRow, number):
         return op.edit(VerdictRow, number)
@@ -63,6 +64,7 @@ def verdict_on(op: OpenOperation, belief: Belief) -> VerdictRow:
             kind=belief.kind.value,
             claim=belief.claim,
             evidence=[RefKind.EVENT.number(ref) for ref in belief.evidence],
+            path=stored_scope(belief.paths),
         )
     )
 

@@ -16,7 +16,7 @@ class Shown(Protocol):
 
 # Their other fields move with every event, and nobody decided them. Any other record counts whole.
 _DECIDED: Mapping[type, Sequence[str]] = {
-    Belief: ("claim", "status", "kind", "trigger", "everywhere", "rivals"),
+    Belief: ("claim", "status", "kind", "trigger", "paths", "steps", "everywhere", "rivals"),
     Goal: ("text", "status"),
     Project: ("ref", "name", "identity", "merged"),
 }
