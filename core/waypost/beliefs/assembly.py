@@ -15,7 +15,7 @@ from waypost.beliefs import ranking
 from waypost.beliefs.claims import Claim, claim_in
 from waypost.beliefs.model import Belief, Kind, Status
 from waypost.beliefs.overshadowed import overshadowed
-from waypost.beliefs.triggers import Trigger
+from waypost.beliefs.triggers import scope_in, trigger_in
 from waypost.beliefs.wording import Relation, related
 from waypost.events import queries
 from waypost.events.queries import EVENT, EVENTS
@@ -52,7 +52,7 @@ def assemble(db: Session, family: Sequence[int], now: datetime) -> list[Belief]:
         verdict = verdicts.get(number)
         is_asleep = verdict is not None and _is_asleep(db, verdict, now)
         belief = _belief(number, members.get(number, alone), verdict, is_asleep)
-        belief = _with_claim(belief, claims)
+        belief = _with_claim(belief, claims, verdict)
         if leaders[number] != number:
             leader = RefKind.BELIEF.ref(leaders[number])
             belief = replace(belief, status=Status.MERGED, merged_into=leader)
@@ -66,9 +66,10 @@ def _claims(db: Session, family: Sequence[int]) -> dict[str, Claim]:
     return {e.ref: claim for e in queries.fetch(db, proposals) if (claim := claim_in(e))}
 
 
-def _with_claim(belief: Belief, claims: Mapping[str, Claim]) -> Belief:
+def _with_claim(belief: Belief, claims: Mapping[str, Claim], verdict: VerdictRow | None) -> Belief:
     """A decision fixes the evidence, and with it the proposal that was decided on."""
-    claim = next((claims[ref] for ref in belief.evidence if ref in claims), None)
+    cited = map(RefKind.EVENT.ref, verdict.evidence) if verdict else belief.evidence
+    claim = next((claims[ref] for ref in cited if ref in claims), None)
     if claim is None or not claim.quotes[0].text:
         return belief
     return replace(
@@ -77,7 +78,7 @@ def _with_claim(belief: Belief, claims: Mapping[str, Claim]) -> Belief:
         score=ranking.weighed_score(claim.worth, claim.place) if claim.worth else belief.score,
         quotes=claim.quotes,
         why=claim.why,
-        paths=claim.paths,
+        paths=belief.paths if verdict else claim.paths,
         steps=claim.steps,
         reverses=claim.reverses,
     )
@@ -149,7 +150,8 @@ def _as_decided(belief: Belief, verdict: VerdictRow) -> Belief:
     return replace(
         belief,
         status=Status.CANDIDATE if is_back else belief.status,
-        trigger=Trigger(verdict.tool, verdict.path, verdict.command),
+        trigger=trigger_in(verdict),
+        paths=scope_in(verdict),
         promoted_at=verdict.promoted_at,
         ended_at=verdict.ended_at,
         superseded_by=RefKind.BELIEF.ref(successor) if successor else None,
