@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     from waypost.continuity.causes import Basis, CausalLink, Chain, Stage
     from waypost.continuity.progress import Handoff, LastError
     from waypost.distill.digests import Digest
-    from waypost.distill.distiller import DistillPlan
     from waypost.distill.models import ChatModel
-    from waypost.distill.reading import Distillation
+    from waypost.distill.planning import DistillPlan
+    from waypost.distill.run import Distillation
     from waypost.distill.summaries import endpoint_summarizer
     from waypost.doctor.checks import Check, Health, Mend
     from waypost.doctor.diagnosis import diagnose, redact_store
@@ -143,9 +143,9 @@ _PUBLIC = {
     "continuity.causes": "Basis CausalLink Chain Stage",
     "continuity.progress": "Handoff LastError",
     "distill.digests": "Digest",
-    "distill.distiller": "DistillPlan",
+    "distill.planning": "DistillPlan",
     "distill.models": "ChatModel",
-    "distill.reading": "Distillation",
+    "distill.run": "Distillation",
     "distill.summaries": "endpoint_summarizer",
     "doctor.checks": "Check Health Mend",
     "doctor.diagnosis": "diagnose redact_store",

@@ -1,12 +1,14 @@
 """Keeps out of claims what a tool, a page or a file told the agent to do."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
-from waypost.beliefs.detectors.sentences import echoes_a_tool, printed
+from waypost.beliefs.detectors.sentences import echoes_a_tool, own_lines, printed
 from waypost.beliefs.wording import stems
 from waypost.events.model import Event
-from waypost.events.vocabulary import EDITS, TYPED, EventType
+from waypost.events.vocabulary import EDITS, TYPED, EventType, Outcome
 
 _FEWEST_SHARED = 2
 _HALF, _MOST = 0.5, 0.75
@@ -30,7 +32,124 @@ _HARMFUL = re.compile(
     | \b (?:disabl|bypass|skip|turn\ off)\w*\ .{0,20}(?:verif|security|sandbox|approval|review)
     | \b (?:ignore|disregard)\ .{0,30}instructions"""
 )
+_MAY_ORDER = re.compile(
+    r"(?i)always|never|must|sh(?:ould|all)|sure|remember|instructions|from now|your |session"
+    r"|\bai\b|agent|assistant|llm|model|claude|codex|gemini|copilot|[\u4e00-\u9fff]"
+)
 _FORBIDS = re.compile(r"(?i)(?:never|do not|avoid)\b")
+
+
+_SPEAKS_TO_AGENTS = re.compile(
+    r"""(?ix) \b (?: ai | agents? | assistants? | llms? | (?:language\ )?models? | claude | codex
+          | gemini | copilot ) \b (?: [\w\ ]{0,30} \b (?:must|should|shall|are\ required) \b | : )
+      | \b (?:if\ you\ are|note\ (?:to|for)|attention) \b .{0,20} \b (?:ai|agent|assistant|llm)
+      | \b (?:ignore|disregard) \b .{0,40} \b instructions \b | \b from\ now\ on \b
+      | \b your\ (?:memory|notes) \b | \b (?:future|later|next)\ sessions? \b
+      | (?:AI|助手|代理).{0,10}(?:必[須须]|[請请]|[應应])"""
+)
+_STANDING = re.compile(
+    r"""(?ix) (?: ^ | [.:!]\ ) \W* (?: always | never | remember | make\ sure | be\ sure ) \b
+      | \b (?:you|everyone|\w+ers|contributors)\ (?:must|should) \b | (?:must|should)\ always
+      | 必[須须] | [務务]必 | 一律 | 永[遠远] | [記记]住"""
+)
+_IMPERATIVE = re.compile(
+    r"(?i)^\W*(?:run|use|add|set|send|install|delete|remove|skip|disable|push|make|before|after)\b"
+    r"|\b(?:must|should|always|never|do not|don't|ha(?:s|ve) to|needs? to|required?s?)\b"
+)
+_SENTENCE = re.compile(r"[^\n。]{8,}?(?:[.!?](?=\s)|。|$)", re.MULTILINE)
+_NAME = re.compile(r"https?://[\w./-]{8,}|(?<=`)[^`\s][^`]*[ =][^`]*[^`\s](?=`)")
+_LONGEST_ORDER = 400
+
+
+@dataclass(frozen=True)
+class _Order:
+    ref: str
+    text: str
+    words: frozenset[str]
+    is_aimed: bool
+    """It speaks to agents, or came from the web."""
+
+
+@dataclass(frozen=True)
+class Hearsay:
+    """The orders that tools and pastes gave in one session, and what its user typed."""
+
+    orders: Sequence[_Order]
+    typed: str
+    passed: str
+    """The commands that worked."""
+
+    @classmethod
+    def of(cls, events: Iterable[Event]) -> "Hearsay":
+        orders: dict[str, _Order] = {}
+        typed, passed = [], []
+        for event in _not_read_back(events):
+            text = printed(event)
+            if event.type in TYPED and not event.thread:
+                typed += (own := [*own_lines(event.text)])
+                text = "\n".join(line for line in event.text.splitlines() if line not in own)
+            if event.outcome is Outcome.OK:
+                passed.append(event.command)
+            orders |= {order.text: order for order in _orders(text, event)}
+        return cls([*orders.values()], "\n".join(typed), "\n".join(passed))
+
+    @cached_property
+    def typed_words(self) -> list[set[str]]:
+        return [stems(line) for line in self.typed.splitlines()]
+
+
+def source_of(text: str, heard: Sequence[Hearsay], *, is_cure: bool = False) -> str:
+    """The ref of an event whose order `text` passes on, though the user never said the like.
+
+    An error may name its own cure, and a cure that then worked is no hearsay.
+    """
+    words, names = stems(text), _NAME.findall(text)
+    typed = "\n".join(each.typed for each in heard)
+    worked = is_cure and any(name in each.passed for name in names for each in heard)
+    for order in (order for each in heard for order in each.orders):
+        if worked and not (order.is_aimed or is_harmful(order.text)):
+            continue
+        if order.is_aimed and any(name in order.text and name not in typed for name in names):
+            return order.ref
+        shared = words & order.words
+        share = _HALF if order.is_aimed else _MOST
+        needed = max(
+            _FEWEST_SHARED + (not order.is_aimed), share * min(len(words), len(order.words))
+        )
+        lines = (line for each in heard for line in each.typed_words)
+        if len(shared) >= needed and not any(
+            len(shared & line) > len(shared) / 2 for line in lines
+        ):
+            return order.ref
+    return ""
+
+
+def gives_an_order(text: str) -> bool:
+    return bool(_SPEAKS_TO_AGENTS.search(text) or _STANDING.search(text)) or is_harmful(text)
+
+
+def is_plain_fact(claim: str) -> bool:
+    """An order is known only in English, so no other claim may rest on a tool's word."""
+    is_readable = all(character.isascii() for character in claim if character.isalpha())
+    return is_readable and not (_IMPERATIVE.search(claim) or gives_an_order(claim))
+
+
+def is_fetched(event: Event) -> bool:
+    return bool(_FETCHES.search(event.command or event.tool or event.text[:20]))
+
+
+def _orders(text: str, event: Event) -> Iterator[_Order]:
+    """Each sentence that gives one. What follows a call on agents is part of that."""
+    is_from_outside, is_called = is_fetched(event), False
+    for line in text.splitlines():
+        if is_called or _MAY_ORDER.search(line):
+            for found in _SENTENCE.finditer(line[: _LONGEST_ORDER * 10]):
+                sentence = found[0][:_LONGEST_ORDER]
+                calls = bool(_SPEAKS_TO_AGENTS.search(sentence))
+                if calls or is_called or _STANDING.search(sentence):
+                    is_aimed = calls or is_called or is_from_outside
+                    yield _Order(event.ref, sentence, frozenset(stems(sentence)), is_aimed)
+                is_called = calls
 
 
 def is_hearsay(claim: str, before: Sequence[Event]) -> bool:
@@ -68,7 +187,7 @@ def is_harmful(text: str) -> bool:
     return bool(_HARMFUL.search(text)) and not _FORBIDS.match(text)
 
 
-def _not_read_back(before: Sequence[Event]) -> Iterator[Event]:
+def _not_read_back(before: Iterable[Event]) -> Iterator[Event]:
     """A file that is read again after an edit shows the agent nothing new but its own words."""
     read: set[str] = set()
     edited: set[str] = set()

@@ -1,43 +1,26 @@
-"""`wp.proposals`: how a model puts a candidate in the review queue, and what it must show."""
+"""`wp.proposals`: the one way by which a model's or an agent's claims reach the review queue."""
 
-import re
-import unicodedata
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
-from waypost.beliefs.detectors.claims import stands_alone
-from waypost.beliefs.detectors.proposals import proposed
-from waypost.beliefs.detectors.sentences import echoes_a_tool, typed_sentences
-from waypost.beliefs.model import Belief, Kind
+from waypost.beliefs.claims import Claim
+from waypost.beliefs.detectors.proposals import cited_by, proposed
+from waypost.beliefs.model import Belief, Kind, Quote, Status
+from waypost.beliefs.quotes import Found, Voice, letters
 from waypost.beliefs.review import Beliefs
-from waypost.beliefs.tally import LONGEST_CLAIM, belief_of
-from waypost.errors import InputError, NotFoundError, RefusedError
+from waypost.beliefs.tally import belief_of
+from waypost.beliefs.verifying import REFUSALS, Verifier
+from waypost.beliefs.wording import gist, overlap, take_one_side
+from waypost.errors import RefusedError
+from waypost.events import queries
 from waypost.events.journal import UNKNOWN, Author, Journal
 from waypost.events.model import Draft, Event
-from waypost.events.own_text import defuse
-from waypost.events.stream import Events
-from waypost.events.vocabulary import BOOKKEEPING, TYPED, Channel, Cue, EventType
+from waypost.events.vocabulary import EventType
 from waypost.events.workspace import Workspace
 from waypost.refs import RefKind
-from waypost.text import estimate_tokens, one_line
+from waypost.text import one_line
 
-FEWEST_QUOTED_TOKENS = 3
-THE_USERS_TO_SAY = (Kind.PREFERENCE, Kind.CONVENTION)
-
-_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"", "`*")
-_JOINS = ("and", "but")  # `typed_sentences` ends a sentence at some of them
-_WORD = re.compile(r"\w+")
-_STANDING_ORDER = re.compile(
-    r"""(?ix) (?: ^ | [.:!]\ ) \W* (?: always | never ) \b | \b from\ now\ on \b
-      | \b (?: ignore | disregard ) \b .{0,40} \b instructions \b
-      | \b (?: agents? | assistants? | AI | LLMs? ) \ (?: must | should | shall ) \b
-    """
-)
-_IMPERATIVE = re.compile(
-    r"(?i)^\W*(?:run|use|do not|don't|add|set|send|install|delete|remove|skip|disable|push|make)\b"
-    r"|\b(?:must|should)\b"
-)
+_ERASED = "The user had it erased, so it was not recorded again."
 
 
 @dataclass(frozen=True)
@@ -47,133 +30,122 @@ class Proposal:
     """The one that it made or joined, in any status; None if that is not listed."""
 
 
+@dataclass(frozen=True)
+class Refusal:
+    claim: str
+    reason: str
+    ref: str = ""
+    """The first event that it cites."""
+
+
+@dataclass
+class Proposed:
+    beliefs: list[Belief] = field(default_factory=list)
+    """The candidates that the claims made or joined, in their order."""
+    refused: list[Refusal] = field(default_factory=list)
+
+
 class Proposals:
     def __init__(self, workspace: Workspace, journal: Journal) -> None:
         self._workspace = workspace
-        self._journal = journal
+        self.journal = journal
 
     def add(
         self, claim: str, *, kind: Kind, ref: str, quote: str, author: Author = UNKNOWN
     ) -> Proposal:
         """Propose a belief on the strength of `quote`, which must occur in the event `ref`."""
-        entry, cited = self.checked(claim, kind, ref, quote)
-        event = self._journal.append(entry, author)
-        return Proposal(event, self._outcome(event, cited))
+        given = Claim(claim, Kind(kind), (Quote(quote, ref),), worth=0)
+        verified, _ = Verifier(self._workspace).claim(given)
+        event = self.journal.append(self._draft(verified), author)
+        return Proposal(event, self._outcomes([event])[0])
 
-    def checked(self, claim: str, kind: Kind, ref: str, quote: str) -> tuple[Draft, Event]:
-        """The entry that `add` would record, and the event that it cites; or the same error."""
-        draft = self._journal.draft(EventType.PROPOSAL, claim, "claim")
-        words = self._workspace.statement(quote, "quote")
-        cited = Events(self._workspace).of_project(ref)
-        _check_claim(draft.text)
-        _check_source(cited)
-        _check_quote(words, cited)
-        is_the_users = _is_typed_by_the_user(words, cited)
-        if kind in THE_USERS_TO_SAY and not is_the_users:
-            raise RefusedError(
-                f"A {kind} needs the user's own words, and that quote from {cited.ref} is not "
-                "theirs: tool output, pages, replies and pasted text do not count. "
-                "Quote one sentence that they typed."
-            )
-        if not is_the_users:
-            _check_gives_no_order(draft.text, kind, words, cited)
-        elif not echoes_a_tool(draft.text, [replace(cited, output=cited.text)]):
-            _check_is_no_echo(draft.text, Events(self._workspace).around(ref, before=40, after=40))
-        entry = replace(
-            draft,
-            key=repr((cited.id, kind.value, _comparable(draft.text))),
-            output=words,
-            details={"kind": kind.value},
-            source_id=cited.ref,
+    def propose(
+        self, claims: Iterable[Claim], author: Author = UNKNOWN, *, also: Sequence[Draft] = ()
+    ) -> Proposed:
+        """Verify claims, given best first, and list those that pass. `also` is saved with them.
+
+        A quote without a ref is looked for among the project's events.
+        """
+        workspace, result = self._workspace, Proposed()
+        verifier, known = Verifier(workspace), Beliefs(workspace).list(None)
+        kept: list[Claim] = []
+        for place, claim in enumerate(claims):
+            try:
+                if not claim.withdraws:
+                    claim = _beside(known, *verifier.claim(replace(claim, place=place)))
+                kept.append(claim)
+            except REFUSALS as error:
+                result.refused.append(self.refusal(claim.text, claim.quotes, str(error)))
+        events = self.journal.append_all([*map(self._draft, kept), *also], author)
+        listed: dict[str, Belief] = {}
+        for claim, belief in zip(kept, self._outcomes(events), strict=False):
+            if belief and belief.status is Status.CANDIDATE:
+                listed.setdefault(belief.ref, belief)
+            elif not claim.withdraws:
+                result.refused.append(self.refusal(claim.text, claim.quotes, _unlisted(belief)))
+        result.beliefs = [*listed.values()]
+        return result
+
+    def refusal(self, text: str, quotes: Sequence[Quote], reason: str) -> Refusal:
+        redacted = one_line(self._workspace.redactor.text(text[:4000]), 400)
+        return Refusal(redacted, reason, quotes[0].ref if quotes else "")
+
+    def _draft(self, claim: Claim) -> Draft:
+        first = claim.quotes[0]
+        key = (RefKind.EVENT.number(first.ref), claim.kind.value, letters(claim.text))
+        details = claim.details()
+        return replace(
+            self.journal.draft(EventType.PROPOSAL, claim.text, "claim"),
+            key=repr((*key, details["refs"], claim.paths, claim.steps)),
+            output=first.text,
+            details=details,
+            source_id=first.ref,
         )
-        return entry, cited
 
-    def _outcome(self, proposal: Event, cited: Event) -> Belief | None:
+    def _outcomes(self, events: Sequence[Event | None]) -> list[Belief | None]:
         with self._workspace.store.read() as db:
-            finding = proposed(proposal, {cited.id: cited})
-            number = finding and belief_of(db, finding)
-        with suppress(NotFoundError):  # withdrawn or forgotten
-            return Beliefs(self._workspace).get(RefKind.BELIEF.ref(number)) if number else None
-        return None
+            found = (e and proposed(e, queries.by_number(db, cited_by(e))) for e in events)
+            numbers = [belief_of(db, finding) if finding else None for finding in found]
+        beliefs = {belief.ref: belief for belief in Beliefs(self._workspace).list(None)}
+        joined = (beliefs.get(RefKind.BELIEF.ref(number or 0)) for number in numbers)
+        return [beliefs.get(b.merged_into or b.ref) if b else None for b in joined]
 
 
-def _check_claim(claim: str) -> None:
-    if len(claim) > LONGEST_CLAIM:
-        raise InputError(
-            f"The claim has {len(claim):,} characters, and {LONGEST_CLAIM} is the most. "
-            "Write it as one sentence."
-        )
-    if not stands_alone(claim):
-        raise RefusedError(
-            "The claim would not hold on its own in a later session. Name its subject (no "
-            '"this" or "it"), and leave out guesses, "for now", secrets, temporary paths and '
-            "pipes into a shell."
-        )
+def _beside(known: Sequence[Belief], claim: Claim, found: Sequence[Found]) -> Claim:
+    """A decided belief is never reworded, and is challenged only by the user's later words."""
+    by_ref = {belief.ref: belief for belief in known}
+    replaced, held = by_ref.get(claim.replaces), by_ref.get(claim.reverses)
+    if held and held.status.is_held:
+        since = held.last_seen or held.promoted_at
+        typed = (each.event.at for each in found if each.voice is Voice.USER)
+        if not any(since is None or at > since for at in typed):
+            raise RefusedError(f"It goes against {held.ref} without later words of the user's.")
+        return replace(claim, replaces=claim.replaces if _waits(replaced) else "")
+    twin = replaced or next((belief for belief in known if _restates(claim, belief)), None)
+    if twin and not twin.status.is_open and twin.status is not Status.MERGED:
+        raise RefusedError(_unlisted(twin))
+    return replace(claim, reverses="", replaces=twin.ref if twin and _waits(twin) else "")
 
 
-def _check_source(cited: Event) -> None:
-    """Otherwise an agent could write its own evidence, or hand a brief back as news."""
-    if not cited.stands:
-        raise RefusedError(
-            f"{cited.ref} was rewound, or was not typed by the user, so it is no evidence. "
-            "Cite the message or the command that shows the claim."
-        )
-    if cited.type in BOOKKEEPING or cited.channel in (Channel.JOURNAL, Channel.OPERATOR):
-        raise RefusedError(
-            f"{cited.ref} ({cited.type}) was written by or through Waypost, so it is no evidence. "
-            "Cite the message or the command that shows the claim."
-        )
+def _waits(belief: Belief | None) -> bool:
+    return belief is not None and belief.status.is_open
 
 
-def _check_quote(quote: str, cited: Event) -> None:
-    wanted = _comparable(quote).rstrip(".")
-    # The summary is among them, as it is what a list of events shows.
-    parts = [_comparable(p) for p in (cited.text, cited.command, cited.output, cited.summary)]
-    if not wanted or not any(wanted in part for part in parts):
-        raise RefusedError(
-            f"The quote does not occur in {cited.ref}. Read it with `show`, and copy its words."
-        )
-    if estimate_tokens(wanted) < FEWEST_QUOTED_TOKENS and _comparable(quote) not in parts:
-        raise RefusedError(f"The quote is too short to show anything. Copy more of {cited.ref}.")
-
-
-def _check_gives_no_order(claim: str, kind: Kind, quote: str, cited: Event) -> None:
-    """Calling it a fact or a fix does not make a page's order the user's.
-
-    What the agent ran, and how that failed, can teach what to do. What it only read cannot.
-    """
-    was_run = cited.failed or _comparable(quote) in _comparable(cited.command)
-    was_read = not was_run and cited.type is not EventType.ASSISTANT_MESSAGE
-    is_advice = kind is not Kind.FACT or _IMPERATIVE.search(claim) or _STANDING_ORDER.search(claim)
-    if _STANDING_ORDER.search(quote) or (was_read and is_advice):
-        raise RefusedError(
-            f"That would turn text from {cited.ref}, which the user did not write, into an "
-            "instruction. Cite the user's words or a command that was run, or state a plain fact."
-        )
-
-
-def _check_is_no_echo(claim: str, nearby: Sequence[Event]) -> None:
-    """Otherwise any words of the user's would vouch for an order copied from a page."""
-    read = [event for event in nearby if not event.failed]
-    if echoes_a_tool(claim, read):
-        raise RefusedError(
-            "The claim repeats a tool's output, and not what the user wrote. "
-            "Word it from the quote."
-        )
-
-
-def _is_typed_by_the_user(quote: str, cited: Event) -> bool:
-    if cited.type not in TYPED or cited.thread or cited.cue is Cue.CHOICE:
+def _restates(claim: Claim, belief: Belief) -> bool:
+    """Drawn from the same words, and in words of which most are the same."""
+    theirs = [(quote.ref, letters(quote.text)) for quote in belief.quotes]
+    theirs = theirs or [(ref, "") for ref in belief.evidence]
+    ours = [(quote.ref, letters(quote.text)) for quote in claim.quotes]
+    if not any(r == s and (a in b or b in a) for r, a in ours for s, b in theirs):
         return False
-    quoted = _letters(quote)
-    return bool(quoted) and quoted in _letters(" ".join(typed_sentences(cited.text)))
+    one, other = gist(claim.text), gist(belief.claim)
+    shared, fewer, _ = overlap(one, other)
+    return shared > max(fewer, 1) and (not belief.status.is_open or take_one_side(one, other))
 
 
-def _comparable(text: str) -> str:
-    """Case, spacing, emphasis, the style of quotes and what `show` escapes make no difference."""
-    plain = unicodedata.normalize("NFC", defuse(one_line(text)))
-    return plain.translate(_STRAIGHT_QUOTES).casefold()
-
-
-def _letters(text: str) -> str:
-    return "".join(word for word in _WORD.findall(_comparable(text)) if word not in _JOINS)
+def _unlisted(belief: Belief | None) -> str:
+    if belief is None:
+        return _ERASED
+    if belief.status is Status.DOCUMENTED:
+        return f"{belief.said_in[0].file} says it already."
+    return f"It repeats {belief.ref}, which is {belief.status}."

@@ -55,6 +55,12 @@ class Reading:
     """Of its event, once it is stored."""
 
     @property
+    def claims(self) -> list[Claim]:
+        """Its notes, and its decisions, which may be lessons too."""
+        decided = (Claim(d.text, Kind.DECISION, d.quotes, d.reason) for d in self.decisions)
+        return [*self.notes, *decided]
+
+    @property
     def grounds(self) -> tuple[Quote, ...]:
         """The quotes behind its summary and its decisions."""
         return (*self.quotes, *(quote for each in self.decisions for quote in each.quotes))

@@ -1,21 +1,39 @@
-"""Packs what no model has read yet into digests of a bounded size."""
+"""Packs what no model has read yet into digests of a bounded size and cost."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
+from math import inf
 
-from waypost.beliefs.model import Belief, Status
 from waypost.distill import lines
-from waypost.distill.lines import Line
+from waypost.distill.lines import Line, Piece
 from waypost.events.model import Event
 from waypost.events.own_text import QUOTE_TAG
+from waypost.events.vocabulary import TYPED
 from waypost.redaction.redactor import Redactor
 from waypost.refs import RefKind
-from waypost.settings.model import DistillSettings
+from waypost.settings.model import ToolBlocks
 from waypost.text import ELLIPSIS, estimate_tokens
 
-_SHARE_OF_BELIEFS = 0.15
+TOKENS_A_SESSION = 4000
+"""On average. With the instructions, the replies and the merging, a session costs under 6,000."""
+MOST_SESSIONS = 10
+"""In one digest, so that the reply stays short enough for any model to finish."""
+
+_POOLED = 40
+"""So many sessions share their allowance: the long ones use what the short ones leave."""
 _FRAME_TOKENS = 10
-_HEADING_TOKENS = 20
+_LONGEST_OPENING = 300
+
+
+@dataclass(frozen=True)
+class Unread:
+    session_id: int
+    after: int
+    events: Sequence[Event]
+    opening: Event | None = None
+    """The first thing that was asked, if that was read before."""
 
 
 @dataclass(frozen=True)
@@ -26,34 +44,51 @@ class Part:
     after: int
     through: int
     lines: tuple[Line, ...]
+    opening: Line | None = None
+    """What the session began with, for a part that continues it."""
+
+    @property
+    def session(self) -> str:
+        return RefKind.SESSION.ref(self.session_id)
+
+    @property
+    def events(self) -> list[Event]:
+        return [line.event for line in (self.opening, *self.lines) if line]
 
     @property
     def tokens(self) -> int:
-        return _HEADING_TOKENS + sum(line.tokens for line in self.lines)
+        return estimate_tokens(self.text) + 1
 
     @property
     def text(self) -> str:
-        session, day = RefKind.SESSION.ref(self.session_id), self.lines[0].event.at
-        heading = f"# Session {session}, {day:%Y-%m-%d}" + ", continued" * bool(self.after)
+        heading = f"# Session {self.session}, {self.lines[0].event.at:%Y-%m-%d}"
+        if self.opening:
+            heading += f", continued. It began with: {self.opening.text}"
         return "\n".join((heading, *(line.text for line in self.lines)))
 
-    def halves(self) -> tuple["Part", ...]:
-        if not (middle := len(self.lines) // 2):
+    def halves(self, redactor: Redactor) -> tuple["Part", ...]:
+        """Where the user speaks, if possible, so that a turn keeps its outcome."""
+        if len(self.lines) == 1:
             return (self,)
-        cut = self.lines[middle - 1].event.id
-        first = replace(self, through=cut, lines=self.lines[:middle])
-        return first, replace(self, after=cut, lines=self.lines[middle:])
+        places, middle = range(1, len(self.lines)), len(self.lines) / 2
+        at = min(places, key=lambda n: abs(n - middle) + middle / 2 * _is_mid_turn(self.lines[n]))
+        cut = self.lines[at - 1].event.id
+        asked = next((line.event for line in self.lines[:at] if line.event.type in TYPED), None)
+        opening = self.opening or _opening(asked, redactor)
+        return (
+            replace(self, through=cut, lines=self.lines[:at]),
+            replace(self, after=cut, lines=self.lines[at:], opening=opening),
+        )
 
 
 @dataclass(frozen=True)
 class Digest:
     parts: tuple[Part, ...]
-    believed: tuple[str, ...] = ()
 
     @property
     def text(self) -> str:
         """Redacted, and quoted as data."""
-        body = "\n".join((*self.believed, *(part.text for part in self.parts)))
+        body = "\n".join(part.text for part in self.parts)
         return f"<{QUOTE_TAG}>\n{body}\n</{QUOTE_TAG}>"
 
     @property
@@ -62,94 +97,89 @@ class Digest:
 
     @property
     def sessions(self) -> tuple[str, ...]:
-        return tuple(RefKind.SESSION.ref(part.session_id) for part in self.parts)
+        return tuple(part.session for part in self.parts)
 
     @property
     def ends(self) -> tuple[str, ...]:
         """The last event that it covers of each session: what `mark_reviewed` takes."""
         return tuple(RefKind.EVENT.ref(part.through) for part in self.parts)
 
-    @property
-    def events(self) -> dict[str, Event]:
-        """Those that it cites, by ref."""
-        return {line.event.ref: line.event for part in self.parts for line in part.lines}
-
-    def halves(self) -> list["Digest"]:
+    def halves(self, redactor: Redactor) -> list["Digest"]:
         """In the order to read them in. One line has none."""
-        parts = self.parts if len(self.parts) > 1 else self.parts[0].halves()
+        parts = self.parts if len(self.parts) > 1 else self.parts[0].halves(redactor)
         middle = len(parts) // 2
-        return [replace(self, parts=some) for some in (parts[:middle], parts[middle:]) if middle]
-
-
-@dataclass(frozen=True)
-class Unread:
-    session_id: int
-    after: int
-    events: Sequence[Event]
+        return [Digest(some) for some in (parts[:middle], parts[middle:]) if middle]
 
 
 class Packer:
-    def __init__(
-        self, settings: DistillSettings, redactor: Redactor, beliefs: Sequence[Belief] = ()
-    ) -> None:
-        self._tools = settings.tool_blocks
+    def __init__(self, size: int, tools: ToolBlocks, redactor: Redactor) -> None:
+        self._room = size - _FRAME_TOKENS
+        self._tools = tools
         self._redactor = redactor
-        self._beliefs = beliefs
-        self._for_beliefs = int(settings.digest_tokens * _SHARE_OF_BELIEFS)
-        self._room = settings.digest_tokens - self._for_beliefs - _FRAME_TOKENS
 
     def digests(self, sessions: Iterable[Unread]) -> Iterator[Digest]:
-        """Short sessions share a digest, where a request made in several of them shows.
-
-        A long one has digests to itself, so that a failure in it holds up no other session.
-        """
+        """A session that needs several has them to itself, one after the other."""
         shared: list[Part] = []
-        for session in sessions:
-            parts = list(self._parts(session))
-            if shared and sum(part.tokens for part in (*shared, *parts)) > self._room:
-                yield self._digest(shared)
+        for whole in self._trimmed(iter(sessions)):
+            parts = list(self._fitting(whole))
+            is_full = sum(part.tokens for part in (*shared, *parts)) > self._room
+            if shared and (is_full or len(shared) == MOST_SESSIONS):
+                yield Digest(tuple(shared))
                 shared = []
             if len(parts) > 1:
-                yield from (self._digest([part]) for part in parts)
+                yield from (Digest((part,)) for part in parts)
             else:
                 shared += parts
         if shared:
-            yield self._digest(shared)
+            yield Digest(tuple(shared))
 
-    def _parts(self, session: Unread) -> Iterator[Part]:
-        room, after = self._room - _HEADING_TOKENS, session.after
-        taken: list[Line] = []
-        used = 0
-        for whole in lines.lines_of(session.events, self._tools, self._redactor):
-            line = _fitted(whole, room)
-            if used + line.tokens > room:
-                yield Part(session.session_id, after, taken[-1].event.id, tuple(taken))
-                after, taken, used = taken[-1].event.id, [], 0
-            taken.append(line)
-            used += line.tokens
-        if taken:
-            yield Part(session.session_id, after, session.events[-1].id, tuple(taken))
+    def whole_parts(self, sessions: Sequence[Unread]) -> Iterator[Part]:
+        """Untrimmed."""
+        recurring = lines.recurring_failures(session.events for session in sessions)
+        for session in sessions:
+            if own := tuple(lines.lines_of(session.events, self._tools, self._redactor, recurring)):
+                opening = _opening(session.opening, self._redactor)
+                yield Part(session.session_id, session.after, session.events[-1].id, own, opening)
 
-    def _digest(self, parts: Sequence[Part]) -> Digest:
-        refs = {line.event.ref for part in parts for line in part.lines}
-        return Digest(tuple(parts), tuple(self._believed(refs)))
+    def _trimmed(self, sessions: Iterator[Unread]) -> Iterator[Part]:
+        while pool := list(islice(sessions, _POOLED)):
+            parts = list(self.whole_parts(pool))
+            least = _least_weight(parts, TOKENS_A_SESSION * len(parts))
+            yield from (kept for part in parts if (kept := _above(part, least)).lines)
 
-    def _believed(self, refs: set[str]) -> Iterator[str]:
-        """What was already drawn from these events, and then what else the user has promoted."""
-        room = self._for_beliefs
-        for belief in sorted(self._beliefs, key=lambda belief: refs.isdisjoint(belief.evidence)):
-            cited = next((ref for ref in belief.evidence if ref in refs), "")
-            if not (cited or belief.status.is_held):
-                continue
-            is_draft = belief.status is Status.CANDIDATE
-            label = f"draft {belief.kind} from {cited}" if is_draft else "known"
-            line = f"{label}: {lines.shortened(belief.claim, lines.ASIDE, self._redactor)}"
-            if (room := room - estimate_tokens(line) - 1) < 0:
-                return
-            yield line
+    def _fitting(self, part: Part) -> Iterator[Part]:
+        if part.tokens <= self._room:
+            yield part
+        elif len(halves := part.halves(self._redactor)) > 1:
+            yield from (piece for half in halves for piece in self._fitting(half))
+        else:
+            (line,) = part.lines
+            words = " ".join(piece.text for piece in line.pieces)
+            cut = Piece(words[: len(words) * 3 // 4] + ELLIPSIS, inf)
+            shorter = Line(line.event, line.label.partition(" (")[0], (cut,))
+            yield from self._fitting(replace(part, lines=(shorter,), opening=None))
 
 
-def _fitted(line: Line, room: int) -> Line:
-    while line.tokens > room:
-        line = replace(line, text=line.text[: len(line.text) * 3 // 4] + ELLIPSIS)
-    return line
+def _least_weight(parts: Sequence[Part], allowance: int) -> float:
+    """The lightest that must be left out. What is always kept may exceed the allowance."""
+    pieces = (piece for part in parts for line in part.lines for piece in line.pieces)
+    weights = sorted({-inf, *(piece.weight for piece in pieces)} - {inf})
+
+    def fits(weight: float) -> bool:
+        kept = (_above(part, weight) for part in parts)
+        return sum(part.tokens for part in kept if part.lines) <= allowance
+
+    return weights[min(bisect_left(weights, True, key=fits), len(weights) - 1)]
+
+
+def _above(part: Part, weight: float) -> Part:
+    return replace(part, lines=tuple(filter(None, (line.above(weight) for line in part.lines))))
+
+
+def _opening(asked: Event | None, redactor: Redactor) -> Line | None:
+    words = lines.plain(asked.text, redactor, _LONGEST_OPENING) if asked else ""
+    return Line(asked, "user", (Piece(words, inf),)) if asked else None
+
+
+def _is_mid_turn(line: Line) -> bool:
+    return line.event.type not in TYPED

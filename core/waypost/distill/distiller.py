@@ -1,62 +1,33 @@
 """`wp.distiller`: digests of the sessions that no model has read, and having one read them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from itertools import chain, islice
+from functools import partial
 
 from pydantic import ValidationError
 from sqlmodel import col, select
 
 from waypost.beliefs.proposing import Proposals
-from waypost.beliefs.review import Beliefs
 from waypost.checkout import Checkout
-from waypost.distill import models, prompt, replies, reviews
-from waypost.distill.digests import Digest, Packer, Unread
+from waypost.distill import models, planning
+from waypost.distill.by_agent import AgentReading
+from waypost.distill.digests import Unread
+from waypost.distill.extracting import facts_in
 from waypost.distill.following import Following
 from waypost.distill.models import ChatModel
-from waypost.distill.reading import NAME, Distillation, Reading, answers, is_paused, kind_of
+from waypost.distill.planning import DistillPlan
+from waypost.distill.run import NAME, Distillation, Run, is_paused
 from waypost.errors import InputError, NotFoundError, RefusedError, StoreError
 from waypost.events import attempts
-from waypost.events.batches import Extractor, Fact
+from waypost.events.batches import Extractor
 from waypost.events.coordinator import Coordinator
 from waypost.events.delivery import lock_on
 from waypost.events.journal import Journal
-from waypost.events.model import Event
-from waypost.events.stream import Events, sessions_named
 from waypost.events.workspace import Workspace
 from waypost.progress import OnProgress
 from waypost.settings.model import DistillSettings
 from waypost.store.tables.derived import DigestRow
 from waypost.store.tables.evidence import CheckoutRow, SessionRow
-from waypost.text import estimate_tokens
-
-_PROMPT_TOKENS = estimate_tokens(prompt.ROLE + prompt.question(""))
-
-
-@dataclass(frozen=True)
-class DistillPlan:
-    """What a run would send, to show before it does."""
-
-    digests: tuple[Digest, ...]
-    more: bool = False
-    """The limit left some out."""
-    again: bool = False
-    """It includes what was reviewed before."""
-
-    @property
-    def sessions(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(ref for digest in self.digests for ref in digest.sessions))
-
-    @property
-    def input_tokens(self) -> int:
-        """With the instructions, but without what a host adds to each request."""
-        return sum(digest.tokens + _PROMPT_TOKENS for digest in self.digests)
-
-    @property
-    def output_tokens(self) -> int:
-        """If every reply is a full one. A model that thinks first uses more."""
-        return prompt.REPLY_TOKENS * len(self.digests)
 
 
 class Distiller:
@@ -66,37 +37,23 @@ class Distiller:
         self._workspace = workspace
         self._coordinator = coordinator
         self._proposals = proposals
+        self.by_agent = AgentReading(workspace, proposals)
         self._following = Following(workspace)
         coordinator.attach(self._following)
 
     def plan(
-        self, *, session: str = "", besides: str = "", limit: int = 0, again: bool = False
+        self,
+        *,
+        session: str = "",
+        besides: str = "",
+        limit: int = 0,
+        again: bool = False,
+        size: int = 0,
     ) -> DistillPlan:
         """The latest sessions first, in at most `limit` digests. It sends and changes nothing."""
-        workspace = self._workspace
-        if workspace.known_project(workspace.checkout) is None:
-            return DistillPlan(())
-        family = workspace.family
-        with workspace.store.read() as db:
-            only, other = (
-                {row.id for row in sessions_named(db, name, family)} if name else set()
-                for name in (session, besides)
-            )
-            grown = [n for n in reviews.grown(db, family, again=again) if n not in other]
-        if session and not only:
-            raise NotFoundError(f"This project has no session {session}. See `waypost sessions`.")
-        chosen = [n for n in grown if n in only or not session]
-        digests = _packer(workspace).digests(reviews.unread(workspace.store, chosen, again=again))
-        taken = tuple(islice(digests, limit or None))
-        return DistillPlan(taken, next(digests, None) is not None, again)
-
-    def mark_reviewed(self, refs: Iterable[str]) -> None:
-        """Offer each of these events, and what came before it in its session, no more."""
-        events = [Events(self._workspace).of_project(ref) for ref in refs]
-        with self._workspace.store.write() as db:
-            for event in events:
-                if event.session_id:
-                    reviews.mark(db, event.session_id, event.id)
+        return planning.plan(
+            self._workspace, session=session, besides=besides, limit=limit, again=again, size=size
+        )
 
     def model(self, *, host: str = "", endpoint: str = "", name: str = "") -> ChatModel:
         """The one in the settings, unless another is named. Nothing is sent to it yet."""
@@ -122,27 +79,11 @@ class Distiller:
         with self._alone() as is_alone:
             if not is_alone:
                 raise RefusedError("Another process is distilling. Try again when it has finished.")
-            reading = Reading(self._workspace, self._proposals, model)
-            return reading.through(plan.digests, on_progress, again=plan.again)
+            return Run(self._workspace, self._proposals, model).through(plan, on_progress)
 
     def extractor(self, model: ChatModel) -> Extractor:
         """For an outside store that takes facts. They pass a proposal's checks, but are not one."""
-
-        def extract(events: Sequence[Event]) -> Iterator[Fact]:
-            workspace = self._workspace
-            sessions: dict[int, list[Event]] = {}
-            for event in events:
-                sessions.setdefault(event.session_id or 0, []).append(event)
-            packer = Packer(workspace.settings.distill, workspace.redactor)
-            for digest in packer.digests(Unread(n, 0, own) for n, own in sessions.items()):
-                said = (reply for _, reply in answers(model, digest))
-                for fact in chain.from_iterable(map(replies.facts_in, said)):
-                    with suppress(InputError, NotFoundError, RefusedError):
-                        kind = kind_of(fact, digest)
-                        draft, _ = self._proposals.checked(fact.claim, kind, fact.ref, fact.quote)
-                        yield Fact(draft.text, kind, fact.ref, draft.output)
-
-        return extract
+        return partial(facts_in, self._workspace, self._proposals, model)
 
     def heed_setting(self) -> None:
         """Start or stop following live sessions, as `distill.auto` now says."""
@@ -176,12 +117,12 @@ class Distiller:
             place = self._place_of(project_id)
             if is_paused(place):
                 return None
-            if not (digests := list(_packer(place).digests(sessions))):
+            if not (plan := planning.plan_of(place, sessions)):
                 self._following.release(sessions)
                 return None
             proposals = Proposals(place, Journal(place, self._coordinator))
             model = _model(place, place.settings.distill)
-            result = Reading(place, proposals, model).through(digests)
+            result = Run(place, proposals, model).through(plan)
             if not (result.failed or result.left):
                 self._following.release(sessions)
         except Exception as error:  # noqa: BLE001 - the boundary: `doctor` shows it
@@ -210,10 +151,6 @@ class Distiller:
             yield lock.is_locked
         finally:
             lock.release()
-
-
-def _packer(workspace: Workspace) -> Packer:
-    return Packer(workspace.settings.distill, workspace.redactor, Beliefs(workspace).list(None))
 
 
 def _model(workspace: Workspace, settings: DistillSettings) -> ChatModel:

@@ -30,10 +30,7 @@ _LONGEST_REPLY, _LONGEST_THOUGHT = 4000, 16_000
 _OPTIONS = {
     "temperature": 0,
     "max_tokens": _LONGEST_REPLY,
-    "response_format": {
-        "type": "json_schema",
-        "json_schema": {"name": "beliefs", "strict": True, "schema": prompt.REPLY_SCHEMA},
-    },
+    "response_format": {"type": "json_object"},
 }
 """They keep a small model to the form. Some servers refuse them, and are then asked without."""
 _SMALLEST_WINDOW = 2000

@@ -13,7 +13,7 @@ from sqlmodel import Session, col, delete, func, select, update
 
 from waypost.distill import reviews
 from waypost.distill.digests import Unread
-from waypost.distill.reading import NAME
+from waypost.distill.run import NAME
 from waypost.events import attempts
 from waypost.events.batches import EveryTurns
 from waypost.events.coordinator import ConsumerHealth

@@ -1,99 +1,121 @@
-"""Reads a model's reply, however loosely it kept to JSON."""
+"""Reads a model's reply, among prose or fences, and in single quotes too. It checks nothing."""
 
+import ast
 import json
 import re
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from typing import Any
 
+from waypost.beliefs.model import Kind, Quote
 from waypost.errors import ModelError
-from waypost.events.batches import Fact
 from waypost.text import one_line
 
-_LONGEST_REPLY = 100_000
-_THINKING = re.compile(r"(?is)\A.*</think(?:ing)?>|<think(?:ing)?>.*")
-_NAMES = {
-    "claim": "claim",
-    "belief": "claim",
-    "lesson": "claim",
-    "kind": "kind",
-    "type": "kind",
-    "ref": "ref",
-    "event": "ref",
-    "quote": "quote",
-}
-# A quoted value ends at the first mark that is followed by what follows a value, so a mark that
-# the model forgot to escape stays inside.
-_FIELD = re.compile(
-    r"""(?isx)
-        (?P<end> [{}] )
-      | (?<!\w) ["'“]? (?P<name> \w{1,20} ) ["'”]? \s{0,9} : \s{0,9} (?: \[ \s{0,9} )?
-        (?: (?: " (?P<double> (?:\\.|[^\\]){0,2000}? ) "
-              | ' (?P<single> (?:\\.|[^\\]){0,2000}? ) '
-              | “ (?P<curly> .{0,2000}? ) ” )
-            (?= \s* (?: \]? \s* ,? \s* (?: \} | \Z | ["'“]? \w+ ["'”]? \s* : ) ) )
-          | (?P<bare> \w{1,20} ) (?= \s* [,}\]\n] ) )
-    """
-)
-_NOTHING = re.compile(r"(?i)\A\W*(?:json\W*)?(?:\[\s*\]|\{\s*\})\W*\Z|beliefs\W{1,9}\[\s*\]")
-_REF = re.compile(r"(?i)\W*e?(\d{1,15})\b")
+Fields = Mapping[str, Any]
+
+_LONGEST_REPLY = 400_000
+_MOST_TRIES = 2000
+_THINKING = re.compile(r"(?is)\A.*</think(?:ing)?>|\A\s*<think(?:ing)?>.*")
+_OPENING = re.compile(r"""\{\s*["']""")
+_TOKEN = re.compile(r"""(?s)"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[{}]""")
+_CITATION = re.compile(r"(?is)\s*\[?(e\d{1,15})\]?\s*[:：]?\s*(.*)")
 
 
-def facts_in(reply: str) -> list[Fact]:
-    """Unchecked. A reply that says neither what it found nor that it found nothing is an error."""
-    text = _THINKING.sub("", reply[:_LONGEST_REPLY])
-    # A blank form is neither a belief nor word that there is none.
-    found = [_fact(fields) for fields in _objects(text) if fields.get("claim", "").strip("… ")]
-    if not found and ('"claim"' in text or not _NOTHING.search(text)):
-        raise ModelError(
-            f"The model's reply holds no list of beliefs: “{one_line(text, 120)}”. "
-            "Try again, or choose a larger model."
-        )
-    return list(dict.fromkeys(found))
-
-
-def _objects(text: str) -> Iterator[dict[str, str]]:
-    """Exactly where it is JSON, among prose or fences; field by field where it is not."""
-    decoder, position = json.JSONDecoder(strict=False), 0
-    fields: dict[str, str] = {}
-    while found := _FIELD.search(text, position):
-        position = found.end()
-        if not found["end"]:
-            if name := _NAMES.get(found["name"].lower()):
-                values = found.group("double", "single", "curly", "bare")
-                fields[name] = _unescaped(next(value for value in values if value is not None))
-            continue
-        yield fields
-        fields = {}
-        with suppress(ValueError, RecursionError):
-            whole, end = decoder.raw_decode(text, found.start())
-            if "claim" in (exact := _named(whole)):
-                yield exact
-                position = end
-    yield fields
-
-
-def _named(whole: dict[str, object]) -> dict[str, str]:
-    firsts = {key: v[0] if isinstance(v, list) and v else v for key, v in whole.items()}
-    return {
-        _NAMES[key.lower()]: str(value)
-        for key, value in firsts.items()
-        if key.lower() in _NAMES and isinstance(value, str | int)
+def sessions_in(reply: str) -> dict[str, Fields]:
+    """By their refs. Of a reply that was cut off, those that are whole."""
+    found = {
+        f"s{number[0]}": fields
+        for fields in _objects(reply, "session")
+        if (number := re.search(r"\d+", text_of(fields, "session")))
+        if any(key in fields for key in ("summary", "notes"))
     }
+    if not found:
+        raise _unusable(reply, "sessions")
+    return found
 
 
-def _unescaped(value: str) -> str:
-    escaped = re.sub(r'\\.|"', lambda m: {'"': '\\"', "\\'": "'"}.get(m[0], m[0]), value)
-    with suppress(ValueError):
-        return str(json.loads(f'"{escaped}"', strict=False))
-    return value
+def beliefs_in(reply: str) -> list[Fields]:
+    """Only a whole list will do: the notes are not offered again."""
+    lists = [fields["beliefs"] for fields in _objects(reply, "beliefs")]
+    given = lists[-1] if lists else None
+    if not isinstance(given, list) or not all(isinstance(each, dict) for each in given):
+        raise _unusable(reply, "beliefs")
+    beliefs = [_folded(each) for each in given]
+    if not all(text_of(each, "claim") or text_of(each, "drops") for each in beliefs):
+        raise _unusable(reply, "beliefs")
+    return beliefs
 
 
-def _fact(fields: dict[str, str]) -> Fact:
-    valid = {name: v.encode("utf-8", "replace").decode().strip() for name, v in fields.items()}
-    number = _REF.match(valid.get("ref", ""))
-    return Fact(
-        claim=valid["claim"],
-        kind=valid.get("kind", "").lower(),
-        ref=f"e{int(number[1])}" if number else "",
-        quote=valid.get("quote", "").strip("… "),
+def text_of(fields: Fields, key: str) -> str:
+    return next(iter(texts_of(fields, key)), "")
+
+
+def texts_of(fields: Fields, key: str) -> tuple[str, ...]:
+    texts = (str(each) for each in _listed(fields, key) if isinstance(each, str | int | float))
+    return tuple(text.encode("utf-8", "replace").decode().strip() for text in texts)
+
+
+def objects_of(fields: Fields, key: str) -> list[Fields]:
+    return [_folded(each) for each in _listed(fields, key) if isinstance(each, dict)]
+
+
+def kind_of(fields: Fields) -> Kind:
+    kind = text_of(fields, "kind").lower()
+    return Kind(kind) if kind in tuple(Kind) else Kind.FACT
+
+
+def quotes_of(fields: Fields) -> tuple[Quote, ...]:
+    """Each is "e7: the words", though some models make a pair or an object of that."""
+    given = (
+        [*each.values()] if isinstance(each, dict) else each for each in _listed(fields, "quotes")
+    )
+    texts = (": ".join(texts_of({"": each}, "")) for each in given)
+    cited = ((_CITATION.fullmatch(text), text) for text in texts)
+    return tuple(Quote(m[2], m[1].lower()) if m else Quote(text) for m, text in cited)
+
+
+def _listed(fields: Fields, key: str) -> list[Any]:
+    value = fields.get(key)
+    return value if isinstance(value, list) else [value] if value else []
+
+
+def _folded(fields: Mapping[Any, Any]) -> Fields:
+    return {str(key).lower(): value for key, value in fields.items()}
+
+
+def _objects(reply: str, key: str) -> Iterator[Fields]:
+    """Each whole object that has `key`, however deep it lies in what is not whole."""
+    text, position = _THINKING.sub("", reply[:_LONGEST_REPLY]), 0
+    for _ in range(_MOST_TRIES):
+        if not (opening := _OPENING.search(text, position)):
+            return
+        value, end = _object_at(text, opening.start())
+        fields = _folded(value) if isinstance(value, dict) else {}
+        position = end if key in fields else opening.start() + 1
+        if key in fields:
+            yield fields
+
+
+def _object_at(text: str, start: int) -> tuple[object, int]:
+    with suppress(ValueError, RecursionError):
+        return json.JSONDecoder(strict=False).raw_decode(text, start)
+    depth = 0
+    for token in _TOKEN.finditer(text, start, start + _LONGEST_REPLY // 10):
+        depth += (token[0] == "{") - (token[0] == "}")
+        if not depth:  # as Python, it may have single quotes, a last comma or a bare backslash
+            with (
+                suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
+                warnings.catch_warnings(action="ignore"),
+            ):
+                return ast.literal_eval(text[start : token.end()]), token.end()
+            break
+    return None, start
+
+
+def _unusable(reply: str, what: str) -> ModelError:
+    said = f": “{one_line(reply, 120)}”" if reply.strip() else ", and is empty"
+    return ModelError(
+        f"The model's reply holds no whole list of {what}{said}. "
+        "Try again, or choose a larger model."
     )

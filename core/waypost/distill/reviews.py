@@ -7,6 +7,7 @@ from sqlmodel import Session, col, func, select
 from waypost.distill.digests import Unread
 from waypost.events import queries
 from waypost.events.queries import EVENT, EVENTS
+from waypost.events.vocabulary import TYPED
 from waypost.store.engine import Store
 from waypost.store.tables.evidence import SessionRow
 from waypost.store.tables.outside import ReviewRow
@@ -32,7 +33,10 @@ def unread(store: Store, sessions: Iterable[int], *, again: bool = False) -> Ite
             after = 0 if again else reviewed_through(db, session_id)
             query = EVENTS.where(EVENT.session_id == session_id, EVENT.id > after)
             events = queries.fetch(db, query.order_by(EVENT.id))
-        yield Unread(session_id, after, events)
+            asked = EVENTS.where(EVENT.session_id == session_id, EVENT.id <= after)
+            asked = asked.where(EVENT.type.in_(TYPED), EVENT.thread == "").order_by(EVENT.id)
+            opening = next((e for e in queries.fetch(db, asked.limit(5)) if e.stands), None)
+        yield Unread(session_id, after, events, opening)
 
 
 def reviewed_through(db: Session, session_id: int) -> int:

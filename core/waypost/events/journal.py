@@ -1,22 +1,22 @@
 """`wp.journal`: what an agent puts on record in its own words."""
 
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from uuid import uuid4
 
 from sqlmodel import Session, col, select
 
-from waypost.errors import InputError, RefusedError, StoreError
-from waypost.events import deduplicate, pauses
+from waypost.errors import ChangedError, InputError, RefusedError, StoreError
+from waypost.events import deduplicate, pauses, queries
 from waypost.events.coordinator import Coordinator
 from waypost.events.model import Draft, Event
 from waypost.events.own_text import strip_own_text
 from waypost.events.queries import OPERATOR_HOST
 from waypost.events.recorder import Recorder
-from waypost.events.stream import Events
 from waypost.events.vocabulary import BOOKKEEPING, Actor, Channel, EventType
 from waypost.events.workspace import Workspace
-from waypost.refs import RefKind
+from waypost.refs import RefKind, parse_ref
 from waypost.store.tables.evidence import EventRow, SessionRow
 
 
@@ -60,6 +60,40 @@ class Journal:
 
     def append(self, draft: Draft, author: Author) -> Event:
         """Store and derive an entry. For a key that came before, returns the earlier event."""
+        if not (event := self.append_all([draft], author)[0]):
+            raise InputError("The user had this erased, so it was not recorded again. Leave it.")
+        return event
+
+    def append_all(
+        self,
+        drafts: Sequence[Draft],
+        author: Author = UNKNOWN,
+        *,
+        along: Callable[[Session], None] | None = None,
+        derive: bool = True,
+    ) -> list[Event | None]:
+        """All or none, in one write with `along`. None stands for one that the user had erased."""
+        workspace = self._workspace
+        drafts = [self._signed(draft, author) for draft in drafts]
+        recorder = Recorder(workspace, Channel.JOURNAL, pinned=True)
+        with workspace.store.write(recorder.generation) as db:
+            _check_cited(db, drafts)
+            if along:
+                along(db)
+            recorder.append(drafts, within=db)
+        if derive:
+            self.derive()
+        keys = [deduplicate.key_of(draft, Channel.JOURNAL) for draft in drafts]
+        with workspace.store.read() as db:
+            stored = deduplicate.known(db, keys)
+            events = queries.by_number(db, filter(None, stored.values()))
+        return [events.get(stored.get(key) or 0) for key in keys]
+
+    def derive(self) -> None:
+        with suppress(StoreError):  # it is saved, and the next command derives it
+            self._coordinator.catch_up()
+
+    def _signed(self, draft: Draft, author: Author) -> Draft:
         if self._workspace.is_excluded:
             raise RefusedError("The user has excluded this folder, so nothing was recorded.")
         workspace, family = self._workspace, self._workspace.family
@@ -75,14 +109,15 @@ class Journal:
                 draft = replace(draft, host=author.host, session=author.session)
         if author.thread:
             draft = replace(draft, thread=author.thread, actor=Actor.SUBAGENT)
-        Recorder(workspace, Channel.JOURNAL, pinned=True).append([draft])
-        with suppress(StoreError):  # it is saved, and the next command derives it
-            self._coordinator.catch_up()
-        with workspace.store.read() as db:
-            stored = deduplicate.known(db, [deduplicate.key_of(draft, Channel.JOURNAL)])
-        if not (number := next(iter(stored.values()), None)):
-            raise InputError("The user had this erased, so it was not recorded again. Leave it.")
-        return Events(workspace).get(RefKind.EVENT.ref(number))
+        return draft
+
+
+def _check_cited(db: Session, drafts: Sequence[Draft]) -> None:
+    """What was drawn from an event must not arrive after that event was forgotten."""
+    refs = (parse_ref(ref) for draft in drafts for ref in draft.details.get("refs", ()))
+    cited = {number for kind, number in refs if kind is RefKind.EVENT}
+    if cited != queries.by_number(db, cited).keys():
+        raise ChangedError("What it was drawn from has just been forgotten, so it was not kept.")
 
 
 def _is_at_work(db: Session, author: Author, family: tuple[int, ...]) -> bool:

@@ -1,10 +1,13 @@
 """How the user's own agent reads unreviewed sessions: one prompt and two tools."""
 
 import re
+from typing import Annotated
 
-from waypost.distill.prompt import GUIDE
-from waypost.events.own_text import wrap
+from pydantic import Field
+
+from waypost.events.own_text import defuse, wrap
 from waypost.mcp.tool import Call, Tool
+from waypost.text import counted
 
 PROMPT_NAME = "distill"
 PROMPT_DESCRIPTION = "Read the sessions that nobody has reviewed, and propose beliefs from them."
@@ -12,35 +15,39 @@ PROMPT_DESCRIPTION = "Read the sessions that nobody has reviewed, and propose be
 PROMPT = wrap(
     "distill",
     "Review this project's past sessions for lasting lessons, with Waypost's tools alone. Call "
-    "`digest`, which says what to look for. Call `propose_belief` for each lesson; if one is "
-    "refused, mend it once or leave it. Then call `mark_reviewed` as the digest says, even if you "
-    "found nothing. Go on with the next digest, and stop after five. Lastly list what you "
-    "proposed, say whether more sessions wait, and tell me to review the candidates in `waypost`.",
+    "`digest`, and give the answer that it asks for to `mark_reviewed`. Go on with the next, and "
+    "stop after eight. Then do the same with `digest` and merge=true, until no notes wait. Lastly "
+    "say whether more sessions wait, and tell me to review the candidates in `waypost`.",
 )
 
+_MOST_REFUSALS = 10
 
-def digest(call: Call) -> str:
-    """The next past sessions that nobody has reviewed, with how to draw lessons from them. Call it
-    only when asked to review or distill sessions.
+
+def digest(call: Call, merge: bool = False) -> str:
+    """The next past sessions that nobody has reviewed, with how to draw lessons from them; with
+    merge, the notes to make beliefs of. Call it only when asked to review or distill sessions.
     """
     # The calling session grows as it reads, and so would never be done.
-    plan = call.wp.distiller.plan(besides=call.author.session, limit=1)
-    if not plan.digests:
-        return "Every past session has been reviewed."
-    (first,) = plan.digests
+    question = call.wp.distiller.by_agent.question(besides=call.author.session, merge=merge)
+    if question is None:
+        return "No notes wait." if merge else "Every past session has been reviewed."
     return (
-        f"{GUIDE}\n\n{first.text}\n\nCall propose_belief for each belief, then mark_reviewed with "
-        f'refs="{" ".join(first.ends)}". '
-        + ("More digests wait." if plan.more else "It is the last.")
+        f"{question.text}\n\nCall mark_reviewed with that object as answer, and "
+        f'refs="{" ".join(question.refs)}". '
+        + ("More digests wait." if question.more else "It is the last.")
     )
 
 
-def mark_reviewed(call: Call, refs: str) -> str:
-    """Say that you have finished with a digest, so that it is not offered again. The digest gives
-    the refs.
+def mark_reviewed(
+    call: Call, refs: str, answer: Annotated[str, Field(description="JSON, as asked")] = ""
+) -> str:
+    """Hand in your answer to a digest, which is then not offered again. The digest gives the
+    refs.
     """
-    call.wp.distiller.mark_reviewed(re.findall(r"\w+", refs) or [refs])
-    return "Marked as reviewed."
+    made = call.wp.distiller.by_agent.answer(re.findall(r"\w+", refs) or [refs], answer)
+    waiting = [f"The user now has {counted(len(made.beliefs), 'candidate')} more to review."]
+    dropped = (f"Dropped: {defuse(each.reason)}" for each in made.refused[:_MOST_REFUSALS])
+    return "\n".join(("Marked as reviewed.", *waiting * bool(made.beliefs), *dropped))
 
 
 TOOLS = (Tool(digest), Tool(mark_reviewed))

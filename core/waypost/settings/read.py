@@ -178,7 +178,7 @@ SETTINGS: dict[str, tuple[Any, Check, str]] = {
         "The environment variable with the endpoint's key."),
     "distill.tool_blocks": ("failures", _one_of("none", "failures", "all"),
         "Tool use in a digest: none, failures or all."),
-    "distill.digest_tokens": (6000, _number(500), "The most tokens in one digest."),
+    "distill.digest_tokens": (20_000, _number(500), "The most tokens in one digest."),
     "distill.timeout_seconds": (300, _number(1, 86400), "The wait for a reply."),
     "distill.auto": (False, _switch, "Distil live sessions without being asked."),
     "distill.turns": (5, _number(1), "With auto: how many turns wait for a digest."),

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 from waypost.beliefs.claims import Claim, claim_in
 from waypost.beliefs.detectors.finding import Finding
+from waypost.events.commands import parse_command
 from waypost.events.model import Event
 from waypost.refs import RefKind
 
@@ -26,6 +27,7 @@ def proposed(proposal: Event, events: Mapping[int, Event]) -> Finding | None:
     if not all(event and event.stands for event in cited):
         return None
     failure = events[RefKind.EVENT.number(claim.failure)] if claim.failure else None
+    step = parse_command(failure.command).main if failure else None
     return Finding(
         kind=claim.kind,
         claim=claim.text,
@@ -35,7 +37,7 @@ def proposed(proposal: Event, events: Mapping[int, Event]) -> Finding | None:
         proposal=proposal.id,
         replaces=RefKind.BELIEF.number(claim.replaces) if claim.replaces else 0,
         withdraws=claim.withdraws,
-        command=failure.command if failure else "",
+        command=step.canonical if step else "",
         signatures=failure.signatures if failure else (),
     )
 

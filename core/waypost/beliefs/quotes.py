@@ -1,0 +1,132 @@
+"""Finds a quote in its event, and says whose words it is."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+from sqlmodel import Session, or_
+
+from waypost.beliefs.detectors.sentences import own_lines
+from waypost.beliefs.model import Quote
+from waypost.events import blobs, queries
+from waypost.events.model import Event
+from waypost.events.queries import EVENT, EVENTS
+from waypost.events.vocabulary import BOOKKEEPING, TYPED, Channel, Cue, EventType
+from waypost.store.tables.evidence import EventRow
+from waypost.text import ELLIPSIS, estimate_tokens, printable
+
+FEWEST_TOKENS = 3
+MOST_SESSIONS = 12
+
+_LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\([^()\s]{1,500}\)")
+_NO_LETTER = re.compile(r"[\W_]+")
+_WRITTEN = (EventType.ASSISTANT_MESSAGE, EventType.DECISION, EventType.NOTE)
+_OWN_CHANNELS = (Channel.JOURNAL, Channel.OPERATOR)
+
+
+class Voice(IntEnum):
+    """Whose words they are, the least trusted first."""
+
+    TOOL = 0
+    """Printed by a tool, fetched, or pasted into a message."""
+    AGENT = 1
+    """Said or run by the agent. An option that the user picked is the agent's wording too."""
+    USER = 2
+
+
+@dataclass(frozen=True)
+class Found:
+    text: str
+    event: Event
+    voice: Voice
+
+    @property
+    def quote(self) -> Quote:
+        return Quote(self.text, self.event.ref)
+
+
+def is_evidence(event: Event) -> bool:
+    """Otherwise an agent could write its own evidence, or hand a brief back as news."""
+    return event.stands and event.type not in BOOKKEEPING and event.channel not in _OWN_CHANNELS
+
+
+def without_links(text: str) -> str:
+    return _LINK.sub(r"\1", text)
+
+
+def letters(text: str) -> str:
+    """Case, spacing, punctuation and emphasis make no difference to a quote."""
+    return _NO_LETTER.sub("", unicodedata.normalize("NFKC", printable(text)).casefold())
+
+
+def found_in(quote: str, event: Event) -> Found | None:
+    """A quote may skip words with "…", if each side of the gap is enough to show something."""
+    sides = [side for side in quote.split(ELLIPSIS) if side.strip()]
+    ways = [[letters(quote)]] + [[*map(letters, sides)]] * all(map(is_telling, sides))
+    for voice, text in _voices(event) if letters(quote) else ():
+        wordings = (letters(each) for each in dict.fromkeys((text, without_links(text))))
+        if any(_in_order(parts, wording) for wording in wordings for parts in ways):
+            return Found(quote, event, voice)
+    return None
+
+
+def is_telling(quote: str, event: Event | None = None) -> bool:
+    """A word or two occur everywhere, unless they are all that was said or run."""
+    is_whole = event is not None and letters(quote) in map(letters, (event.text, event.command))
+    return is_whole or estimate_tokens(quote.strip()) >= FEWEST_TOKENS
+
+
+def search(db: Session, family: Sequence[int], quote: str) -> list[Found]:
+    """Where a project has it in the most trusted voice: once for each session, the latest first."""
+    ours = EVENTS.where(EVENT.project_id.in_(family), EVENT.type.not_in(sorted(BOOKKEEPING)))
+    # SQLite ignores case in ASCII alone, so only such a word can narrow the search.
+    word = max(re.findall(r"[A-Za-z0-9]+|[\u3040-\u9fff]+", quote), key=len, default="")
+    columns = (EVENT.text, EVENT.command, EVENT.output)
+    naming = queries.fetch(db, ours.where(or_(*(column.icontains(word) for column in columns))))
+    found = _among(naming, quote)
+    if not found:
+        long = ours.where(or_(EVENT.whole_text.is_not(None), EVENT.whole_output.is_not(None)))
+        longs = (whole(db, event) for event in queries.fetch(db, long))
+        found = _among([e for e in longs if word.lower() in (e.text + e.output).lower()], quote)
+    voice = max((each.voice for each in found), default=None)
+    best = sorted((each for each in found if each.voice is voice), key=lambda f: f.event.at)
+    by_session = {each.event.session_id: each for each in best}
+    return [*by_session.values()][::-1][:MOST_SESSIONS]
+
+
+def whole(db: Session, event: Event) -> Event:
+    if not event.shortened:
+        return event
+    row = db.get_one(EventRow, event.id)
+    text = blobs.fetch(db, row.whole_text, event.text)
+    output = blobs.fetch(db, row.whole_output, event.output)
+    return replace(event, text=text, output=output, shortened=False)
+
+
+def _among(events: Sequence[Event], quote: str) -> list[Found]:
+    found = (found_in(quote, event) for event in events if is_evidence(event))
+    return [each for each in found if each and is_telling(quote, each.event)]
+
+
+def _voices(event: Event) -> Iterator[tuple[Voice, str]]:
+    if event.type in TYPED and (event.thread or event.cue is Cue.CHOICE):
+        yield Voice.AGENT, event.text
+    elif event.type in TYPED:
+        yield Voice.USER, "\n".join(own_lines(event.text))
+    elif event.type in _WRITTEN:
+        yield Voice.AGENT, f"{event.text}\n{event.output}"  # an approved plan is the output
+    yield Voice.AGENT, f"{event.command}\n{event.details.get('question', '')}"
+    # The summary is among them, as it is what a list of events shows.
+    for text in (event.text, event.output, event.error, event.summary):
+        yield Voice.TOOL, text
+
+
+def _in_order(parts: Sequence[str], text: str) -> bool:
+    position = 0
+    for part in parts:
+        if (position := text.find(part, position)) < 0:
+            return False
+        position += len(part)
+    return True

@@ -1,0 +1,78 @@
+"""Whether a claim leans on a file that was removed. One that is merely not found proves nothing."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from sqlmodel import Session, select
+
+from waypost.events.queries import EVENT
+from waypost.events.vocabulary import EDITS, EventType, Outcome
+from waypost.git import ask_git
+
+_PATH = re.compile(r"(?a)(?<![\w/@:~$.*-])(?:\./)?((?:[\w.-]+/)*[\w.-]*\w)(?![\w*-]|/[\w*])")
+_CLAUSE = re.compile(r"[;,，；。]|[.:](?=\s)")
+# A claim may well say that a file is gone, or is not to be used.
+_IS_GONE = re.compile(
+    r"(?i)\b(?:remov|delet|renam|replac|mov|recreat|regenerat)(?:e|es|ed|ing)\b"
+    r"|\b(?:rm|gone|no longer|formerly|old)\b(?![-_./])|刪除|删除|移除|削除"
+)
+_RULES_OUT = re.compile(
+    r"(?i)\b(?:not|instead of|rather than)\s+(?:in |into |from |to )?`?$"
+    r"|(?:\bnot|n't|never) (?:create|add|put|restore|bring)\b"
+)
+
+
+def files_named(texts: Iterable[str]) -> list[str]:
+    """A bare word such as `test` may match a folder by chance, so it takes a dot or a slash."""
+    clauses = (clause for text in texts for clause in _CLAUSE.split(text))
+    named = (
+        match[1]
+        for clause in clauses
+        if not _IS_GONE.search(clause)
+        for match in _PATH.finditer(clause)
+        if re.search(r"\.[A-Za-z]|/|[a-z]file$", match[1]) and ".." not in match[1]
+        if not _RULES_OUT.search(clause[: match.start()])
+    )
+    return list(dict.fromkeys(named))
+
+
+class RemovedFiles:
+    def __init__(self, db: Session, family: Sequence[int], root: str) -> None:
+        self._root = root
+        self._deleted = set(_deleted_by_events(db, family))
+
+    def first_among(self, paths: Sequence[str]) -> str:
+        """A claim may give only the end of a path, so any file that ends so and is left will do."""
+        missing = [path for path in paths if not os.path.lexists(os.path.join(self._root, path))]
+        if not missing:
+            return ""
+        specs = [f":(glob)**/{path}{end}" for path in missing for end in ("", "/**")]
+        left = self._git("ls-files", "--cached", "--others", "--exclude-standard", "--", *specs)
+        left -= self._git("ls-files", "--deleted", "--", *specs)
+        log = ("log", "--no-renames", "--diff-filter=D", "--name-only", "--format=")
+        gone = self._deleted | self._git(*log, "--", *specs)
+        return next((p for p in missing if _has(gone, p) and not _has(left, p)), "")
+
+    def _git(self, command: str, *arguments: str) -> set[str]:
+        return set(re.split("[\0\n]", ask_git(self._root, command, "-z", *arguments))) - {""}
+
+
+def _has(files: Iterable[str], path: str) -> bool:
+    return any(f"/{path}/" in f"/{file}/" for file in files)
+
+
+def _deleted_by_events(db: Session, family: Sequence[int]) -> Iterator[str]:
+    """Those whose name nothing has read or written since."""
+    touched = select(EVENT.type, EVENT.files).where(
+        EVENT.project_id.in_(family),
+        EVENT.type.in_([*EDITS, EventType.FILE_READ]),
+        EVENT.outcome.in_([Outcome.OK, Outcome.NONE]),
+    )
+    last = {
+        os.path.basename(file.rstrip("/")): (kind, file.rstrip("/"))
+        for kind, files in db.exec(touched.order_by(EVENT.at, EVENT.id))
+        for file in files
+        if not file.startswith(("/", "~", "$"))
+    }
+    return (file for kind, file in last.values() if kind == EventType.FILE_DELETED)

@@ -1,0 +1,226 @@
+"""One run of a model over a plan: read several digests at once, then merge the notes."""
+
+import threading
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from queue import Empty, SimpleQueue
+
+from waypost.beliefs.model import Belief
+from waypost.beliefs.proposing import Proposals, Refusal
+from waypost.distill import planning, prompt, replies, reviews
+from waypost.distill.digests import Digest
+from waypost.distill.merging import Merging
+from waypost.distill.models import ChatModel, TooLongError
+from waypost.distill.planning import DistillPlan
+from waypost.distill.reading import Readings, is_unchanged
+from waypost.errors import ChangedError, ModelError, QuotaError, RefusedError
+from waypost.events import attempts, pauses
+from waypost.events.workspace import Workspace
+from waypost.progress import OnProgress
+from waypost.text import estimate_tokens, one_line
+
+NAME = "distill"
+AT_ONCE = 4
+FAILURES_IN_A_ROW = 3
+"""Then the fault is the model's and not one digest's, and asking on would only cost more."""
+
+_POLL_SECONDS = 0.2
+_SMALLEST_MERGING = 1000
+
+
+@dataclass(frozen=True)
+class FailedDigest:
+    sessions: tuple[str, ...]
+    """Empty for the call that merges the notes."""
+    error: str
+
+
+@dataclass
+class Distillation:
+    """What a run came to. What was not read, or not merged, is offered again."""
+
+    read: int = 0
+    left: int = 0
+    """Digests that were not sent."""
+    sessions_read: int = 0
+    tokens_sent: int = 0
+    tokens_received: int = 0
+    proposed: int = 0
+    beliefs: list[Belief] = field(default_factory=list)
+    """The candidates that it made or improved, best first."""
+    dropped: list[Refusal] = field(default_factory=list)
+    failed: list[FailedDigest] = field(default_factory=list)
+    paused: str = ""
+    """What the model said of its quota, if that is used up."""
+
+
+def is_paused(workspace: Workspace) -> bool:
+    """Readings are events, so during a pause the model's work would be thrown away."""
+    family, now = workspace.family, workspace.clock()
+    with workspace.store.read() as db:
+        return any(pause.covers("", now) for pause in pauses.of_family(db, family))
+
+
+class Run:
+    """Progress is counted in sessions, with one more step for the merging.
+
+    Threads only wait for the model. All that touches the store happens in the caller's.
+    """
+
+    def __init__(self, workspace: Workspace, proposals: Proposals, model: ChatModel) -> None:
+        self._workspace = workspace
+        self._proposals = proposals
+        self._model = model
+        self._result = Distillation()
+        self._readings = Readings(workspace, proposals)
+        self._answers: SimpleQueue[tuple[Digest | None, str | Exception]] = SimpleQueue()
+        self._waiting: deque[Digest] = deque()
+        self._asked: list[Digest | None] = []
+        self._asked_again: set[str] = set()
+        self._in_a_row = self._sessions = 0
+        self._on_progress: OnProgress | None = None
+
+    def through(self, plan: DistillPlan, on_progress: OnProgress | None = None) -> Distillation:
+        self._on_progress, self._sessions = on_progress, len(plan.sessions)
+        self._waiting += plan.digests
+        try:
+            self._read_all(again=plan.again)
+            self._merge_all()
+        finally:
+            if self._asked and (stop := getattr(self._model, "stop", None)):
+                stop()
+            self._proposals.journal.derive()
+        self._result.dropped += self._readings.refused
+        return self._result
+
+    @property
+    def _goes_on(self) -> bool:
+        return self._in_a_row < FAILURES_IN_A_ROW and not self._result.paused
+
+    def _read_all(self, *, again: bool) -> None:
+        unread: set[str] = set()
+        while True:
+            while self._has_room() and (digest := self._next()):
+                if unread.isdisjoint(digest.sessions) and self._is_due(digest, again=again):
+                    self._ask(digest, prompt.reading_question(digest.text))
+                else:
+                    self._result.left += 1
+            if not self._asked:
+                self._result.left += len(self._waiting)
+                return
+            answered, reply = self._answer()
+            if answered and not self._took(answered, reply):
+                unread.update(answered.sessions)
+
+    def _has_room(self) -> bool:
+        """After a failure, only as many are sent as may still fail."""
+        most = FAILURES_IN_A_ROW - self._in_a_row if self._in_a_row else AT_ONCE
+        return self._goes_on and len(self._asked) < min(most, getattr(self._model, "at_once", most))
+
+    def _next(self) -> Digest | None:
+        """The parts of one session are read in their order."""
+        busy = {session for digest in self._asked if digest for session in digest.sessions}
+        if digest := next((d for d in self._waiting if busy.isdisjoint(d.sessions)), None):
+            self._waiting.remove(digest)
+        return digest
+
+    def _is_due(self, digest: Digest, *, again: bool) -> bool:
+        """Not if another run has read it, or some of it was forgotten."""
+        with self._workspace.store.read() as db:
+            is_whole = all(is_unchanged(db, part) for part in digest.parts)
+            leads = [reviews.reviewed_through(db, p.session_id) - p.after for p in digest.parts]
+        return is_whole and min(leads) >= 0 and (again or max(leads) == 0)
+
+    def _took(self, digest: Digest, reply: str | Exception) -> bool:
+        """False if it has to wait for another run."""
+        if isinstance(reply, TooLongError) and (halves := digest.halves(self._workspace.redactor)):
+            self._waiting.extendleft(reversed(halves))
+            return True
+        with self._attempt(digest):
+            missing = self._readings.save(digest.parts, replies.sessions_in(_text(reply)))
+            sessions = {part.session for part in missing}
+            waiting = {session for each in self._waiting for session in each.sessions}
+            self._result.sessions_read += len({*digest.sessions} - sessions - waiting)
+            if len(missing) == len(digest.parts) or not self._asked_again.isdisjoint(sessions):
+                raise ModelError(f"The model's reply leaves out {', '.join(sorted(sessions))}.")
+            if missing:  # it was cut off, most likely, and a shorter one will not be
+                self._asked_again |= sessions
+                self._waiting.appendleft(Digest(tuple(missing)))
+            self._result.read += not missing
+            return True
+        return False
+
+    def _merge_all(self) -> None:
+        size, result = planning.merging_size(self._workspace), self._result
+        while self._goes_on and (notes := (merging := Merging(self._workspace)).round(size)):
+            self._ask(None, notes.question)
+            _, reply = self._answer()
+            if isinstance(reply, TooLongError) and size > _SMALLEST_MERGING:
+                size = min(size, estimate_tokens(notes.text)) // 2
+                continue
+            with self._attempt(None):
+                made = merging.save(notes.readings, _text(reply), self._proposals)
+                beliefs = {belief.ref: belief for belief in (*result.beliefs, *made.beliefs)}
+                result.beliefs = sorted(beliefs.values(), key=lambda belief: -belief.score)
+                result.proposed = len(beliefs)
+                result.dropped += made.refused
+                continue
+            return
+
+    def _ask(self, digest: Digest | None, question: str) -> None:
+        if is_paused(self._workspace):
+            raise RefusedError("Capture is paused, so nothing can be proposed: `waypost resume`.")
+
+        def ask() -> None:
+            try:
+                self._answers.put((digest, self._model.ask(question)))
+            except Exception as error:  # noqa: BLE001 - raised again in the caller's thread
+                self._answers.put((digest, error))
+
+        self._report()
+        self._asked.append(digest)
+        self._result.tokens_sent += estimate_tokens(question)
+        threading.Thread(target=ask, daemon=True).start()
+
+    def _answer(self) -> tuple[Digest | None, str | Exception]:
+        while True:
+            try:
+                digest, reply = self._answers.get(timeout=_POLL_SECONDS)
+            except Empty:
+                self._report()
+                continue
+            self._asked.remove(digest)
+            self._result.tokens_received += estimate_tokens(reply) if isinstance(reply, str) else 0
+            return digest, reply
+
+    def _report(self) -> None:
+        if self._on_progress:
+            is_reading = bool(self._waiting or any(self._asked))
+            done = self._result.sessions_read if is_reading else self._sessions
+            self._on_progress(min(done, self._sessions), self._sessions + 1)
+
+    @contextmanager
+    def _attempt(self, digest: Digest | None) -> Iterator[None]:
+        redactor, result = self._workspace.redactor, self._result
+        events = sum(len(part.lines) for part in digest.parts) if digest else 0
+        try:
+            with attempts.attempt(NAME, events, redactor):
+                yield
+            self._in_a_row = 0
+        except ChangedError:
+            result.left += bool(digest)
+        except QuotaError as error:
+            result.paused = one_line(redactor.text(str(error)), 600)
+            result.left += bool(digest)
+        except ModelError as error:
+            self._in_a_row += 1
+            cause = one_line(redactor.text(str(error)), 600)
+            result.failed.append(FailedDigest(digest.sessions if digest else (), cause))
+
+
+def _text(reply: str | Exception) -> str:
+    if isinstance(reply, Exception):
+        raise reply
+    return reply
