@@ -4,6 +4,7 @@ Every ref stands in `details["refs"]` and nowhere else: a merge renumbers that l
 follows it.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,14 +62,18 @@ def claim_in(event: Event) -> Claim | None:
     """None for any other event, and for a proposal sent to `record`, which nothing has checked."""
     if (event.type, event.channel) != (EventType.PROPOSAL, Channel.JOURNAL) or not event.source_id:
         return None
-    details, kind = event.details, Kind(event.details["kind"])
+    return claim_from(event.text, Quote(event.output, event.source_id), event.details)
+
+
+def claim_from(text: str, first: Quote, details: Mapping[str, Any]) -> Claim:
+    kind = Kind(details["kind"])
     if "quotes" not in details:  # from another tool's memory, or stored by version 0.1
-        return Claim(event.text, kind, (Quote(event.output, event.source_id),), worth=0)
+        return Claim(text, kind, (first,), worth=0)
     refs = iter(details["refs"])
-    quotes = tuple(Quote(text, next(refs)) for text in details["quotes"])
+    quotes = tuple([Quote(words, next(refs)) for words in details["quotes"]])
     links = {name: next(refs) for name in details["links"]}
     return Claim(
-        event.text,
+        text,
         kind,
         quotes,
         why=details.get("why", ""),

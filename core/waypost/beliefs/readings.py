@@ -4,7 +4,7 @@ Nobody has reviewed it, so an agent gets it only quoted as data. As in a proposa
 in `details["refs"]`: the events that the model was shown, so that `forget` finds a paraphrase.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
@@ -87,13 +87,17 @@ def reading_in(event: Event) -> Reading | None:
     """None for any other event, and for the one that records a merging of notes."""
     if (event.type, event.channel) != (EventType.READING, Channel.JOURNAL) or not event.source_id:
         return None
-    details, refs = event.details, event.details["refs"]
+    return replace(reading_from(event.source_id, event.details), ref=event.ref)
+
+
+def reading_from(session: str, details: Mapping[str, Any]) -> Reading:
+    refs = details["refs"]
 
     def quotes(kept: Iterable[tuple[str, int]]) -> tuple[Quote, ...]:
         return tuple(Quote(text, refs[index]) for text, index in kept)
 
     return Reading(
-        session=event.source_id,
+        session=session,
         title=details["title"],
         summary=details["summary"],
         outcome=Ending(details["outcome"]),
@@ -104,7 +108,6 @@ def reading_in(event: Event) -> Reading | None:
             for text, kind, kept, steps in details["notes"]
         ),
         shown=tuple(refs),
-        ref=event.ref,
     )
 
 
@@ -119,12 +122,21 @@ def reading_events(db: Session, family: Sequence[int], session: str = "") -> lis
     return queries.fetch(db, query.order_by(EVENT.id))
 
 
+def latest_readings(events: Iterable[Event]) -> list[Reading]:
+    """Oldest first, without those of a part that was later read again."""
+    kept: dict[str, list[Reading]] = {}
+    for reading in filter(None, map(reading_in, events)):
+        earlier = kept.get(reading.session, [])
+        kept[reading.session] = [*(r for r in earlier if r.shown[-1] not in reading.shown), reading]
+    return [reading for own in kept.values() for reading in own]
+
+
 def by_session(db: Session, family: Sequence[int], session: str = "") -> dict[str, Reading]:
     """By each session's ref, all its readings as one: what may be shown to a person or an agent.
 
     It leaves out what quotes a rewound turn, and decisions that the operator has turned down.
     """
-    readings = [*filter(None, map(reading_in, reading_events(db, family, session)))]
+    readings = latest_readings(reading_events(db, family, session))
     quoted = (quote for reading in readings for quote in reading.grounds)
     events = queries.by_number(db, (RefKind.EVENT.number(quote.ref) for quote in quoted))
     standing = {event.ref for event in events.values() if event.stands}
@@ -135,17 +147,17 @@ def by_session(db: Session, family: Sequence[int], session: str = "") -> dict[st
     joined: dict[str, Reading] = {}
     for reading in readings:
         so_far = joined.get(reading.session, Reading(reading.session))
-        decisions = {
-            frozenset(quote.ref for quote in decision.quotes) | {decision.text}: decision
+        decisions = (
+            decision
             for decision in (*so_far.decisions, *reading.decisions)
             if standing.issuperset(quote.ref for quote in decision.quotes)
             and not any(_restates(decision, verdict) for verdict in verdicts)
-        }
+        )
         holds = reading.quotes and standing.issuperset(quote.ref for quote in reading.quotes)
         # An outcome is of the latest part alone: an earlier one says nothing of how it ended.
         latest = reading if holds else replace(so_far, outcome=Ending.UNKNOWN)
         joined[reading.session] = replace(
-            latest, decisions=tuple(decisions.values()), notes=(), ref=reading.ref
+            latest, decisions=tuple(decisions), notes=(), ref=reading.ref
         )
     return joined
 

@@ -11,7 +11,7 @@ from waypost.beliefs.claims import USUAL_WORTH, WORTHS, Claim, claim_in
 from waypost.beliefs.model import Belief, Kind, Quote, Status
 from waypost.beliefs.proposing import Proposals, Proposed
 from waypost.beliefs.quotes import Found, Voice
-from waypost.beliefs.readings import Reading, reading_events, reading_in
+from waypost.beliefs.readings import Reading, latest_readings, reading_events
 from waypost.beliefs.review import Beliefs
 from waypost.beliefs.rules import Rules
 from waypost.beliefs.verifying import MOST_QUOTES
@@ -73,7 +73,7 @@ class Merging:
         family = workspace.family
         with workspace.store.read() as db:
             events = reading_events(db, family)
-            readings = [*filter(None, map(reading_in, events))]
+            readings = latest_readings(events)
             cited = (q.ref for r in readings for claim in r.claims for q in claim.quotes)
             self._events = queries.by_number(db, map(RefKind.EVENT.number, cited))
         merged = {ref for e in events if not e.source_id for ref in e.details["refs"]}
@@ -179,7 +179,8 @@ class Merging:
         if earlier := waiting.get(text_of(said, "replaces")):
             cited += earlier.quotes
             claims = map(claim_in, Events(self._workspace).many(earlier.evidence))
-            sources += [ref for claim in claims if claim for ref in claim.drawn_from]
+            drawn_from = {ref for claim in claims if claim for ref in claim.drawn_from}
+            sources += [note.reading for note in self._notes if note.reading in drawn_from]
         worth = text_of(said, "worth")
         return Claim(
             text_of(said, "claim"),

@@ -35,7 +35,7 @@ class Readings:
     def save(self, parts: Sequence[Part], said: Mapping[str, Fields]) -> list[Part]:
         """Returns the parts that the model left out. The others are marked as read."""
         answered = [part for part in parts if part.session in said]
-        drafts = [self._draft(self.verified(part, said[part.session])) for part in answered]
+        drafts = [self._draft(part, self.verified(part, said[part.session])) for part in answered]
 
         def mark(db: Session) -> None:
             for part in answered:
@@ -90,8 +90,9 @@ class Readings:
         except REFUSALS as error:
             self.refused.append(self._proposals.refusal(text, quotes, str(error)))
 
-    def _draft(self, reading: Reading) -> Draft:
-        draft = self._proposals.journal.draft(EventType.READING, "A model read a session.", "text")
+    def _draft(self, part: Part, reading: Reading) -> Draft:
+        text = f"A model read the session of {part.lines[0].event.at:%Y-%m-%d %H:%M:%S} UTC."
+        draft = self._proposals.journal.draft(EventType.READING, text, "text")
         return replace(draft, details=reading.details(), source_id=reading.session)
 
 

@@ -131,7 +131,7 @@ def _erase_events(db: Session, doomed: Doomed) -> None:
     long_texts = union(_used(EventRow.whole_text), _used(EventRow.whole_output))
     db.exec(delete(BlobRow).where(col(BlobRow.digest).not_in(long_texts)))
     delete_among(db, SessionRow.id, doomed.sessions)
-    delete_among(db, ReviewRow.session_id, doomed.sessions)
+    delete_among(db, ReviewRow.session_id, doomed.sessions | doomed.unread)
     unused = col(TranscriptRow.id).not_in(_used(EventRow.transcript_id))
     db.exec(delete(TranscriptRow).where(unused))
     for record in (*db.exec(select(VerdictRow)), *db.exec(select(MemoryRow))):

@@ -10,6 +10,7 @@ from waypost.events import blobs
 from waypost.events.queries import EVENT
 from waypost.events.vocabulary import BOOKKEEPING, EventType
 from waypost.forget.erase_plan import Doomed, add_emptied_sessions
+from waypost.forget.in_readings import add_drawn
 from waypost.refs import RefKind
 from waypost.store.bulk import chunks
 from waypost.store.tables.decided import ChangeRow
@@ -22,7 +23,7 @@ _TELLING = range(12, 41)
 
 def add_quoters(db: Session, doomed: Doomed) -> None:
     """In an order in which each finds what those before it have added."""
-    for add in (add_emptied_sessions, _goals, _announcements, _proposals, _checkpoints):
+    for add in (add_emptied_sessions, _goals, _announcements, add_drawn, _checkpoints):
         add(db, doomed)
     _injections(db, doomed)
     add_emptied_sessions(db, doomed)
@@ -60,12 +61,6 @@ def _announcements(db: Session, doomed: Doomed) -> None:
     for some in chunks(refs):
         announced = (EVENT.session_id.is_(None), EVENT.source_id.in_(some))
         doomed.events.update(db.exec(select(EventRow.id).where(*announced)))
-
-
-def _proposals(db: Session, doomed: Doomed) -> None:
-    proposals = select(EventRow.id, EventRow.source_id).where(EVENT.type == EventType.PROPOSAL)
-    gone = doomed.refs
-    doomed.events.update(number for number, cited in db.exec(proposals) if cited in gone)
 
 
 def _checkpoints(db: Session, doomed: Doomed) -> None:

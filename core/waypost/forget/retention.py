@@ -124,7 +124,7 @@ def _cited(db: Session) -> Iterator[int]:
         yield from (n for state in states if state for n in state.get("evidence", ()))
     yield from filter(None, db.exec(select(PieceTextRow.event_id)))
     naming: Sequence[Executable] = (
-        select(EventRow.source_id).where(EVENT.type == EventType.PROPOSAL),
+        select(EventRow.source_id, EventRow.details).where(EVENT.type == EventType.PROPOSAL),
         select(UseRow.ref).where(col(UseRow.helped).is_(True)),
         select(MemoryRow.text, MemoryRow.links),
         select(CheckpointRow.text, CheckpointRow.sections),

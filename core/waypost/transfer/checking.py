@@ -1,6 +1,7 @@
 """Turns a row as an export has it into one that is safe to store, or says what is wrong with it."""
 
 import re
+from dataclasses import asdict
 from datetime import datetime
 from enum import StrEnum
 from functools import cache
@@ -19,7 +20,9 @@ from pydantic import (
 )
 from typing_extensions import TypedDict
 
-from waypost.beliefs.model import Kind, Status
+from waypost.beliefs.claims import Claim, claim_from
+from waypost.beliefs.model import Quote, Status
+from waypost.beliefs.readings import Reading, reading_from
 from waypost.beliefs.rules import Mode, Scope
 from waypost.compaction.parts import PartKind
 from waypost.compaction.plan import Fate
@@ -98,15 +101,40 @@ def checked(holding: Holding, given: object) -> Row:
 
 def _check_citations(event: Row) -> None:
     """Deriving trusts these, and would stop at this event for good."""
-    details = event["details"]
-    if (event["type"], event["channel"]) == (EventType.PROPOSAL, Channel.JOURNAL):
-        is_cited = re.fullmatch(f"{RefKind.EVENT}[0-9]{{1,15}}", event["source_id"] or "")
-        if not is_cited or details.get("kind") not in tuple(Kind):
-            raise ValueError("it is a proposal that cites no event, or is of no known kind")
-    refs = details.get("refs", [])
+    refs = event["details"].get("refs", [])
     is_listed = isinstance(refs, list) and all(isinstance(ref, str) for ref in refs)
     if event["type"] == EventType.INJECTION and not is_listed:
         raise ValueError("its refs are not a list of texts")
+    if event["channel"] == Channel.JOURNAL and (read := _OF_A_MODEL.get(event["type"])):
+        try:
+            read(event["text"], event["output"], event["source_id"] or "", event["details"])
+        except (ValueError, LookupError, TypeError, StopIteration, InputError):
+            raise ValueError(
+                f"it is a {event['type']} that cites no event, or is not whole"
+            ) from None
+
+
+def _check_proposal(text: str, output: str, source: str, details: Row) -> None:
+    claim = _CLAIM.validate_python(asdict(claim_from(text, Quote(output, source), details)))
+    events = (source, claim.quotes[0].ref, *(quote.ref for quote in claim.quotes))
+    _check_refs(RefKind.EVENT, *events, *claim.drawn_from, *filter(None, [claim.failure]))
+    _check_refs(RefKind.BELIEF, *filter(None, (claim.replaces, claim.reverses)))
+
+
+def _check_reading(_text: str, _output: str, source: str, details: Row) -> None:
+    _check_refs(RefKind.EVENT, details["refs"][0], *details["refs"])
+    if source:
+        _check_refs(RefKind.SESSION, source)
+        _READING.validate_python(asdict(reading_from(source, details)))
+
+
+def _check_refs(kind: RefKind, *refs: str) -> None:
+    if not all(re.fullmatch(f"{kind}[0-9]{{1,15}}", ref) for ref in refs):
+        raise ValueError(kind)
+
+
+_CLAIM, _READING = TypeAdapter(Claim), TypeAdapter(Reading)
+_OF_A_MODEL = {EventType.PROPOSAL: _check_proposal, EventType.READING: _check_reading}
 
 
 def _check_history(change: Row) -> None:

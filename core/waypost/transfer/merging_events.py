@@ -26,6 +26,7 @@ _EVENT, _ARRIVAL = BY_NAME["event"], BY_NAME["arrival"]
 _OWN = (Channel.JOURNAL, Channel.OPERATOR)
 """Their events name this store's records, in `source_id` and in the keys of their arrivals."""
 _CITING = ("refs", "operation")
+_CITE_RECORDS = (EventType.INJECTION, EventType.PROPOSAL, EventType.READING)
 _NEW = -1
 
 
@@ -70,7 +71,7 @@ class EventMerge:
         numbering = self._numbering
         for incoming in self._citing:
             row = incoming.row
-            if numbering.cites_gone([row["details"].get("refs"), row["source_id"]]):
+            if numbering.cites_gone(_cited_by(row)):
                 numbering.withdraw("event", row["id"])
                 self._merge.result.forgotten += 1
             else:
@@ -133,7 +134,7 @@ class EventMerge:
             row = incoming.row
             number = self._find(incoming, known, alike)
             is_lost = not buried.isdisjoint(incoming.marks) or (
-                row["channel"] == Channel.JOURNAL and numbering.cites_gone(row["source_id"])
+                row["channel"] == Channel.JOURNAL and numbering.cites_gone(_cited_by(row))
             )
             if not number or (number == _NEW and (is_lost or self._is_cut_off(row))):
                 numbering.gone["event"].add(row["id"])
@@ -148,7 +149,7 @@ class EventMerge:
                     self._retracted[number] = why
                 continue
             numbering.allot("event", row["id"])
-            if row["type"] == EventType.INJECTION or row["channel"] == Channel.OPERATOR:
+            if row["type"] in _CITE_RECORDS or row["channel"] == Channel.OPERATOR:
                 self._citing.append(incoming)
             else:
                 self._insert(incoming, self._with_refs(row) if row["channel"] in _OWN else row)
@@ -223,3 +224,7 @@ class EventMerge:
         here = self._numbering.local["session"].get(there := row["session_id"])
         for path in row["files"] if here and row["type"] in EDITS else ():
             self.ledger_keys[digest(there, path)] = digest(here, path)
+
+
+def _cited_by(event: Row) -> list[object]:
+    return [event["details"].get("refs"), event["source_id"]]
