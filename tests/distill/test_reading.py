@@ -143,8 +143,7 @@ def test_of_a_reply_that_was_cut_off_the_whole_sessions_are_kept_and_the_rest_as
     wp.record(session("tuesday", said("Now the invoices"), day=1))
 
     def cut_off(prompt):
-        whole = beliefs(NOTE)(prompt) if "invoices" not in prompt else beliefs()(prompt)[:-40]
-        return whole
+        return beliefs(NOTE)(prompt) if "invoices" not in prompt else beliefs()(prompt)[:-40]
 
     reader = Reader(cut_off)
     result = read(wp, reader)

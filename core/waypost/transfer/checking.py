@@ -21,7 +21,7 @@ from pydantic import (
 from typing_extensions import TypedDict
 
 from waypost.beliefs.claims import Claim, claim_from
-from waypost.beliefs.model import Quote, Status
+from waypost.beliefs.model import Kind, Quote, Status
 from waypost.beliefs.readings import Reading, reading_from
 from waypost.beliefs.rules import Mode, Scope
 from waypost.compaction.parts import PartKind
