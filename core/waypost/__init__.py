@@ -130,7 +130,7 @@ if TYPE_CHECKING:
 _PUBLIC = {
     "api": "Waypost",
     "beliefs.export": "Export",
-    "beliefs.model": "Belief Challenge Doubt Gate Kind Passage Status",
+    "beliefs.model": "Belief Challenge Doubt Gate Kind Passage Quote Status",
     "beliefs.proposing": "Proposal",
     "beliefs.rules": "Mode Rule Scope",
     "beliefs.triggers": "Trigger",
