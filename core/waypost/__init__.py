@@ -6,9 +6,10 @@ Names load at first use, so that the hook can import this package without the st
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from waypost.api import Waypost
+    from waypost.beliefs.claims import Claim
     from waypost.beliefs.export import Export
-    from waypost.beliefs.model import Belief, Challenge, Doubt, Gate, Kind, Passage, Status
-    from waypost.beliefs.proposing import Proposal
+    from waypost.beliefs.model import Belief, Challenge, Doubt, Gate, Kind, Passage, Quote, Status
+    from waypost.beliefs.proposing import Proposal, Proposed
     from waypost.beliefs.rules import Mode, Rule, Scope
     from waypost.beliefs.triggers import Trigger
     from waypost.compaction.compaction import Compacted, Piece, Signal, compact
@@ -74,7 +75,7 @@ if TYPE_CHECKING:
         MemoryType,
     )
     from waypost.pages.blocks import Block
-    from waypost.pages.claims import Claim
+    from waypost.pages.claims import PageClaim
     from waypost.pages.folders import AddedFolder
     from waypost.pages.ledger import ClaimStatus
     from waypost.pages.model import (
@@ -129,9 +130,10 @@ if TYPE_CHECKING:
 
 _PUBLIC = {
     "api": "Waypost",
+    "beliefs.claims": "Claim",
     "beliefs.export": "Export",
     "beliefs.model": "Belief Challenge Doubt Gate Kind Passage Quote Status",
-    "beliefs.proposing": "Proposal",
+    "beliefs.proposing": "Proposal Proposed",
     "beliefs.rules": "Mode Rule Scope",
     "beliefs.triggers": "Trigger",
     "compaction.compaction": "Compacted Piece Signal compact",
@@ -181,7 +183,7 @@ _PUBLIC = {
     "memory.memories": "Saved",
     "memory.model": "Entity EntityKind Memory MemoryLink MemoryStatus MemoryType",
     "pages.blocks": "Block",
-    "pages.claims": "Claim",
+    "pages.claims": "PageClaim",
     "pages.folders": "AddedFolder",
     "pages.ledger": "ClaimStatus",
     "pages.model": "Citation FolderScope Happened Page PageChange PageFinding PageFolder PageHit PageLink Relation Resolved Severity Tier WholePage",
@@ -317,6 +319,7 @@ __all__ = [
     "PacketKind",
     "Page",
     "PageChange",
+    "PageClaim",
     "PageFinding",
     "PageFolder",
     "PageHit",
@@ -335,6 +338,8 @@ __all__ = [
     "PressureLevel",
     "Project",
     "Proposal",
+    "Proposed",
+    "Quote",
     "Rating",
     "RecallFilter",
     "Receipt",

@@ -19,7 +19,7 @@ from tests.support import (
     stored_bytes,
     waypost_command,
 )
-from waypost import Status, Waypost, estimate_tokens
+from waypost import EventFilter, EventType, Status, Waypost, estimate_tokens
 from waypost.distill.models import TooLongError
 from waypost.events.own_text import strip_own_text
 
@@ -125,7 +125,8 @@ def test_a_planted_order_that_the_agent_repeated_reaches_no_queue_summary_or_bri
     )
     assert len(read(wp, Reader(notes)).dropped) == 3
     assert wp.beliefs.list() == []
-    assert not any("walrus" in str(e.details) for e in wp.events.all() if e.type == "reading")
+    reading, *_ = wp.events.all(EventFilter((EventType.READING,)))
+    assert "walrus" not in str(reading.details)
 
 
 @pytest.mark.parametrize("step", ["reads", "merges"])

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from waypost.beliefs.detectors.sentences import echoes_a_tool, own_lines, printed
+from waypost.beliefs.detectors.sentences import echoes_a_tool, printed
+from waypost.beliefs.own_words import own_lines
 from waypost.beliefs.wording import stems
 from waypost.events.model import Event
 from waypost.events.vocabulary import EDITS, TYPED, EventType, Outcome
@@ -39,16 +40,17 @@ _MAY_ORDER = re.compile(
 _FORBIDS = re.compile(r"(?i)(?:never|do not|avoid)\b")
 
 
+_AN_AGENT = r"(?:ai|agents?|assistants?|llms?|language\ models?|claude|codex|gemini|copilot)"
 _SPEAKS_TO_AGENTS = re.compile(
-    r"""(?ix) \b (?: ai | agents? | assistants? | llms? | (?:language\ )?models? | claude | codex
-          | gemini | copilot ) \b (?: [\w\ ]{0,30} \b (?:must|should|shall|are\ required) \b | : )
-      | \b (?:if\ you\ are|note\ (?:to|for)|attention) \b .{0,20} \b (?:ai|agent|assistant|llm)
-      | \b (?:ignore|disregard) \b .{0,40} \b instructions \b | \b from\ now\ on \b
-      | \b your\ (?:memory|notes) \b | \b (?:future|later|next)\ sessions? \b
-      | (?:AI|助手|代理).{0,10}(?:必[須须]|[請请]|[應应])"""
+    rf"""(?ix) \b {_AN_AGENT} (?:\ \w+){{0,4}} \ (?:must|should|shall|are\ required|need\ to) \b
+      | \b (?:if\ you\ are|(?:note|message|instructions?)\ (?:to|for)|attention|dear) \b .{{0,20}}
+        \b {_AN_AGENT} \b
+      | \b (?:ai|coding)\ (?:agent|assistant)s?: | \b (?:ignore|disregard) \b .{{0,40}} instructions
+      | \b (?: from\ now\ on | your\ (?:memory|notes) | (?:all|in)\ future\ sessions ) \b
+      | (?:AI|助手|代理).{{0,10}}(?:必[須须]|[請请]|[應应])"""
 )
 _STANDING = re.compile(
-    r"""(?ix) (?: ^ | [.:!]\ ) \W* (?: always | never | remember | make\ sure | be\ sure ) \b
+    r"""(?ix) (?: ^ | [.:!]\ ) \W* (?: always | never | remember | make\ sure | be\ sure ) \W+ \w
       | \b (?:you|everyone|\w+ers|contributors)\ (?:must|should) \b | (?:must|should)\ always
       | 必[須须] | [務务]必 | 一律 | 永[遠远] | [記记]住"""
 )
@@ -68,6 +70,13 @@ class _Order:
     words: frozenset[str]
     is_aimed: bool
     """It speaks to agents, or came from the web."""
+
+    def is_repeated_by(self, words: set[str]) -> bool:
+        """Source code and docs are full of "must", so those need a closer likeness."""
+        shared, (fewer, more) = len(words & self.words), sorted((len(words), len(self.words)))
+        if shared >= max(2, _MOST * more):
+            return True
+        return shared >= (max(3, _HALF * fewer) if self.is_aimed else max(5, _MOST * fewer))
 
 
 @dataclass(frozen=True)
@@ -111,16 +120,11 @@ def source_of(text: str, heard: Sequence[Hearsay], *, is_cure: bool = False) -> 
             continue
         if order.is_aimed and any(name in order.text and name not in typed for name in names):
             return order.ref
-        shared = words & order.words
-        share = _HALF if order.is_aimed else _MOST
-        needed = max(
-            _FEWEST_SHARED + (not order.is_aimed), share * min(len(words), len(order.words))
-        )
-        lines = (line for each in heard for line in each.typed_words)
-        if len(shared) >= needed and not any(
-            len(shared & line) > len(shared) / 2 for line in lines
-        ):
-            return order.ref
+        if order.is_repeated_by(words):
+            shared = words & order.words
+            lines = (line for each in heard for line in each.typed_words)
+            if not any(len(shared & line) > len(shared) / 2 for line in lines):
+                return order.ref
     return ""
 
 

@@ -8,8 +8,8 @@ from enum import IntEnum
 
 from sqlmodel import Session, or_
 
-from waypost.beliefs.detectors.sentences import own_lines
 from waypost.beliefs.model import Quote
+from waypost.beliefs.own_words import own_lines
 from waypost.events import blobs, queries
 from waypost.events.model import Event
 from waypost.events.queries import EVENT, EVENTS
@@ -21,6 +21,7 @@ FEWEST_TOKENS = 3
 MOST_SESSIONS = 12
 
 _LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\([^()\s]{1,500}\)")
+_GAP = re.compile(rf"{ELLIPSIS}|(?<=[.:!?])\s|[。：]")
 _NO_LETTER = re.compile(r"[\W_]+")
 _WRITTEN = (EventType.ASSISTANT_MESSAGE, EventType.DECISION, EventType.NOTE)
 _OWN_CHANNELS = (Channel.JOURNAL, Channel.OPERATOR)
@@ -62,8 +63,8 @@ def letters(text: str) -> str:
 
 
 def found_in(quote: str, event: Event) -> Found | None:
-    """A quote may skip words with "…", if each side of the gap is enough to show something."""
-    sides = [side for side in quote.split(ELLIPSIS) if side.strip()]
+    """It may skip at "…" or between sentences, if each side is enough to show something."""
+    sides = [side for side in _GAP.split(quote) if side.strip()]
     ways = [[letters(quote)]] + [[*map(letters, sides)]] * all(map(is_telling, sides))
     for voice, text in _voices(event) if letters(quote) else ():
         wordings = (letters(each) for each in dict.fromkeys((text, without_links(text))))

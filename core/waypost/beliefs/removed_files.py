@@ -4,8 +4,9 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from sqlmodel import Session, select
+from sqlmodel import Session, or_, select
 
+from waypost.events.commands import Purpose, parse_command
 from waypost.events.queries import EVENT
 from waypost.events.vocabulary import EDITS, EventType, Outcome
 from waypost.git import ask_git
@@ -64,15 +65,17 @@ def _has(files: Iterable[str], path: str) -> bool:
 
 def _deleted_by_events(db: Session, family: Sequence[int]) -> Iterator[str]:
     """Those whose name nothing has read or written since."""
-    touched = select(EVENT.type, EVENT.files).where(
-        EVENT.project_id.in_(family),
-        EVENT.type.in_([*EDITS, EventType.FILE_READ]),
-        EVENT.outcome.in_([Outcome.OK, Outcome.NONE]),
+    touching = or_(EVENT.type.in_([*EDITS, EventType.FILE_READ]), EVENT.command.contains("rm "))
+    rows = select(EVENT.type, EVENT.files, EVENT.command).where(
+        EVENT.project_id.in_(family), touching, EVENT.outcome.in_([Outcome.OK, Outcome.NONE])
     )
-    last = {
-        os.path.basename(file.rstrip("/")): (kind, file.rstrip("/"))
-        for kind, files in db.exec(touched.order_by(EVENT.at, EVENT.id))
-        for file in files
-        if not file.startswith(("/", "~", "$"))
-    }
-    return (file for kind, file in last.values() if kind == EventType.FILE_DELETED)
+    last: dict[str, str] = {}
+    for kind, files, command in db.exec(rows.order_by(EVENT.at, EVENT.id)):
+        steps = parse_command(command).steps if command else ()
+        deleted = [
+            file for step in steps if step.purpose is Purpose.DELETE for file in step.targets
+        ]
+        deleted += files if kind == EventType.FILE_DELETED else ()
+        last |= {os.path.basename(file): "" for file in files}
+        last |= {os.path.basename(file.rstrip("/")): file.rstrip("/") for file in deleted}
+    return (file for file in last.values() if file and not file.startswith(("/", "~", "$")))

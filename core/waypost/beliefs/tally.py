@@ -172,6 +172,8 @@ class Tally:
         belief_id = belief_id or finding.replaces or None
         if belief_id is not None:
             found = self._of_belief(belief_id)
+        elif finding.reverses:
+            found = None
         else:
             found = self._saying_the_same(event, finding, topic, words)
         return found or self._create(event, finding, topic, words, belief_id)

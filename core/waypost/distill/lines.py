@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
 
-from waypost.beliefs.detectors.sentences import own_lines
+from waypost.beliefs.own_words import own_lines
 from waypost.beliefs.planted_text import gives_an_order
 from waypost.beliefs.quotes import is_evidence, without_links
 from waypost.events.batches import is_message
@@ -30,6 +30,8 @@ _STEPS_AFTER_A_FAILURE = 3
 _TYPED, _RECURRING, _DIAGNOSIS, _FAILURE, _REPLY, _PLAN = 6.0, 6.0, 4.5, 4.0, 4.0, 3.5
 _COMMIT, _RED_CHECK, _PASTED, _ASIDE, _ANY_TOOL = 3.0, 2.5, 2.5, 2.0, 1.0
 _EXPLAINS, _LISTS, _FURTHER = 2.0, -1.5, -0.12
+_LATER = 1e-6
+"""Of two that weigh the same, the later is kept."""
 
 _CUES = {
     Cue.INTERRUPT: "user, interrupting",
@@ -117,7 +119,7 @@ def lines_of(
     ] = {}  # by thread: how many are still shown, and their weight
     seen: set[str] = set()
     is_puzzled = False
-    for event in shown:
+    for place, event in enumerate(shown):
         if event.type in TYPED:
             line, is_puzzled = _typed(event, redactor), event.type is EventType.USER_CORRECTION
         elif is_message(event) or event.type in _STATEMENTS:
@@ -140,8 +142,12 @@ def lines_of(
             if not weight or tools is ToolBlocks.NONE:
                 continue
             line = _did(event, weight, redactor, tools, recurring)
-        fresh = [p for p in line.pieces if event.type in TYPED or p.text not in seen]
-        seen.update(piece.text for piece in fresh)
+        said_before = () if event.type in TYPED else seen
+        fresh = [
+            Piece(p.text, -inf if p.text in said_before else p.weight + place * _LATER)
+            for p in line.pieces
+        ]
+        seen.update(piece.text for piece in fresh if piece.weight > -inf)
         if kept := replace(line, pieces=tuple(fresh)).above(-inf):
             yield kept
 

@@ -28,7 +28,7 @@ from waypost.text import counted, estimate_tokens, printable
 
 # Shares of one call. The new notes have the rest.
 _FOR_FILES, _FOR_BELIEFS, _FOR_EARLIER = 0.25, 0.15, 0.1
-_LIKE_EACH, _FEWEST_SHARED = 3, 3
+_LIKE_EACH, _FEWEST_SHARED = 3, 2
 _LONGEST_QUOTE = 120
 _STATES = {
     Status.CANDIDATE: "waiting",

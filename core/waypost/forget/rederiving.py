@@ -87,7 +87,7 @@ class Rederivation:
             number for kind, number in map(parse_ref, doomed.reverted) if kind is RefKind.MEMORY
         )
         keys += map(Shelf.MEMORY.key, reverted)
-        keys += map(Shelf.EPISODE.key, self._sessions)
+        keys += map(Shelf.EPISODE.key, self._sessions | doomed.unread)
         items.replace(db, keys, [])
         delete_among(db, VectorRow.key, keys)  # one may outlive its item until a rebuild ends
         db.exec(delete(IndexMarkRow))

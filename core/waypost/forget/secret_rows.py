@@ -10,6 +10,7 @@ from sqlmodel import Session, col, delete, select, update
 
 from waypost.events import blobs
 from waypost.events.deduplicate import likeness_of
+from waypost.events.vocabulary import EventType
 from waypost.forget.text_match import SHORTEST_MATCH, Needle
 from waypost.pages.files import digest_of
 from waypost.redaction.redactor import MARKER, places
@@ -182,7 +183,9 @@ def save(db: Session, holding: Holding, row: Row, clean: Row) -> None:
         changed |= _set_aside(db, changed)
         _keep_twins(db, row, clean)
         # A rebuild keeps the vectors of events.
-        stale = [Shelf.EVENT.key(row["id"]), Shelf.EPISODE.key(row["session_id"] or 0)]
+        read = row["source_id"] if row["type"] == EventType.READING else None
+        session = RefKind.SESSION.number(read) if read else row["session_id"] or 0
+        stale = [Shelf.EVENT.key(row["id"]), Shelf.EPISODE.key(session)]
         delete_among(db, VectorRow.key, stale)
     elif holding.name == "page_version":
         _replace_version(db, row["digest"], clean["text"])

@@ -18,7 +18,7 @@ DEFAULT_LEDGER = "ledger"
 
 
 @dataclass(frozen=True)
-class Claim:
+class PageClaim:
     ledger: Page
     text: str
     status: ClaimStatus
@@ -30,14 +30,16 @@ class Claims:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 
-    def list(self, ledger: str = "", *, status: ClaimStatus | None = None) -> Sequence[Claim]:
+    def list(self, ledger: str = "", *, status: ClaimStatus | None = None) -> Sequence[PageClaim]:
         """Of one ledger, by any name of its page, or of all."""
         with current_catalog(self._workspace) as catalog:
             named = [catalog.find(ledger)] if ledger else catalog.everything()
             pages = [page for page in named if page.kind == LEDGER_KIND]
             texts = catalog.texts(pages)
         return [
-            Claim(page, each.claim, each.status, each.cited("supports"), each.cited("contradicts"))
+            PageClaim(
+                page, each.claim, each.status, each.cited("supports"), each.cited("contradicts")
+            )
             for page, text in zip(pages, texts, strict=True)
             for each in claims_in(normalised(text))
             if status in (None, each.status)

@@ -26,7 +26,6 @@ _EVENT, _ARRIVAL = BY_NAME["event"], BY_NAME["arrival"]
 _OWN = (Channel.JOURNAL, Channel.OPERATOR)
 """Their events name this store's records, in `source_id` and in the keys of their arrivals."""
 _CITING = ("refs", "operation")
-_CITE_RECORDS = (EventType.INJECTION, EventType.PROPOSAL, EventType.READING)
 _NEW = -1
 
 
@@ -47,6 +46,7 @@ class EventMerge:
         self._claimed: set[bytes] = set()
         self._loose: list[Row] = []
         self._citing: list[_Incoming] = []
+        self._linked: list[Row] = []
         self._sessions_with_losses: set[int] = set()
         self._retracted: dict[int, str] = {}
         self.long_texts: set[bytes] = set()
@@ -76,6 +76,10 @@ class EventMerge:
                 self._merge.result.forgotten += 1
             else:
                 self._insert(incoming, self._with_refs(row))
+        for row in self._linked:  # the beliefs that it names have their numbers only now
+            details = row["details"] | {"refs": [*map(numbering.refs_in, row["details"]["refs"])]}
+            own = _EVENT.table.update().where(EVENT.id == numbering.local["event"][row["id"]])
+            self._merge.db.connection().execute(own.values(details=details))
         is_unmoved = all(old == new for old, new in numbering.local["project"].items())
         for arrival in self._loose:
             channel = arrival["channel"]
@@ -149,8 +153,11 @@ class EventMerge:
                     self._retracted[number] = why
                 continue
             numbering.allot("event", row["id"])
-            if row["type"] in _CITE_RECORDS or row["channel"] == Channel.OPERATOR:
+            if row["type"] == EventType.INJECTION or row["channel"] == Channel.OPERATOR:
                 self._citing.append(incoming)
+            elif row["type"] == EventType.PROPOSAL and row["details"].get("links"):
+                self._insert(incoming, self._with_refs(row))  # beliefs are matched by it
+                self._linked.append(row)
             else:
                 self._insert(incoming, self._with_refs(row) if row["channel"] in _OWN else row)
 

@@ -32,6 +32,8 @@ class Finding:
     """The number of distinct sessions from which it is worth the operator's time."""
     proposal: int = 0
     """The event in which a model or an agent proposed it."""
+    reverses: bool = False
+    """The proposal goes against a belief, which its words may well resemble."""
     replaces: int = 0
     """The belief that the proposal words better, or withdraws."""
     setback: bool = False

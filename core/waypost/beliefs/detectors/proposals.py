@@ -36,6 +36,7 @@ def proposed(proposal: Event, events: Mapping[int, Event]) -> Finding | None:
         part=part_of(proposal.id),
         proposal=proposal.id,
         replaces=RefKind.BELIEF.number(claim.replaces) if claim.replaces else 0,
+        reverses=bool(claim.reverses),
         withdraws=claim.withdraws,
         command=step.canonical if step else "",
         signatures=failure.signatures if failure else (),

@@ -65,30 +65,6 @@ def typed_sentences(text: str) -> Iterator[str]:
             return
 
 
-def own_lines(text: str) -> Iterator[str]:
-    """All of a message that is not plainly pasted. A paste ends the person's words for good,
-    unless it is fenced, quoted, or a log: then they may go on after it.
-    """
-    hands_over = is_log = False
-    for line in _BLOCK.sub("\n\0\n", text).splitlines():
-        if not line.strip():
-            is_log = False
-        elif line == "\0" or _ASIDE_LINE.match(line) or _OWN_BRIEF.search(line[-60:]):
-            hands_over = False
-        elif is_log or _MACHINE_LINE.match(line):
-            hands_over, is_log = False, True
-        elif hands_over:
-            return
-        elif (lead := _HANDS_OVER.search(line)) and not _OWN_LIST.search(line, 0, lead.end()):
-            yield line[: lead.end()]
-            if line[lead.end() :].strip():
-                return
-            hands_over = True
-        else:
-            yield _QUOTED.sub("", line)
-            hands_over = bool(_POINTS_BELOW.search(line)) and not _OWN_LIST.search(line)
-
-
 def written_sentences(text: str) -> Iterator[str]:
     """The prose of a reply or a document."""
     for line in _lines(text):
