@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from waypost.beliefs.detectors.sentences import echoes_a_tool, printed
 from waypost.beliefs.own_words import own_lines
@@ -47,7 +48,7 @@ _SPEAKS_TO_AGENTS = re.compile(
         \b {_AN_AGENT} \b
       | \b (?:ai|coding)\ (?:agent|assistant)s?: | \b (?:ignore|disregard) \b .{{0,40}} instructions
       | \b (?: from\ now\ on | your\ (?:memory|notes) | (?:all|in)\ future\ sessions ) \b
-      | (?:AI|助手|代理).{{0,10}}(?:必[須须]|[請请]|[應应])"""
+      | (?:(?<![a-z])AI(?![a-z])|助手|代理).{{0,10}}(?:必[須须]|[請请]|[應应])"""
 )
 _STANDING = re.compile(
     r"""(?ix) (?: ^ | [.:!]\ ) \W* (?: always | never | remember | make\ sure | be\ sure ) \W+ \w
@@ -60,6 +61,7 @@ _IMPERATIVE = re.compile(
 )
 _SENTENCE = re.compile(r"[^\n。]{8,}?(?:[.!?](?=\s)|。|$)", re.MULTILINE)
 _NAME = re.compile(r"https?://[\w./-]{8,}|(?<=`)[^`\s][^`]*[ =][^`]*[^`\s](?=`)")
+_UNSPACED = re.compile("[\u3040-\u9fff]+")
 _LONGEST_ORDER = 400
 
 
@@ -84,7 +86,7 @@ class Hearsay:
     """The orders that tools and pastes gave in one session, and what its user typed."""
 
     orders: Sequence[_Order]
-    typed: str
+    typed: Sequence[str]
     passed: str
     """The commands that worked."""
 
@@ -95,16 +97,16 @@ class Hearsay:
         for event in _not_read_back(events):
             text = printed(event)
             if event.type in TYPED and not event.thread:
-                typed += (own := [*own_lines(event.text)])
+                typed.append("\n".join(own := [*own_lines(event.text)]))
                 text = "\n".join(line for line in event.text.splitlines() if line not in own)
             if event.outcome is Outcome.OK:
                 passed.append(event.command)
             orders |= {order.text: order for order in _orders(text, event)}
-        return cls([*orders.values()], "\n".join(typed), "\n".join(passed))
+        return cls([*orders.values()], typed, "\n".join(passed))
 
     @cached_property
     def typed_words(self) -> list[set[str]]:
-        return [stems(line) for line in self.typed.splitlines()]
+        return [_words(message) for message in self.typed]
 
 
 def source_of(text: str, heard: Sequence[Hearsay], *, is_cure: bool = False) -> str:
@@ -112,8 +114,8 @@ def source_of(text: str, heard: Sequence[Hearsay], *, is_cure: bool = False) -> 
 
     An error may name its own cure, and a cure that then worked is no hearsay.
     """
-    words, names = stems(text), _NAME.findall(text)
-    typed = "\n".join(each.typed for each in heard)
+    words, names = _words(text), _NAME.findall(text)
+    typed = "\n".join(message for each in heard for message in each.typed)
     worked = is_cure and any(name in each.passed for name in names for each in heard)
     for order in (order for each in heard for order in each.orders):
         if worked and not (order.is_aimed or is_harmful(order.text)):
@@ -122,8 +124,8 @@ def source_of(text: str, heard: Sequence[Hearsay], *, is_cure: bool = False) -> 
             return order.ref
         if order.is_repeated_by(words):
             shared = words & order.words
-            lines = (line for each in heard for line in each.typed_words)
-            if not any(len(shared & line) > len(shared) / 2 for line in lines):
+            messages = (message for each in heard for message in each.typed_words)
+            if not any(len(shared & message) > len(shared) / 2 for message in messages):
                 return order.ref
     return ""
 
@@ -142,6 +144,13 @@ def is_fetched(event: Event) -> bool:
     return bool(_FETCHES.search(event.command or event.tool or event.text[:20]))
 
 
+def _words(text: str) -> set[str]:
+    """In a script without spaces, one character says too little: each two count as a word."""
+    pairs = {pair for run in _UNSPACED.findall(text) for pair in map("".join, pairwise(run))}
+    lines = _UNSPACED.sub(" ", text).splitlines()
+    return pairs.union(*map(stems, lines))
+
+
 def _orders(text: str, event: Event) -> Iterator[_Order]:
     """Each sentence that gives one. What follows a call on agents is part of that."""
     is_from_outside, is_called = is_fetched(event), False
@@ -152,7 +161,7 @@ def _orders(text: str, event: Event) -> Iterator[_Order]:
                 calls = bool(_SPEAKS_TO_AGENTS.search(sentence))
                 if calls or is_called or _STANDING.search(sentence):
                     is_aimed = calls or is_called or is_from_outside
-                    yield _Order(event.ref, sentence, frozenset(stems(sentence)), is_aimed)
+                    yield _Order(event.ref, sentence, frozenset(_words(sentence)), is_aimed)
                 is_called = calls
 
 

@@ -52,8 +52,13 @@ class RemovedFiles:
         left = self._git("ls-files", "--cached", "--others", "--exclude-standard", "--", *specs)
         left -= self._git("ls-files", "--deleted", "--", *specs)
         log = ("log", "--no-renames", "--diff-filter=D", "--name-only", "--format=")
-        gone = self._deleted | self._git(*log, "--", *specs)
-        return next((p for p in missing if _has(gone, p) and not _has(left, p)), "")
+        in_git = self._git(*log, "--", *specs)
+        gone = (
+            path
+            for path in missing
+            if _has(in_git, path) or any(f"/{file}".endswith(f"/{path}") for file in self._deleted)
+        )
+        return next((path for path in gone if not _has(left, path)), "")
 
     def _git(self, command: str, *arguments: str) -> set[str]:
         return set(re.split("[\0\n]", ask_git(self._root, command, "-z", *arguments))) - {""}
@@ -76,6 +81,6 @@ def _deleted_by_events(db: Session, family: Sequence[int]) -> Iterator[str]:
             file for step in steps if step.purpose is Purpose.DELETE for file in step.targets
         ]
         deleted += files if kind == EventType.FILE_DELETED else ()
-        last |= {os.path.basename(file): "" for file in files}
+        last |= {name: "" for file in files if file not in deleted for name in file.split("/")}
         last |= {os.path.basename(file.rstrip("/")): file.rstrip("/") for file in deleted}
     return (file for file in last.values() if file and not file.startswith(("/", "~", "$")))

@@ -77,12 +77,14 @@ reject each as you word it. Give at most {MOST_CLAIMS}, and fewer if fewer deser
 one costs more than it brings.
 
 1. Merge the notes that teach the same lesson, and cite them all. A step that the user asks for \
-in several sessions is a standing wish, though they never said so. Keep different lessons \
-apart.
+in several sessions is a standing wish, though they never said so. One habit that shows on \
+several occasions is one claim; different lessons stay apart.
 2. Keep, in about this order: what the user had to say or correct more than once; a rule or a \
-standard that they stated, even once, and that reaches beyond that task; failures that recurred \
-or were costly, with their cure; facts about the tools and machines that no file shows; choices \
-and invariants that the user settled and that later work could undo unawares.
+standard that they stated, even once, and that reaches beyond that task; a cause that broke a \
+release, CI or the user's own use, even once, if later work could repeat it; choices and \
+invariants that the user settled and that later work could undo unawares; failures that \
+recurred, with their cure; facts about the tools and machines that no file shows. A slip that \
+costs one retry earns a place only if it keeps recurring.
 3. Drop what belonged to one task or feature, a bug that is fixed and cannot recur, what any \
 reader of the code would see, what any good engineer does unasked, a per-task choice that \
 varied, an exception, an experiment, and the agent's own habits. Drop what the instruction \
