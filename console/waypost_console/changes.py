@@ -14,6 +14,8 @@ def field_value(change: Change, field: str, value: object) -> str:
         return "on" if value else "off"
     if value in (None, "", []):
         return "none"
+    if field == "path" and str(value).endswith("\n"):
+        return f"only {', '.join(str(value).splitlines())}"
     if field in POINTERS:
         return f"{parse_ref(change.ref)[0]}{value}"
     if field == "snoozed_until":

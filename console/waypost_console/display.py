@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 MOST_CHANGES = 40
 """Shown of one operation: indexing a folder changes every page in it."""
 RATING_MARKS = {"good": "✓", "needs attention": "!", "not enough evidence": "?"}
+NO_PROCEDURES = "No procedure is promoted, so there is no skill to write."
 _SPANS = ((60, 1, "s"), (3600, 60, "m"), (86400, 3600, "h"), (14 * 86400, 86400, "d"))
 
 
@@ -145,6 +146,20 @@ def erased(erasure: Erasure) -> list[tuple[str, Sequence[str]]]:
         files = counted(len(erasure.blocks), "file")
         kinds.append((f"exported beliefs in {files}", [path.name for path in erasure.blocks]))
     return kinds
+
+
+def occasion(belief: Belief) -> str:
+    """When an agent is told a promoted belief."""
+    if not belief.paths:
+        return "in every brief" + (f", and again when {belief.trigger}" if belief.trigger else "")
+    paths = ", ".join(f"`{path}`" for path in belief.paths)
+    return f"only when touching {paths}" + (f" and {belief.trigger}" if belief.trigger else "")
+
+
+def sightings(belief: Belief) -> str:
+    """Empty for one of the operator's own."""
+    last = belief.last_seen
+    return f"{counted(belief.sessions, 'session')}, last {ago(last)}" if last else ""
 
 
 def circumstances(belief: Belief) -> list[str]:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from waypost.beliefs.model import Belief, Challenge, Doubt, Gate, Kind, Passage, Quote, Status
     from waypost.beliefs.proposing import Proposal, Proposed
     from waypost.beliefs.rules import Mode, Rule, Scope
+    from waypost.beliefs.skills import SkillExport
     from waypost.beliefs.triggers import Trigger
     from waypost.compaction.compaction import Compacted, Piece, Signal, compact
     from waypost.compaction.model import CacheEntry, CompactionRun, Conversation, Faults, Fetched
@@ -135,6 +136,7 @@ _PUBLIC = {
     "beliefs.model": "Belief Challenge Doubt Gate Kind Passage Quote Status",
     "beliefs.proposing": "Proposal Proposed",
     "beliefs.rules": "Mode Rule Scope",
+    "beliefs.skills": "SkillExport",
     "beliefs.triggers": "Trigger",
     "compaction.compaction": "Compacted Piece Signal compact",
     "compaction.model": "CacheEntry CompactionRun Conversation Faults Fetched",
@@ -361,6 +363,7 @@ __all__ = [
     "Severity",
     "Signal",
     "Skill",
+    "SkillExport",
     "Skip",
     "Source",
     "SourceState",

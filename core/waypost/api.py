@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import IO, Any, Self
 
+from waypost.beliefs.claim_lines import ProposedLines, propose_lines
 from waypost.beliefs.export import Exports
 from waypost.beliefs.model import Belief, Status
 from waypost.beliefs.paraphrases import join_paraphrases
@@ -16,6 +17,7 @@ from waypost.beliefs.review import Beliefs, follow_policy
 from waypost.beliefs.rules import Rule, Rules
 from waypost.beliefs.runs import RunRecord
 from waypost.beliefs.scan import BeliefScan
+from waypost.beliefs.skills import Skills
 from waypost.checkout import Checkout
 from waypost.compaction.area import Context
 from waypost.compaction.compaction import Piece
@@ -148,6 +150,7 @@ class Waypost:
         self.work = Progress(workspace)
         self.rules = Rules(workspace)
         self.exports = Exports(workspace)
+        self.skills = Skills(workspace)
         self.reentry = Reentry(workspace, tokenizer)
         self.pins = Pinning(workspace)
         self.reports = Reports(workspace, self.reentry)
@@ -235,6 +238,10 @@ class Waypost:
     def record_lines(self, stream: IO[bytes], name: str = "stdin") -> Intake:
         """The same, from one JSON object a line."""
         return self._derived(records.record_lines(self._workspace, stream, name))
+
+    def propose_lines(self, stream: IO[bytes]) -> ProposedLines:
+        """`proposals.propose`, from one JSON object a line."""
+        return propose_lines(self.proposals, stream)
 
     def remember(
         self,

@@ -36,6 +36,8 @@ LONGEST_MEMORY = 20_000
 MOST_TAGS = 32
 LONGEST_STATEMENT = 2000
 """Characters in a rule, a claim, a goal or an agent's note."""
+MOST_CLAIMS = 1000
+"""Lines for one `beliefs propose`."""
 LONGEST_NOTE = 500
 """Characters in a checkpoint's note."""
 

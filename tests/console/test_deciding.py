@@ -14,8 +14,8 @@ async def test_a_clash_stands_side_by_side_with_its_effect_and_its_conversation(
     async with operating(wp, NARROW) as operator:
         await operator.press("3j")
         assert any("Never use npm" in row and "│ Always use npm" in row for row in operator.lines)
-        assert "If promoted" in operator.screen
         await operator.press("d")
+        assert "If promoted" in operator.screen
         assert "+ Never use npm. [b2]" in operator.screen
         await operator.press("escape", "v")
         assert "I ran the installer." in operator.app.page.detail.text

@@ -11,9 +11,9 @@ def statuses(wp):
 
 async def test_a_promoted_belief_is_in_the_brief_until_it_is_undone(wp, claims):
     async with operating(wp) as operator:
-        await operator.press("3")
+        await operator.press("3d")
         assert "tokens in the brief, nothing displaced" in operator.screen
-        await operator.press("p4")
+        await operator.press("escape", "p4")
         assert f"- {claims[0]} [b1]" in operator.screen
         await operator.press("u")
         assert claims[0] not in operator.app.page.text.text

@@ -1,7 +1,7 @@
 """Beliefs and rules."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 from rich.text import Text
@@ -12,7 +12,6 @@ from waypost import (
     Challenge,
     Effect,
     Event,
-    Gate,
     Mode,
     RefKind,
     Rule,
@@ -20,9 +19,10 @@ from waypost import (
     Waypost,
     parse_ref,
 )
-from waypost.text import counted, one_line
-from waypost_console.cards.event import evidence, type_word
-from waypost_console.display import ago, circumstances, line, local
+from waypost.text import counted
+from waypost_console.cards.event import evidence, kind_and_outcome
+from waypost_console.display import circumstances, line, local, occasion, sightings
+from waypost_console.scenes import Scene, Turn, scenes_of
 from waypost_console.themes import Ink
 from waypost_console.widgets.document import (
     GAP,
@@ -37,10 +37,7 @@ from waypost_console.widgets.document import (
 )
 from waypost_console.widgets.side_by_side import SideBySide, contrasted
 
-_METER_CELLS = 4
-_MOST_CONVERSATIONS = 20
 _MOST_HELD_BACK = 3
-_CLASHES = ("contradiction", "duplicate")
 _MODES = {
     Mode.AUGMENT: "holds beside whatever else the agent was told",
     Mode.OVERRIDE: "holds in place of anything weaker that says otherwise",
@@ -52,28 +49,28 @@ _MODES = {
 class Grounds:
     """What the store knows about a belief, beyond the belief itself."""
 
-    evidence: Sequence[Event] = ()
+    scenes: Sequence[Scene] = ()
     effect: Effect | None = None
     obstacles: Sequence[Belief | Rule] = ()
-    """What it contradicts or repeats, or is challenged by."""
+    """What it contradicts, reverses or repeats, or is challenged by."""
     against: Sequence[Event] = ()
-    conversations: Mapping[str, Sequence[Event]] = field(default_factory=dict)
-    """The events around the latest pieces of evidence, by ref."""
+    rival_scenes: Sequence[Scene] = ()
+    """Where the user said otherwise."""
 
     @classmethod
-    def read(cls, wp: Waypost, belief: Belief, *, in_conversation: bool = False) -> Self:
-        in_the_way = [ref for gate in belief.failed_gates for ref in gate.refs]
+    def read(cls, wp: Waypost, belief: Belief, *, alone: bool = False) -> Self:
+        """With `alone`, the evidence is without its conversation."""
+        in_the_way = [*belief.rivals, *(ref for gate in belief.failed_gates for ref in gate.refs)]
         raising = [c.ref for c in belief.challenges if c.ref]
         others = [wp.show(ref) for ref in dict.fromkeys([*raising, *in_the_way])]
-        settled = belief.status in (Status.PROMOTED, Status.MERGED)
-        cited = sorted(wp.events.many(belief.evidence), key=lambda event: (event.at, event.id))
-        shown = cited[-_MOST_CONVERSATIONS:] if in_conversation else []
+        is_moot = belief.status in (Status.PROMOTED, Status.MERGED) or belief.paths
+        rivals = (o for o in others if isinstance(o, Belief) and o.ref in raising)
         return cls(
-            cited,
-            None if settled else wp.reentry.effect_of_promoting(belief.ref, replaces=belief.rivals),
+            scenes_of(wp, belief, alone=alone),
+            None if is_moot else wp.reentry.effect_of_promoting(belief.ref, replaces=belief.rivals),
             [other for other in others if isinstance(other, Belief | Rule)],
             [other for other in others if isinstance(other, Event)],
-            {event.ref: wp.events.around(event.ref, before=2, after=2) for event in shown},
+            [scene for rival in rivals for scene in scenes_of(wp, rival, alone=alone)],
         )
 
 
@@ -86,7 +83,7 @@ def terms(record: Belief | Rule) -> str:
     if isinstance(record, Rule):
         return f"{record.ref} {record.scope} {record.mode} {record.text}"
     state = "is:held" if record.failed_gates or record.challenges else "is:ready"
-    clash = "is:clash" if any(gate.refs for gate in record.failed_gates) else ""
+    clash = "is:clash" if record.rivals or any(gate.refs for gate in record.failed_gates) else ""
     return f"{record.ref} {record.kind} {state} {clash} {record.claim}"
 
 
@@ -114,32 +111,35 @@ def held_back(held: Sequence[Belief]) -> str:
 
 def peek(record: Belief | Rule, grounds: Grounds) -> list[Paragraph]:
     """Enough to decide on, where there is no room for the detail. What matters most is first."""
-    words = Paragraph(sentence(one_line(wording(record), 210)), Text(f"{record.ref} ", Ink.MUTED))
     if isinstance(record, Rule):
+        words = Paragraph(sentence(record.text), Text(f"{record.ref} ", Ink.MUTED))
         return [words, *rule_card(record)[3:]]
     if grounds.obstacles:
         other = grounds.obstacles[0]
-        both = contrasted(one_line(record.claim, 100), one_line(wording(other), 100))
+        both = contrasted(record.claim, wording(other))
         card: list[Paragraph] = [SideBySide(_standing(record), other=_standing(other)), both]
     else:
-        card = [words]
-    if record.challenges:
-        card.append(_doubt(record.challenges[0]))
-    else:
-        card.append(gates(record.failed_gates or [g for g in record.gates if g.need]))
-    if grounds.effect:
-        card.append(next(effect_lines(grounds.effect)))
-    telling = sorted(grounds.evidence, key=lambda e: (e.actor is Actor.USER, e.failed, e.at))
-    return [*card, *(_step(event, cited=True, wrap=False) for event in telling[:-4:-1])]
+        card = [Paragraph(sentence(record.claim, Ink.STRONG), Text(f"{record.ref} ", Ink.MUTED))]
+    card += [*_offer(record), *_cautions(record, grounds)]
+    scenes = sorted(grounds.rival_scenes or grounds.scenes, key=_has_the_user, reverse=True)
+    for scene in scenes:
+        first, *_, last = [n for n, turn in enumerate(scene.turns) if turn.is_cited] * 2
+        # Of what leads up to the evidence, one line.
+        leading = [replace(next(_turn(turn)), wrap=False) for turn in scene.turns[:first][-1:]]
+        rest = scene.turns[first : last + 1 if scenes[1:] else None]
+        card += [GAP, *leading, *(row for turn in rest for row in _turn(turn))]
+    return card
+
+
+def _has_the_user(scene: Scene) -> bool:
+    return any(turn.is_cited and turn.event.actor is Actor.USER for turn in scene.turns)
 
 
 def belief_row(belief: Belief) -> Text:
-    clash = any(gate.refs for gate in belief.failed_gates)
+    clash = belief.rivals or any(gate.refs for gate in belief.failed_gates)
     flag = ("↔", Ink.BAD) if clash else ("!" if belief.failed_gates else " ", Ink.WARNING)
     flag = ("?", Ink.BAD) if belief.challenges else flag
-    meter = (_meter(belief.confidence), Ink.MUTED)
-    kind = (f"{belief.kind:<11}", Ink.MUTED)
-    return Text.assemble(kind, meter, " ", flag, " ", sentence(belief.claim))
+    return Text.assemble((f"{belief.kind:<11}", Ink.MUTED), flag, " ", sentence(belief.claim))
 
 
 def belief_title(belief: Belief) -> str:
@@ -147,7 +147,7 @@ def belief_title(belief: Belief) -> str:
 
 
 def belief_card(belief: Belief, grounds: Grounds) -> list[Paragraph]:
-    card = [Paragraph(sentence(belief.claim, Ink.STRONG))]
+    card = [Paragraph(sentence(belief.claim, Ink.STRONG)), *_offer(belief)]
     if belief.snoozed_until:
         card.append(prose(f"Snoozed until {local(belief.snoozed_until)[:16]}.", Ink.MUTED))
     if belief.merged_into:
@@ -155,41 +155,48 @@ def belief_card(belief: Belief, grounds: Grounds) -> list[Paragraph]:
     if notes := "; ".join(circumstances(belief)):
         successors = [belief.superseded_by] if belief.superseded_by else []
         card.append(Paragraph(linked(f"{notes[0].upper()}{notes[1:]}.", successors, Ink.MUTED)))
-    if belief.challenges:
-        card += [*heading("In doubt, and out of the brief"), *map(_doubt, belief.challenges)]
-        card += evidence(grounds.against)
-    card += [GAP, gates(belief.gates)]
-    if belief.explicit:
-        card.append(prose("A person laid this down, so once is enough.", Ink.MUTED))
-    if belief.trigger:
-        card.append(prose(f"It is also brought up when {belief.trigger}.", Ink.MUTED))
+    if cautions := [*_cautions(belief, grounds)]:
+        card += heading("In doubt, and out of the brief") if belief.challenges else [GAP]
+        card += [*cautions, *evidence(grounds.against)]
     for other in grounds.obstacles:
+        verb = "reverses" if other.ref == belief.reverses else "clashes with"
         card += [
-            *heading(f"It {'repeats' if other.ref in repeats(belief) else 'clashes with'} another"),
+            *heading(f"It {'repeats' if other.ref in repeats(belief) else verb} another"),
             SideBySide(_standing(belief), other=_standing(other)),
             contrasted(belief.claim, wording(other)),
             SideBySide(_weight(belief), other=_weight(other)),
         ]
-    if grounds.effect:
-        card += [GAP, *effect_lines(grounds.effect)]
-    if grounds.evidence:
-        seen = f", last seen {ago(belief.last_seen)}" if belief.last_seen else ""
-        title = Text.assemble(("Evidence", Ink.HEADING), (seen, Ink.MUTED))
-        earlier = [event for event in grounds.evidence if event.ref not in grounds.conversations]
-        card += [GAP, Paragraph(title), *evidence(earlier), *_conversations(grounds)]
+    if grounds.rival_scenes:
+        card += [*heading("Where the user said otherwise"), *_scenes(grounds.rival_scenes)]
+    if grounds.scenes:
+        title = Text.assemble(("Evidence", Ink.HEADING), (f"  {sightings(belief)}", Ink.MUTED))
+        card += [GAP, Paragraph(title), *_scenes(grounds.scenes)]
     return card
 
 
-def gates(judged: Sequence[Gate]) -> Paragraph:
-    """Failures first. A count that is neither had nor needed says nothing, and is left out."""
-    figures = (
-        Text.assemble(("✓ ", Ink.GOOD), line(gate.figure, Ink.MUTED))
-        if gate.passed
-        else line(f"✗ {gate.figure}", Ink.BAD)
-        for gate in sorted(judged, key=lambda gate: gate.passed)
-        if gate.have or gate.need or gate.name in _CLASHES
-    )
-    return Phrases(Text("  ").join(figures))
+def _offer(belief: Belief) -> Iterator[Paragraph]:
+    """Why it matters, and all that an agent would get besides the claim."""
+    if belief.why:
+        yield Paragraph(sentence(belief.why), Text("Why: ", Ink.MUTED))
+    if belief.paths or belief.trigger:
+        yield Paragraph(sentence(occasion(belief)), Text("Given ", Ink.MUTED))
+    for number, step in enumerate(belief.steps, 1):
+        yield Paragraph(sentence(step), Text(f"{number:>2}. ", Ink.MUTED))
+
+
+def _cautions(belief: Belief, grounds: Grounds) -> Iterator[Paragraph]:
+    """What stands against promoting it. Most candidates have nothing of the kind."""
+    yield from map(_doubt, belief.challenges)
+    if belief.failed_gates and not belief.status.is_held:
+        yield Phrases(
+            Text("  ").join(line(f"✗ {gate.figure}", Ink.BAD) for gate in belief.failed_gates)
+        )
+    if belief.reverses in belief.rivals:
+        yield Paragraph(
+            linked(f"Promoting it supersedes {belief.reverses}.", [belief.reverses], Ink.WARNING)
+        )
+    if (effect := grounds.effect) and (effect.displaced or not effect.fits):
+        yield from effect_lines(effect)
 
 
 def rule_row(rule: Rule) -> Text:
@@ -217,6 +224,8 @@ def apt_actions(belief: Belief) -> Sequence[str]:
     """Those that this belief in particular calls for."""
     if belief.challenges:
         return ("promote", "reword", "reject")
+    if belief.rivals and belief.status.is_open and not belief.failed_gates:
+        return ("promote", "alongside", "reject")
     if belief.rivals and belief.status.is_open:
         return ("force", "alongside", "reject")
     if repeats(belief) and belief.status.is_open:
@@ -239,45 +248,30 @@ def _standing(record: Belief | Rule) -> Text:
 def _weight(record: Belief | Rule) -> Text:
     if isinstance(record, Rule):
         return line(f"{record.scope}, priority {record.priority}", Ink.MUTED)
-    seen = (
-        f"{counted(record.sessions, 'session')}, last {ago(record.last_seen)}"
-        if record.last_seen
-        else "your own"
-    )
-    return line(f"{record.confidence:.2f}, {seen}", Ink.MUTED)
+    return line(sightings(record) or "your own", Ink.MUTED)
 
 
-def _conversations(grounds: Grounds) -> Iterator[Paragraph]:
-    """Stretches that overlap are told as one."""
-    stretches: list[dict[int, Event]] = []
-    for around in grounds.conversations.values():
-        own = {event.id: event for event in around}
-        if joined := next((each for each in stretches if each.keys() & own.keys()), None):
-            joined |= own
-        else:
-            stretches.append(own)
-    refs = {event.ref for event in grounds.evidence}
-    for stretch in stretches:
-        first, *_ = steps = [stretch[number] for number in sorted(stretch)]
-        where = " · ".join(filter(None, (local(first.at)[:16], first.host, first.branch)))
-        yield from (GAP, Paragraph(line(where, Ink.MUTED), wrap=False))
-        for event in steps:
-            is_cited = event.ref in refs
-            yield _step(event, cited=is_cited, wrap=is_cited or not (event.command or event.tool))
+def _scenes(scenes: Sequence[Scene]) -> Iterator[Paragraph]:
+    for number, scene in enumerate(scenes):
+        yield from [GAP] if number else ()
+        yield Paragraph(line(scene.where, Ink.MUTED), wrap=False)
+        yield from (row for turn in scene.turns for row in _turn(turn))
 
 
-def _step(event: Event, *, cited: bool, wrap: bool) -> Paragraph:
+def _turn(turn: Turn) -> Iterator[Paragraph]:
     """Evidence has a mark, and what only surrounds it is quiet."""
-    mark = ("✗ ", Ink.BAD) if event.failed else ""
+    event, ink = turn.event, Ink.PLAIN if turn.is_cited else Ink.MUTED
     lead = Text.assemble(
-        ("» " if cited else "  ", Ink.ACCENT),
+        ("» " if turn.is_cited else "  ", Ink.ACCENT),
         link(event.ref),
-        (f"{' ' * max(6 - len(event.ref), 1)}{type_word(event.type):<8}", Ink.MUTED),
+        " " * max(7 - len(event.ref), 1),
+        kind_and_outcome(event),
     )
-    said = event.command or (event.summary if event.tool else event.text) or event.summary
-    said = f"{event.error} ({said})" if event.error else said
-    words = line(said, Ink.PLAIN if cited else Ink.MUTED, limit=400 if cited else 160)
-    return Paragraph(Text.assemble(mark, words), lead, wrap=wrap)
+    words = turn.words.styled(ink, Ink.HEADING)
+    yield Paragraph(words, lead, wrap=turn.is_cited or not (event.command or event.tool))
+    under = Text.assemble(" " * lead.cell_len, ("│ ", Ink.MUTED))
+    for passage in turn.output:
+        yield Paragraph(passage.styled(Ink.MUTED, Ink.HEADING), under, wrap=bool(passage.quoted))
 
 
 def effect_lines(effect: Effect) -> Iterator[Paragraph]:
@@ -294,8 +288,3 @@ def effect_lines(effect: Effect) -> Iterator[Paragraph]:
     yield prose(f"{effect.tokens:+} tokens in the brief, {displaced} displaced", lead=lead)
     for item in effect.displaced:
         yield Paragraph(line(item.text), Text.assemble("− ", link(item.ref), " "), wrap=False)
-
-
-def _meter(share: float) -> str:
-    cells, half = divmod(round(share * _METER_CELLS * 2), 2)
-    return ("━" * cells + "╸" * half).ljust(_METER_CELLS)

@@ -59,7 +59,7 @@ def moment(time: datetime) -> str:
 def event_row(event: Event, *, with_session: bool = False) -> Text:
     session = RefKind.SESSION.ref(event.session_id) if event.session_id else ""
     where = f"{moment(event.at)} {session:<4} " if with_session else f"{moment(event.at)} "
-    return Text.assemble((where, Ink.MUTED), _kind(event), _gist(event))
+    return Text.assemble((where, Ink.MUTED), kind_and_outcome(event), _gist(event))
 
 
 def event_title(event: Event) -> str:
@@ -79,7 +79,9 @@ def evidence(events: Sequence[Event]) -> Iterator[Paragraph]:
         where = " · ".join(filter(None, (local(first.at)[:16], first.host, first.branch)))
         yield Paragraph(line(where, Ink.MUTED), wrap=False)
         for event in steps:
-            lead = Text.assemble(link(event.ref), " " * (width - len(event.ref)), _kind(event))
+            lead = Text.assemble(
+                link(event.ref), " " * (width - len(event.ref)), kind_and_outcome(event)
+            )
             words = event.text if event.actor is Actor.USER else ""
             yield Paragraph(line(words or event.command or event.summary, limit=320), lead)
             if event.error:
@@ -98,7 +100,7 @@ def event_card(event: Event, conversation: Sequence[Event] = ()) -> list[Paragra
         width = max(len(other.ref) for other in conversation) + 1
         for other in conversation:
             name = plain(other.ref, Ink.HEADING) if other.id == event.id else link(other.ref)
-            lead = Text.assemble(name, " " * (width - len(other.ref)), _kind(other))
+            lead = Text.assemble(name, " " * (width - len(other.ref)), kind_and_outcome(other))
             card.append(Paragraph(_gist(other), lead, wrap=False))
     return [*card, GAP, labelled("source", plain(event.origin, Ink.MUTED))]
 
@@ -144,7 +146,7 @@ def _facts(event: Event) -> Iterator[Paragraph]:
     yield from (labelled(name, "\n".join(values)) for name, values in lists.items() if any(values))
 
 
-def _kind(event: Event) -> Text:
+def kind_and_outcome(event: Event) -> Text:
     ink = Ink.ACCENT if event.actor is Actor.USER else Ink.MUTED
     return Text.assemble((f"{type_word(event.type):<8}", ink), _MARKS[event.outcome], " ")
 

@@ -60,11 +60,12 @@ def waiting(
 ) -> Iterator[Paragraph]:
     yield from heading("Waiting for review")
     if not candidates:
-        yield prose("Nothing. New candidates appear as sessions are recorded.", Ink.MUTED)
+        yield prose(
+            f"Nothing. To have a model read your sessions for lessons, press {key}, then D.",
+            Ink.MUTED,
+        )
         return
-    passing = sum(not belief.failed_gates for belief in candidates)
-    amount = counted(len(candidates), "candidate")
-    yield prose(f"{amount}, {passing:,} past every gate. Press {key}.")
+    yield prose(f"{counted(len(candidates), 'candidate')}. Press {key}.")
     for belief in candidates[:most]:
         yield Paragraph(sentence(belief.claim), _column(belief.ref), wrap=False)
 
@@ -143,7 +144,10 @@ def session_card(session: SessionSummary, given: Sequence[Event]) -> list[Paragr
     card = [prose(session.title or "Nothing was asked in this session.", Ink.STRONG), GAP]
     card += [labelled(name, value) for name, value in facts.items() if value]
     if session.summary:
-        card += [*heading("Summary"), prose(session.summary)]
+        title = "Summary, as a model read it" if session.evidence else "Summary"
+        card += [*heading(title), _citing(session.summary, session.evidence)]
+    card += heading("Decisions, as a model read them") if session.decisions else []
+    card += [_citing(str(each), each.evidence, "• ") for each in session.decisions]
     card += heading("What it was given")
     for event in reversed(given):
         about = plain(f"{delivery(event)}, {local(event.at)}", Ink.MUTED)
@@ -160,6 +164,10 @@ def project_card(project: Project) -> list[Paragraph]:
         labelled("identity", project.identity or "Waypost's own; e in Re-entry sets another"),
         labelled("folders", "\n".join(project.folders)),
     ]
+
+
+def _citing(text: str, refs: Sequence[str], lead: str = "") -> Paragraph:
+    return Paragraph(Text(" ").join([sentence(text), *map(link, refs)]), Text(lead, Ink.MUTED))
 
 
 def _column(ref: str) -> Text:

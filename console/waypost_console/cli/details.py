@@ -7,6 +7,7 @@ from waypost import (
     Belief,
     Event,
     EventFilter,
+    EventType,
     ImportRun,
     Memory,
     Operation,
@@ -38,9 +39,12 @@ from waypost_console.display import (
     link_in_words,
     local,
     memory_facts,
+    occasion,
     plain,
     receipt_facts,
+    sightings,
 )
+from waypost_console.scenes import evidence_of, scenes_of
 
 Detail = tuple[shapes.Json, View]
 _LATEST_EVENTS = 10
@@ -61,6 +65,7 @@ def _event(event: Event, wp: Waypost) -> Detail:
         ("by", f"{event.actor}, in {event.host}"),
         ("taken back", event.retraction),
         ("session", joined(session, event.session)),
+        ("reading of", event.source_id or "" if event.type is EventType.READING else ""),
         ("in answer to", str(event.details.get("question", ""))),
         ("branch", event.branch),
         ("tool", event.tool),
@@ -78,26 +83,35 @@ def _event(event: Event, wp: Waypost) -> Detail:
 
 @detail.register
 def _belief(belief: Belief, wp: Waypost) -> Detail:
-    evidence = wp.events.many(belief.evidence)
+    scenes = scenes_of(wp, belief)
     facts = (
         ("claim", belief.claim),
+        ("why", belief.why),
+        ("given", occasion(belief) if belief.paths or belief.trigger else ""),
+        ("steps", "\n".join(f"{n}. {step}" for n, step in enumerate(belief.steps, 1))),
         ("status", belief.status),
+        (
+            "held back",
+            "; ".join(g.figure for g in belief.failed_gates if not belief.status.is_held),
+        ),
         ("in doubt", "\n".join(map(challenge_in_words, belief.challenges))),
         ("standing", "\n".join(circumstances(belief))),
         ("merged into", belief.merged_into or ""),
         ("until", local(belief.snoozed_until) if belief.snoozed_until else ""),
-        ("last seen", local(belief.last_seen) if belief.last_seen else ""),
+        ("seen in", sightings(belief)),
         ("signatures", "\n".join(belief.signatures)),
     )
     view = [
         title_of(belief.ref, belief.kind),
         *fields(facts),
-        *section("Gates", columns(([rows.gate(gate)] for gate in belief.gates), indent=2)),
-        *section("Evidence", rows.events(evidence, indent=2)),
+        *section("It would supersede", cited((r, wp.beliefs.get(r).claim) for r in belief.rivals)),
+        *section("Evidence", rows.scenes(scenes)),
         *history_of(wp, belief.ref),
     ]
-    events = [shapes.event(event) for event in evidence]
-    return shapes.belief(belief) | {"text": belief.claim, "events": events}, view
+    events = [shapes.event(event) for event in evidence_of(wp, belief)]
+    conversation = [[shapes.turn(turn) for turn in scene.turns] for scene in scenes]
+    shown = {"text": belief.claim, "events": events, "conversation": conversation}
+    return shapes.belief(belief) | shown, view
 
 
 @detail.register
@@ -151,14 +165,17 @@ def _session(session: SessionSummary, wp: Waypost) -> Detail:
         ("from", local(session.started_at)),
         ("to", local(session.last_at)),
         ("phase", session.phase or ""),
-        ("summary", session.summary or session.title),
+        ("title", session.title if session.reading else ""),
+        ("summary", joined(session.summary or session.title, hint(" ".join(session.evidence)))),
     )
+    decided = ((" ".join(each.evidence), str(each)) for each in session.decisions)
     latest = wp.events.list(EventFilter(session=session.ref), limit=_LATEST_EVENTS)
     given = wp.capture.given(session.ref)[::-1]
     told = [(plain(event.ref, REF), local(event.at), delivery(event)) for event in given]
     view = [
         title_of(session.ref, "session"),
         *fields(facts),
+        *section("Decisions, as a model read them", cited(decided)),
         *section("What it was given", columns(told, indent=2)),
         *section("Latest events", rows.events(latest[::-1], indent=2)),
         hint(f"All {session.events:,}: waypost events --session {session.ref} --limit 0"),

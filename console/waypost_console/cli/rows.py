@@ -2,13 +2,26 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from rich.text import Text
-
-from waypost import Change, Event, Gate, Mode, Operation, Outcome, Rule, Scope
+from waypost import Change, Event, EventType, Mode, Operation, Outcome, Rule, Scope
 from waypost_console.changes import field_value
-from waypost_console.cli.layout import BAD, GOOD, REF, WARN, Cell, Row, columns, hint, joined
+from waypost_console.cli.layout import (
+    BAD,
+    GOOD,
+    QUIET,
+    REF,
+    STRONG,
+    WARN,
+    Cell,
+    Row,
+    columns,
+    hint,
+    joined,
+)
 from waypost_console.display import MOST_CHANGES, ago, line, plain
+from waypost_console.scenes import Scene
 
+_QUOTED = f"{STRONG} {WARN}"
+_SPOKEN = (EventType.USER_MESSAGE, EventType.USER_CORRECTION, EventType.ASSISTANT_MESSAGE)
 _OUTCOMES = {
     Outcome.NONE: (" ", ""),
     Outcome.OK: ("✓", GOOD),
@@ -34,8 +47,20 @@ def events(events: Iterable[Event], *, indent: int = 0) -> Iterator[Row]:
     return columns(cells, indent=indent)
 
 
-def gate(gate: Gate) -> Text:
-    return joined(plain("✓", GOOD) if gate.passed else plain("✗", WARN), gate.figure)
+def scenes(told: Sequence[Scene]) -> Iterator[Row | Cell]:
+    for number, scene in enumerate(told):
+        cells: list[tuple[Cell, ...]] = []
+        for turn in scene.turns:
+            event, style = turn.event, "" if turn.is_cited else QUIET
+            kind = hint(event.actor if event.type in _SPOKEN else event.type)
+            mark = plain(f"{'»' if turn.is_cited else ' '} {event.ref}", REF)
+            cells.append(
+                (mark, kind, plain(*_OUTCOMES[event.outcome]), turn.words.styled(style, _QUOTED))
+            )
+            cells += [("", "", hint("│"), each.styled(QUIET, _QUOTED)) for each in turn.output]
+        yield from [""] if number else ()
+        yield hint(f"  {scene.where}")
+        yield from columns(cells, indent=2)
 
 
 def rule_terms(rule: Rule) -> str:

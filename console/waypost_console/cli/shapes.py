@@ -3,7 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
-from waypost import Belief, Brief, Event, Intake, Item, Operation, Rule
+from waypost import Belief, Brief, Event, EventType, Intake, Item, Operation, Rule
+from waypost_console.scenes import Turn
 
 Json = dict[str, Any]
 
@@ -18,15 +19,24 @@ def whole_event(whole: Event) -> Json:
     """`text` is all that there is to read; `message` is the part that is no command or output."""
     command = "" if whole.command in whole.text else whole.command
     readable = "\n".join(part for part in (whole.text, command, whole.output) if part)
+    # What still holds of a model's reading is shown with its session.
+    is_reading = whole.type is EventType.READING
+    details = {k: v for k, v in whole.details.items() if k == "refs" or not is_reading}
     return (
         event(whole)
-        | {"text": readable or whole.summary, "message": whole.text, "details": dict(whole.details)}
+        | {"text": readable or whole.summary, "message": whole.text, "details": details}
         | _pick(whole, "command output exit_code signatures origin tool branch thread")
     )
 
 
 def belief(belief: Belief) -> Json:
     return asdict(belief)
+
+
+def turn(turn: Turn) -> Json:
+    output = "\n".join(passage.text for passage in turn.output)
+    words = {"cited": turn.is_cited, "text": turn.words.text, "output": output}
+    return _pick(turn.event, "ref type actor") | {"outcome": turn.event.outcome or None} | words
 
 
 def rule(rule: Rule) -> Json:

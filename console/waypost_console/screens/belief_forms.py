@@ -2,18 +2,23 @@
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
-from waypost import Belief, Operation, RefusedError, Trigger, Waypost
+from waypost import Belief, Kind, Operation, RefusedError, Trigger, Waypost
 from waypost.text import counted
 from waypost_console.cards import belief as cards
+from waypost_console.display import NO_PROCEDURES
 from waypost_console.screens.deciding import Deciding
 from waypost_console.screens.dialog import Answers, Field, Form, Outcome, Sheet
 from waypost_console.screens.editing import Editing
 from waypost_console.screens.forms import offer_export, whole_number
-from waypost_console.widgets.document import GAP, prose
+from waypost_console.screens.page import Page
+from waypost_console.themes import Ink
+from waypost_console.widgets.document import GAP, diff_lines, prose
 
 _Decision = Callable[[Waypost, list[str], Answers], Operation]
+_ONLY, _ALSO = "only at these paths", "in the brief too"
 _GATES: Mapping[str, Mapping[str, Any]] = {
     "respect": {},
     "override": {"force": True},
@@ -70,32 +75,60 @@ def trigger_form(page: Deciding[Any, Any], belief: Belief) -> Form:
     async def save(answers: Answers) -> None:
         def work() -> Operation:
             trigger = Trigger(answers["tool"], answers["path"], answers["command"])
-            return page.wp.beliefs.set_trigger(belief.ref, trigger)
+            only = answers["given"] == _ONLY and bool(trigger.path)
+            return page.wp.beliefs.set_trigger(belief.ref, trigger, only=only)
 
         await page.carry_out(editing.guarding(work))
 
+    path = ", ".join(belief.paths) or belief.trigger.path
     fields = [
         Field("tool", belief.trigger.tool, "when using this tool, such as Bash"),
-        Field("path", belief.trigger.path, "when touching these files, such as migrations/*.py"),
+        Field("path", path, "when touching these files, such as migrations/*.py"),
         Field("command", belief.trigger.command, "when a command matches this regular expression"),
+        Field("given", options=(_ONLY, _ALSO) if belief.paths else (_ALSO, _ONLY)),
     ]
-    return Form(f"Also bring {belief.ref} up at a tool call", fields, Outcome("save", save))
+    return Form(f"Bring {belief.ref} up at a tool call", fields, Outcome("save", save))
 
 
 def export_form(page: Deciding[Any, Any]) -> Form:
-    def wanted(answers: Answers) -> dict[str, Any]:
-        return {"file": answers["file"] or None, "remove": answers["block"] == "remove"}
+    def wanted(answers: Answers) -> tuple[str | None, bool]:
+        return answers["file"] or None, answers["block"] == "remove"
 
-    preview = Outcome(
-        "preview",
-        lambda answers: asyncio.to_thread(page.wp.exports.plan, **wanted(answers)),
-        then=lambda answers: offer_export(page, **wanted(answers)),
-    )
+    async def check(answers: Answers) -> None:
+        place, remove = wanted(answers)
+        area = page.wp.skills if answers["as"] == "skills" else page.wp.exports
+        await asyncio.to_thread(partial(area.plan, place, remove=remove))
+
+    async def offer(answers: Answers) -> None:
+        place, remove = wanted(answers)
+        show = _offer_skills if answers["as"] == "skills" else offer_export
+        await show(page, place, remove=remove)
+
+    row = page.listing.current
+    is_procedure = isinstance(row, Belief) and row.kind is Kind.PROCEDURE
     fields = [
-        Field("file", hint="AGENTS.md or CLAUDE.md, unless you name another"),
+        Field("file", hint="AGENTS.md, CLAUDE.md or the hosts' skill folders, unless you say"),
         Field("block", options=("write", "remove")),
+        Field("as", "skills" if is_procedure else "", options=("instructions", "skills")),
     ]
-    return Form("Export the promoted beliefs", fields, preview)
+    return Form("Export the promoted beliefs", fields, Outcome("preview", check, then=offer))
+
+
+async def _offer_skills(page: Page[Any], folder: str | None, *, remove: bool) -> None:
+    plan = await asyncio.to_thread(page.wp.skills.plan, folder, remove=remove)
+    left = [f"{path} was edited by hand, and stays as it is." for path in plan.edited]
+    if not plan.changes:
+        page.say(" ".join(left) or ("The skills are up to date." if plan.files else NO_PROCEDURES))
+        return
+
+    async def write(_: Answers) -> None:
+        await asyncio.to_thread(page.wp.skills.write, plan)
+        page.say(f"Changed {counted(len(plan.changes), 'skill file')}", Ink.GOOD, "✓ ")
+
+    document = [prose(note, Ink.WARNING) for note in left]
+    for file in plan.changes:
+        document += [prose(str(file.path), Ink.HEADING), *diff_lines(file.diff), GAP]
+    await page.app.push_screen(Sheet("Export skills", document[:-1], Outcome("write", write)))
 
 
 async def offer_due(page: Deciding[Any, Any]) -> None:

@@ -20,10 +20,10 @@ SHELVES = (
     Shelf(
         "Candidates",
         (Status.CHALLENGED, Status.CANDIDATE),
-        ("promote", "reword", "reject", "snooze", "mark", "undo", "conversation", "diff"),
-        "Nothing waits for review. Candidates appear as sessions are recorded.\n\n"
-        "4 shows the brief, i imports past sessions, D has a chat model read them, and w writes "
-        "a belief of your own.",
+        ("promote", "reword", "reject", "snooze", "mark", "undo", "diff", "conversation"),
+        "Nothing waits for review.\n\n"
+        "Most lessons take a model to find: D has one read your sessions. i imports past "
+        "sessions, w writes a belief of your own, and 4 shows the brief.",
     ),
     Shelf(
         "Promoted",

@@ -45,7 +45,7 @@ class BeliefsView(Deciding[Review, Belief | Rule]):
         "What Waypost learned, best first. Only what you promote reaches an agent. A decision "
         "applies to the marked rows, or else to the row under the cursor."
     )
-    LEGEND = "━━━╸ confidence  ! fails a gate  ↔ clashes with another  ? challenged  ● marked"
+    LEGEND = "! fails a gate  ↔ clashes with another  ? challenged  ● marked"
     FILTER_HINT = "any words, a kind, or is:ready, is:held, is:clash"
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("p", "promote", "promote", "Promote: put it in the brief, or stand by it"),
@@ -59,13 +59,18 @@ class BeliefsView(Deciding[Review, Belief | Rule]):
         bind("d", "diff", "diff", "What promoting would change in the brief"),
         bind("v", "conversation", "conversation", "Show evidence in its conversation, or alone"),
         bind("m", "merge", "merge", "Merge the marked into this one, or this into what it repeats"),
-        bind("E", "trigger", "trigger", "Have it brought up at certain tool calls"),
+        bind("E", "trigger", "trigger", "Set its scope, or the tool calls that bring it up"),
         bind("w", "write", "write", "Write a belief"),
         bind("W", "write_rule", "write a rule", "Write a rule"),
         bind("o", "switch", "on/off", "Turn a rule on or off"),
         bind("B", "by_policy", "by policy", "Promote your own words that pass every gate"),
         bind("D", "distill", "distill", "Have a chat model read sessions and propose beliefs"),
-        bind("X", "export", "export", "Write the promoted beliefs into AGENTS.md or CLAUDE.md"),
+        bind(
+            "X",
+            "export",
+            "export",
+            "Write promoted beliefs into AGENTS.md, or procedures as skills",
+        ),
         bind("l,right", "turn(1)", "next list", "The next list"),
         bind("h,left", "turn(-1)", "previous list", "The previous list"),
     ]
@@ -76,7 +81,7 @@ class BeliefsView(Deciding[Review, Belief | Rule]):
         self._review, self._tabs = Review(), ButtonBar()
         self._peeks = Loader(self, self.complain)
         self._peeked: Belief | Rule | None = None
-        self._in_conversation = False
+        self._is_alone = False
 
     def body(self) -> ComposeResult:
         yield self._tabs
@@ -93,7 +98,7 @@ class BeliefsView(Deciding[Review, Belief | Rule]):
     def card(self, row: Belief | Rule) -> Card:
         if isinstance(row, Rule):
             return super().card(row)
-        grounds = cards.Grounds.read(self.wp, row, in_conversation=self._in_conversation)
+        grounds = cards.Grounds.read(self.wp, row, alone=self._is_alone)
         return Card(cards.belief_title(row), cards.belief_card(row, grounds), row.claim)
 
     def actions(self) -> Sequence[str]:
@@ -191,7 +196,7 @@ class BeliefsView(Deciding[Review, Belief | Rule]):
 
     def action_conversation(self) -> None:
         is_hidden = not self.is_wide and self.focused is self.listing
-        self._in_conversation = is_hidden or not self._in_conversation
+        self._is_alone = not (is_hidden or self._is_alone)
         self.show_detail()
         if is_hidden:
             self.action_open_detail()
@@ -275,9 +280,8 @@ class BeliefsView(Deciding[Review, Belief | Rule]):
             self._peeked = row
             self.peek.show(cards.peek(row, cards.Grounds()) if row else ())
         if isinstance(row, Belief):
-            self._peeks.request(
-                partial(cards.Grounds.read, self.wp, row), partial(self._fill_peek, row), row
-            )
+            read = partial(cards.Grounds.read, self.wp, row)
+            self._peeks.request(read, partial(self._fill_peek, row), row)
 
     def _fill_peek(self, belief: Belief, grounds: cards.Grounds) -> None:
         if belief == self._peeked:

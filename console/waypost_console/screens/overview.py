@@ -84,7 +84,11 @@ class OverviewView(Page[Standing]):
         side = [*health, *side] if is_failing else [*side, *health]
         if not self.is_wide:
             # The other pane is out of sight, and with it all that calls for the operator.
-            review = waiting(data.candidates, most=0, key=key) if data.candidates else ()
+            review = (
+                waiting(data.candidates, most=0, key=key)
+                if data.sessions or data.candidates
+                else ()
+            )
             page = [*(health if is_failing else ()), *review, *page]
         # Each section opens with a gap, which the first does not need.
         self.front.show(data.page.project, page[1:])

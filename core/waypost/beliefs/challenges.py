@@ -1,13 +1,14 @@
 """Reasons to doubt a promoted belief. Each is worked out afresh, so new evidence clears it."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlmodel import Session
 
 from waypost.anchors import first_gone
+from waypost.beliefs.claims import claim_in
 from waypost.beliefs.detectors.faults import is_slip, setup_fault
 from waypost.beliefs.mentions import advised_steps
 from waypost.beliefs.model import Belief, Challenge, Doubt, Kind, Status
@@ -16,6 +17,7 @@ from waypost.beliefs.wording import Relation, gist, related
 from waypost.events import queries
 from waypost.events.commands import Step, parse_command
 from waypost.events.model import Event
+from waypost.events.vocabulary import TYPED, Outcome
 from waypost.refs import RefKind
 from waypost.text import counted
 
@@ -27,6 +29,11 @@ _FINDINGS = re.compile(  # 2 failed; FAIL cart.test.ts; error TS2304; src/a.py:3
     r"|\bFAIL|Assertion|error(?:\[| TS)|\w\.\w{1,4}[:(]\d+|(?i:would reformat)"
 )
 _OCCASION = re.compile(r"When `([^`]+)` fails")
+_NOT_ABOUT_A_COMMAND = (Kind.PITFALL, Kind.DECISION, Kind.PROCEDURE)
+_LONGEST_COMPARED = 14
+"""In words."""
+
+_Cited = Mapping[str, Event]
 
 
 @dataclass(frozen=True)
@@ -40,19 +47,29 @@ class _Lately:
 def challenged_by_events(
     db: Session, family: Sequence[int], beliefs: Sequence[Belief]
 ) -> list[Belief]:
+    beliefs = _with_reversals(beliefs)
     promoted = [belief for belief in beliefs if belief.status is Status.PROMOTED]
     fixes = (belief for belief in promoted if belief.kind is Kind.FIX)
     mendable = {signature for fix in fixes for signature in fix.signatures}
     statements = [belief for belief in beliefs if _is_open_statement(belief)]
-    lately = _read_lately(db, family, (step for b in promoted for step in _watched(b)))
+    reversals = [b for b in beliefs if b.reverses and b.status.is_open and not b.withdrawn]
+    quoting = (b for b in (*promoted, *statements, *reversals) if b.verified)
+    numbers = (RefKind.EVENT.number(ref) for belief in quoting for ref in belief.evidence)
+    cited = {e.ref: e for e in queries.by_number(db, numbers if promoted else ()).values()}
+    advised = {belief.ref: _advised(belief, cited) for belief in promoted}
+    lately = _read_lately(
+        db, family, (s for b in promoted for s in (*advised[b.ref], *_watched(b)))
+    )
 
     def doubts(belief: Belief) -> Iterator[Challenge]:
-        yield from _said_otherwise(belief, statements)
-        for step in advised_steps(belief.claim) if belief.kind is not Kind.PITFALL else ():
+        if not belief.everywhere:  # what is said in one project is no word on the others
+            yield from _reversed(belief, reversals, cited)
+            yield from _said_otherwise(belief, statements, cited)
+        for step in advised[belief.ref]:
             yield from _fails(belief, step, lately[step], mendable - set(belief.signatures))
             for occasion in _occasion(belief):
                 yield from _did_not_help(belief, lately[step], lately[occasion])
-        if belief.kind is Kind.PITFALL and belief.withdrawn:
+        if belief.kind is Kind.PITFALL and belief.withdrawn and not belief.verified:
             yield from (c for step in _watched(belief) for c in _passes(belief, step, lately[step]))
 
     return [_doubted(b, doubts(b)) if b.status is Status.PROMOTED else b for b in beliefs]
@@ -66,15 +83,78 @@ def challenged_by_checkout(beliefs: Sequence[Belief], root: str) -> list[Belief]
     return [_doubted(b, doubts(b)) if b.status.is_held else b for b in beliefs]
 
 
-def _said_otherwise(belief: Belief, statements: Sequence[Belief]) -> Iterator[Challenge]:
-    if belief.everywhere:
-        return  # what is said in one project is no word on the others
+def _with_reversals(beliefs: Sequence[Belief]) -> list[Belief]:
+    """Each `reverses` names a belief that is in force, or none. A global one yields here alone."""
+    leaders = {belief.ref: belief.merged_into or belief.ref for belief in beliefs}
+    held = {belief.ref for belief in beliefs if belief.status.is_held}
+    exceptions = {b.reverses: b.ref for b in beliefs if b.ref in held and not b.everywhere}
+
+    def placed(belief: Belief) -> Belief:
+        if belief.everywhere and belief.ref in held and belief.ref in exceptions:
+            return replace(belief, status=Status.SUPERSEDED, superseded_by=exceptions[belief.ref])
+        old = leaders.get(belief.reverses, "")
+        old = old if old in held and old != belief.ref else ""
+        return belief if old == belief.reverses else replace(belief, reverses=old)
+
+    return [*map(placed, beliefs)]
+
+
+def _reversed(belief: Belief, reversals: Sequence[Belief], cited: _Cited) -> Iterator[Challenge]:
+    """Once the operator has stood by it, the same words in a new wording are no news."""
+    for other in (other for other in reversals if other.reverses == belief.ref):
+        events = [cited[ref] for ref in other.evidence if ref in cited]
+        found = min((e.id for e in events if (c := claim_in(e)) and c.reverses), default=0)
+        if (
+            max(found, *(RefKind.EVENT.number(q.ref) for q in other.quotes))
+            > belief.reviewed_through
+        ):
+            yield _contradicted_by(other)
+
+
+def _said_otherwise(
+    belief: Belief, statements: Sequence[Belief], cited: _Cited
+) -> Iterator[Challenge]:
+    statements = [other for other in statements if _are_comparable(belief, other)]
     gists = [gist(statement.claim) for statement in statements]
     for other in (statements[n] for n in related(gist(belief.claim), gists, Relation.OPPOSED)):
-        latest = max(map(RefKind.EVENT.number, other.evidence), default=0)
-        if other.last_seen and _is_news(belief, latest, other.last_seen):
-            reason = f"the user said otherwise: {other.claim}"
-            yield Challenge(Doubt.CONTRADICTED, reason, other.ref)
+        if other.verified:
+            quoted = (cited[quote.ref] for quote in other.quotes if quote.ref in cited)
+            said = [(event.id, event.at) for event in quoted if event.type in TYPED]
+        else:
+            latest = max(map(RefKind.EVENT.number, other.evidence), default=0)
+            said = [(latest, other.last_seen)] if other.last_seen else []
+        if any(_is_news(belief, *moment) for moment in said):
+            yield _contradicted_by(other)
+
+
+def _are_comparable(one: Belief, other: Belief) -> bool:
+    """By their words. A model's long claim has many clauses, and any two of them may clash."""
+    is_plain = all(
+        belief.kind is not Kind.PROCEDURE and len(belief.claim.split()) <= _LONGEST_COMPARED
+        for belief in (one, other)
+        if belief.verified
+    )
+    return is_plain and other.paths in ((), one.paths)  # for some paths, it is an exception
+
+
+def _contradicted_by(other: Belief) -> Challenge:
+    return Challenge(Doubt.CONTRADICTED, f"the user said otherwise: {other.claim}", other.ref)
+
+
+def _advised(belief: Belief, cited: _Cited) -> Sequence[Step]:
+    """The commands whose failure would speak against it.
+
+    A model may name one to warn of it, in any language, so its evidence must show that it worked.
+    """
+    steps = () if belief.kind in _NOT_ABOUT_A_COMMAND else advised_steps(belief.claim)
+    if not belief.verified:
+        return steps
+    runs = [cited[ref] for ref in belief.evidence if ref in cited and cited[ref].command]
+    passed, failed = (
+        {s.canonical for e in runs if e.outcome is outcome for s in parse_command(e.command).steps}
+        for outcome in (Outcome.OK, Outcome.FAILED)
+    )
+    return [step for step in steps if step.canonical in passed - failed]
 
 
 def _fails(belief: Belief, step: Step, lately: _Lately, mendable: set[str]) -> Iterator[Challenge]:
@@ -126,7 +206,7 @@ def _occasion(belief: Belief) -> Sequence[Step]:
 def _watched(belief: Belief) -> Sequence[Step]:
     if belief.kind is Kind.PITFALL:
         return parse_command(belief.command).steps
-    return [*advised_steps(belief.claim), *_occasion(belief)]
+    return _occasion(belief)
 
 
 def _read_lately(db: Session, family: Sequence[int], steps: Iterable[Step]) -> dict[Step, _Lately]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from difflib import unified_diff
@@ -12,18 +12,21 @@ from waypost.anchors import read_text
 from waypost.beliefs.guidance import FILES, read_guidance
 from waypost.beliefs.model import Belief, Status
 from waypost.beliefs.review import Beliefs
+from waypost.beliefs.scopes import from_root, scope_in_words
 from waypost.errors import RefusedError, cannot_write
 from waypost.events.own_text import defuse
 from waypost.events.workspace import Workspace
 from waypost.files import read_json, short_key, write_json
 from waypost.home import Home, write_atomically
 from waypost.refs import RefKind
+from waypost.text import one_line
 
 _OPENING = "<!-- <waypost-beliefs> `waypost beliefs export` rewrites this block. -->"
 _CLOSING = "<!-- </waypost-beliefs> -->"
 _HEADING = "## Learned in earlier sessions"
 _NOTES = "blocks"
 _MARKER = re.compile(r"(?m)^<!-- </?waypost-beliefs>.*(?:\n|\Z)")
+_PIECE = re.compile(r".*\n(?:[ \t]+\S.*\n)*|.+")
 _IMPORT = re.compile(r"(`[^`]*`)|(?<!\S)(@[^\s`]*\w)")  # a host would read @path as a file to load
 _BOM = "\ufeff"
 _SHARED_FILE = 0o644
@@ -36,6 +39,12 @@ class Export:
     after: str
     refs: Sequence[str]
     """The beliefs in the block."""
+
+    @classmethod
+    def of(cls, path: Path, text: str | None, refs: Sequence[str]) -> "Export":
+        """For a whole file. With no text, it stays as it is."""
+        before = _read(path)
+        return cls(path, before, before if text is None else text, refs)
 
     @property
     def is_current(self) -> bool:
@@ -75,15 +84,15 @@ class Exports:
             head += newline * (1 if head.endswith("\n") else 2)
         elif head != text and not (beliefs or tail):
             head = _without_gap(head)
-        after = bom + head + _block(beliefs).replace("\n", newline) + tail
+        block = _block(beliefs, self._workspace.checkout.repository)
+        after = bom + head + block.replace("\n", newline) + tail
         return Export(path, before, after, [belief.ref for belief in beliefs])
 
     def write(self, export: Export) -> None:
         if export.refs:
-            with suppress(OSError):  # `forget` looks in the usual files without it
-                write_json(_note_of(self._workspace.home, export.path), str(export.path))
+            note_place(self._workspace.home, export.path)
         if not export.is_current:
-            _save(export)
+            save(export)
             self._workspace.changed()
 
     def _usual_file(self) -> Path:
@@ -96,13 +105,13 @@ class Exports:
 
 
 def exported_to(home: Home) -> set[Path]:
-    """The files that this machine has written a block to, whatever they are called."""
+    """The files that this machine has written a block or a skill to, whatever they are called."""
     noted = (read_json(str(note)) for note in (home.data / _NOTES).glob("*.json"))
     return {Path(path) for path in noted if isinstance(path, str)}
 
 
 def items_in(path: Path) -> list[str]:
-    """The lines between the block's heading and its end."""
+    """What is between the block's heading and its end: each line, with those nested under it."""
     return _items(_block_in(path)[1])
 
 
@@ -114,15 +123,19 @@ def strike(path: Path, is_struck: Callable[[str], bool]) -> None:
     """Take items out of a file's block, and change nothing else. The last takes the block along."""
     head, block, tail = _block_in(path)
     struck = set(filter(is_struck, _items(block)))
-    kept = "".join(line for line in block.splitlines(True) if line.strip() not in struck)
+    kept = "".join(piece for piece in _PIECE.findall(block) if _trimmed(piece) not in struck)
     if struck:
         rest = head + kept + tail if _items(kept) else head + tail if tail else _without_gap(head)
-        _save(Export(path, head + block + tail, rest, ()))
+        save(Export(path, head + block + tail, rest, ()))
 
 
 def _items(block: str) -> list[str]:
-    lines = (line.strip() for line in block.splitlines()[1:-1])
-    return [line for line in lines if line and line != _HEADING]
+    pieces = map(_trimmed, _PIECE.findall(block)[1:-1])
+    return [piece for piece in pieces if piece and piece != _HEADING]
+
+
+def _trimmed(piece: str) -> str:
+    return "\n".join(map(str.strip, piece.strip().split("\n")))
 
 
 def _block_in(path: Path) -> tuple[str, str, str]:
@@ -139,11 +152,12 @@ def _without_gap(head: str) -> str:
     return head.removesuffix(newline) if head.endswith(newline * 2) else head
 
 
-def _note_of(home: Home, path: Path) -> str:
-    return str(home.data / _NOTES / f"{short_key(str(path))}.json")
+def note_place(home: Home, path: Path) -> None:
+    with suppress(OSError):  # `forget` looks in the usual files without it
+        write_json(str(home.data / _NOTES / f"{short_key(str(path))}.json"), str(path))
 
 
-def _save(export: Export) -> None:
+def save(export: Export) -> None:
     if _read(export.path) != export.before:
         raise RefusedError(f"{export.path} was changed meanwhile. Export again.")
     try:
@@ -178,12 +192,19 @@ def _around_block(text: str, path: Path) -> tuple[str, str]:
     return text[: markers[0].start()], text[markers[1].end() :]
 
 
-def _block(beliefs: Sequence[Belief]) -> str:
-    items = [item_for(belief.claim) for belief in beliefs]
+def _lines_for(belief: Belief, repository: str) -> Iterator[str]:
+    yield item_for(belief.claim)
+    if globs := [from_root(glob, repository) for glob in belief.paths]:
+        yield f"  - Applies only to {_as_text(scope_in_words(globs))}."
+    yield from (f"  {number}. {_as_text(step)}" for number, step in enumerate(belief.steps, 1))
+
+
+def _block(beliefs: Sequence[Belief], repository: str) -> str:
+    items = [line for belief in beliefs for line in _lines_for(belief, repository)]
     lines = [_OPENING, _HEADING, "", *items, _CLOSING, ""]
     return "\n".join(lines) if beliefs else ""
 
 
 def _as_text(claim: str) -> str:
-    inert = defuse(claim).replace("<!--", "‹!--")
+    inert = defuse(one_line(claim)).replace("<!--", "‹!--")
     return _IMPORT.sub(lambda found: found[1] or f"`{found[2]}`", inert)

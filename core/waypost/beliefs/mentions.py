@@ -8,11 +8,12 @@ from waypost.anchors import Anchor, is_there
 from waypost.events.commands import Purpose, Step, parse_command
 
 _CODE = re.compile(r"`([^`\n]+)`")
-_CLAUSE = re.compile(r'(?:`[^`]*`|"[^"]*"|[^,;:.]|[.:](?!\s))+')
-# What follows one of these in its clause is an occasion or a warning, and not advice.
+_CLAUSE = re.compile(r'(?:`[^`]*`|"[^"]*"|[^,;:.，；。]|[.:](?!\s))+')
+# What follows one of these in its clause is an occasion, a warning or an example, and not advice.
 _NOT_ADVICE = re.compile(
     r"""(?ix) `[^`]*` | ( " | n['’]t\b | \b (?: when | if | not | no | never | avoid | without
-      | instead\ of | rather\ than ) \b )"""
+      | instead\ of | rather\ than | such\ as | e\.g | like | replaces | formerly ) \b
+      | 不要 | 不用 | 不再 | 避免 | 禁止 | 勿 | 而非 | 而不是 | 取代 | 例如 )"""
 )
 _PATH = re.compile(r"(?<![\w/@:~$.-])(?:\./)?((?:[\w.-]+/)*[\w.-]*\w)/?")
 _SCRIPT_WORD = re.compile(r"\w[\w:.-]*")

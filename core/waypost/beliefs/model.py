@@ -136,7 +136,7 @@ class Belief:
     """The globs that it is scoped to. With none, it holds for the whole project."""
     steps: tuple[str, ...] = ()
     reverses: str = ""
-    """The promoted belief that a reading found the user to have spoken against."""
+    """The belief in force that a reading found the user to have spoken against."""
 
     @property
     def failed_gates(self) -> tuple[Gate, ...]:
@@ -146,4 +146,6 @@ class Belief:
     def rivals(self) -> tuple[str, ...]:
         """The beliefs that it contradicts. Forcing its promotion supersedes them."""
         opposed = (ref for gate in self.gates if gate.name == "contradiction" for ref in gate.refs)
-        return tuple(ref for ref in opposed if ref.startswith(RefKind.BELIEF))
+        reversed_ = "" if self.status.is_held else self.reverses
+        refs = dict.fromkeys((reversed_, *opposed))
+        return tuple(ref for ref in refs if ref.startswith(RefKind.BELIEF))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 
 from sqlmodel import Session
@@ -12,8 +13,9 @@ from waypost.beliefs.elsewhere import with_other_projects
 from waypost.beliefs.model import Belief, Kind, Status
 from waypost.beliefs.promotion import Promotion
 from waypost.beliefs.rules import rules_in_force
+from waypost.beliefs.scopes import globs_in
 from waypost.beliefs.standing import standing, with_gates
-from waypost.beliefs.triggers import Trigger
+from waypost.beliefs.triggers import Trigger, stored_scope
 from waypost.beliefs.verdicts import decide, refuse_merged, verdict_on, vouch
 from waypost.beliefs.wording import Relation, gist, related
 from waypost.errors import InputError, NotFoundError, RefusedError
@@ -21,7 +23,7 @@ from waypost.events import queries
 from waypost.events.workspace import Workspace
 from waypost.refs import RefKind
 from waypost.settings.model import Policy
-from waypost.store.operations import Operation
+from waypost.store.operations import OpenOperation, Operation
 from waypost.store.tables.decided import VerdictRow
 from waypost.store.tables.evidence import BeliefRow
 
@@ -85,7 +87,21 @@ class Beliefs:
                 everywhere=everywhere,
                 replaces=replaced,
             ).carry_out([belief.ref for belief in beliefs])
+            if not keep_both:
+                self._supersede_reversed(op, family, beliefs)
         return op.result
+
+    def _supersede_reversed(
+        self, op: OpenOperation, family: Sequence[int], promoted: Sequence[Belief]
+    ) -> None:
+        """Unless both were promoted together. A global belief yields here without a decision."""
+        together = {belief.ref for belief in promoted}
+        for new in (b for b in promoted if b.reverses and not b.status.is_held):
+            (old,) = self._named(op.db, family, new.reverses)
+            if old.status.is_held and not old.everywhere and old.ref not in together:
+                verdict = decide(op, old, Status.SUPERSEDED, self._workspace.clock())
+                verdict.superseded_by = RefKind.BELIEF.number(new.ref)
+                verdict.reviewed_through = verdict_on(op, new).reviewed_through
 
     def due_by_policy(self) -> Sequence[Belief]:
         """What `auto` would promote now: the user's own words, past every gate."""
@@ -157,12 +173,23 @@ class Beliefs:
                     vouch(op, verdict, self._workspace.checkout.root)
         return op.result
 
-    def set_trigger(self, ref: str, trigger: Trigger, reason: str = "") -> Operation:
-        """Once promoted, the belief is also brought up at the tool calls that fire the trigger."""
+    def set_trigger(
+        self, ref: str, trigger: Trigger, reason: str = "", *, only: bool | None = None
+    ) -> Operation:
+        """Once promoted, the belief is also brought up at the tool calls that fire the trigger.
+
+        With `only`, the trigger's paths are its scope, and it leaves the brief. By default that
+        goes for a belief that has a scope already.
+        """
         family, columns = self._workspace.family, trigger.stored(self._workspace.redactor)
+        globs = globs_in(columns["path"])
+        if only and not globs:
+            raise InputError("A scope needs a path. Give one or more globs, such as 'db/**'.")
         with self._workspace.operation("set trigger", reason) as op:
             (belief,) = self._named(op.db, family, ref)
             refuse_merged(belief)
+            if only or (only is None and belief.paths):
+                columns["path"] = stored_scope(globs)
             verdict_on(op, belief).sqlmodel_update(columns)
         return op.result
 
@@ -237,7 +264,16 @@ class Beliefs:
     ) -> Sequence[Belief]:
         rules = {rule.ref: rule.text for rule in rules_in_force(db, family)}
         chosen = with_other_projects(db, family, chosen)
-        return with_gates(chosen, everything, rules, self._workspace.settings.beliefs)
+        gated = with_gates(chosen, everything, rules, self._workspace.settings.beliefs)
+        return [_past_what_it_reverses(belief) for belief in gated]
+
+
+def _past_what_it_reverses(belief: Belief) -> Belief:
+    """To contradict that belief is its purpose, so it is not held back for it."""
+    if not belief.reverses:
+        return belief
+    gates = (replace(g, passed=True) if g.refs == (belief.reverses,) else g for g in belief.gates)
+    return replace(belief, gates=tuple(gates))
 
 
 def _tidied(refs: Refs) -> list[str]:

@@ -5,7 +5,7 @@ from datetime import datetime
 from sqlmodel import func, select
 
 from waypost.beliefs.mentions import anchors_of
-from waypost.beliefs.model import Belief, Status
+from waypost.beliefs.model import Belief, Kind, Status
 from waypost.beliefs.triggers import stored_scope
 from waypost.errors import RefusedError
 from waypost.refs import RefKind
@@ -48,7 +48,9 @@ def decide(op: OpenOperation, belief: Belief, status: Status, now: datetime) -> 
 def vouch(op: OpenOperation, verdict: VerdictRow, root: str) -> None:
     """It is true as things now stand: only what happens from here on can challenge it."""
     verdict.reviewed_through = op.db.exec(select(func.max(EventRow.id))).one() or 0
-    verdict.anchors = [] if verdict.everywhere else anchors_of(verdict.claim, root)
+    # A decision names what was given up as often as what was chosen.
+    is_loose = verdict.everywhere or verdict.kind == Kind.DECISION
+    verdict.anchors = [] if is_loose else anchors_of(verdict.claim, root)
 
 
 def verdict_on(op: OpenOperation, belief: Belief) -> VerdictRow:

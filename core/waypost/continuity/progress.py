@@ -58,8 +58,8 @@ class Progress:
             raise NotFoundError(f"This project has no session {session}. See `waypost sessions`.")
         sources = read_sources(workspace, session_id=named[0].id if named else None)
         items = [item for item in gather(sources) if item.layer in _LAYERS]
-        place = {"branch": checkout.branch, "session": named[0].name if named else ""}
-        own = in_checkout(items, checkout.root, (), **place)
+        name = named[0].name if named else ""
+        own = in_checkout(items, checkout.root, (), branch=checkout.branch, session=name)
         return Handoff(compose(own, budget=_UNLIMITED).items)
 
     def decisions(self, limit: int = 50) -> Sequence[Event]:

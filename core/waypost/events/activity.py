@@ -8,6 +8,7 @@ from datetime import UTC, date, datetime, timedelta
 from sqlmodel import Session, delete, select
 
 from waypost.events.model import Event
+from waypost.events.vocabulary import EventType
 from waypost.store.bulk import chunks, insert_all, table_of
 from waypost.store.tables.facets import ActivityRow
 from waypost.text import estimate_tokens
@@ -35,7 +36,7 @@ class ActiveDay:
 
 def count(db: Session, events: Sequence[Event]) -> None:
     projects: dict[int, dict[int, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
-    for event in events:
+    for event in (event for event in events if event.type is not EventType.READING):
         sums = projects[event.project_id][(event.at - _EPOCH) // _QUARTER]
         used = event.details.get("context_tokens")
         sums["events"] += 1

@@ -14,7 +14,9 @@ from waypost.errors import StoreError
 from waypost.events import attempts
 from waypost.events.batches import Batch, Extractor
 from waypost.events.model import Event
+from waypost.events.queries import EventFilter
 from waypost.events.stream import Events
+from waypost.events.vocabulary import EventType
 from waypost.events.workspace import Workspace
 from waypost.home import PRIVATE_FILE, Home, make_private_folder
 from waypost.store.columns import digest
@@ -153,6 +155,8 @@ class Delivery:
             return state
 
     def _send(self, key: str, events: Sequence[Event]) -> None:
+        # A model's unreviewed notes could reach an agent from there.
+        events = [event for event in events if event.type is not EventType.READING]
         whole = (self._events.whole(event.ref) if event.shortened else event for event in events)
         if kept := tuple(filter(self._store.keep, whole)):
             with attempts.attempt(self._store.name, len(kept), self._workspace.redactor, key):
@@ -172,7 +176,8 @@ class Delivery:
         return kept[1]
 
     def _between(self, mark: int, end: int) -> list[Event]:
-        return [event for event in self._events.arrived_after(mark, limit=BATCH) if event.id <= end]
+        arrived = self._events.arrived_after(mark, EventFilter(tuple(EventType)), limit=BATCH)
+        return [event for event in arrived if event.id <= end]
 
 
 def _finish(saving: Awaitable[object]) -> None:

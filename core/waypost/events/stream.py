@@ -12,6 +12,7 @@ from waypost.events import blobs, paging, queries
 from waypost.events.activity import ActiveDay, active_days
 from waypost.events.model import Event
 from waypost.events.queries import EVENT, EVENTS, EventFilter
+from waypost.events.vocabulary import EventType
 from waypost.events.workspace import Workspace
 from waypost.limits import fitted
 from waypost.refs import RefKind
@@ -20,6 +21,8 @@ from waypost.store.tables.evidence import EventRow, SessionRow
 
 EVERYTHING = EventFilter()
 _PAGE = 1000
+_NO_READING = EVENT.type != EventType.READING.value
+"""Nothing happened in one, so it is listed only when its type is asked for."""
 
 
 class Events:
@@ -107,7 +110,7 @@ class Events:
                 return db.exec(counting.where(*_conditions(db, where, family))).one()
             tally = select(func.sum(DigestRow.events)).where(col(DigestRow.project_id).in_(family))
             outside_sessions = select(func.count()).where(
-                EVENT.session_id.is_(None), (EVENT.project_id + 0).in_(family)
+                EVENT.session_id.is_(None), (EVENT.project_id + 0).in_(family), _NO_READING
             )
             return (db.exec(tally).one() or 0) + db.exec(outside_sessions).one()
 
@@ -127,7 +130,7 @@ class Events:
     def _page(self, where: EventFilter, stretch: paging.Stretch) -> Sequence[Event]:
         family = self._workspace.family
         with self._workspace.store.read() as db:
-            conditions = _conditions(db, replace(where, types=()), family)
+            conditions = _conditions(db, where, family, typed=False)
             return paging.page(db, family, where, conditions, stretch)
 
 
@@ -153,10 +156,12 @@ def session_name(db: Session, name: str, family: Sequence[int]) -> str:
 
 
 def _conditions(
-    db: Session, where: EventFilter, family: Sequence[int]
+    db: Session, where: EventFilter, family: Sequence[int], *, typed: bool = True
 ) -> Sequence[ColumnElement[bool]]:
     named = [row.id for row in sessions_named(db, where.session, family)] if where.session else None
-    found = queries.conditions(where, named)
+    found = queries.conditions(where if typed else replace(where, types=()), named)
+    if not where.types:
+        found.append(_NO_READING)
     if where.host:
         its = aliased(SessionRow)
         hosted = select(its.id).where(its.id == EVENT.session_id, its.host == where.host.lower())

@@ -1,4 +1,4 @@
-"""The part of `forget` that concerns the block that `beliefs export` keeps in AGENTS.md."""
+"""The part of `forget` that concerns what `beliefs export` wrote: blocks and skills."""
 
 import logging
 import os
@@ -8,8 +8,9 @@ from pathlib import Path
 
 from sqlmodel import Session, col, select
 
-from waypost.beliefs import export
+from waypost.beliefs import export, skills
 from waypost.beliefs.guidance import FILES
+from waypost.beliefs.skill_text import seal_of
 from waypost.checkout import Checkout
 from waypost.errors import RefusedError
 from waypost.events.workspace import Workspace
@@ -23,13 +24,17 @@ from waypost.store.columns import digest
 from waypost.store.tables.decided import ChangeRow
 from waypost.store.tables.evidence import CheckoutRow, SessionRow
 
+_WHOLE_SKILL = "skill"
 logger = logging.getLogger(__name__)
 
 
 def instruction_files(db: Session, workspace: Workspace) -> list[Path]:
     """Those of every checkout and worktree, and any other that a block was written to."""
     folders = {*db.exec(select(CheckoutRow.path)), *db.exec(select(SessionRow.folder).distinct())}
-    usual = {Path(folder, name) for folder in {*folders, workspace.checkout.root} for name in FILES}
+    folders.add(workspace.checkout.root)
+    usual = {Path(folder, name) for folder in folders for name in FILES}
+    shelves = (Path(folder, name) for folder in folders for name in skills.FOLDERS)
+    usual |= {file for shelf in shelves if os.path.isdir(shelf) for file in skills.skills_in(shelf)}
     files = (path for path in usual | export.exported_to(workspace.home) if path.is_absolute())
     return sorted({Path(os.path.realpath(path)) for path in files if os.path.isfile(path)})
 
@@ -39,17 +44,23 @@ def lines_to_strike(
 ) -> dict[str, list[str]]:
     """By file, a digest of each. Call it before the erasure."""
     wordings, found = _wordings(db, doomed), {}
+    procedures = skills.refs_by_key(db, doomed.records[RefKind.BELIEF])
     for file in files:
+        if file.name == skills.FILE and (seal := seal_of(skills.text_of(file))):
+            if seal.key in procedures or (seal.is_intact and holds and file_holds(file, holds)):
+                found[str(file)] = [_WHOLE_SKILL]
+            continue
         try:
             items = export.items_in(file)
         except RefusedError:
             continue  # it is named instead
         struck = {item for item in items if holds and holds(item, item.replace("`", ""))}
-        if said := wordings.keys() & items:
+        claims = {item: item.partition("\n")[0] for item in items}
+        if said := {item: wordings[claim] for item, claim in claims.items() if claim in wordings}:
             # Another project may have a belief of its own in the same words.
             project = workspace.known_project(Checkout.around(str(file.parent)))
             family = identity.family(db, project) if project else ()
-            struck |= {item for item in said if not family or not wordings[item].isdisjoint(family)}
+            struck |= {item for item in said if not family or not said[item].isdisjoint(family)}
         if struck:
             found[str(file)] = sorted(map(_mark, struck))
     return found
@@ -60,7 +71,10 @@ def strike(marks_by_file: Mapping[str, Sequence[str]]) -> list[Path]:
     stuck = []
     for file, marks in marks_by_file.items():
         try:
-            export.strike(Path(file), partial(_is_among, marks))
+            if _WHOLE_SKILL in marks:
+                _remove_skill(Path(file))
+            else:
+                export.strike(Path(file), partial(_is_among, marks))
         except RefusedError as error:
             logger.warning("A forgotten belief stays in %s: %s", file, error)
             stuck.append(Path(file))
@@ -69,6 +83,13 @@ def strike(marks_by_file: Mapping[str, Sequence[str]]) -> list[Path]:
 
 def holding(files: Iterable[Path], holds: Needle | None) -> list[Path]:
     return [file for file in files if holds and file_holds(file, holds)]
+
+
+def _remove_skill(file: Path) -> None:
+    if seal := seal_of(skills.text_of(file)):
+        if not seal.is_intact:
+            raise RefusedError("it was edited by hand")
+        skills.put(export.Export.of(file, "", ()))
 
 
 def _wordings(db: Session, doomed: Doomed) -> dict[str, set[int]]:

@@ -13,6 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from waypost.checkout import Checkout
     from waypost.hook.dialect import Json, Report
 
 _LONGEST_MATCHED = 20_000
@@ -33,6 +34,13 @@ def triggered(triggers: Sequence[Json], report: Report, root: str) -> list[Json]
             or any(_is_file(trigger["path"], file, report.folder, root) for file in files)
         )
     ]
+
+
+def touched(scoped: Sequence[Json], report: Report, checkout: Checkout) -> list[Json]:
+    """The beliefs whose scope the call is in, and whose trigger, if they have one, it fires."""
+    from waypost.hook.touching import in_scope
+
+    return triggered(in_scope(scoped, report, checkout), report, checkout.root)
 
 
 def fixes_for(hints: Sequence[Json], report: Report) -> list[Json]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from itertools import islice
 from zlib import crc32
 
 from waypost.checkout import Checkout
@@ -18,7 +19,7 @@ from waypost.settings.read import in_force
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable, Sequence
 
     from waypost.exclusion import Exclusion
     from waypost.hook.dialect import Dialect, Json, Report
@@ -30,11 +31,13 @@ RULES_SECONDS = 3.0
 TWICE_SECONDS = 3.0
 """Within this time an equal payload is the same event, from a hook that is installed twice."""
 MOST_ADVICE = 3
+MOST_SCOPED_BYTES = 5000
+"""Of the beliefs that one call brings up by their paths. The rest come with the next."""
 
 _WORK = (dialect.PROMPT, dialect.AFTER_TOOL, dialect.REPLY)
 _CHECKPOINTED = (dialect.RISK, dialect.COMPACTION, dialect.END)
 _GUARD, _BRIEF_OWED, _WORKING = "guard", "brief owed", "working"
-_EXCLUDED, _NO_CACHE = "excluded", "no cache"
+_EXCLUDED, _NO_CACHE, _COMPACTED = "excluded", "no cache", "compacted"
 _LONGEST_PAUSE = 1800
 _GUARDED = (
     "The user asked for an answer from the re-entry context alone, so tools are off for this "
@@ -62,17 +65,19 @@ class HookCall:
             return self._before_tool()
         self._follow_turn()
         self._capture(report.moment)
-        if report.compressed and self._marks.claim(f"compressed {report.compressed}"):
+        is_compressed = report.compressed and self._marks.claim(f"compressed {report.compressed}")
+        is_compacting = report.moment == dialect.COMPACTION
+        if is_compressed or (is_compacting and not self._dialect.restarts_after_compaction):
             self._marks.claim(_BRIEF_OWED)
+        if is_compressed or is_compacting or report.cause in ("compact", "clear"):
+            self._marks.renew(f"{report.thread} {_COMPACTED}")
         if report.moment == dialect.START:
-            return self._brief()
+            return self._tell(self._brief())
         if report.moment == dialect.PROMPT:
             self._guard()
-            return self._owed_brief()
+            return self._tell(self._owed_brief())
         if report.moment == dialect.AFTER_TOOL:
-            return self._owed_brief() or self._after_tool()
-        if report.moment == dialect.COMPACTION and not self._dialect.restarts_after_compaction:
-            self._marks.claim(_BRIEF_OWED)
+            return self._tell(self._owed_brief(), self._after_tool())
         return {}
 
     def _follow_turn(self) -> None:
@@ -98,12 +103,12 @@ class HookCall:
             return
         self._record(moment, key)
 
-    def _brief(self) -> Json:
+    def _brief(self) -> str:
         self._marks.clear(_BRIEF_OWED)
         self._cache.wait(WAIT_SECONDS, for_brief=self._is_recorded())
         items = self._cache.brief()
         if not items or self._mode == "off":
-            return {}
+            return ""
         from waypost.reentry.compose import Item, compose
         from waypost.reentry.in_checkout import in_checkout
 
@@ -124,12 +129,12 @@ class HookCall:
         )
         once = f"{self._report.cause} {self._report.compressed} {brief.text}"
         if not brief.text or not self._marks.claim(once, for_seconds=TWICE_SECONDS):
-            return {}
-        return self._tell("brief", brief.text, [item.ref for item in brief.items])
+            return ""
+        return self._given("brief", brief.text, brief.refs)
 
-    def _owed_brief(self) -> Json:
+    def _owed_brief(self) -> str:
         """After a compaction that no start follows, it goes with whatever comes next."""
-        return {} if self._report.thread or self._marks.age(_BRIEF_OWED) is None else self._brief()
+        return "" if self._report.thread or self._marks.age(_BRIEF_OWED) is None else self._brief()
 
     def _guard(self) -> None:
         if self._report.by_person:
@@ -153,9 +158,9 @@ class HookCall:
             from waypost.hook.callers import announce
 
             announce(self._data, self._cache.key, self._dialect.host, self._report)
-        return self._advise([], fired) if self._dialect.listens_before_tools else {}
+        return self._tell(self._advise([], fired)) if self._dialect.listens_before_tools else {}
 
-    def _after_tool(self) -> Json:
+    def _after_tool(self) -> str:
         fixes = []
         if self._cache.watch["hints"] and self._report.output:
             from waypost.hook.advice import fixes_for
@@ -172,33 +177,58 @@ class HookCall:
 
         return triggered(self._cache.watch["triggers"], self._report, self._checkout.root)
 
-    def _advise(self, fixes: Sequence[Json], rules: Sequence[Json], looping: bool = False) -> Json:
-        """Each piece of advice once a session; a subagent has a context of its own."""
+    def _touched(self) -> list[Json]:
+        if not (self._cache.watch.get("scoped") and self._report.is_heard):
+            return []
+        from waypost.hook.advice import touched
+
+        return touched(self._cache.watch["scoped"], self._report, self._checkout)
+
+    def _advise(self, fixes: Sequence[Json], rules: Sequence[Json], looping: bool = False) -> str:
         if self._mode == "off":
-            return {}
-        paragraphs: list[str] = []
-        refs: list[str] = []
+            return ""
+        given: list[Json] = []
+        paragraphs = []
         for lead, offered in (("This error has a known fix:", fixes), ("For this call:", rules)):
-            new = []
-            for advice in offered:
-                said = f"{self._report.thread} {advice['ref']}"
-                if len(refs) < MOST_ADVICE and self._holds(advice) and self._marks.claim(said):
-                    new.append(advice)
-                    refs.append(advice["ref"])
+            new = [*islice(filter(self._is_new, offered), MOST_ADVICE - len(given))]
+            given += new
             paragraphs += [f"{lead}\n{_cited(new)}"] if new else []
+        if scoped := _within(MOST_SCOPED_BYTES, filter(self._is_new, self._touched())):
+            paragraphs.append(
+                f"Promoted beliefs about these paths (follow these):\n{_cited(scoped)}"
+            )
         paragraphs += [loops.ADVISORY] if looping else []
+        refs = [advice["ref"] for advice in (*given, *scoped)]
         kind = "hint" if refs else "advisory"
-        return self._tell(kind, wrap(kind, "\n".join(paragraphs)), refs) if paragraphs else {}
+        return self._given(kind, wrap(kind, "\n".join(paragraphs)), refs) if paragraphs else ""
+
+    def _is_new(self, advice: Json) -> bool:
+        """True once, and again after a compaction. A subagent has a context of its own."""
+        thread = self._report.thread
+        said = f"{thread} {advice['ref']} {self._marks.stamp(f'{thread} {_COMPACTED}')}"
+        return self._marks.age(said) is None and self._holds(advice) and self._marks.claim(said)
 
     def _holds(self, advice: Json) -> bool:
+        """Nothing that it names is gone, and the host does not read it in a file by itself."""
         from waypost.anchors import first_gone
 
+        if passages := advice.get("said_in"):
+            from waypost import instructions
+
+            texts = instructions.read_by((self._dialect.host,), self._checkout.root)
+            if any(instructions.holds(texts, *passage) for passage in passages):
+                return False
         return not first_gone(self._checkout.root, advice.get("anchors", ()))
 
-    def _tell(self, kind: str, text: str, refs: list[str]) -> Json:
+    def _given(self, kind: str, text: str, refs: list[str]) -> str:
+        """The text if it is to be sent. It is recorded either way."""
         sent = self._mode == "on"
         self._record_injection(kind, text, refs, sent=sent)
-        return self._dialect.tell(self._report, text) if sent else {}
+        return text if sent else ""
+
+    def _tell(self, *texts: str) -> Json:
+        text = "\n".join(filter(None, texts))
+        return self._dialect.tell(self._report, text) if text else {}
 
     def _deny(self, reason: str, refs: list[str]) -> Json:
         text = wrap(DENIAL, reason)
@@ -278,6 +308,16 @@ def _checkout(folder: str, started_in: str) -> Checkout:
     if not checkout.git_dir and started_in and folder.startswith(started_in + os.sep):
         return Checkout.around(started_in)
     return checkout
+
+
+def _within(room: int, offered: Iterable[Json]) -> list[Json]:
+    """Takes no more once the room is used, since to take one marks it as given."""
+    taken = []
+    for advice in offered:
+        taken.append(advice)
+        if (room := room - len(_cited([advice]).encode())) <= 0:
+            break
+    return taken
 
 
 def _cited(advice: Sequence[Json]) -> str:

@@ -50,6 +50,8 @@ class Report:
         """A prompt came while the agent was at work."""
         self.compressed = ""
         """Names the host's latest compaction, where no event announces one."""
+        self.is_heard = True
+        """The host passes the hook's answer on to the agent."""
         self.by_person = False
         """It is a prompt that a person typed, and `text` is what they typed of it."""
 

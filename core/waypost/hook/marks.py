@@ -51,6 +51,13 @@ class Marks:
         """Seconds since a lasting fact was claimed; None if it was not."""
         return _age(self._path(fact))
 
+    def stamp(self, fact: str) -> int:
+        """Differs each time that a lasting fact is renewed."""
+        try:
+            return os.stat(self._path(fact)).st_mtime_ns
+        except OSError:
+            return 0
+
     def clear(self, fact: str) -> None:
         remove(self._path(fact))
 

@@ -11,6 +11,7 @@ from sqlmodel import Session, col, func, select
 from waypost.beliefs.guidance import version_of
 from waypost.beliefs.model import Belief, Status
 from waypost.beliefs.rules import Mode, Rule, rules_in_force
+from waypost.beliefs.scopes import matchers
 from waypost.checkout import Checkout
 from waypost.events import pauses
 from waypost.events.jsonl import Json
@@ -19,6 +20,7 @@ from waypost.files import names_in, read_json, remove, short_key, write_json
 from waypost.home import PRIVATE_FILE, make_private_folder
 from waypost.hook.cache import BRIEF, EVERYWHERE, FORMAT, WATCH, cache_file, cache_folder
 from waypost.reentry.layers import offered
+from waypost.reentry.layers.instructions import belief_in_words
 from waypost.reentry.pins import heeding
 from waypost.reentry.sources import read_sources
 from waypost.refs import RefKind
@@ -128,7 +130,7 @@ class Caches:
             silenced = {item.ref for item in unpinned if item.withheld}
             items = heeding(sources.pins, unpinned)
         with self._workspace.store.read() as db:
-            watch = _watch(db, family, beliefs, silenced)
+            watch = _watch(db, family, path, beliefs, silenced)
             derived = min(derived, _derived_up_to(db))
             end = db.exec(select(func.max(EventRow.id))).one() or 0
         last = read_json(watch_file) or {}
@@ -217,15 +219,16 @@ def _last_change_across_projects(db: Session) -> tuple[object, ...]:
 
 
 def _watch(
-    db: Session, family: Sequence[int], beliefs: Sequence[Belief], silenced: set[str]
+    db: Session, family: Sequence[int], path: str, beliefs: Sequence[Belief], silenced: set[str]
 ) -> Json:
     promoted = [b for b in beliefs if b.status is Status.PROMOTED and b.ref not in silenced]
-    triggered = [belief for belief in promoted if belief.trigger]
+    triggered = [belief for belief in promoted if belief.trigger and not belief.paths]
     rules = [rule for rule in rules_in_force(db, family) if rule.ref not in silenced]
     return {
         "injection": db.get_one(ProjectRow, family[0]).injection if family else "",
         "paused": [pause.session for pause in pauses.of_family(db, family) if pause.until is None],
         "triggers": [*(_rule_trigger(r) for r in rules if r.trigger), *map(_trigger, triggered)],
+        "scoped": [_scoped(belief, path) for belief in promoted if belief.paths],
         "hints": [_hint(belief) for belief in promoted if belief.signatures],
     }
 
@@ -236,8 +239,13 @@ def _rule_trigger(rule: Rule) -> Json:
 
 
 def _trigger(belief: Belief) -> Json:
-    advice = {"ref": belief.ref, "text": belief.claim, **vars(belief.trigger)}
+    advice = {"ref": belief.ref, "text": belief_in_words(belief), **vars(belief.trigger)}
     return advice | {"blocks": False, "session": "", "anchors": belief.anchors}
+
+
+def _scoped(belief: Belief, repository: str) -> Json:
+    passages = [(passage.file, passage.text) for passage in belief.said_in]
+    return _trigger(belief) | {"globs": matchers(belief.paths, repository), "said_in": passages}
 
 
 def _hint(belief: Belief) -> Json:
@@ -247,7 +255,7 @@ def _hint(belief: Belief) -> Json:
     }
     return {
         "ref": belief.ref,
-        "text": belief.claim,
+        "text": belief_in_words(belief),
         "signatures": belief.signatures,
         "cues": sorted(cues),
         "anchors": belief.anchors,

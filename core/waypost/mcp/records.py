@@ -7,7 +7,7 @@ from waypost.api import Waypost
 from waypost.beliefs.model import Belief
 from waypost.errors import NotFoundError
 from waypost.events.model import Event
-from waypost.events.vocabulary import Outcome
+from waypost.events.vocabulary import EventType, Outcome
 from waypost.mcp import context_tools, page_tools
 from waypost.reentry.layers.instructions import rule_in_words
 from waypost.refs import RefKind
@@ -24,7 +24,9 @@ def event_line(event: Event) -> str:
 
 
 def belief_line(belief: Belief) -> str:
-    return f"[{belief.ref}] {belief.status} {belief.kind}: {one_line(belief.claim, LONGEST_LINE)}"
+    scope = f" ({', '.join(belief.paths)})" if belief.paths else ""
+    claim = one_line(belief.claim, LONGEST_LINE)
+    return f"[{belief.ref}] {belief.status} {belief.kind}{scope}: {claim}"
 
 
 def goal_line(goal: Goal) -> str:
@@ -67,12 +69,16 @@ def _belief(wp: Waypost, ref: str) -> str:
     evidence = [
         event
         for event in wp.events.many(belief.evidence)
-        if RefKind.PROJECT.ref(event.project_id) in ours
+        if RefKind.PROJECT.ref(event.project_id) in ours and event.type is not EventType.PROPOSAL
     ]
+    shown = {event.ref for event in evidence}
     return _fields(
         f"[{ref}] {belief.status} {belief.kind}: {belief.claim}",
         merged_into=belief.merged_into,
-        confidence=f"{belief.confidence:.2f}",
+        why=belief.why,
+        paths=", ".join(belief.paths),
+        steps="".join(f"\n{number}. {step}" for number, step in enumerate(belief.steps, 1)),
+        quotes="".join(f"\n[{q.ref}] {q.text}" for q in belief.quotes if q.ref in shown),
         evidence="".join(f"\n{event_line(event)}" for event in evidence),
     )
 
@@ -103,7 +109,10 @@ def _session(wp: Waypost, ref: str) -> str:
         f"[{ref}] {session.host} session, {_time(session.started_at)} to {_time(session.last_at)}",
         branch=session.branch,
         events=session.events,
+        title=session.title,
         summary=session.summary,
+        evidence=", ".join(session.evidence),
+        decisions="".join(f"\n[{', '.join(each.evidence)}] {each}" for each in session.decisions),
     )
 
 

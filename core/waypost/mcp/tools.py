@@ -16,6 +16,7 @@ from waypost.events.vocabulary import TYPED, EventType
 from waypost.mcp import context_tools, distill_tools, page_tools, recall_tools, records, work_tools
 from waypost.mcp.quoting import PAGE_LINES, inert, page_of_lines, page_of_text, quoted
 from waypost.mcp.tool import ANY_CASE, Call, Page, Ref, Tool
+from waypost.reentry.preview import Reader
 from waypost.refs import parse_ref
 from waypost.text import one_line
 
@@ -31,12 +32,11 @@ def brief(call: Call) -> str:
     """The user's rules, approved lessons and where work stopped. Call it before starting work if
     you were not given Waypost's brief.
     """
-    composed = call.wp.brief(session=call.author.session)
+    composed = call.wp.reentry.brief(session=call.author.session, reader=Reader(is_hooked=False))
     # Its own wrapper would end the result's.
     if not (text := "\n".join(composed.text.split("\n")[1:-1])):
         return "There is nothing to tell about this project yet."
-    refs = [item.ref for item in composed.items]
-    call.wp.capture.gave_brief(wrap("result", text), refs, call.author)
+    call.wp.capture.gave_brief(wrap("result", text), composed.refs, call.author)
     return text
 
 

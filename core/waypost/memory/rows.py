@@ -2,6 +2,7 @@
 
 from sqlmodel import Session
 
+from waypost.beliefs.readings import Reading
 from waypost.errors import NotFoundError
 from waypost.memory.model import (
     Entity,
@@ -18,6 +19,7 @@ from waypost.store.tables.derived import DigestRow
 from waypost.store.tables.recall import MemoryRow
 from waypost.text import one_line
 from waypost.work.projector import digest_of
+from waypost.work.sessions import decisions_in
 from waypost.work.situation import changes, checks_passed
 
 EPISODE_IMPORTANCE = 0.3
@@ -54,10 +56,10 @@ def memory_of(row: MemoryRow) -> Memory:
     )
 
 
-def episode_of(row: DigestRow) -> Memory | None:
-    """None for a session that only talked: its messages say all there is."""
-    digest = digest_of(row)
-    if not (digest.changed_things or digest.checks):
+def episode_of(row: DigestRow, reading: Reading | None = None) -> Memory | None:
+    """None for a session that only talked, and that no model read: its messages say all."""
+    digest, told = digest_of(row), _lines_of(reading) if reading else []
+    if not (digest.changed_things or digest.checks or told):
         return None
     failing = next((check for check in reversed(digest.checks) if not check.passed), None)
     notes = {
@@ -72,7 +74,7 @@ def episode_of(row: DigestRow) -> Memory | None:
         lines.append(f"Left failing: `{failing.command}` {failing.error}".strip())
     return Memory(
         ref=RefKind.SESSION.ref(row.session_id),
-        text="\n".join(lines),
+        text="\n".join((*told, *lines)),
         type=MemoryType.EPISODIC,
         status=MemoryStatus.ACTIVE,
         tags=(),
@@ -86,3 +88,9 @@ def episode_of(row: DigestRow) -> Memory | None:
         branch=digest.branch,
         evidence=tuple(dict.fromkeys(each.ref for each in (*notes.values(), failing) if each)),
     )
+
+
+def _lines_of(reading: Reading) -> list[str]:
+    about = ": ".join(filter(None, (reading.title, reading.summary)))
+    summary = [f"{about} [{reading.quotes[-1].ref}]"] if about else []
+    return [*summary, *(f"Decided: {each} [{each.evidence[0]}]" for each in decisions_in(reading))]

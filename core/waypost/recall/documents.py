@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from sqlmodel import Session, col, select
 
+from waypost.beliefs.readings import by_session
 from waypost.beliefs.standing import standing
 from waypost.events import queries
 from waypost.events.vocabulary import RETRACTED, EventType, Retraction
@@ -75,7 +76,8 @@ class Documents:
 
     def _episodes(self, numbers: Sequence[int]) -> Found:
         for row in self._db.exec(select(DigestRow).where(col(DigestRow.session_id).in_(numbers))):
-            if episode := episode_of(row):
+            ref = RefKind.SESSION.ref(row.session_id)
+            if episode := episode_of(row, by_session(self._db, self._family, ref).get(ref)):
                 text, at = episode.text, episode.created_at
                 yield row.session_id, Hit(episode.ref, HitKind.MEMORY, episode.type, text, at)
 

@@ -1,8 +1,11 @@
 """Brings the rest of the index up to date before a search: memories, episodes and beliefs."""
 
+from collections.abc import Iterable, Mapping, Sequence
+
 from sqlmodel import Session, col, func, select
 
 from waypost.beliefs.model import Belief, Status
+from waypost.beliefs.readings import Reading, by_session
 from waypost.beliefs.standing import standing
 from waypost.events.workspace import Workspace
 from waypost.memory import index as memories
@@ -34,6 +37,8 @@ def refresh(workspace: Workspace, *, beliefs_anyway: bool = False) -> None:
             _episodes(db)
         if beliefs_behind:
             _beliefs(db, workspace, family)
+        if episodes_behind or beliefs_behind:
+            _read_episodes(db, family)
 
 
 def is_hidden(belief: Belief) -> bool:
@@ -44,15 +49,25 @@ def _episodes(db: Session) -> None:
     done, projected = int(items.mark(db, _EPISODES) or 0), _projected(db)
     newer = select(EventRow.session_id).where(EventRow.id > done, EventRow.id <= projected)
     grown = db.exec(newer.distinct() if done else select(DigestRow.session_id))
-    for some in chunks(filter(None, grown)):
+    _index_episodes(db, filter(None, grown), {})
+    items.set_mark(db, _EPISODES, str(projected))
+
+
+def _read_episodes(db: Session, family: Sequence[int]) -> None:
+    """Any event or operation may change what is left of a reading: a rewind, a rejection."""
+    readings = by_session(db, family)
+    _index_episodes(db, map(RefKind.SESSION.number, readings), readings)
+
+
+def _index_episodes(db: Session, sessions: Iterable[int], readings: Mapping[str, Reading]) -> None:
+    for some in chunks(sessions):
         rows = db.exec(select(DigestRow).where(col(DigestRow.session_id).in_(some)))
         entries = [
             memories.entry_of(episode, Shelf.EPISODE, row.session_id, row.project_id)
             for row in rows
-            if (episode := episode_of(row))
+            if (episode := episode_of(row, readings.get(RefKind.SESSION.ref(row.session_id))))
         ]
         items.replace(db, map(Shelf.EPISODE.key, some), entries)
-    items.set_mark(db, _EPISODES, str(projected))
 
 
 def _beliefs(db: Session, workspace: Workspace, family: tuple[int, ...]) -> None:

@@ -58,6 +58,10 @@ class Item(NamedTuple):
     """The files that it speaks of, each with some of the lines added and removed there."""
     vouches: bool = False
     """It holds only while those lines are as they were left."""
+    scope: str = ""
+    """The paths at whose first touch a hook gives it, in words."""
+    drawn_from: Sequence[str] = ()
+    """The events that hold a model's reading of it, by which `forget` finds a brief."""
 
 
 class Layer(NamedTuple):
@@ -79,6 +83,11 @@ class Brief(NamedTuple):
     @property
     def items(self) -> list[Item]:
         return [item for layer in self.layers for item in layer.items]
+
+    @property
+    def refs(self) -> list[str]:
+        """All that it rests on."""
+        return [ref for item in self.items for ref in (item.ref, *item.drawn_from)]
 
 
 def compose(

@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 from waypost import instructions
 from waypost.anchors import first_gone, read_text
 from waypost.reentry.compose import Item
+from waypost.text import counted
 from waypost.work.survival import PARTLY, REVERTED, SUPERSEDED, find, status_of
 
 ANY_OTHER = "any other"
@@ -19,11 +20,18 @@ def strand_of(*, branch: str = "", session: str = "") -> str:
 
 
 def in_checkout(
-    items: Sequence[Item], root: str, hosts: Collection[str], *, branch: str, session: str
+    items: Sequence[Item],
+    root: str,
+    hosts: Collection[str],
+    *,
+    branch: str,
+    session: str,
+    is_hooked: bool = True,
 ) -> list[Item]:
     """Keep one strand of the work, and say what has become of its changes.
 
-    Withhold what names a file that is gone, and what any of `hosts` reads by itself.
+    Withhold what names a file that is gone, and what any of `hosts` reads by itself. For an
+    agent that `is_hooked`, withhold too what the hook will give at a tool call.
     """
     known = {item.strand for item in items}
     wanted = (strand_of(branch=branch, session=session), strand_of(branch=branch))
@@ -40,10 +48,27 @@ def in_checkout(
         return next((f"{name} says it already" for name in saying), "")
 
     reasons = ("" if item.withheld else reason_to_withhold(item) for item in items)
-    return [
+    items = [
         item._replace(withheld=True, reason=reason) if reason else item
         for item, reason in zip(items, reasons, strict=True)
     ]
+    return _less_the_scoped(items) if is_hooked else items
+
+
+def _less_the_scoped(items: Sequence[Item]) -> list[Item]:
+    """The brief still tells of them, for a reader that no hook follows."""
+    scoped = sum(bool(item.scope) and not item.withheld for item in items)
+    notice = (
+        f" {counted(scoped, 'belief')} for certain paths: `waypost beliefs list --status promoted`."
+    )
+
+    def placed(item: Item) -> Item:
+        if item.scope and not item.withheld:
+            return item._replace(withheld=True, reason=f"given when an agent touches {item.scope}")
+        is_told = scoped and item.layer == "readiness"
+        return item._replace(text=item.text + notice) if is_told else item
+
+    return [*map(placed, items)]
 
 
 def _as_it_stands(item: Item, root: str) -> Item:

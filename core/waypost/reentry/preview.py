@@ -41,6 +41,8 @@ class Reader:
     hosts: Sequence[str] = instructions.ANY
     most_tokens: int | None = None
     most_characters: int | None = None
+    is_hooked: bool = True
+    """A hook gives it each scoped belief when it touches the paths, so the brief need not."""
 
 
 ANY_HOST = Reader()
@@ -128,6 +130,7 @@ class Reentry:
                 reader.hosts,
                 branch=checkout.branch,
                 session=session,
+                is_hooked=reader.is_hooked,
             ),
             budget=min(budget, reader.most_tokens or budget),
             branch=checkout.branch,

@@ -16,6 +16,7 @@ from waypost.experience.advisories import SESSIONS_READ
 from waypost.experience.record import Experience, recent_experience
 from waypost.memory.model import MemoryStatus
 from waypost.memory.relevance import weighty_memories
+from waypost.reentry.accounts import Account, accounts_of
 from waypost.reentry.pins import Pins, PinStatus, in_force, pins_of
 from waypost.refs import RefKind, parse_ref
 from waypost.store.bulk import chunks
@@ -45,6 +46,8 @@ class Sources:
     last_capture: datetime | None
     pins: Pins = field(default_factory=dict)
     pinned_decisions: Sequence[Note] = ()
+    accounts: Mapping[tuple[str, str], Account] = field(default_factory=dict)
+    """By host and session."""
 
 
 def read_sources(
@@ -80,6 +83,7 @@ def read_sources(
             last_capture=last_capture,
             pins=pins,
             pinned_decisions=_pinned_decisions(db, pins),
+            accounts=accounts_of(db, family, work.sessions),
         )
 
 

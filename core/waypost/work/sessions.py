@@ -1,18 +1,32 @@
-"""`wp.sessions`: the project's sessions, each with its rolling summary."""
+"""`wp.sessions`: the project's sessions, each with its rolling summary or a model's."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from waypost.beliefs.readings import Reading, by_session
 from waypost.errors import NotFoundError
 from waypost.events.journal import UNKNOWN, Author
 from waypost.events.stream import session_name, sessions_named
 from waypost.events.workspace import Workspace
 from waypost.refs import RefKind
+from waypost.store import identity
 from waypost.store.tables.derived import DigestRow
-from waypost.work.digest import Phase
+from waypost.work.digest import Digest, Phase
 from waypost.work.projector import digest_of, recent_digests
 from waypost.work.situation import outline
+
+_WENT_ON = " (The session went on after this.)"
+
+
+@dataclass(frozen=True)
+class SessionDecision:
+    text: str
+    reason: str
+    evidence: Sequence[str]
+
+    def __str__(self) -> str:
+        return f"{self.text} (Why: {self.reason})" if self.reason else self.text
 
 
 @dataclass(frozen=True)
@@ -27,8 +41,13 @@ class SessionSummary:
     events: int
     phase: Phase | None
     title: str
-    """The first thing that was asked."""
+    """A model's, or else the first thing that was asked."""
     summary: str
+    reading: str = ""
+    """The event that holds a model's latest reading of it, which nobody has reviewed."""
+    evidence: Sequence[str] = ()
+    """The events that bear out a model's summary."""
+    decisions: Sequence[SessionDecision] = ()
 
 
 class Sessions:
@@ -39,7 +58,10 @@ class Sessions:
         """The latest first."""
         family = self._workspace.family
         with self._workspace.store.read() as db:
-            return [_summary(row) for row in recent_digests(db, family, limit)]
+            rows = recent_digests(db, family, limit)
+            only = RefKind.SESSION.ref(rows[0].session_id) if len(rows) == 1 else ""
+            readings = by_session(db, family, only)
+            return [_summary(row, readings) for row in rows]
 
     def author(self, name: str) -> Author:
         """The session with this ref or name, to act for it. With no name, none."""
@@ -55,15 +77,33 @@ class Sessions:
     def get(self, ref: str) -> SessionSummary:
         with self._workspace.store.read() as db:
             row = db.get(DigestRow, RefKind.SESSION.number(ref))
-        if row is None:
-            raise NotFoundError(f"There is no session {ref}. `waypost sessions` lists them.")
-        return _summary(row)
+            if row is None:
+                raise NotFoundError(f"There is no session {ref}. `waypost sessions` lists them.")
+            family = identity.family(db, row.project_id)
+            return _summary(row, by_session(db, family, RefKind.SESSION.ref(row.session_id)))
 
 
-def _summary(row: DigestRow) -> SessionSummary:
-    digest = digest_of(row)
+def covers_the_end(reading: Reading, digest: Digest) -> bool:
+    """Nothing happened after it, and the model saw the last that was said."""
+    number = RefKind.EVENT.number
+    said = max((number(note.ref) for note in (digest.last_ask, digest.reply) if note), default=0)
+    is_latest = not digest.last_ref or number(reading.ref) > number(digest.last_ref)
+    return is_latest and max(map(number, reading.shown), default=0) >= said
+
+
+def decisions_in(reading: Reading) -> tuple[SessionDecision, ...]:
+    return tuple(
+        SessionDecision(each.text, each.reason, tuple(dict.fromkeys(q.ref for q in each.quotes)))
+        for each in reading.decisions
+    )
+
+
+def _summary(row: DigestRow, readings: Mapping[str, Reading]) -> SessionSummary:
+    digest, ref = digest_of(row), RefKind.SESSION.ref(row.session_id)
+    reading = readings.get(ref, Reading(ref))
+    told = reading.summary and reading.summary + _WENT_ON * (not covers_the_end(reading, digest))
     return SessionSummary(
-        ref=RefKind.SESSION.ref(row.session_id),
+        ref=ref,
         name=digest.session,
         host=digest.host,
         branch=digest.branch,
@@ -71,6 +111,9 @@ def _summary(row: DigestRow) -> SessionSummary:
         last_at=row.last_at,
         events=row.events,
         phase=digest.phase,
-        title=digest.first_ask.text if digest.first_ask else "",
-        summary=outline(digest).text if digest.has_work else "",
+        title=reading.title or (digest.first_ask.text if digest.first_ask else ""),
+        summary=told or (outline(digest).text if digest.has_work else ""),
+        reading=reading.ref,
+        evidence=tuple(dict.fromkeys(quote.ref for quote in reading.quotes)),
+        decisions=decisions_in(reading),
     )

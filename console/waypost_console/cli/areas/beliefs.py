@@ -1,27 +1,32 @@
 """Reviewing what Waypost has learned."""
 
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from waypost import Kind, Operation, Status, Trigger
+from waypost import InputError, Kind, Operation, RefusedError, SkillExport, Status, Trigger
 from waypost.text import counted
 from waypost_console.cli import queue, shapes, streams
 from waypost_console.cli.areas.rules import CommandOption, PathOption, ToolOption
 from waypost_console.cli.command import Area, Call, DryRun, Limit, Reason
 from waypost_console.cli.layout import (
+    Cell,
     Row,
     View,
     cited,
     diff,
     done,
+    hint,
     joined,
     warning,
 )
-from waypost_console.display import local
+from waypost_console.display import NO_PROCEDURES, local, occasion
 
 area = Area("Beliefs", prefix="beliefs", about="Review what Waypost has learned.")
 
@@ -131,15 +136,20 @@ def trigger(
     tool: ToolOption = "",
     path: PathOption = "",
     command: CommandOption = "",
+    only: Annotated[
+        bool | None,
+        typer.Option("--only/--also", help="Give it only at --path, or in every brief as well."),
+    ] = None,
     reason: Reason = "",
 ) -> None:
-    """Also bring a promoted belief up at certain tool calls.
+    """Bring a promoted belief up at certain tool calls.
 
-    With no option, its trigger is removed.
+    For a belief that has a scope, --path sets another: globs, parted by commas. With no option,
+    its trigger and its scope are removed.
     """
     when = Trigger(tool=tool, path=path, command=command)
-    operation = call.wp.beliefs.set_trigger(ref, when, reason)
-    call.decided(operation, f"It is brought up when {when}" if when else "It has no trigger now")
+    operation = call.wp.beliefs.set_trigger(ref, when, reason, only=only)
+    call.decided(operation, f"It is given {occasion(call.wp.beliefs.get(ref))}")
 
 
 @area.command("merge")
@@ -197,6 +207,33 @@ def add(
         streams.tell([warning(f"It {figures}. Retire or reject the one that should go.")])
 
 
+@area.command("propose")
+def propose(call: Call) -> None:
+    """Propose beliefs from stdin, one JSON object a line, the best first.
+
+    Each has `claim`, `kind` and `quotes`, and may have `why`, `paths` and `steps`. Every quote
+    must occur in this project's sessions. A bad line is refused, and the rest go on.
+    """
+    if sys.stdin.isatty():
+        streams.tell([hint("Reading claims, one JSON object a line, until the end of input.")])
+    outcome = call.wp.propose_lines(sys.stdin.buffer)
+    refused = [
+        asdict(each) | {"reason": f"Line {each.line}: {each.reason}"} for each in outcome.refused
+    ]
+    listed = f"Proposed {counted(len(outcome.beliefs), 'belief')} for review"
+    view: View = [
+        done(listed) if outcome.beliefs else "Nothing was proposed.",
+        *cited((belief.ref, belief.claim) for belief in outcome.beliefs),
+        *(warning(each["reason"]) for each in refused),
+    ]
+    call.answer({"proposed": [belief.ref for belief in outcome.beliefs], "refused": refused}, view)
+    if outcome.is_unreadable:
+        raise InputError(
+            f"No line could be used. {refused[0]['reason'].rstrip('.')}. "
+            "`waypost beliefs propose --help` describes a claim."
+        )
+
+
 @area.command("auto")
 def auto(call: Call, dry_run: DryRun = False) -> None:
     """Promote your own words that pass every gate.
@@ -218,15 +255,26 @@ def auto(call: Call, dry_run: DryRun = False) -> None:
 def export(
     call: Call,
     file: Annotated[
-        Path | None, typer.Argument(metavar="FILE", help="By default AGENTS.md or CLAUDE.md.")
+        Path | None,
+        typer.Argument(
+            metavar="FILE",
+            help="By default AGENTS.md or CLAUDE.md. With --skills, a folder.",
+        ),
     ] = None,
-    remove: Annotated[bool, typer.Option("--remove", help="Take the block out.")] = False,
+    skills: Annotated[
+        bool, typer.Option("--skills", help="Write each procedure as NAME/SKILL.md instead.")
+    ] = False,
+    remove: Annotated[bool, typer.Option("--remove", help="Take out what was written.")] = False,
     dry_run: DryRun = False,
 ) -> None:
-    """Write the promoted beliefs into a marked block of a file.
+    """Write the promoted beliefs into a marked block of a file, or the procedures as skills.
 
-    The rest of the file is left as it is. Run it again to bring the block up to date.
+    The rest of the file is left as it is, and so is a skill that you have edited. Run it again to
+    bring them up to date.
     """
+    if skills:
+        _export_skills(call, call.wp.skills.plan(file, remove=remove), dry_run=dry_run)
+        return
     plan = call.wp.exports.plan(file, remove=remove)
     if not dry_run:
         call.wp.exports.write(plan)
@@ -240,7 +288,36 @@ def export(
     call.answer(shape, view)
 
 
+def _export_skills(call: Call, plan: SkillExport, *, dry_run: bool) -> None:
+    if not dry_run:
+        call.wp.skills.write(plan)
+    view: list[Row | Cell] = []
+    for file in plan.changes:
+        if dry_run:
+            view += [str(file.path), *diff(file.diff)]
+        else:
+            view.append(done(f"{'Wrote' if file.after else 'Removed'} {file.path}"))
+    view += [warning(f"Left {path} as it is: it was edited by hand") for path in plan.edited]
+    if not plan.changes:
+        view.append("Nothing to change." if plan.files or plan.edited else NO_PROCEDURES)
+    elif dry_run:
+        view.append("Nothing was written.")
+    shape = {
+        "folders": plan.folders,
+        "skills": [{"ref": file.refs[0], "path": file.path} for file in plan.files if file.after],
+        "written": [file.path for file in plan.changes if file.after],
+        "removed": [file.path for file in plan.changes if not file.after],
+        "edited": plan.edited,
+        "dry_run": dry_run,
+    }
+    call.answer(shape, view)
+
+
 def _exports(call: Call) -> Iterator[Row]:
+    if call.wp.skills.folders():
+        with suppress(RefusedError):  # the export itself says why
+            if call.wp.skills.plan().changes:
+                yield warning("The skills are as they were: waypost beliefs export --skills")
     for path in call.wp.exports.files():
         yield warning(f"{path.name} holds the beliefs as they were: waypost beliefs export")
 

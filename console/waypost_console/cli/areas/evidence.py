@@ -71,7 +71,7 @@ def sessions(call: Call, limit: Limit = 0) -> None:
         (plain(s.ref, REF), ago(s.last_at), s.host, f"{s.events:6,}", line(s.title or s.summary))
         for s in found
     )
-    titles = ("ref", "last", "host", "events", "began with")
+    titles = ("ref", "last", "host", "events", "about")
     view = listing(titles, cells, empty="No sessions yet. Run `waypost import`.")
     call.answer([asdict(session) for session in found], view)
 

@@ -25,6 +25,7 @@ class OpenCode(Dialect):
     def read_result(self, report: Report, payload: Json) -> None:
         response = payload.get("tool_response")
         metadata = as_object(as_object(response).get("metadata"))
+        report.is_heard = response is not None  # a tool that threw has no result to add to
         report.created = False in (metadata.get("exists"), metadata.get("existed"))
         report.ended(ending(report.tool, as_text(response), first_text(payload, "error"), metadata))
 

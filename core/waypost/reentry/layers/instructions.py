@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from waypost.beliefs.model import Belief, Status
 from waypost.beliefs.rules import Mode, Rule
+from waypost.beliefs.scopes import scope_in_words
 from waypost.beliefs.wording import Relation, gist, related
 from waypost.reentry.compose import Item
 from waypost.reentry.layers.ranks import Rank
@@ -31,19 +32,28 @@ def rules(sources: Sources) -> Iterator[Item]:
 
 def promoted_beliefs(sources: Sources) -> Iterator[Item]:
     held = [belief for belief in sources.beliefs if belief.status.is_held]
-    for place, belief in enumerate(sorted(held, key=lambda b: b.status is Status.CHALLENGED)):
+    held.sort(key=lambda belief: (belief.status is Status.CHALLENGED, bool(belief.paths)))
+    for place, belief in enumerate(held):
         objection = _objection(belief, sources.rules)
         seen = f"seen in {counted(belief.sessions, 'session')}" if belief.sessions else "your own"
         yield Item(
             "beliefs",
             belief.ref,
-            belief.claim,
+            belief_in_words(belief),
             Rank.BEST_BELIEFS if place < _BEST else Rank.OTHER_BELIEFS,
             objection or f"a promoted {belief.kind}, {'global' if belief.everywhere else seen}",
             withheld=bool(objection),
             anchors=belief.anchors,
             said_in=[(passage.file, passage.text) for passage in belief.said_in],
+            scope=scope_in_words(belief.paths),
         )
+
+
+def belief_in_words(belief: Belief) -> str:
+    """Steps would take the room of several beliefs, so they are only pointed to."""
+    scope = f" (applies to {scope_in_words(belief.paths)})" if belief.paths else ""
+    steps = f" ({counted(len(belief.steps), 'step')}: `waypost show {belief.ref}`)"
+    return belief.claim + scope + (steps if belief.steps else "")
 
 
 def _objection(belief: Belief, rules: Sequence[Rule]) -> str:

@@ -3,10 +3,11 @@
 Each is made for one strand of the work: see `reentry.strands`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from waypost.reentry.compose import Item
 from waypost.reentry.layers.ranks import Rank
+from waypost.reentry.pins import PinStatus
 from waypost.reentry.sources import Sources, day
 from waypost.text import one_line
 from waypost.work.checkpoints import Checkpoint, Section
@@ -48,11 +49,28 @@ def decisions_and_errors(sources: Sources) -> Iterator[Item]:
         return
     for note in work.blockers[:_MOST_OF_A_KIND]:
         yield _dated("Blocked", note, Rank.OPEN_WORK, "a blocker that is not resolved")
-    for note in [note for note in work.decisions if note.ref not in pinned][:_MOST_OF_A_KIND]:
-        yield _dated("Decided", note, Rank.BACKGROUND, "a recent decision")
+    yield from _decided(sources, pinned)
     in_handoff = {check.ref for check in work.latest.checks} if work.latest else set()
     for note in [note for note in work.failing if note.ref not in in_handoff][:_MOST_OF_A_KIND]:
         yield _dated("Left failing", note, Rank.BACKGROUND, "no later run of it is recorded")
+
+
+def _decided(sources: Sources, pinned: Collection[str]) -> list[Item]:
+    """Those that were put on record come first. A model's fill what room they leave."""
+    work = sources.work
+    recorded = (note for note in work.decisions if note.ref not in pinned)
+    items = [_dated("Decided", note, Rank.BACKGROUND, "a recent decision") for note in recorded]
+    taken = {*pinned, *(item.ref for item in items)}
+    # What a belief says of the same words is in the brief already, or was kept out of it.
+    taken |= {quote.ref for b in sources.beliefs if b.status.is_held for quote in b.quotes}
+    accounts = filter(None, (sources.accounts.get((d.host, d.session)) for d in work.current))
+    read = [(note, each) for each in accounts for note in each.decisions if note.ref not in taken]
+    for note, account in sorted(read, key=lambda pair: pair[0].at, reverse=True):
+        item = _dated("Decided, as a model read it", note, Rank.BACKGROUND, "a recent decision")
+        items.append(item._replace(drawn_from=account.drawn_from))
+    later = items[_MOST_OF_A_KIND:]
+    kept = (it for it in later if sources.pins.get((it.layer, it.ref)) is PinStatus.PINNED)
+    return [*items[:_MOST_OF_A_KIND], *kept]
 
 
 def handoff(sources: Sources) -> Iterator[Item]:
@@ -78,6 +96,13 @@ def _where_it_stopped(sources: Sources) -> Iterator[Item]:
     # A session that only talked leaves the one before it as the state of the code.
     changer = next((digest for digest in work.sessions if digest.changed_things), last)
     earlier = outline(changer) if changer is not last else None
+    if (account := sources.accounts.get((last.host, last.session))) and (told := account.summary):
+        opening, answered = None, False  # the summary says both
+        text, reason = (
+            f"The last session, as a model read it: {told.text}",
+            "where the work stopped",
+        )
+        yield Item("handoff", told.ref, text, Rank.OPEN_WORK, reason, drawn_from=account.drawn_from)
     lines = [
         ("The last session began with", opening, Rank.FINISHED_WORK),
         (f"Last asked ({where})", last.last_ask, Rank.OPEN_WORK),
