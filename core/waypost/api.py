@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, Self
 
@@ -267,7 +268,8 @@ class Waypost:
     def brief_since(self, given: Delivery, budget: int | None = None) -> Sequence[LineChange]:
         """How the next brief differs from one that was given, if the same host asked for it."""
         host = given.host if given.via == HOOK and given.host in HOSTS else ""
-        return brief_changes(given.text, self.brief(budget, host=host).text)
+        reader = replace(reader_of(host), is_hooked=given.via == HOOK)
+        return brief_changes(given.text, self.reentry.brief(budget, reader=reader).text)
 
     def status(self) -> Glance:
         """Looking does not make the folder a project."""

@@ -143,3 +143,12 @@ def test_a_folder_that_cannot_take_them_is_refused_with_the_cause(cli, repo, ref
     assert "is a file" in cli("beliefs", "export", "--skills", "README.md").err
     (repo / ".claude").symlink_to(tmp_path)
     assert "outside the project" in cli("beliefs", "export", "--skills").err
+
+
+def test_steps_go_with_their_proposal_though_the_operators_wording_stays(wp, cli, repo, ref):
+    cli.text("edit", ref, "Ship only what CI has built.")
+    export(cli)
+    cli.text("beliefs", "export")
+    wp.forget([wp.beliefs.get(ref).evidence[-1]])
+    assert wp.beliefs.get(ref).steps == ()
+    assert [file for file in repo.rglob("*.md") if STEPS[1] in file.read_text()] == []

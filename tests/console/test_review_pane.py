@@ -48,5 +48,7 @@ async def test_a_scope_is_changed_and_a_skill_exported_by_keys(wp, repo):
         await operator.press("3lE", "tab", "ctrl+u", "ci/, *.tf", "enter", "X", "enter")
         assert "1. Tag" in operator.screen
         await operator.press("enter")
+        await operator.press("x")
+        assert "removes its skill" in operator.message
     assert wp.beliefs.get(ref).paths == ("ci/", "*.tf")
     assert "`*.tf`" in (repo / ".claude/skills/cut-a-release-from-main/SKILL.md").read_text()

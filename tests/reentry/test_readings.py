@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.beliefs.claiming import claimed, quote, store
-from tests.support import edited, replied, said, session
+from tests.support import edited, replied, said, session, stored_bytes
 from waypost import EventFilter, EventType, Kind
 from waypost.beliefs.claims import Claim
 from waypost.beliefs.readings import Decision, Reading
@@ -87,3 +87,12 @@ def test_a_decision_follows_the_rejection_of_its_claim_and_the_undo(wp):
 def test_a_promoted_decision_is_not_said_twice(wp):
     wp.beliefs.promote(claimed(wp, DECIDED, Kind.DECISION, quotes=[CHOICE]).ref, force=True)
     assert wp.brief().text.count(DECIDED) == 1
+
+
+@pytest.mark.parametrize("what", [{"refs": ["e2"]}, {"refs": ["e5"]}, {"matching": "daemon"}])
+def test_forget_finds_it_in_the_index_and_in_a_brief_that_was_given(wp, agent, what):
+    assert "outlive" in agent("brief")
+    assert found(wp, "outlive") == ["s1"]
+    wp.forget(**what)
+    assert b"restart" not in stored_bytes(wp)
+    assert found(wp, "outlive") == []

@@ -11,7 +11,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from waypost import Belief, ChangedError, Operation, RefusedError, Rule, Status
+from waypost import Belief, ChangedError, Kind, Operation, RefusedError, Rule, Status
 from waypost.text import counted
 from waypost_console.cards import belief as cards
 from waypost_console.cards.brief import line_changes
@@ -37,6 +37,7 @@ class Review:
     stock: Stock = field(default_factory=dict)
     exported: Sequence[Path] = ()
     """The instruction files that hold a copy of the promoted beliefs."""
+    has_skills: bool = False
 
 
 class BeliefsView(Deciding[Review, Belief | Rule]):
@@ -114,7 +115,7 @@ class BeliefsView(Deciding[Review, Belief | Rule]):
         return {"reject": "retire", "promote": "stand by"} if row and row.status.is_held else {}
 
     def read(self) -> Review:
-        return Review(read_stock(self.wp), self.wp.exports.files())
+        return Review(read_stock(self.wp), self.wp.exports.files(), bool(self.wp.skills.folders()))
 
     def present(self, data: Review) -> None:
         self._review = data
@@ -132,7 +133,10 @@ class BeliefsView(Deciding[Review, Belief | Rule]):
 
     def decided(self, operation: Operation) -> None:
         super().decided(operation)
-        if operation.action in ("retire", "reject") and (files := self._review.exported):
+        kinds = {change.after.get("kind") for change in operation.changes if change.after}
+        if operation.action == "retire" and self._review.has_skills and Kind.PROCEDURE in kinds:
+            self.say(f"{self.message.text} · X, as skills, removes its skill", Ink.GOOD)
+        elif operation.action in ("retire", "reject") and (files := self._review.exported):
             self.say(f"{self.message.text} · X brings {files[0].name} up to date", Ink.GOOD)
         if operation.action in ("undo", "write", "add rule"):
             self._go_to_record(operation.refs[0])

@@ -9,10 +9,12 @@ from pathlib import Path
 from sqlmodel import Session, col, select
 
 from waypost.beliefs import export, skills
+from waypost.beliefs.claims import claim_in
 from waypost.beliefs.guidance import FILES
 from waypost.beliefs.skill_text import seal_of
 from waypost.checkout import Checkout
 from waypost.errors import RefusedError
+from waypost.events import queries
 from waypost.events.workspace import Workspace
 from waypost.forget.copies import file_holds
 from waypost.forget.erase_plan import Doomed
@@ -21,7 +23,7 @@ from waypost.refs import RefKind
 from waypost.store import identity
 from waypost.store.bulk import chunks
 from waypost.store.columns import digest
-from waypost.store.tables.decided import ChangeRow
+from waypost.store.tables.decided import ChangeRow, VerdictRow
 from waypost.store.tables.evidence import CheckoutRow, SessionRow
 
 _WHOLE_SKILL = "skill"
@@ -43,8 +45,8 @@ def lines_to_strike(
     db: Session, workspace: Workspace, files: Iterable[Path], doomed: Doomed, holds: Needle | None
 ) -> dict[str, list[str]]:
     """By file, a digest of each. Call it before the erasure."""
-    wordings, found = _wordings(db, doomed), {}
-    procedures = skills.refs_by_key(db, doomed.records[RefKind.BELIEF])
+    beliefs, found = doomed.records[RefKind.BELIEF] | _losing_steps(db, doomed), {}
+    wordings, procedures = _wordings(db, beliefs), skills.refs_by_key(db, beliefs)
     for file in files:
         if file.name == skills.FILE and (seal := seal_of(skills.text_of(file))):
             if seal.key in procedures or (seal.is_intact and holds and file_holds(file, holds)):
@@ -92,10 +94,19 @@ def _remove_skill(file: Path) -> None:
         skills.put(export.Export.of(file, "", ()))
 
 
-def _wordings(db: Session, doomed: Doomed) -> dict[str, set[int]]:
-    """Each line that a doomed belief was ever exported as, with the belief's project."""
+def _losing_steps(db: Session, doomed: Doomed) -> set[int]:
+    """A belief that the operator has reworded outlasts its proposal, but the steps do not."""
+    verdicts = db.exec(select(VerdictRow.id, VerdictRow.evidence))
+    cited = {number: doomed.events.intersection(evidence) for number, evidence in verdicts}
+    events = queries.by_number(db, (each for own in cited.values() for each in own))
+    stepped = {n for n, event in events.items() if (claim := claim_in(event)) and claim.steps}
+    return {number for number, own in cited.items() if own & stepped}
+
+
+def _wordings(db: Session, beliefs: Iterable[int]) -> dict[str, set[int]]:
+    """Each line that one of them was ever exported as, with the belief's project."""
     found: dict[str, set[int]] = {}
-    for some in chunks(map(RefKind.BELIEF.ref, doomed.records[RefKind.BELIEF])):
+    for some in chunks(map(RefKind.BELIEF.ref, beliefs)):
         for state in db.exec(select(ChangeRow.after).where(col(ChangeRow.ref).in_(some))):
             if state:
                 found.setdefault(export.item_for(state["claim"]), set()).add(state["project_id"])

@@ -1,21 +1,24 @@
 """Brings the rest of the index up to date before a search: memories, episodes and beliefs."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from operator import itemgetter
 
 from sqlmodel import Session, col, func, select
 
 from waypost.beliefs.model import Belief, Status
-from waypost.beliefs.readings import Reading, by_session
+from waypost.beliefs.readings import by_session
 from waypost.beliefs.standing import standing
+from waypost.events.vocabulary import Channel, EventType
 from waypost.events.workspace import Workspace
 from waypost.memory import index as memories
+from waypost.memory.model import Memory
 from waypost.memory.reading import entities
 from waypost.memory.rows import episode_of
 from waypost.refs import RefKind
 from waypost.search import items
 from waypost.search.items import Entry, Shelf
+from waypost.store import identity
 from waypost.store.bulk import chunks
-from waypost.store.tables.decided import OperationRow
+from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow
 from waypost.store.tables.derived import ConsumerRow, DigestRow
 from waypost.store.tables.evidence import BeliefRow, EventRow
 from waypost.work.projector import Projector
@@ -28,7 +31,7 @@ def refresh(workspace: Workspace, *, beliefs_anyway: bool = False) -> None:
     family = workspace.family
     with workspace.store.read() as db:
         beliefs_behind = beliefs_anyway or items.mark(db, _beliefs_of(family)) != _everything(db)
-        episodes_behind = items.mark(db, _EPISODES) != str(_projected(db))
+        episodes_behind = items.mark(db, _EPISODES) != f"{_projected(db)} {_last_verdict(db)}"
         if not (beliefs_behind or episodes_behind or memories.is_behind(db)):
             return
     with workspace.store.write() as db:
@@ -37,8 +40,6 @@ def refresh(workspace: Workspace, *, beliefs_anyway: bool = False) -> None:
             _episodes(db)
         if beliefs_behind:
             _beliefs(db, workspace, family)
-        if episodes_behind or beliefs_behind:
-            _read_episodes(db, family)
 
 
 def is_hidden(belief: Belief) -> bool:
@@ -46,28 +47,43 @@ def is_hidden(belief: Belief) -> bool:
 
 
 def _episodes(db: Session) -> None:
-    done, projected = int(items.mark(db, _EPISODES) or 0), _projected(db)
+    """A rejection, or its undo, may change which decisions are left of any model's reading."""
+    mark, _, judged = items.mark(db, _EPISODES).partition(" ")
+    done, projected, verdict = int(mark or 0), _projected(db), _last_verdict(db)
     newer = select(EventRow.session_id).where(EventRow.id > done, EventRow.id <= projected)
-    grown = db.exec(newer.distinct() if done else select(DigestRow.session_id))
-    _index_episodes(db, filter(None, grown), {})
-    items.set_mark(db, _EPISODES, str(projected))
+    grown = {*filter(None, db.exec(newer.distinct() if done else select(DigestRow.session_id)))}
+    read = _last_readings(db)
+    grown |= {session for session, last in read.items() if last > done or judged != verdict}
 
+    def episode(row: DigestRow) -> Memory | None:
+        family = identity.family(db, row.project_id) if row.session_id in read else ()
+        ref = RefKind.SESSION.ref(row.session_id)
+        return episode_of(row, by_session(db, family, ref).get(ref) if family else None)
 
-def _read_episodes(db: Session, family: Sequence[int]) -> None:
-    """Any event or operation may change what is left of a reading: a rewind, a rejection."""
-    readings = by_session(db, family)
-    _index_episodes(db, map(RefKind.SESSION.number, readings), readings)
-
-
-def _index_episodes(db: Session, sessions: Iterable[int], readings: Mapping[str, Reading]) -> None:
-    for some in chunks(sessions):
-        rows = db.exec(select(DigestRow).where(col(DigestRow.session_id).in_(some)))
+    for some in chunks(grown):
+        rows = db.exec(select(DigestRow).where(col(DigestRow.session_id).in_(some))).all()
         entries = [
-            memories.entry_of(episode, Shelf.EPISODE, row.session_id, row.project_id)
+            memories.entry_of(memory, Shelf.EPISODE, row.session_id, row.project_id)
             for row in rows
-            if (episode := episode_of(row, readings.get(RefKind.SESSION.ref(row.session_id))))
+            if (memory := episode(row))
         ]
         items.replace(db, map(Shelf.EPISODE.key, some), entries)
+    items.set_mark(db, _EPISODES, f"{projected} {verdict}")
+
+
+def _last_readings(db: Session) -> dict[int, int]:
+    """For each session that a model has read, the number of the latest such event."""
+    readings = select(EventRow.source_id, EventRow.id).where(
+        col(EventRow.project_id).in_(select(ProjectRow.id)),
+        EventRow.type == EventType.READING,
+        EventRow.channel == Channel.JOURNAL,
+    )
+    return {RefKind.SESSION.number(ref): n for ref, n in sorted(db.exec(readings), key=itemgetter(1)) if ref}
+
+
+def _last_verdict(db: Session) -> str:
+    of_beliefs = col(ChangeRow.ref).startswith(RefKind.BELIEF)
+    return str(db.exec(select(func.max(ChangeRow.operation_id)).where(of_beliefs)).one())
 
 
 def _beliefs(db: Session, workspace: Workspace, family: tuple[int, ...]) -> None:

@@ -230,7 +230,7 @@ def propose(call: Call) -> None:
     if outcome.is_unreadable:
         raise InputError(
             f"No line could be used. {refused[0]['reason'].rstrip('.')}. "
-            "`waypost beliefs propose --help` describes a claim."
+            "Send one JSON object a line, with no list around them: see --help."
         )
 
 
