@@ -145,10 +145,18 @@ def test_a_folder_that_cannot_take_them_is_refused_with_the_cause(cli, repo, ref
     assert "outside the project" in cli("beliefs", "export", "--skills").err
 
 
-def test_steps_go_with_their_proposal_though_the_operators_wording_stays(wp, cli, repo, ref):
-    cli.text("edit", ref, "Ship only what CI has built.")
+def test_steps_go_with_their_proposal_though_the_operators_wording_stays(wp, cli, repo):
+    ref = claimed(wp, RELEASE, Kind.PROCEDURE, steps=STEPS).ref
+    wp.beliefs.promote(ref, claim="Ship only what CI has built.", force=True)
     export(cli)
     cli.text("beliefs", "export")
     wp.forget([wp.beliefs.get(ref).evidence[-1]])
     assert wp.beliefs.get(ref).steps == ()
     assert [file for file in repo.rglob("*.md") if STEPS[1] in file.read_text()] == []
+
+
+def test_generated_documents_hold_procedures_and_decisions(wp, cli, repo, ref):
+    promoted(wp, "Money is kept in cents.", Kind.DECISION, paths=("db/**",))
+    cli.text("docs", "handbook")
+    assert "\n  2. Push the tag" in (repo / "handbook/runbook.md").read_text()
+    assert "in cents. (applies to `db/**`)" in (repo / "handbook/decisions.md").read_text()

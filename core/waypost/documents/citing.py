@@ -40,7 +40,10 @@ class Citer:
         """Only for what the operator has put in force."""
         said = words(record.claim if isinstance(record, Belief) else record.text)
         when = f" (when {words(str(record.trigger))})" if record.trigger else ""
-        return f"{said}{when} {self.cite(record.ref)}"
+        paths, steps = (record.paths, record.steps) if isinstance(record, Belief) else ((), ())
+        scope = f" (applies to {', '.join(map(code, paths))})" if paths else ""
+        numbered = "".join(f"\n{n}. {words(step)}" for n, step in enumerate(steps, 1))
+        return f"{said}{scope}{when} {self.cite(record.ref)}{numbered}"
 
     def memory(self, memory: Memory) -> str:
         text = prose.gist(memory.text) if "\n" in memory.text else memory.text

@@ -20,6 +20,7 @@ def blocks(sources: Sources, citer: Citer) -> Iterator[str]:
     in_force: dict[str, Sequence[Belief | Rule]] = {
         "Rules": sources.rules,
         "Conventions": sources.promoted(Kind.CONVENTION, Kind.PREFERENCE),
+        "Decisions": sources.promoted(Kind.DECISION),
         "Facts": sources.promoted(Kind.FACT),
     }
     for title, records in in_force.items():

@@ -11,7 +11,12 @@ from waypost.text import excerpt
 
 EMPTY = "Nothing yet. Promoted commands, pitfalls and fixes come here: see `waypost beliefs list`."
 
-_PARTS = {"Commands": Kind.COMMAND, "Watch out": Kind.PITFALL, "When something fails": Kind.FIX}
+_PARTS = {
+    "Commands": Kind.COMMAND,
+    "Procedures": Kind.PROCEDURE,
+    "Watch out": Kind.PITFALL,
+    "When something fails": Kind.FIX,
+}
 _LONGEST_PROCEDURE = 2000
 
 

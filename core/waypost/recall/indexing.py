@@ -78,7 +78,11 @@ def _last_readings(db: Session) -> dict[int, int]:
         EventRow.type == EventType.READING,
         EventRow.channel == Channel.JOURNAL,
     )
-    return {RefKind.SESSION.number(ref): n for ref, n in sorted(db.exec(readings), key=itemgetter(1)) if ref}
+    return {
+        RefKind.SESSION.number(ref): n
+        for ref, n in sorted(db.exec(readings), key=itemgetter(1))
+        if ref
+    }
 
 
 def _last_verdict(db: Session) -> str:
