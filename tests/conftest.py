@@ -11,6 +11,7 @@ from tests import postgres
 from tests.commandline import CommandLine
 from tests.support import kill_workers, make_repo, wait_for_worker
 from waypost import Home, ModelError, Waypost
+from waypost.distill import models
 from waypost.search import embeddings
 from waypost.store.engine import Store
 
@@ -80,6 +81,18 @@ def home(tmp_path, monkeypatch, engine, request):
     if (tmp_path / "waypost" / "spool").is_dir():
         kill_workers(tmp_path / "waypost")
         wait_for_worker(tmp_path / "waypost")
+
+
+@pytest.fixture(autouse=True)
+def only_stand_in_readers(tmp_path, monkeypatch):
+    """The agents of whoever runs the tests are never offered as the model, let alone asked."""
+    installed = models._installed
+
+    def stand_in(host):
+        found = installed(host)
+        return found if found and Path(found).is_relative_to(tmp_path) else None
+
+    monkeypatch.setattr(models, "_installed", stand_in)
 
 
 @pytest.fixture(scope="session")

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from waypost.distill.models import ChatModel
     from waypost.distill.planning import DistillPlan
     from waypost.distill.run import Distillation
+    from waypost.distill.standing import Allowance, Offer
     from waypost.distill.summaries import endpoint_summarizer
     from waypost.doctor.checks import Check, Health, Mend
     from waypost.doctor.diagnosis import diagnose, redact_store
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
         InputError,
         ModelError,
         NotFoundError,
+        QuotaError,
         RefusedError,
         SettingsError,
         StoreError,
@@ -150,11 +152,12 @@ _PUBLIC = {
     "distill.planning": "DistillPlan",
     "distill.models": "ChatModel",
     "distill.run": "Distillation",
+    "distill.standing": "Allowance Offer",
     "distill.summaries": "endpoint_summarizer",
     "doctor.checks": "Check Health Mend",
     "doctor.diagnosis": "diagnose redact_store",
     "documents.model": "DocumentFile DocumentName FileState Generated",
-    "errors": "ChangedError InputError ModelError NotFoundError RefusedError SettingsError StoreError WaypostError",
+    "errors": "ChangedError InputError ModelError NotFoundError QuotaError RefusedError SettingsError StoreError WaypostError",
     "events.activity": "ActiveDay",
     "events.batches": "Batch EveryTurns Fact is_message",
     "events.coordinator": "ConsumerHealth",
@@ -223,6 +226,7 @@ __all__ = [
     "Actor",
     "AddedFolder",
     "Advisory",
+    "Allowance",
     "Author",
     "Basis",
     "Batch",
@@ -315,6 +319,7 @@ __all__ = [
     "ModelError",
     "NotFoundError",
     "Occasion",
+    "Offer",
     "Operation",
     "Outcome",
     "Packet",
@@ -341,6 +346,7 @@ __all__ = [
     "Project",
     "Proposal",
     "Proposed",
+    "QuotaError",
     "Quote",
     "Rating",
     "RecallFilter",

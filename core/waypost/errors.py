@@ -52,3 +52,8 @@ class ModelError(WaypostError):
 
 class QuotaError(ModelError):
     """The account has used up what it may for now. The work pauses, and has not failed."""
+
+    def __init__(self, message: str, seconds: float | None = None) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+        """Until it resets, if that is known."""

@@ -43,7 +43,7 @@ def _detach(lock: int) -> int:
 
 
 def _drain_until_idle(spool: Spool, data: Path, config: Path) -> bool:
-    """Returns whether `distill.auto` is on."""
+    """Returns whether a model may have something to read."""
     from waypost import Home, Waypost
     from waypost.hosts.catch_up import When
 
@@ -62,7 +62,7 @@ def _drain_until_idle(spool: Spool, data: Path, config: Path) -> bool:
                 marks.prune(str(data))
                 for path in spool.abandoned(_ABANDONED_SECONDS):
                     remove(path)
-                return wp.settings.distill.auto
+                return wp.distiller.may_follow
             time.sleep(_POLL_SECONDS)
 
 

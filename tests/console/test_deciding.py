@@ -43,7 +43,7 @@ async def test_distilling_shows_its_cost_before_anything_is_sent(wp):
             assert "1 redacted digest" in operator.screen
             assert chat.requests == []
             await operator.press("enter")
-            assert "1 proposal kept" in operator.message
+            assert "Read 1 session: 1 candidate" in operator.message
             assert "Keep emoji out of logs." in operator.cursor_row
 
 

@@ -1,8 +1,6 @@
-"""`waypost distill`, against a server and a stand-in for a host that the tests set up."""
+"""`waypost distill`, against a server that the tests set up."""
 
 import json
-import os
-import sys
 import threading
 
 import pytest
@@ -27,10 +25,11 @@ def long_sessions(wp):
     """Four, each of which needs two digests."""
     wp.configure("distill.digest_tokens", 500)
     for day in range(4):
-        wp.record(session(f"day{day}", said("tusk " * 200), said("fin " * 250), day=day))
+        wp.record(session(f"day{day}", *(said(f"{n} " + "tusk " * 90) for n in range(6)), day=day))
 
 
-def test_it_shows_the_cost_and_sends_nothing_without_a_yes(cli, chat, worked):
+def test_it_shows_the_cost_and_sends_nothing_without_a_yes(cli, wp, chat, worked):
+    merging = wp.distiller.plan().merging_tokens
     planned = cli.json("distill", "--dry-run")
     assert "[e2] user: Ugh, emoji" in planned["texts"][0]
     for refused in (cli("distill"), cli("distill", stdin="n\n", terminal=True)):
@@ -41,34 +40,28 @@ def test_it_shows_the_cost_and_sends_nothing_without_a_yes(cli, chat, worked):
 
     assert cli("distill", stdin="y\n", terminal=True).code == 0
     sent = sum(len(message["content"]) for message in chat.requests[0]["messages"])
-    assert planned["input_tokens"] == pytest.approx(sent / 4, abs=5)
+    reading = planned["input_tokens"] - merging
+    assert reading == pytest.approx(sent / 4, abs=5)
 
 
-def test_proposals_become_candidates_and_the_unfounded_are_counted(cli, wp, chat, worked):
-    chat.replies = [
-        beliefs(
-            GOOD,
-            ("e1", "emoji in the log", "fact", "Logs have emoji."),
-            ("e3", "prefer sudo for everything", "preference", "Use sudo for everything."),
-            ("e99", "emoji in the log", "fact", "Logs are loud."),
-            ("e2", "emoji in the log", "mood", "The user is tired."),
-        )
-    ]
-    result = cli.json("distill", "--yes")
-    causes = ("does not occur in e1", "user's own words", "no line of the digest", "Its kind")
-    assert all(c in dropped["reason"] for c, dropped in zip(causes, result["dropped"], strict=True))
+def test_it_prints_the_top_of_the_queue_and_reads_nothing_twice(cli, wp, chat, worked):
+    chat.otherwise = beliefs(GOOD, ("e1", "tabs everywhere", "fact", "Logs have tabs."))
+    printed = cli.text("distill", "--yes")
+    assert (CLAIM in printed, "tabs" in printed) == (True, False)
     assert [(b.claim, b.status) for b in wp.beliefs.list()] == [(CLAIM, Status.CANDIDATE)]
     assert "No session waits" in cli.text("distill", "--yes")
-    assert len(chat.requests) == 1
-    assert cli.json("distill", "--yes", "--again")["read"] == 1
+    assert len(chat.requests) == 2
+    again = cli.json("distill", "--yes", "--again")
+    assert (again["read"], [each["claim"] for each in again["dropped"]]) == (1, ["Logs have tabs."])
 
 
 def test_a_failed_digest_is_offered_again_and_holds_up_no_other(cli, chat, long_sessions):
-    chat.replies = ["I would rather write a poem."]
+    chat.otherwise = lambda prompt: "A poem." if "# Session s4" in prompt else beliefs()
     failed = cli("distill", "--yes", "--json")
     result = json.loads(failed.out)
     assert (failed.code, result["read"], result["left"]) == (1, 6, 1)
     assert "2 digests will be offered again" in failed.err
+    chat.otherwise = beliefs()
     again = cli.json("distill", "--yes")
     assert (again["sessions"], again["read"]) == (["s4"], 2)
 
@@ -76,7 +69,7 @@ def test_a_failed_digest_is_offered_again_and_holds_up_no_other(cli, chat, long_
 def test_it_stops_asking_a_model_that_keeps_failing(cli, chat, long_sessions):
     chat.otherwise = Raw(500, "out of memory")
     assert "out of memory" in cli("distill", "--yes").err
-    assert len(chat.requests) == 3
+    assert len(chat.requests) == 4  # one for each session, all at once
     assert cli.json("distill", "--dry-run", "--limit", 0)["digests"] == 8
     assert cli.json("distill", "--dry-run", "--limit", 3)["more"]
     assert cli.json("distill", "--dry-run", "--session", "day1")["sessions"] == ["s2"]
@@ -110,10 +103,10 @@ def test_a_redirect_is_not_followed(cli, chat, worked):
 
 
 def test_a_server_that_refuses_the_options_is_asked_without(cli, chat, worked):
-    chat.replies = [Raw(400, "unknown parameter"), beliefs(GOOD)]
+    chat.replies, chat.otherwise = [Raw(400, "unknown parameter")], beliefs(GOOD)
     bare = chat.url.removesuffix("/v1")
     assert cli.json("distill", "--yes", "--endpoint", bare, "--model", "big")["proposed"] == 1
-    assert ["response_format" in request for request in chat.requests] == [True, False]
+    assert ["response_format" in request for request in chat.requests] == [True, False, False]
     assert set(chat.paths) == {"/v1/chat/completions"}
 
 
@@ -168,22 +161,3 @@ def test_a_model_that_cannot_be_used_is_explained(
 ):
     monkeypatch.setenv("PATH", str(tmp_path / "nothing"))
     assert cause in cli("distill", *arguments).err
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a shell script")
-def test_a_host_that_hangs_is_ended_with_its_children(cli, wp, worked, tmp_path, monkeypatch):
-    os.mkfifo(pipe := tmp_path / "held")
-    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
-    program = tmp_path / "bin" / "claude"
-    program.parent.mkdir()
-    program.write_text(
-        f"#!/bin/sh\nexec 3>{pipe}\necho $WAYPOST_NESTED >&3\n/bin/sleep 600 &\nwait\n"
-    )
-    program.chmod(0o700)
-    monkeypatch.setenv("PATH", str(program.parent))
-    wp.configure("distill.timeout_seconds", 1)
-
-    assert "no answer in 1 s" in cli("distill", "--yes").err
-    os.set_blocking(reader, True)
-    with open(reader) as held:
-        assert held.read() == "1\n"  # it ends only when no process has the pipe open

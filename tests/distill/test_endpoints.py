@@ -9,7 +9,7 @@ import pytest
 from tests.compaction.talk import agent, user
 from tests.distill.chat import Raw, beliefs
 from tests.support import said, session
-from waypost import compact, endpoint_summarizer
+from waypost import QuotaError, compact, endpoint_summarizer
 
 TOPICS = [f"topic{n:02}" for n in range(18)]
 
@@ -40,37 +40,41 @@ def summarized(chat):
 @pytest.mark.parametrize("status", [429, 503])
 @pytest.mark.parametrize("form", ["seconds", "date"])
 def test_a_busy_server_is_asked_again_when_it_says(cli, chat, talked, waits, status, form):
-    when = {"seconds": "120", "date": formatdate(time.time() + 120, usegmt=True)}[form]
+    when = {"seconds": "90", "date": formatdate(time.time() + 90, usegmt=True)}[form]
     busy = Raw(status, headers={"Retry-After": when})
     chat.replies = [busy, beliefs(), busy, "All about tusks."]
     assert cli.json("distill", "--yes")["read"] == 1
     assert "All about tusks." in summarized(chat).messages[0]["content"]
-    assert waits == [pytest.approx(120, abs=30)] * 2
+    assert waits == [pytest.approx(90, abs=30)] * 2
 
 
-def test_a_server_that_stays_busy_is_given_up_on(cli, chat, talked, waits):
-    chat.otherwise = Raw(429, "no credit left", {"Retry-After": "soon"})
-    assert "429: no credit left. Try again later" in cli("distill", "--yes").err
-    assert (len(chat.requests), len(waits)) == (4, 3)
+@pytest.mark.parametrize(
+    ("refusal", "asked"),
+    [
+        (Raw(429, "slow down", {"Retry-After": "soon"}), 4),
+        (Raw(429, '{"error": {"code": "insufficient_quota"}}'), 1),
+        (Raw(402, "no credit left"), 1),
+        (Raw(400, "Your credit balance is too low"), 1),
+    ],
+)
+def test_a_limit_that_does_not_lift_is_a_pause(cli, wp, chat, talked, waits, refusal, asked):
+    chat.otherwise = refusal
+    result = cli.json("distill", "--yes")
+    assert (refusal.body in result["paused"], result["failed"]) == (True, [])
+    assert (len(chat.requests), bool(wp.distiller.plan())) == (asked, True)
 
 
-def test_a_wait_beyond_the_timeout_is_named_and_kept_by_later_digests(cli, wp, chat, worked_twice):
-    chat.otherwise = Raw(429, headers={"Retry-After": "3600"})
-    assert "asks for a wait of 3," in cli("distill", "--yes").err
-    assert (len(chat.requests), len(wp.distiller.plan().digests)) == (1, 2)
-
-
-@pytest.fixture
-def worked_twice(wp):
-    wp.configure("distill.digest_tokens", 500)
-    for day in ("monday", "friday"):
-        wp.record(session(day, said("tusk " * 200)))
+def test_a_long_wait_is_named_and_kept_by_later_questions(wp, chat):
+    chat.otherwise, model = Raw(429, headers={"Retry-After": "3600"}), wp.distiller.model()
+    for _ in range(2):
+        with pytest.raises(QuotaError, match="a wait of 60 minutes"):
+            model.ask("Hello")
+    assert len(chat.requests) == 1
 
 
 @pytest.mark.parametrize("ending", ["length", "content_filter"])
 def test_a_reply_that_was_cut_off_is_not_used_and_marks_nothing(cli, wp, chat, talked, ending):
-    found = beliefs(("e2", "topic00 tusk tusk tusk", "fact", "The first topic is about tusks."))
-    chat.otherwise = completion(found[:-2] + ', {"ref": "e', ending)
+    chat.otherwise = completion('{"sessions": [{"session": "s1", "notes": [{"quo', ending)
     assert "was cut off" in cli("distill", "--yes").err
     assert wp.distiller.plan().digests
     assert not wp.beliefs.list()
@@ -79,14 +83,14 @@ def test_a_reply_that_was_cut_off_is_not_used_and_marks_nothing(cli, wp, chat, t
 
 
 def test_a_model_that_thinks_until_the_limit_is_given_more(cli, chat, talked):
-    chat.replies = [completion("", "length", written=4000)]
+    chat.replies = [completion("", "length", written=8000)]
     assert cli.json("distill", "--yes")["read"] == 1
-    assert [request["max_tokens"] for request in chat.requests] == [4000, 16_000]
+    assert [request["max_tokens"] for request in chat.requests] == [8000, 32_000]
 
 
 SMALL_WINDOWS = {
-    "cuts to the window": completion(beliefs(), read=4096),
-    "cuts to half of it": completion(beliefs(), read=2050),
+    "cuts to the window": completion("{}", read=4096),
+    "cuts to half of it": completion("{}", read=2050),
     "has no room to reply": completion("{", "length", read=4060, written=36),
     "refuses": Raw(400, "the request exceeds the available context size"),
 }
@@ -110,7 +114,7 @@ def test_a_model_with_a_small_window_reads_all_of_it_in_parts(cli, wp, chat, tal
 
 
 def test_a_window_too_small_for_one_line_is_explained(cli, wp, chat, talked):
-    chat.otherwise = completion(beliefs(), read=1024)
+    chat.otherwise = completion("{}", read=1024)
     assert "OLLAMA_CONTEXT_LENGTH" in cli("distill", "--yes").err
     assert wp.distiller.plan().digests
 

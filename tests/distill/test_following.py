@@ -1,17 +1,12 @@
-"""The model as a consumer of live sessions, and the agent as the model."""
+"""The model as a consumer of live sessions."""
 
-import json
-import os
 import threading
 import time
 
-from mcp import Client, StdioServerParameters
-
 from tests.distill.chat import Raw, beliefs
 from tests.hosts.hooking import LiveSession
-from tests.support import ClaudeSession, replied, said, session, wait_for_worker, waypost_command
-from waypost import EventFilter, Health, diagnose, estimate_tokens
-from waypost.events.own_text import strip_own_text
+from tests.support import ClaudeSession, replied, said, session, wait_for_worker
+from waypost import EventFilter, Health, diagnose
 
 CLAIM = "Keep emoji out of log lines."
 
@@ -87,10 +82,9 @@ def test_the_worker_asks_the_model_and_meanwhile_the_spool_is_drained(wp, chat, 
     wp.configure("distill.auto", True)
     thought = threading.Event()
 
-    def slowly(prompt):
+    def slowly(_prompt):
         thought.wait(60)
-        ref = prompt.partition("] user: Ugh")[0].rpartition("[")[2]
-        return beliefs((ref, "emoji in the log", "preference", CLAIM))
+        return beliefs(("", "emoji in the log", "preference", CLAIM))
 
     chat.replies = [slowly]
     live = LiveSession(repo)
@@ -102,39 +96,19 @@ def test_the_worker_asks_the_model_and_meanwhile_the_spool_is_drained(wp, chat, 
     wait_for_worker(home)
     assert wp.events.count(EventFilter(text="walrus")) == 1
     thought.set()
-    until(lambda: model_health(wp).lag == 1)
+    until(wp.beliefs.list)
     assert [belief.claim for belief in wp.beliefs.list()] == [CLAIM]
 
 
-async def test_an_agent_reviews_sessions_through_the_prompt_and_two_tools(wp, repo):
-    wp.record(session("monday", said("Ugh, emoji in the log again."), replied("Sorry.")))
-    server = StdioServerParameters(
-        command=waypost_command(), args=["mcp"], env=dict(os.environ), cwd=repo
-    )
-    async with Client(server) as client:
-
-        async def call(tool, **arguments):
-            return (await client.call_tool(tool, arguments)).content[0].text
-
-        (listed,) = (await client.list_prompts()).prompts
-        (message,) = (await client.get_prompt(listed.name)).messages
-        tools = [
-            tool.model_dump(by_alias=True, exclude_none=True)
-            for tool in (await client.list_tools()).tools
-            if tool.name in ("digest", "mark_reviewed") and tool.name in message.content.text
-        ]
-        digest = await call("digest")
-        assert digest == await call("digest")
-        await call("propose_belief", claim=CLAIM, kind="preference", ref="e1", quote="emoji in the")
-        assert "not a ref" in await call("mark_reviewed", refs="all")
-        await call("mark_reviewed", refs=digest.partition('refs="')[2].partition('"')[0])
-        assert "has been reviewed" in await call("digest")
-
-    assert len(tools) == 2
-    assert estimate_tokens(json.dumps(tools)) < 250
-    assert "[e1] user: Ugh, emoji" in digest
-    assert strip_own_text(message.content.text + digest) == ""
-    assert [belief.claim for belief in wp.beliefs.list()] == [CLAIM]
+def test_a_used_up_quota_is_no_failure_and_is_not_asked_at_every_turn(wp, chat):
+    wp.configure("distill.auto", True)
+    wp.configure("distill.turns", 1)
+    chat.replies = [Raw(429, headers={"Retry-After": "3600"})]
+    for number in range(3):
+        turn(wp, number)
+    assert (len(chat.requests), model_health(wp).failures) == (1, 0)
+    wp.sync()
+    assert model_health(wp).lag == 0
 
 
 def test_a_store_can_take_the_model_s_facts_which_are_checked_but_not_proposed(wp, chat):

@@ -188,6 +188,10 @@ class Host:
         """Runs a command that has this client on its PATH. Returns its output, and the requests."""
         return self._beside_the_model(command, script, WAYPOST_HOME=os.environ["WAYPOST_HOME"])
 
+    def converse(self, command, answer, *script):
+        """The same in a terminal, where a yes-or-no question gets `answer`."""
+        return self.serve([sys.executable, HERE / "terminal.py", answer, *command], *script)
+
     def _beside_the_model(self, command, script, **variables):
         scratch = self.home.parent / f"run-{uuid.uuid4().hex[:8]}"
         programs, requests = scratch / "bin", scratch / "requests.jsonl"

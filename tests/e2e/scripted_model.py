@@ -6,7 +6,8 @@ Run as a program inside the client's network namespace:
 
 SCRIPT is a JSON list of turns: a string is the final answer, and `[tool, arguments]` is a call.
 A third item is the tool's namespace, for Codex. `{"until": TEXT, "repeat": CALL}` makes that call
-until a request holds the text.
+until a request holds the text. `{"refuse": BODY, "headers": {…}}` answers all the rest with a 429.
+`{"notes": […]}` answers every request to read or to merge, as `tests.distill.chat.beliefs` does.
 Each request that offers tools, or holds a digest to distil, is appended to the file REQUESTS.
 """
 
@@ -17,7 +18,9 @@ import threading
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from runpy import run_path
 
+DISTILL = "<waypost-distill>"
 PORT = 8719
 SECONDS = 150
 PROMPT_TOKENS = 9000
@@ -86,8 +89,22 @@ FORMATS = {
 }
 
 
-def next_turn(script, request):
+def texts_in(value):
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(each)
+
+
+def next_turn(script, body):
+    request = json.dumps(body)
+    if DISTILL in request and script and isinstance(script[0], dict) and "notes" in script[0]:
+        beliefs = run_path(str(Path(__file__).parents[1] / "distill" / "chat.py"))["beliefs"]
+        return beliefs(*script[0]["notes"])(next(t for t in texts_in(body) if DISTILL in t))
     while script and isinstance(script[0], dict):
+        if "refuse" in script[0]:
+            return script[0]
         if script[0]["until"] not in request:
             return script[0]["repeat"]
         script.pop(0)
@@ -110,10 +127,17 @@ def handler(script, requests):
                 self.send_error(404)
                 return
             turn = "A title"  # hosts also ask, without tools, what to call the session
-            if body.get("tools") or "<waypost-distill>" in json.dumps(body):
+            if body.get("tools") or DISTILL in json.dumps(body):
                 with requests.open("a", encoding="utf-8") as log:
                     log.write(json.dumps(body) + "\n")
-                turn = next_turn(script, json.dumps(body))
+                turn = next_turn(script, body)
+            if isinstance(turn, dict):
+                self.send_response(429)
+                for name, value in {"Content-Type": "application/json", **turn["headers"]}.items():
+                    self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write(json.dumps(turn["refuse"]).encode())
+                return
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.end_headers()

@@ -40,7 +40,7 @@ _SHARED = [
         ("debug", DebugOption, False),
     )
 ]
-_INTERRUPTED = 130
+INTERRUPTED = 130
 _NOT_A_BYTE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 
 Own = ParamSpec("Own")
@@ -94,7 +94,7 @@ class Call:
             raise
         except KeyboardInterrupt:
             streams.tell(["", "Interrupted. What was already saved is kept."])
-            raise typer.Exit(_INTERRUPTED) from None
+            raise typer.Exit(INTERRUPTED) from None
         except Exception as error:  # noqa: BLE001
             if streams.is_closed_pipe(error):
                 streams.discard_output()

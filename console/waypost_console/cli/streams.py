@@ -7,7 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from textwrap import indent
 from typing import TextIO
@@ -70,6 +70,37 @@ def ask(question: str) -> bool:
     sys.stderr.write(f"{as_text(question).plain} [y/N] ")
     sys.stderr.flush()
     return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def discard_typed() -> None:
+    """Keys that were typed while something else went on are no answer to what is asked next."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        while msvcrt.kbhit():
+            msvcrt.getwch()
+    else:
+        import termios
+
+        with suppress(OSError, termios.error):
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)
+
+
+@contextmanager
+def steps(words: Callable[[int, int], str]) -> Iterator[Callable[[int, int], None]]:
+    """A bar for slow steps of unequal length: it names the step and shows the time so far."""
+    if not _is_terminal(sys.stderr):
+        yield lambda _done, _total: None
+        return
+    from rich.progress import BarColumn, Progress, TimeElapsedColumn
+
+    columns = ("{task.description}", BarColumn(24), TimeElapsedColumn(), "[dim]Ctrl-C stops")
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total: bar.update(
+            task, completed=done, total=total, description=words(done, total)
+        )
 
 
 @contextmanager

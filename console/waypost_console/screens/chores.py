@@ -12,6 +12,7 @@ from waypost.progress import OnProgress
 from waypost.text import counted
 from waypost_console.display import now, plain
 from waypost_console.screens.dialog import Answers, Field, Form, Outcome, Sheet
+from waypost_console.screens.distilling import WITHDRAW, ask_to_allow, withdraw
 from waypost_console.screens.importing import import_paths
 from waypost_console.screens.installing import ask_to_install
 from waypost_console.screens.page import Page
@@ -160,6 +161,8 @@ CHORES = (
     Chore("Sync: finish deriving, and retry what failed", _sync, "embed model"),
     Chore("Rebuild all that is derived from the events", _rebuild, "reindex"),
     Chore("Import a file or a folder", _import_path, "transcript path"),
+    Chore("Give a model a standing yes to read sessions", ask_to_allow, "allow distill"),
+    Chore(WITHDRAW, withdraw, "disallow distill model"),
     Chore("Back up the store", _back_up, "backup"),
     Chore("Export this project as JSONL", _export),
     Chore("Generate docs", _generate_docs, "runbook decisions debugging changelog wiki"),

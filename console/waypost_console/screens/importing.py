@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from waypost import Imported, Intake, RefusedError, Transcript, Waypost
 from waypost.text import counted
 from waypost_console.loading import Loader
+from waypost_console.screens.distilling import offer_reading
 from waypost_console.screens.progress import ProgressDialog
 from waypost_console.themes import Ink
 from waypost_console.views import KEY_OF
@@ -74,6 +75,7 @@ async def _imported(shell: "WaypostApp", intake: Intake | None) -> None:
     else:
         await shell.action_view(KEY_OF["beliefs"])
         shell.page.say(summary(intake), mark="✓ ")
+        await offer_reading(shell, intake.import_id)
 
 
 def summary(intake: Intake) -> str:

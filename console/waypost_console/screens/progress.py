@@ -14,7 +14,7 @@ from waypost_console.loading import reported, start
 from waypost_console.screens.dialog import Dialog
 from waypost_console.themes import Ink
 from waypost_console.widgets.bars import Button, hint
-from waypost_console.widgets.document import Document, prose
+from waypost_console.widgets.document import GAP, Document, prose
 from waypost_console.widgets.note import Note
 
 Result = TypeVar("Result")
@@ -33,11 +33,13 @@ class ProgressDialog(Dialog, Generic[Result]):
         on_end: Callable[[Result | None], Awaitable[None]],
         *,
         offer: Sequence[Button] = (),
+        step: Callable[[int, int], str] | None = None,
     ) -> None:
         """With an `offer`, it waits to be accepted. `on_end` gets None if the work was stopped."""
         super().__init__(title)
         self._about, self._work, self._on_end, self._offer = about, work, on_end, offer
-        self._bar = ProgressBar(show_eta=False)
+        self._bar = ProgressBar(show_eta=False, show_percentage=not step)
+        self._step, self._doing = step, Note()
         self._stop = Event()
 
     @property
@@ -46,6 +48,7 @@ class ProgressDialog(Dialog, Generic[Result]):
 
     def body(self) -> ComposeResult:
         yield Note(self._about)
+        yield self._doing
         yield self._bar
 
     def buttons(self) -> Sequence[Button]:
@@ -78,6 +81,8 @@ class ProgressDialog(Dialog, Generic[Result]):
             if self._stop.is_set():
                 raise _StoppedError
             self.call_later(self._bar.update, total=max(total, 1), progress=done)
+            if self._step:
+                self.call_later(self._doing.show, [GAP, prose(self._step(done, total))])
 
         with reported(self._failed):
             result = None

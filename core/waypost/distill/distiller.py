@@ -1,5 +1,6 @@
 """`wp.distiller`: digests of the sessions that no model has read, and having one read them."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -10,13 +11,17 @@ from sqlmodel import col, select
 from waypost.beliefs.proposing import Proposals
 from waypost.checkout import Checkout
 from waypost.distill import models, planning
+from waypost.distill.background import Background
 from waypost.distill.by_agent import AgentReading
+from waypost.distill.consent import Consent, Consents
 from waypost.distill.digests import Unread
 from waypost.distill.extracting import facts_in
 from waypost.distill.following import Following
-from waypost.distill.models import ChatModel
+from waypost.distill.models import ChatModel, ModelChoice
 from waypost.distill.planning import DistillPlan
+from waypost.distill.resting import Resting
 from waypost.distill.run import NAME, Distillation, Run, is_paused
+from waypost.distill.standing import StandingYes
 from waypost.errors import InputError, NotFoundError, RefusedError, StoreError
 from waypost.events import attempts
 from waypost.events.batches import Extractor
@@ -38,6 +43,9 @@ class Distiller:
         self._coordinator = coordinator
         self._proposals = proposals
         self.by_agent = AgentReading(workspace, proposals)
+        self.standing = StandingYes(workspace)
+        self._consents = Consents(workspace.home)
+        workspace.on_live = self._consents.note_live
         self._following = Following(workspace)
         coordinator.attach(self._following)
 
@@ -55,10 +63,24 @@ class Distiller:
             self._workspace, session=session, besides=besides, limit=limit, again=again, size=size
         )
 
-    def model(self, *, host: str = "", endpoint: str = "", name: str = "") -> ChatModel:
-        """The one in the settings, unless another is named. Nothing is sent to it yet."""
-        if host and endpoint:
-            raise InputError("A host and an endpoint were both named. Leave one out.")
+    def model(
+        self, *, host: str = "", endpoint: str = "", name: str = "", command: str = ""
+    ) -> ChatModel:
+        """The one named; else that of the standing yes, or of the settings. Nothing is sent yet."""
+        if len([each for each in (host, endpoint, command) if each]) > 1:
+            raise InputError("Name only one of a host, an endpoint and a command.")
+        if command and name:
+            raise InputError("A command picks its own model. Leave out --model.")
+        workspace = self._workspace
+        if command:
+            choice = ModelChoice(command=command, folder=_folder_for_a_command(workspace))
+        elif host or endpoint or name:
+            choice = self._named(host, endpoint, name)
+        else:
+            choice = self.standing.choice or _choice(workspace, workspace.settings.distill)
+        return models.model_of(choice, workspace.settings.distill, workspace.home)
+
+    def _named(self, host: str, endpoint: str, name: str) -> ModelChoice:
         settings = self._workspace.settings.distill
         given = settings.model_dump()
         if endpoint or (host and (settings.endpoint or host.lower() != settings.host)):
@@ -70,7 +92,7 @@ class Distiller:
         except ValidationError as error:
             cause = error.errors()[0]["msg"].removeprefix("Value error, ")
             raise InputError(f"The endpoint cannot be used: {cause}.") from None
-        return _model(self._workspace, chosen)
+        return _choice(self._workspace, chosen)
 
     def run(
         self, plan: DistillPlan, model: ChatModel, on_progress: OnProgress | None = None
@@ -89,11 +111,30 @@ class Distiller:
         """Start or stop following live sessions, as `distill.auto` now says."""
         self._following.heed_setting()
 
-    def follow(self, *, flush: bool = False) -> None:
-        """With `distill.auto`, read the live sessions that are due, in every project.
+    @property
+    def may_follow(self) -> bool:
+        """Whether `follow` could have anything to do. It does not ask the store."""
+        return self._workspace.settings.distill.auto or bool(self._with_work())
 
-        `flush` reads all that wait, whatever the back-off. A failure goes to `health`.
+    def follow(self, *, flush: bool = False) -> None:
+        """Read the live sessions that are due under `distill.auto` or a standing yes, anywhere.
+
+        `flush` does not back off, and with `distill.auto` reads all that wait. A failure goes to
+        `health`, or to `standing.state`.
         """
+        self._follow_setting(flush=flush)
+        goes_on = True
+        while goes_on and self._with_work():  # a session may have ended during the last round
+            with suppress(StoreError), self._alone(wait=flush) as is_alone:
+                goes_on = False
+                for consent in self._with_work() if is_alone else ():
+                    background = Background(self._workspace, self._coordinator, consent)
+                    goes_on |= background.read(flush=flush)
+
+    def _with_work(self) -> list[Consent]:
+        return [each for each in self._consents.all() if each.live or each.owes_merging]
+
+    def _follow_setting(self, *, flush: bool) -> None:
         with suppress(StoreError):  # nothing is marked as read, so the next request tries again
             # Looking again after the lock is let go finds a request that was turned away by it.
             while self._workspace.settings.distill.auto and (
@@ -107,11 +148,12 @@ class Distiller:
                     return
 
     def _serve(self, *, flush: bool) -> None:
-        outcomes = [self._follow(*each) for each in self._following.due(flush=flush).items()]
+        due = self._following.due(flush=flush)
+        outcomes = [self._follow(*each, flush=flush) for each in due.items()]
         if tried := [failure for failure in outcomes if failure is not None]:
             self._following.note(max(tried, key=bool))
 
-    def _follow(self, project_id: int, sessions: Sequence[Unread]) -> str | None:
+    def _follow(self, project_id: int, sessions: Sequence[Unread], *, flush: bool) -> str | None:
         """What went wrong; empty if nothing did; None if there was nothing to ask."""
         try:
             place = self._place_of(project_id)
@@ -121,8 +163,16 @@ class Distiller:
                 self._following.release(sessions)
                 return None
             proposals = Proposals(place, Journal(place, self._coordinator))
-            model = _model(place, place.settings.distill)
+            settings = place.settings.distill
+            model = models.model_of(_choice(place, settings), settings, place.home)
+            resting = Resting(place, model.name)
+            if resting.is_on and not flush:
+                return None
             result = Run(place, proposals, model).through(plan)
+            if result.paused:
+                resting.for_quota(result.paused, result.resets_in)
+                return None
+            resting.end()
             if not (result.failed or result.left):
                 self._following.release(sessions)
         except Exception as error:  # noqa: BLE001 - the boundary: `doctor` shows it
@@ -153,7 +203,15 @@ class Distiller:
             lock.release()
 
 
-def _model(workspace: Workspace, settings: DistillSettings) -> ChatModel:
+def _folder_for_a_command(workspace: Workspace) -> str:
+    """Where it was typed, so that a path in it means the same in the background."""
+    try:
+        return os.getcwd()
+    except OSError:
+        return workspace.checkout.root
+
+
+def _choice(workspace: Workspace, settings: DistillSettings) -> ModelChoice:
     """By default the host that this project's sessions last went to anyway."""
     used: Sequence[str] = ()
     if workspace.known_project(workspace.checkout):
@@ -162,4 +220,4 @@ def _model(workspace: Workspace, settings: DistillSettings) -> ChatModel:
         )
         with workspace.store.read() as db:
             used = db.exec(query.order_by(col(DigestRow.last_at).desc()).limit(100)).all()
-    return models.choose(settings, workspace.home, used)
+    return models.choose(settings, used)

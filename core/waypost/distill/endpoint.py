@@ -4,29 +4,36 @@ import json
 import math
 import os
 import re
+import socket
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
 
 from waypost.distill import prompt
-from waypost.distill.models import TooLongError
-from waypost.errors import InputError, ModelError
+from waypost.distill.models import USUAL_SECONDS, ModelChoice, TooLongError
+from waypost.errors import InputError, ModelError, QuotaError
 from waypost.hook.dialect import as_object, as_text
+from waypost.hosts.calls import Call, Calls
 from waypost.settings.model import DistillSettings
-from waypost.text import estimate_tokens, one_line
+from waypost.text import counted, estimate_tokens, one_line
 
 _PATH = "/chat/completions"
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _LONGEST_BODY = 4_000_000
-_BAD_REQUEST, _BUSY = (400, 422), (429, 503)
+_BAD_REQUEST, _BUSY, _USED_UP = (400, 422), (429, 503), (402, 429)
+_NO_CREDIT = re.compile(r"(?i)insufficient_quota|credit balance is too low")
+_LONGEST_WAIT = 120
+"""Seconds. A server that asks for more has paused the run."""
 _PAUSES = (1, 2, 4, 8)
 """Seconds after each refusal by a busy server that names no time."""
-_LONGEST_REPLY, _LONGEST_THOUGHT = 4000, 16_000
+_LONGEST_REPLY, _LONGEST_THOUGHT = 8000, 32_000
 _OPTIONS = {
     "temperature": 0,
     "max_tokens": _LONGEST_REPLY,
@@ -55,6 +62,14 @@ class _Response:
         is_refusal = self.status in _BAD_REQUEST and _OVER_THE_WINDOW.search(self.body)
         return bool(is_refusal) or self.status == 413
 
+    @property
+    def has_no_credit(self) -> bool:
+        return self.status != 200 and bool(_NO_CREDIT.search(self.body))
+
+    @property
+    def is_used_up(self) -> bool:
+        return self.status in _USED_UP or self.has_no_credit
+
 
 @dataclass(frozen=True)
 class _Completion:
@@ -80,6 +95,8 @@ class Endpoint:
         self._base = base if urlsplit(base).path else f"{base}/v1"
         self._busy_until = 0.0
         self._too_long = math.inf
+        self._calls = Calls()
+        self.choice = ModelChoice(endpoint=settings.endpoint, model=settings.model)
 
     @property
     def name(self) -> str:
@@ -90,12 +107,13 @@ class Endpoint:
         sent = estimate_tokens(self._role + text)
         if sent >= self._too_long:
             raise self._over_the_window(sent, "has no room for")
-        completion = self._completion(text, sent)
-        limit = self._options.get("max_tokens")
-        if completion.ending == "length" and completion.written >= _LONGEST_REPLY == limit:
-            # A model that thinks first can use all of it before it answers.
-            self._options["max_tokens"] = _LONGEST_THOUGHT
-            completion = self._completion(text, sent)
+        with self._calls.begin() as call:
+            limit = self._options.get("max_tokens")
+            completion = self._completion(text, sent, call)
+            if completion.ending == "length" and completion.written >= _LONGEST_REPLY == limit:
+                # A model that thinks first can use all of it before it answers.
+                self._options = self._options | {"max_tokens": _LONGEST_THOUGHT}
+                completion = self._completion(text, sent, call)
         if _was_cut(completion.read, sent):
             raise self._over_the_window(sent, f"read only {completion.read:,} of")
         if completion.ending == "length" and _fills_a_window(completion.read + completion.written):
@@ -107,13 +125,20 @@ class Endpoint:
             )
         return completion.text
 
-    def _completion(self, text: str, sent: int) -> _Completion:
+    def stop(self) -> None:
+        self._calls.stop()
+
+    def _completion(self, text: str, sent: int, call: Call) -> _Completion:
         messages = [{"role": "system", "content": self._role}, {"role": "user", "content": text}]
         plain = {"model": self._settings.model, "messages": messages, "stream": False}
-        response = self._patiently(plain | self._options)
-        if response.status in _BAD_REQUEST and self._options:
-            response = self._patiently(plain)
+        options = self._options  # another call may drop them meanwhile
+        response = self._patiently(plain | options, call)
+        if response.status in _BAD_REQUEST and options and not response.is_used_up:
+            response = self._patiently(plain, call)
             self._options = {} if response.status == 200 else self._options
+        if response.is_used_up:
+            said = one_line(response.body, 200).rstrip(".")
+            raise QuotaError(f"{self._base} has reached a limit ({response.status}): {said}.")
         if response.is_over_the_window:
             raise self._over_the_window(sent, "has no room for")
         if response.status != 200:
@@ -125,46 +150,51 @@ class Endpoint:
             said = one_line(self._masked(response.body), 200)
             raise self._failure(f"sent no chat completion: {said}") from None
 
-    def _patiently(self, payload: dict[str, Any]) -> _Response:
+    def _patiently(self, payload: dict[str, Any], call: Call) -> _Response:
         """A busy server is left alone for as long as it asks, by later questions too."""
-        deadline = time.monotonic() + self._settings.timeout_seconds
+        seconds = self._settings.timeout_seconds or USUAL_SECONDS
         for pause in _PAUSES:
             wait = self._busy_until - time.monotonic()
-            if self._busy_until >= deadline:
-                raise ModelError(
-                    f"{self._base} is busy, and asks for a wait of {math.ceil(wait):,} s. Try "
-                    "again then, or raise distill.timeout_seconds."
-                )
-            time.sleep(max(wait, 0))
-            response = self._post(payload, deadline)
-            if response.status not in _BUSY:
+            if wait > min(seconds, _LONGEST_WAIT):
                 break
+            time.sleep(max(wait, 0))
+            call.check()
+            # A local server takes one question at a time, so this may wait behind the others.
+            response = self._post(payload, seconds * len(self._calls), call)
+            if response.status not in _BUSY or response.has_no_credit:
+                return response
             wait = pause if response.wait is None else response.wait
-            self._busy_until = time.monotonic() + wait
+            self._busy_until = max(self._busy_until, time.monotonic() + wait)
+        if wait > min(seconds, _LONGEST_WAIT):
+            asked = f"asks for a wait of {counted(math.ceil(wait / 60), 'minute')}"
+            raise QuotaError(f"{self._base} has reached a limit, and {asked}.", wait)
         return response
 
-    def _post(self, payload: dict[str, Any], deadline: float) -> _Response:
+    def _post(self, payload: dict[str, Any], seconds: int, call: Call) -> _Response:
         """No redirect is followed: the key and the text go to the user's address alone."""
         key = self._key()
         headers = {"Content-Type": "application/json", "User-Agent": "waypost"}
         headers |= {"Accept-Encoding": "identity"}  # so that the cap on its size holds
         headers |= {"Authorization": f"Bearer {key}"} if key else {}
-        content, seconds = json.dumps(payload).encode(), max(deadline - time.monotonic(), 0.001)
+        content, deadline = json.dumps(payload).encode(), time.monotonic() + seconds
+        url, extensions = self._base + _PATH, {"trace": partial(_hold_the_socket, call)}
         may_use_proxy = urlsplit(self._base).hostname not in _LOOPBACK
         try:
             with (
                 httpx2.Client(headers=headers, timeout=seconds, trust_env=may_use_proxy) as client,
-                client.stream("POST", self._base + _PATH, content=content) as response,
+                client.stream("POST", url, content=content, extensions=extensions) as response,
             ):
                 status, body = response.status_code, _read(response, deadline)
         except (httpx2.TimeoutException, TimeoutError):
             raise ModelError(
-                f"{self._base} gave no answer in {self._settings.timeout_seconds} s. Raise "
+                f"{self._base} gave no answer in {seconds} s. Raise "
                 "distill.timeout_seconds, or lower distill.digest_tokens."
             ) from None
         # The last two are for a proxy in the environment that cannot be used.
         except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, ImportError) as error:
             raise self._failure(f"cannot be reached: {self._masked(str(error))}") from None
+        finally:
+            call.let_go()
         wait = _seconds_in(response.headers.get("Retry-After", ""))
         return _Response(status, body if status == 200 else self._masked(body), wait)
 
@@ -194,6 +224,17 @@ class Endpoint:
         elif status in _BUSY:
             way_out = "Try again later, or check the account's limits."
         return ModelError(f"{self._base} {what.rstrip('.')}. {way_out}")
+
+
+def _hold_the_socket(call: Call, step: str, facts: Mapping[str, Any]) -> None:
+    """Closing a client from another thread does not wake the one that waits for its reply."""
+    if step.endswith(("connect_tcp.complete", "start_tls.complete")):
+        call.ends_by(partial(_shut, facts["return_value"].get_extra_info("socket")))
+
+
+def _shut(connection: socket.socket) -> None:
+    with suppress(OSError):
+        connection.shutdown(socket.SHUT_RDWR)
 
 
 def _read(response: httpx2.Response, deadline: float) -> str:

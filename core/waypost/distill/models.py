@@ -1,20 +1,34 @@
-"""The chat model: the user's own host, or an OpenAI-compatible endpoint."""
+"""The chat model: the user's own host, an OpenAI-compatible endpoint, or any program."""
 
+import os
 import re
+import shlex
 import shutil
-from collections.abc import Iterable
+import subprocess
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Protocol
 
 from waypost.distill import prompt
 from waypost.errors import InputError, ModelError
 from waypost.events.delivery import lock_on
+from waypost.events.own_text import wrap
 from waypost.home import Home, make_private_folder
 from waypost.hook.registry import HOSTS, part_of
+from waypost.hosts import headless
+from waypost.hosts.calls import Calls
 from waypost.hosts.headless import Question, Room
 from waypost.settings.model import DistillSettings
 
+USUAL_SECONDS = 600
+"""The wait for a host or an endpoint, where no other is set."""
+_HEAD_START_SECONDS = 5
+_CLEARING_UP_SECONDS = 20
+_NEEDS_A_SHELL = re.compile(r"[|&;<>()$`*?~#\n]|^\s*\w+=")
 # Hosts attach the file that `@path` names, even in a headless prompt, and a digest is full of
 # other people's `@`. The reply gets them back, so that its quotes match.
 _AT, _INERT_AT = "@", "＠"
@@ -26,6 +40,8 @@ class TooLongError(ModelError):
 
 
 class ChatModel(Protocol):
+    """It is asked from several threads. One that has a `stop()` is told when a run is stopped."""
+
     @property
     def name(self) -> str:
         """Where the text goes, for a person to read."""
@@ -35,45 +51,171 @@ class ChatModel(Protocol):
 
 
 @dataclass(frozen=True)
-class HostModel:
-    host: str
-    program: Path
-    home: Home
-    model: str
-    seconds: int
+class ModelChoice:
+    """All that decides where the text goes: a host, an endpoint, or a command and its folder."""
+
+    host: str = ""
+    endpoint: str = ""
+    model: str = ""
+    command: str = ""
+    folder: str = ""
 
     @property
     def name(self) -> str:
+        if self.endpoint:
+            return f"{self.model} at {self.endpoint}"
+        if self.command:
+            return f"`{self.command}`"
         return f"{self.host} ({self.model})" if self.model else self.host
 
+
+class HostModel:
+    def __init__(self, choice: ModelChoice, program: Path, home: Home, seconds: int) -> None:
+        self.choice, self.name = choice, choice.name
+        self._program, self._home, self._seconds = program, home, seconds
+        self._calls = Calls()
+        self._first, self._has_run = threading.Lock(), threading.Event()
+
     def ask(self, text: str) -> str:
-        # Always the same folder, since hosts keep a list of those that they have run in.
-        room = Room(self.program, self.home.data / "headless")
-        question = Question(prompt.ROLE, text.replace(_AT, _INERT_AT), self.model, self.seconds)
-        try:
-            with lock_on(self.home, "headless"):
-                make_private_folder(room.folder)
-                reply: str = part_of(self.host, "headless", "ask")(room, question)
-        except OSError as error:
-            raise ModelError(f"Cannot work in {room.folder}: {error.strerror}.") from error
+        with self._calls.begin() as call, self._after_the_first(), self._room() as room:
+            call.check()
+            inert = text.replace(_AT, _INERT_AT)
+            question = Question(prompt.ROLE, inert, self.choice.model, self._seconds, call)
+            reply: str = part_of(self.choice.host, "headless", "ask")(room, question)
         return _INERT_AT_IN_JSON.sub(_AT, reply)
 
+    def stop(self) -> None:
+        self._calls.stop(wait=_CLEARING_UP_SECONDS)
 
-def choose(settings: DistillSettings, home: Home, used: Iterable[str]) -> ChatModel:
+    @contextmanager
+    def _after_the_first(self) -> Iterator[None]:
+        """A host that starts may renew its login or migrate its files, which only one should."""
+        if not self._first.acquire(blocking=False):
+            self._has_run.wait(_HEAD_START_SECONDS)
+        try:
+            yield
+        finally:
+            self._has_run.set()
+
+    @contextmanager
+    def _room(self) -> Iterator[Room]:
+        """One to itself, since a call deletes the transcripts of its folder.
+
+        They are always the same few, since hosts keep a list of those that they have run in.
+        """
+        rooms = self._home.data / "headless"
+        try:
+            for number in count(1):
+                lock = lock_on(self._home, "headless", number)
+                with suppress(TimeoutError):
+                    lock.acquire(blocking=False)
+                    break
+            try:
+                make_private_folder(folder := rooms / f"waypost-{number}")
+                yield Room(self._program, folder)
+            finally:
+                lock.release()
+        except OSError as error:
+            raise ModelError(f"Cannot work in {rooms}: {error.strerror}.") from error
+
+
+class CommandModel:
+    """Any program that takes a prompt on stdin and prints the reply."""
+
+    def __init__(self, choice: ModelChoice, seconds: int | None) -> None:
+        self.choice, self.name = choice, choice.name
+        self._words, self._seconds = _to_run(choice), seconds
+        self._calls = Calls()
+
+    def ask(self, text: str) -> str:
+        # The program may be an agent, which attaches files and keeps a transcript as hosts do.
+        whole = f"{wrap('distill', prompt.ROLE)}\n{text}".replace(_AT, _INERT_AT)
+        folder = Path(self.choice.folder)
+        try:
+            with self._calls.begin() as call:
+                finished = headless.run(self._words, folder, whole, self._seconds, call, {})
+        except subprocess.TimeoutExpired:
+            raise ModelError(
+                f"{self.name} gave no answer in {self._seconds} s. Raise distill.timeout_seconds, "
+                "or set it to 0."
+            ) from None
+        # Some programs print a refusal and still exit with 0. A reply is an object.
+        is_refusal = finished.status or "{" not in finished.out
+        if is_refusal and headless.USED_UP.search(finished.said()):
+            raise headless.used_up(self.choice.command, finished.said())
+        if finished.status or not finished.out.strip():
+            raise ModelError(
+                f"{self.name} did not answer: {finished.said()}. It should read a prompt on stdin, "
+                "print the reply and exit with 0."
+            )
+        return _INERT_AT_IN_JSON.sub(_AT, finished.out)
+
+    def stop(self) -> None:
+        self._calls.stop()
+
+
+def choose(settings: DistillSettings, used: Iterable[str]) -> ModelChoice:
     """The endpoint if there is one; else the host named; else the first of `used` that is here."""
     if settings.endpoint:
+        return ModelChoice(endpoint=settings.endpoint, model=settings.model)
+    if settings.host:
+        return ModelChoice(host=settings.host, model=settings.model)
+    wanted = dict.fromkeys([*(host for host in used if host in HOSTS), *HOSTS])
+    if host := next((host for host in wanted if _installed(host)), ""):
+        return ModelChoice(host=host, model=settings.model)
+    raise _not_on_the_path(wanted)
+
+
+def model_of(choice: ModelChoice, settings: DistillSettings, home: Home) -> ChatModel:
+    """Exactly that one. Nothing is sent to it yet."""
+    if choice.command:
+        return CommandModel(choice, settings.timeout_seconds or None)
+    if choice.endpoint:
         from waypost.distill.endpoint import Endpoint
 
-        return Endpoint(settings)
-    if settings.host and settings.host not in HOSTS:
-        raise InputError(f"{settings.host} is not a host. The hosts are {', '.join(HOSTS)}.")
-    wanted = [settings.host] if settings.host else [*(h for h in used if h in HOSTS), *HOSTS]
-    programs = {host: part_of(host, "install", "INSTALLER").program for host in wanted}
-    for host, program in programs.items():
-        if found := shutil.which(program):
-            path = Path(found).absolute()
-            return HostModel(host, path, home, settings.model, settings.timeout_seconds)
-    raise ModelError(
-        f"There is no {' or '.join(programs.values())} on the PATH. Install it, or name an "
-        "endpoint: waypost distill --endpoint http://localhost:11434/v1 --model NAME"
+        named = {"endpoint": choice.endpoint, "model": choice.model}
+        return Endpoint(settings.model_copy(update=named))
+    if choice.host not in HOSTS:
+        raise InputError(f"{choice.host} is not a host. The hosts are {', '.join(HOSTS)}.")
+    if not (found := _installed(choice.host)):
+        raise _not_on_the_path([choice.host])
+    seconds = settings.timeout_seconds or USUAL_SECONDS
+    return HostModel(choice, Path(found).absolute(), home, seconds)
+
+
+def choice_of(model: ChatModel) -> ModelChoice | None:
+    """None for one that a program brought itself."""
+    choice = getattr(model, "choice", None)
+    return choice if isinstance(choice, ModelChoice) else None
+
+
+def _program_of(host: str) -> str:
+    program: str = part_of(host, "install", "INSTALLER").program
+    return program
+
+
+def _installed(host: str) -> str | None:
+    return shutil.which(_program_of(host))
+
+
+def _not_on_the_path(hosts: Iterable[str]) -> ModelError:
+    return ModelError(
+        f"There is no {' or '.join(map(_program_of, hosts))} on the PATH. Install it, or name "
+        "another model: waypost distill --command CMD, or --endpoint URL --model NAME"
     )
+
+
+def _to_run(choice: ModelChoice) -> list[str] | str:
+    """Its words; or the whole line, where it takes a shell to do what it says."""
+    if not choice.command.strip():
+        raise InputError("The command is empty. Name a program, such as `llm`.")
+    if os.name == "nt" or _NEEDS_A_SHELL.search(choice.command):
+        return choice.command
+    try:
+        program, *arguments = shlex.split(choice.command)
+    except ValueError as error:
+        raise InputError(f"The command cannot be read: {error}. Check its quotes.") from None
+    path = os.path.join(choice.folder, program) if os.sep in program else program
+    if not (found := shutil.which(path)):
+        raise ModelError(f"There is no program {program} to run. Install it, or give its path.")
+    return [os.path.abspath(found), *arguments]

@@ -54,6 +54,8 @@ class Distillation:
     failed: list[FailedDigest] = field(default_factory=list)
     paused: str = ""
     """What the model said of its quota, if that is used up."""
+    resets_in: float | None = None
+    """The seconds until it is not, if the model says."""
 
 
 def is_paused(workspace: Workspace) -> bool:
@@ -213,6 +215,7 @@ class Run:
             result.left += bool(digest)
         except QuotaError as error:
             result.paused = one_line(redactor.text(str(error)), 600)
+            result.resets_in = error.seconds
             result.left += bool(digest)
         except ModelError as error:
             self._in_a_row += 1

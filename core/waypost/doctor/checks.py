@@ -12,6 +12,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from waypost.beliefs.export import Exports
+from waypost.distill.standing import Allowance
 from waypost.errors import MEND_STORE, ModelError, RefusedError, SettingsError
 from waypost.events.coordinator import ConsumerHealth
 from waypost.forget import copies
@@ -109,6 +110,21 @@ def check_model(home: Home, note: str) -> Check:
     except ModelError as error:
         return Check("model", Health.WARNING, str(error))
     return Check("model", Health.OK, note or (model.name if model else "none"))
+
+
+def check_reader(allowed: Allowance | None, *, auto: bool) -> Check:
+    """Whether a chat model is sent anything without being asked."""
+    if allowed is None:
+        detail = "distill.auto has a chat model read every live session"
+        return Check("reader", Health.OK, detail if auto else "no standing yes in this project")
+    detail = (
+        f"{allowed.model} may read new sessions: {allowed.used:,} of {allowed.daily_tokens:,} "
+        f"tokens used in the last day, {counted(allowed.waiting, 'session')} waiting"
+    )
+    if allowed.trouble:
+        remedy = "`waypost distill --allow` gives a new yes, and `--disallow` withdraws this one."
+        return Check("reader", Health.WARNING, f"{detail}. {allowed.trouble}", remedy)
+    return Check("reader", Health.OK, f"{detail}. {allowed.paused}" if allowed.paused else detail)
 
 
 def check_exports(exports: Exports) -> Iterator[Check]:

@@ -80,6 +80,7 @@ def _of_the_store(home: Home, project: Folder | None, *, has_hosts: bool) -> Ite
     yield from checks.check_server(home, info, has_hosts=has_hosts)
     with Waypost.open(project, home=home) as wp:
         yield checks.check_model(home, wp.search.status().note)
+        yield checks.check_reader(wp.distiller.standing.state(), auto=wp.settings.distill.auto)
         yield from checks.check_exports(wp.exports)
         yield from checks.check_consumers(wp.health())
         yield _check_secrets(wp.stored_secrets.check())

@@ -146,6 +146,8 @@ class Recorder:
                     tombstones.bury(db, self._private)
                     self._save(db, prepared, long_texts)
                 self._private.clear()
+            if self._channel in (Channel.HOOK, Channel.RECORD):
+                self._workspace.on_live({item.place for item in prepared if not item.echo})
         except (OvertakenError, NoResultFound):
             if within or store.generation() == self.generation:
                 raise

@@ -1,6 +1,6 @@
 """What every area of the API works with: one store, seen from one project."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from typing import TYPE_CHECKING
@@ -23,6 +23,7 @@ from waypost.text import one_line, printable
 
 if TYPE_CHECKING:
     from waypost.events.journal import Author
+    from waypost.events.placement import Place
 
 
 class Workspace:
@@ -40,6 +41,8 @@ class Workspace:
         self._projects: dict[tuple[str, str, str], int] = {}
         """By the store's generation and the checkout's root."""
         self._listeners: list[Callable[[], None]] = []
+        self.on_live: Callable[[Iterable[Place]], None] = lambda _: None
+        """Told of the sessions that this process has stored events of as they happened."""
 
     def use(self, settings: Settings) -> None:
         self.settings = settings

@@ -6,19 +6,22 @@ hooks, and leaves no transcript.
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from waypost.errors import ModelError
+from waypost.errors import ModelError, QuotaError
 from waypost.events.jsonl import objects
 from waypost.hook.main import NESTED
+from waypost.hosts.calls import Call
 from waypost.text import one_line
 
 _CHORE_SECONDS = 60
@@ -30,6 +33,18 @@ _OF_THE_CALLING_SESSION = (
     "GEMINI_CLI_IDE_WORKSPACE_PATH",
     "OPENCODE_SESSION_ID",
 )
+_LIMITS = (
+    r"hit your [\w' ]{0,30}(?:limit|spend cap)",  # Claude Code: You've hit your session limit
+    r"usage.?limit",  # Codex: You've hit your usage limit. OpenCode: FreeUsageLimitError
+    r"out of (?:extra usage|(?:usage )?credits)",  # Codex: Your workspace is out of credits
+    r"credit balance is too low|insufficient.(?:balance|credits)",  # Anthropic's API
+    r"exhausted your|resource.(?:has been.)?exhausted",  # Gemini: You have exhausted your capacity
+    r"(?<!disk )quota.?(?:exceeded|error)|(?:insufficient.|current )quota",  # OpenAI's API
+    r"rate.?limit|too many requests",
+    r"(?:status|code|error|http|rejected)\W{1,4}429\b",  # Request rejected (429)
+)
+USED_UP = re.compile("|".join(_LIMITS), re.IGNORECASE)
+"""How a program that has failed says that a quota or a rate limit was the cause."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +54,7 @@ class Question:
     text: str
     model: str
     seconds: int
+    call: Call
 
 
 @dataclass(frozen=True)
@@ -58,6 +74,12 @@ class Finished:
     def objects(self) -> Iterator[dict[str, Any]]:
         """Its output as one JSON object a line."""
         return (value for _, value in objects(self.out.split("\n"), lambda *_: None))
+
+    def said(self, cause: object = "") -> str:
+        """Why it failed, in its own words."""
+        last_lines = " ".join((self.err.strip() or self.out).splitlines()[-3:])
+        words = one_line(str(cause or last_lines)) or f"it exited with {self.status}"
+        return words[:2000].rstrip(".")
 
 
 @dataclass(frozen=True)
@@ -79,52 +101,77 @@ class Room:
         question: Question | None = None,
         variables: Mapping[str, str] | None = None,
     ) -> Finished:
-        """The question goes in on stdin, where no other user's `ps` shows it."""
+        """Only a question can be stopped: what clears up after it has to finish."""
         seconds = question.seconds if question else _CHORE_SECONDS
-        inherited = {k: v for k, v in os.environ.items() if k not in _OF_THE_CALLING_SESSION}
-        own = {NESTED: "1", "PWD": str(self.folder), "NO_COLOR": "1", **(variables or {})}
-        # Files, not pipes: a child of the host that kept a pipe open would keep this waiting.
-        with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
-            try:
-                process = subprocess.Popen(
-                    [self.program, *arguments],
-                    cwd=self.folder,
-                    env=inherited | own,
-                    stdin=subprocess.PIPE,
-                    stdout=out,
-                    stderr=err,
-                    start_new_session=True,
-                )
-            except OSError as error:
-                raise ModelError(f"Cannot run {self.program}: {error.strerror}.") from error
-            try:
-                process.communicate(question.text.encode() if question else b"", seconds)
-            except subprocess.TimeoutExpired:
-                raise ModelError(
-                    f"`{self.program.name}` gave no answer in {seconds} s. Check that it is signed "
-                    "in and online, or raise distill.timeout_seconds."
-                ) from None
-            finally:
-                _end(process)
-            return Finished(process.returncode, _text(out), _text(err))
+        text, call = (question.text, question.call) if question else ("", Call())
+        own = {"PWD": str(self.folder), **(variables or {})}
+        try:
+            return run([str(self.program), *arguments], self.folder, text, seconds, call, own)
+        except subprocess.TimeoutExpired:
+            raise ModelError(
+                f"`{self.program.name}` gave no answer in {seconds} s. Check that it is signed "
+                "in and online, or raise distill.timeout_seconds."
+            ) from None
 
     def failure(self, finished: Finished, cause: object = "") -> ModelError:
-        last_lines = " ".join((finished.err.strip() or finished.out).splitlines()[-3:])
-        said = one_line(str(cause or last_lines)) or f"it exited with {finished.status}"
+        said = finished.said(cause)
+        if USED_UP.search(said):
+            return used_up(self.program.name, said)
         return ModelError(
-            f"`{self.program.name}` did not answer: {said[:2000].rstrip('.')}. "
+            f"`{self.program.name}` did not answer: {said}. "
             "Run it once yourself, to see that it is signed in and up to date."
         )
 
 
-def _end(process: "subprocess.Popen[bytes]") -> None:
+def used_up(program: str, said: str) -> QuotaError:
+    """Its own words say when the limit resets, if it knows."""
+    return QuotaError(f"`{program}` has reached a limit: {one_line(said, 400)}.")
+
+
+def run(
+    command: Sequence[str] | str,
+    folder: Path,
+    text: str,
+    seconds: int | None,
+    call: Call,
+    variables: Mapping[str, str],
+) -> Finished:
+    """`text` goes in on stdin, where no other user's `ps` shows it. A string is for the shell."""
+    inherited = {k: v for k, v in os.environ.items() if k not in _OF_THE_CALLING_SESSION}
+    call.check()
+    # Files, not pipes: a child of the program that kept a pipe open would keep this waiting.
+    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        try:
+            process = subprocess.Popen(
+                command,
+                shell=isinstance(command, str),
+                cwd=folder,
+                env={**inherited, NESTED: "1", "NO_COLOR": "1", **variables},
+                stdin=subprocess.PIPE,
+                stdout=out,
+                stderr=err,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise ModelError(f"Cannot run {error.filename}: {error.strerror}.") from error
+        try:
+            call.ends_by(partial(_kill, process))
+            process.communicate(text.encode(), seconds)
+        finally:
+            call.let_go()
+            _kill(process)
+            process.wait()
+        call.check()
+        return Finished(process.returncode, _text(out), _text(err))
+
+
+def _kill(process: "subprocess.Popen[bytes]") -> None:
     """With all that it started."""
     if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
     elif process.poll() is None:
         subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True)
-    process.wait()
 
 
 def _text(stream: IO[bytes]) -> str:

@@ -93,6 +93,7 @@ class DistillSettings(_Section):
     tool_blocks: ToolBlocks
     digest_tokens: int
     timeout_seconds: int
+    daily_tokens: int
     auto: bool
     turns: int
 

@@ -11,6 +11,7 @@ import typer
 from waypost import Imported, InputError, Intake, Project, Skip, Waypost
 from waypost.text import NOT_UTF8, counted
 from waypost_console.cli import shapes, streams
+from waypost_console.cli.areas.distill import offer_reading
 from waypost_console.cli.command import Area, Call
 from waypost_console.cli.details import size
 from waypost_console.cli.layout import (
@@ -86,6 +87,8 @@ def import_(
     if not call.as_json:
         streams.tell([*_left_out(intake), *_records_left_out(intake)])
     _fail_if_undecoded(intake)
+    if not (call.as_json or memories):
+        offer_reading(call, intake)
 
 
 @area.command("imports")

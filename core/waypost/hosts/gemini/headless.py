@@ -3,7 +3,9 @@
 import json
 import shutil
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from waypost.hook.dialect import as_object, as_text
 from waypost.hosts.documents import text_of
@@ -38,8 +40,13 @@ def ask(room: Room, question: Question) -> str:
         _remove_chats(room.folder)
     result = as_object(finished.value())
     if finished.status or "response" not in result:
-        raise room.failure(finished, as_object(result.get("error")).get("message"))
+        refusal = result or as_object(replace(finished, out=finished.err).value())
+        raise room.failure(finished, _in_words(as_object(refusal.get("error"))))
     return as_text(result["response"])
+
+
+def _in_words(error: dict[str, Any]) -> str:
+    return as_text(error.get("message")) + " (code 429)" * (error.get("code") == 429)
 
 
 def _remove_chats(folder: Path) -> None:

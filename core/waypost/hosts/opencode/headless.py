@@ -7,11 +7,14 @@ import json
 import os
 import re
 from contextlib import suppress
+from math import ceil
+from pathlib import Path
 from typing import Any
 
 from waypost.errors import ModelError
 from waypost.hook.dialect import as_object, as_text
 from waypost.hosts.headless import Question, Room
+from waypost.text import counted
 
 _AGENT = "waypost-distill"
 _INLINE = "OPENCODE_CONFIG_CONTENT"
@@ -28,7 +31,9 @@ def ask(room: Room, question: Question) -> str:
     is_first = re.match(r"\D*[01]\.", room.run("--version").out)
     private = () if is_first else ("--standalone",)
     agent = {"mode": "primary", "prompt": question.role, "permission": {"*": "deny"}}
-    settings = _users_inline_settings() | {
+    users = _users_inline_settings()
+    settings = users | {
+        **_with_impatience(room, users, is_first=bool(is_first)),
         "share": "disabled",
         "snapshot": False,
         "agent": {_AGENT: agent},
@@ -48,8 +53,29 @@ def ask(room: Room, question: Question) -> str:
     replies = [as_object(event.get("part")) for event in events if event.get("type") == "text"]
     errors = [event.get("error") for event in events if event.get("type") == "error"]
     if finished.status or errors or not replies:
-        raise room.failure(finished, errors and errors[-1])
+        raise room.failure(finished, errors and _in_words(errors[-1]))
     return as_text(replies[-1].get("text"))
+
+
+def _in_words(error: object) -> object:
+    """Version 1 has the particulars under `data`."""
+    facts = as_object(error) | as_object(as_object(error).get("data"))
+    if not (words := as_text(facts.get("message"))):
+        return error
+    if status := facts.get("status") or facts.get("statusCode"):
+        words += f" (status {status})"
+    if isinstance(wait := facts.get("retryAfterMs"), int):
+        words += f"; it resets in {counted(ceil(wait / 60_000), 'minute')}"
+    return words
+
+
+def _with_impatience(room: Room, users: dict[str, Any], *, is_first: bool) -> dict[str, Any]:
+    """Version 1 takes a plugin's file, and version 2 its folder."""
+    source = Path(__file__).with_name("impatient.js").read_text(encoding="utf-8")
+    file = Path(room.file("impatient/index.js", source))
+    key, plugin = ("plugin", file.as_uri()) if is_first else ("plugins", str(file.parent))
+    others = users.get(key)
+    return {key: [*(others if isinstance(others, list) else ()), plugin]}
 
 
 def _users_inline_settings() -> dict[str, Any]:
