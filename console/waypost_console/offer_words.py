@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from waypost import Distillation, DistillPlan, InputError, ModelError, Offer, Waypost
-from waypost.distill.models import choice_of
 from waypost.text import counted
 
 USUAL_DIGESTS = 40
@@ -29,8 +28,7 @@ def offer_after_import(wp: Waypost, import_id: int | None) -> Offer | None:
 def terms(offer: Offer) -> Iterator[tuple[str, str]]:
     """Each under a short label."""
     plan = offer.plan
-    is_host = bool((choice := choice_of(offer.model)) and choice.host)
-    yield "who", offer.model.name + ", under your own login and quota" * is_host
+    yield "who", offer.model.name + ", under your own login and quota" * offer.is_to_a_host
     yield "sent", WHAT_IS_SENT
     if plan:
         which = counted(len(plan.sessions), "session")

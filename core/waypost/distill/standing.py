@@ -35,6 +35,10 @@ class Offer:
     daily_tokens: int
 
     @property
+    def is_to_a_host(self) -> bool:
+        return isinstance(self.model, models.HostModel)
+
+    @property
     def minutes(self) -> int:
         """Roughly, for a hosted model."""
         plan = self.plan
