@@ -7,10 +7,10 @@ from waypost.text import counted
 
 USUAL_DIGESTS = 40
 WHAT_IS_SENT = (
-    "what you and the agent said, and commands that failed, with known secrets redacted; also "
-    "this project's beliefs, rules and instruction files"
+    "what you and the agent said, and some of its commands and their output, with known secrets "
+    "redacted; also this project's beliefs, rules, instruction files and earlier readings"
 )
-ALSO_SENT = "To merge its notes, it also gets the beliefs, rules and instruction files."
+ALSO_SENT = "It also gets the beliefs, rules, instruction files and earlier readings."
 
 
 def offer_after_import(wp: Waypost, import_id: int | None) -> Offer | None:

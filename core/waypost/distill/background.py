@@ -45,9 +45,12 @@ class Background:
     def read(self, *, flush: bool) -> bool:
         """True if it got somewhere, so that it is worth looking again."""
         workspace, settings = self._workspace, self._workspace.settings.distill
+        if not self._consent.holds_in(workspace):
+            self._consents.withdraw(self._consent.project)
+            return False
         if self._consent.is_overruled_by(settings) or not settings.daily_tokens:
             return False
-        if (self._resting.is_on and not flush) or not self._consent.holds_in(workspace):
+        if self._resting.is_on and not flush:
             return False
         try:
             return not is_paused(workspace) and self._read()

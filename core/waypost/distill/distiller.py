@@ -22,7 +22,7 @@ from waypost.distill.planning import DistillPlan
 from waypost.distill.resting import Resting
 from waypost.distill.run import NAME, Distillation, Run, is_paused
 from waypost.distill.standing import StandingYes
-from waypost.errors import InputError, NotFoundError, RefusedError, StoreError
+from waypost.errors import InputError, NotFoundError, RefusedError, SettingsError, StoreError
 from waypost.events import attempts
 from waypost.events.batches import Extractor
 from waypost.events.coordinator import Coordinator
@@ -125,7 +125,7 @@ class Distiller:
         self._follow_setting(flush=flush)
         goes_on = True
         while goes_on and self._with_work():  # a session may have ended during the last round
-            with suppress(StoreError), self._alone(wait=flush) as is_alone:
+            with suppress(SettingsError, StoreError), self._alone(wait=flush) as is_alone:
                 goes_on = False
                 for consent in self._with_work() if is_alone else ():
                     background = Background(self._workspace, self._coordinator, consent)

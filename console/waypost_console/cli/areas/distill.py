@@ -113,7 +113,7 @@ def offer_reading(call: Call, intake: Intake) -> None:
     wp = call.wp
     may_ask = streams.can_ask() and streams.is_interactive()
     if not (offer := offer_words.offer_after_import(wp, intake.import_id) if may_ask else None):
-        if intake.events and wp.distiller.plan(limit=1).digests:
+        if wp.is_project and intake.by_project[wp.projects.current().ref]:
             streams.write([hint("A model finds more in these sessions: waypost distill")])
         return
     streams.discard_typed()
