@@ -12,7 +12,6 @@ from typing import IO, Any, Self
 from waypost.beliefs.claim_lines import ProposedLines, propose_lines
 from waypost.beliefs.export import Exports
 from waypost.beliefs.model import Belief, Status
-from waypost.beliefs.paraphrases import join_paraphrases
 from waypost.beliefs.proposing import Proposals
 from waypost.beliefs.review import Beliefs, follow_policy
 from waypost.beliefs.rules import Rule, Rules
@@ -29,7 +28,7 @@ from waypost.continuity.goals import Goals
 from waypost.continuity.progress import Progress
 from waypost.distill.distiller import Distiller
 from waypost.documents.area import Documents
-from waypost.errors import InputError, ModelError, NotFoundError, StoreError
+from waypost.errors import InputError, NotFoundError, StoreError
 from waypost.events import preconditions, records
 from waypost.events.coordinator import Consumer, ConsumerHealth, Coordinator
 from waypost.events.facets import FacetIndex
@@ -340,18 +339,14 @@ class Waypost:
 
     def forget(self, refs: Iterable[str] = (), *, matching: str | None = None) -> Erasure:
         self.capture.drain(When.NOW)
-        erasure = self.forgetting.forget(refs, matching=matching)
-        self._join_paraphrases()
-        return erasure
+        return self.forgetting.forget(refs, matching=matching)
 
     def sync(self, on_progress: OnProgress | None = None) -> Sequence[ConsumerHealth]:
         """Finish all derivation, trying again whatever has failed. The first fetches the model."""
         self.capture.drain(When.NOW)
         self.pages.refresh()
         self.derive()
-        if self.search.embed(on_progress).model:
-            self._join_paraphrases()
-            self.search.embed(download=False)
+        self.search.embed(on_progress)
         self.distiller.follow(flush=True)
         self.stores.flush()
         self.retention.follow_setting()
@@ -376,7 +371,6 @@ class Waypost:
         self._caches.outdate()
         self.pages.rebuild()
         self._coordinator.catch_up(flush=True, on_progress=on_progress)
-        self._join_paraphrases()
         return self._coordinator.health()
 
     def backup(self, file: Folder) -> Path:
@@ -395,10 +389,6 @@ class Waypost:
     def revision(self) -> tuple[int, ...]:
         """Differs whenever anything was recorded, derived or decided since. Cheap to poll."""
         return revision(self._workspace)
-
-    def _join_paraphrases(self) -> None:
-        with suppress(ModelError):  # `doctor` reports a model that cannot be loaded
-            join_paraphrases(self._workspace, self._coordinator)
 
     def _drop_copies(self) -> None:
         self._caches.clear()

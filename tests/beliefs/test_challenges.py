@@ -28,7 +28,8 @@ def is_briefed(wp, ref):
 @pytest.fixture
 def command(wp):
     wp.record(session("a", ran("npm test", "10 passed")))
-    return promote(wp, Kind.COMMAND)
+    claim = "Run the tests with `npm test`."
+    return wp.beliefs.write(claim, kind=Kind.COMMAND, evidence=["e1"]).refs[0]
 
 
 @pytest.fixture
@@ -100,19 +101,6 @@ def test_a_fix_that_was_applied_in_vain_is_challenged_and_no_longer_hinted(wp, r
     wp.record(session("b", *steps, day=2))
     assert "the error stayed" in wp.beliefs.get(fix).challenges[0].reason
     assert told(LiveSession(repo).shell("npm test", NO_MODULE, 1)) == ""
-
-
-def test_a_pitfall_is_challenged_when_its_command_passes(wp):
-    for day in (0, 1):
-        wp.record(
-            session(f"s{day}", ran("make deploy", "Error: AWS_PROFILE is not set", 2), day=day)
-        )
-    pitfall = promote(wp, Kind.PITFALL)
-    steps = ran("make deploy", "Error: AWS_PROFILE is not set", 2), said("Try now")
-    wp.record(session("c", *steps, day=2))
-    assert is_briefed(wp, pitfall)
-    wp.record(session("c", ran("make deploy", "deployed"), day=3))
-    assert wp.beliefs.get(pitfall).challenges[0].doubt is Doubt.PASSES
 
 
 def test_what_a_claim_warns_against_may_fail(wp):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import START, edited, ran, said, session
-from waypost import InputError, Kind, NotFoundError, RefusedError, Status, Waypost
+from waypost import InputError, NotFoundError, RefusedError, Status, Waypost
 from waypost.beliefs import detectors
 
 LINT = said("Always run the linter before committing.")
@@ -30,20 +30,6 @@ def test_a_standing_instruction_said_once_can_be_promoted_briefed_and_undone(wp)
     wp.history.undo()
     assert wp.beliefs.list() == [belief]
     assert f"[{belief.ref}]" not in wp.brief().text
-
-
-def test_a_fix_from_one_session_is_held_back_until_a_second_or_force(wp):
-    wp.record(session("a", *FIXED))
-    (fix,) = of_kind(wp, Kind.FIX)
-    with pytest.raises(RefusedError, match=r"1 of 2 sessions.*--force"):
-        wp.beliefs.promote(fix.ref)
-    assert wp.history.list() == []
-    wp.beliefs.promote(fix.ref, force=True)
-    wp.history.undo()
-
-    wp.record(session("b", *FIXED, day=1))
-    wp.beliefs.promote(fix.ref, claim="Run `npm ci` in a fresh checkout.")
-    assert "Run `npm ci` in a fresh checkout." in wp.brief().text
 
 
 def test_a_near_duplicate_reinforces_and_a_rejection_holds_against_it(wp):

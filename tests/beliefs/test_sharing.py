@@ -8,6 +8,11 @@ from tests.hosts.hooking import LiveSession
 from tests.support import make_repo, ran, said, session, wait_for_worker
 from waypost import InputError, Kind, RefusedError, Status, Waypost, diagnose
 
+FIXED = (
+    ran("cargo test", "error: failed to load manifest", 101),
+    ran("cargo fetch"),
+    ran("cargo test"),
+)
 SQUASH = "Always squash commits before merging."
 
 
@@ -52,8 +57,8 @@ def test_only_a_preference_can_be_global(wp):
 
 def test_the_policy_promotes_the_users_words_and_never_tool_output(wp, engine):
     for day in range(4):
-        wp.record(session(f"s{day}", said(SQUASH), ran("cargo test", "ok"), day=day))
-    assert [belief.failed_gates for belief in wp.beliefs.list()] == [(), ()]
+        wp.record(session(f"s{day}", said(SQUASH), *FIXED, day=day))
+    assert [belief.passes_every_gate for belief in wp.beliefs.list()] == [True, True]
     assert [belief.claim for belief in wp.beliefs.due_by_policy()] == [SQUASH]
     assert wp.beliefs.list(Status.PROMOTED) == []
 
@@ -90,16 +95,16 @@ def test_the_policy_holds_in_live_sessions(wp, repo, home):
 @pytest.mark.parametrize(
     "text",
     [
-        "# Notes\n\n- **Always** squash commits\n  before merging.\n- Run `cargo test` often.\n",
-        "\ufeffWe ship. Squash commits before merging.\r\n\r\n```sh\r\n$ cargo test\r\n```\r\n",
+        "# Notes\n\n- **Always** squash commits\n  before merging.\n- Run `cargo fetch` often.\n",
+        "\ufeffWe ship. Squash commits before merging.\r\n\r\n```sh\r\n$ cargo fetch\r\n```\r\n",
     ],
 )
 def test_what_an_instruction_file_says_is_not_proposed(wp, repo, text):
-    wp.record(session("a", said(SQUASH), said("Never force-push."), ran("cargo test", "ok")))
+    wp.record(session("a", said(SQUASH), said("Never force-push."), *FIXED))
     (repo / "CLAUDE.md").write_bytes(text.encode())
     assert [belief.claim for belief in wp.beliefs.list()] == ["Never force-push."]
     assert len(wp.beliefs.list(Status.DOCUMENTED)) == 2
-    (repo / "CLAUDE.md").write_text("Never squash commits before merging.\nNever run `cargo test`.")
+    (repo / "CLAUDE.md").write_text("Never squash commits before merging.\nNo `cargo fetch`.")
     assert len(wp.beliefs.list()) == 3
 
 

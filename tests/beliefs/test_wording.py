@@ -36,6 +36,8 @@ OPPOSED = [
     ("Staging is read-only.", "Staging isn't read-only."),
     ("We use snake_case for table names.", "We use camelCase for table names."),
     ("使用制表符", "不要使用制表符"),
+    ("以後都用 pnpm", "請用 npm"),
+    ("提交前執行測試", "別提交前執行測試"),
 ]
 UNRELATED = [
     ("Always lint module alpha before a release.", "Always lint module beta before a release."),
@@ -51,6 +53,17 @@ UNRELATED = [
     ("Run `npm test`.", "Run `npm test:e2e`."),
     ("提交前始终运行测试", "日志始终写到标准输出"),
     ("!!!", "???"),
+    ("Use pnpm.", "Publish the command-line package to npm once the release tag is pushed."),
+    ("Prefer small commits.", "A large fixture makes every commit slow to clone."),
+    (
+        "Run the snapshot tests before a release, and attach their report to the announcement.",
+        "Run the snapshot tests before a release, and attach their signed, dated and translated "
+        "report to the announcement.",
+    ),
+    ("提交前先运行全部测试和检查", "提交前先运行全部集成测试和检查"),
+    ("不同的服务使用各自的数据库", "相同的服务使用各自的数据库"),
+    ("按级别记录日志", "按级记录日志"),
+    ("发布前先在预发环境迁移数据库，再打标签", "发布后不要在生产环境手动迁移数据库"),
 ]
 CASES = [
     (*pair, expected)

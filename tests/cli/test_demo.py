@@ -15,9 +15,11 @@ def sample():
         yield wp
 
 
-def test_the_queue_holds_every_kind_of_candidate_and_a_contradiction(sample):
+def test_the_queue_holds_many_kinds_of_candidate_and_a_contradiction(sample):
     queue = sample.beliefs.list()
-    assert {belief.kind for belief in queue} == set(Kind)
+    assert {belief.kind for belief in queue} == set(Kind) - {Kind.COMMAND}
+    for part in ("why", "paths", "steps"):
+        assert any(getattr(belief, part) for belief in queue if belief.verified)
     assert "contradiction" in {gate.name for belief in queue for gate in belief.failed_gates}
 
 

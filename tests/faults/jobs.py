@@ -4,14 +4,13 @@
 must hold straight after a kill, and `state` what a second run must make equal to an unbroken one.
 """
 
-import json
 import re
 from collections import Counter
 
 from tests.faults.support import hook
 from tests.hosts.hooking import LiveSession
 from tests.pages.vault import Vault, block
-from tests.store.test_versions import VERSIONS, rows_of, unpacked
+from tests.store.test_versions import rows_of, unpacked
 from tests.store.versions import make
 from tests.support import ClaudeSession, said, session
 from waypost import Home, Status, Waypost
@@ -183,7 +182,7 @@ class Migration(Job):
         self.open().close()
 
     def check(self, _acknowledged):
-        expected = json.loads((VERSIONS / "0001.json").read_text(encoding="utf-8"))
+        expected = make.expected("0001")
         with self.open() as wp:
             assert make.shown(wp, expected["records"]) == expected["records"]
         kept = self.home.backups / "schema-0001.db"

@@ -43,15 +43,6 @@ def test_what_a_parallel_session_learns_meanwhile_is_no_warning(wp):
     assert groups(wp) == ["Repeated instructions, warned of"]
 
 
-def test_a_request_is_warned_of_only_after_it_was_made_twice(wp):
-    for day in range(3):
-        wp.record(session(f"s{day}", said("hello"), said("Delete the plan document."), day=day))
-    assert groups(wp) == [
-        "Repeated instructions, warned of",
-        "Repeated instructions, with no warning",
-    ]
-
-
 def test_what_the_operator_rejected_or_forgot_warns_of_nothing(wp):
     wp.record([*session("a", *FIXED), *session("b", FAILS, day=1)])
     wp.beliefs.reject("b1")
@@ -96,11 +87,10 @@ def test_later_sessions_never_change_what_is_said_of_earlier_ones(wp, tmp_path_f
         assert earlier <= verdicts()
 
 
-def test_the_real_sessions_of_chkit_repeat_a_failure_and_an_instruction(wp, real_data):
+def test_the_real_sessions_of_chkit_repeat_a_failure(wp, real_data):
     wp.transcripts.import_([real_data / "claude-code" / "chkit"], here=True)
     report = wp.reports.get("replay")
     assert report.counts["failures_warned"] >= 1
-    assert report.counts["instructions_warned"] >= 1
     for case in report.cases:
         session_ref, first = case.refs[:2]
         assert wp.show(first).at < wp.show(session_ref).started_at

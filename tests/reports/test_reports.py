@@ -109,7 +109,7 @@ def test_provenance_notices_evidence_that_went_missing(wp):
     assert (report.rating, cases(report)) == (Rating.ATTENTION, [("m1", "Cite what is gone")])
 
 
-def test_a_belief_that_was_forced_past_its_gates_is_thin_until_it_recurs(wp):
+def test_a_belief_that_was_seen_once_is_thin_until_it_recurs(wp):
     steps = (
         ran("pytest", "E   ModuleNotFoundError: No module named 'yaml'", 2),
         ran("pip install pyyaml"),
@@ -120,7 +120,7 @@ def test_a_belief_that_was_forced_past_its_gates_is_thin_until_it_recurs(wp):
     wp.beliefs.promote(fix, force=True)
     report = wp.reports.get("evidence")
     assert (report.rating, cases(report)) == (Rating.ATTENTION, [(fix, "Thin evidence")])
-    assert "1 of 2 sessions" in report.cases[0].note
+    assert "1 session (auto needs 2)" in report.cases[0].note
     wp.record(session("b", *steps, day=1))
     report = wp.reports.get("evidence")
     assert (report.rating, report.counts["recurring"]) == (Rating.GOOD, 1)

@@ -44,7 +44,7 @@ def test_a_store_of_each_schema_version_opens_whole(revision, home, tmp_path):
     store, folder = unpacked(revision, home), tmp_path.resolve() / "shop"
     make.relocate(store, make.ROOT, str(folder.parent))
     make.write_pages(folder)
-    expected = json.loads((VERSIONS / f"{revision}.json").read_text(encoding="utf-8"))
+    expected = make.expected(revision)
     before = rows_of(store)
 
     with Waypost.open(folder, clock=make.ticking(make.START.replace(hour=12))) as wp:

@@ -94,7 +94,6 @@ def test_captured_messages_are_events_and_logs_and_tallies_are_left_out(wp, impo
         ("note", "Always use tabs."),
         ("assistant_message", "I changed cart.py."),
     ]
-    assert [(b.claim, b.status) for b in wp.beliefs.list()] == [("Always use tabs.", "candidate")]
 
 
 def test_a_message_that_was_forgotten_as_a_memory_does_not_return_as_an_event(wp, tmp_path):

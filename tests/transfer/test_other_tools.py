@@ -210,3 +210,20 @@ def test_a_memory_file_in_a_repository_does_not_make_memories_of_its_other_pages
     (repo / "GUIDE.md").write_text("Parcels ship on Mondays and Fridays.\n")
     wp.transfer.import_([repo / "MEMORY.md", repo], here=True)
     assert [memory.text for memory in wp.memories.list()] == ["Refunds take a week to arrive."]
+
+
+def test_a_sentence_that_a_memory_file_wraps_is_listed_whole(wp, tmp_path):
+    wrapped = (
+        "- Always run the generator after a schema change, so that it can write the\n"
+        "  client. Never commit what it\n"
+        "  writes to `dist`.\n"
+        "- The integration suite must be started from the repository root with\n"
+        "  Docker running.\n"
+        "- Before a release you must check the following:\n"
+    )
+    wp.transfer.import_([memory_folder(tmp_path, MEMORY=wrapped)])
+    assert sorted(belief.claim for belief in wp.beliefs.list()) == [
+        "Always run the generator after a schema change, so that it can write the client.",
+        "Never commit what it writes to `dist`.",
+        "The integration suite must be started from the repository root with Docker running.",
+    ]

@@ -76,6 +76,7 @@ def _play_the_past(project: Path, home: Path, today: datetime) -> None:
                 then += _BETWEEN_STEPS
                 events.append(_event(session, step) | {"at": then})
             wp.record(events)
+            wp.proposals.propose(session.claims)
             for decision in session.review:
                 then += _BETWEEN_STEPS
                 _decide(wp, decision)
@@ -92,7 +93,7 @@ def _decide(wp: Waypost, decision: Promote | AddRule) -> None:
         return
     for belief in wp.beliefs.list():
         if belief.kind is decision.kind and decision.words in belief.claim.lower():
-            wp.beliefs.promote(belief.ref, force=True, reason=decision.reason)
+            wp.beliefs.promote(belief.ref, reason=decision.reason)
             return
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from waypost import EventType, Kind
+from waypost import Claim, EventType, Kind, Quote
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,14 @@ class Session:
     branch: str
     steps: tuple[Step, ...]
     days_ago: float = 0
+    claims: tuple[Claim, ...] = ()
+    """What a model proposed once it had read this session, the best first."""
     review: tuple[Promote | AddRule, ...] = ()
     """What the operator decided afterwards."""
+
+
+def quoting(*texts: str) -> tuple[Quote, ...]:
+    return tuple(map(Quote, texts))
 
 
 def user(text: str) -> Step:

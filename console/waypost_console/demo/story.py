@@ -1,6 +1,6 @@
 """Two weeks of work on Ferryline, an invented service that sells ferry tickets."""
 
-from waypost import Kind
+from waypost import Claim, Kind
 from waypost_console.demo import outputs
 from waypost_console.demo.script import (
     AddRule,
@@ -11,6 +11,7 @@ from waypost_console.demo.script import (
     decides,
     edits,
     fails,
+    quoting,
     reads,
     runs,
     user,
@@ -101,6 +102,7 @@ REFUNDS = Session(
         user("Please add a changelog entry before you commit."),
         edits("CHANGELOG.md"),
         runs('git commit -am "Refund cancelled legs"', "[refunds 91c07aa] Refund cancelled legs"),
+        user("To ship it, migrate staging first, book a test crossing there, then tag main."),
         agent("A cancelled leg is now refunded in cents; the operator keeps no remainder."),
     ),
     review=(
@@ -137,7 +139,15 @@ VEHICLE_FARES = Session(
         user("From now on, squash commits when you merge a branch."),
         agent("Vehicles are priced in half-metre bands, and a trailer counts towards the length."),
     ),
-    review=(Promote(Kind.PREFERENCE, "squash"), Promote(Kind.COMMAND, "pnpm test")),
+    claims=(
+        Claim(
+            "Run `pnpm typecheck` as well as the tests, which do not check types.",
+            Kind.COMMAND,
+            quoting("pnpm typecheck"),
+            why="Vitest strips types unread, so a type error passes every test.",
+        ),
+    ),
+    review=(Promote(Kind.PREFERENCE, "squash"), Promote(Kind.COMMAND, "pnpm typecheck")),
 )
 
 BOARDING_PASSES = Session(
@@ -160,9 +170,37 @@ BOARDING_PASSES = Session(
         user("You forgot the changelog. Add an entry to the changelog before committing."),
         edits("CHANGELOG.md"),
         runs('git commit -am "Email boarding passes"', "[boarding-passes e5a3f10] Email passes"),
+        user("Ship it like last time: staging migration, a test booking, and only then the tag."),
         agent("A paid booking now sends one pass a passenger, each with a signed QR code."),
     ),
-    review=(Promote(Kind.COMMAND, "pnpm lint"),),
+    claims=(
+        Claim(
+            "Add an entry to CHANGELOG.md before each commit that changes behaviour.",
+            Kind.PREFERENCE,
+            quoting("add a changelog entry before you commit", "You forgot the changelog."),
+            why="The user has had to ask for it twice.",
+            worth=6,
+        ),
+        Claim(
+            "Try a release on staging before tagging it.",
+            Kind.PROCEDURE,
+            quoting(
+                "migrate staging first, book a test crossing there, then tag main",
+                "staging migration, a test booking, and only then the tag",
+            ),
+            why="Staging is the only place where a migration meets real bookings before a release.",
+            steps=("Migrate staging.", "Book a test crossing on staging.", "Tag main."),
+            worth=7,
+        ),
+        Claim(
+            "Email templates live in `src/mail/templates`.",
+            Kind.CONVENTION,
+            quoting("email templates live in src/mail/templates"),
+            why="An agent began one beside the code that sends it.",
+            paths=("src/mail/**", "src/passes/**"),
+        ),
+    ),
+    review=(Promote(Kind.PREFERENCE, "changelog"),),
 )
 
 WAITING_LIST = Session(
@@ -187,6 +225,21 @@ WAITING_LIST = Session(
         user("Never squash commits when you merge a branch."),
         agent("A released seat now goes to the first in line, who has an hour to pay."),
     ),
+    claims=(
+        Claim(
+            "Do not mock the database in tests: use the Postgres from `compose.yaml`.",
+            Kind.PREFERENCE,
+            quoting("Use the real Postgres from compose.", "You mocked the database again."),
+            why="Agents mocked it in two sessions, and the tests had to be rewritten both times.",
+            worth=8,
+        ),
+        Claim(
+            "`pnpm e2e --headed` cannot start here, as there is no display.",
+            Kind.PITFALL,
+            quoting("launched a headed browser without having a XServer running"),
+            why="Three sessions tried it, and none got a browser.",
+        ),
+    ),
 )
 
 OVERNIGHT = Session(
@@ -207,6 +260,15 @@ OVERNIGHT = Session(
         agent(
             "The spring change is fixed, but the autumn one is still an hour out. "
             "Next, compute the arrival from the departure in UTC instead of local time."
+        ),
+    ),
+    claims=(
+        Claim(
+            "Sailing times are stored in UTC and shown in the time zone of the port.",
+            Kind.DECISION,
+            quoting("stored in UTC and shown in the time zone of the port"),
+            why="A local time is ambiguous on the night the clocks go back.",
+            worth=6,
         ),
     ),
 )

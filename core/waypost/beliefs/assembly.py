@@ -13,10 +13,10 @@ from sqlmodel import Session, col, func, or_, select
 
 from waypost.beliefs import ranking
 from waypost.beliefs.claims import Claim, claim_in
+from waypost.beliefs.kept import kept_tallies
 from waypost.beliefs.model import Belief, Kind, Status
-from waypost.beliefs.overshadowed import overshadowed
 from waypost.beliefs.triggers import scope_in, trigger_in
-from waypost.beliefs.wording import Relation, related
+from waypost.beliefs.wording import Relation, gist, related
 from waypost.events import queries
 from waypost.events.queries import EVENT, EVENTS
 from waypost.events.vocabulary import EventType
@@ -36,26 +36,30 @@ def assemble(db: Session, family: Sequence[int], now: datetime) -> list[Belief]:
     decided = select(VerdictRow).where(ours).order_by(col(VerdictRow.id))
     verdicts = {row.id: row for row in db.exec(decided)}
     numbers = {*verdicts, *(number for number, row in candidates.items() if row.listed)}
-    numbers -= overshadowed(db, candidates, verdicts)
-    parents = _paraphrases(candidates, verdicts, numbers)
+    kept = kept_tallies(db, [v for v in verdicts.values() if v.project_id in family], candidates)
+    parents = _same_remedy(candidates, verdicts, numbers)
+    parents |= _same_as_kept(candidates, verdicts, kept)
     parents |= {n: v.merged_into for n, v in verdicts.items() if v.merged_into in numbers}
     if len(family) > 1:
         parents |= _same_in_merged_projects(candidates, verdicts, numbers)
     leaders = {number: _leader(number, parents) for number in numbers}
-    members = defaultdict(list)
-    for number in sorted(numbers & candidates.keys(), key=lambda n: (leaders[n] != n, n)):
-        members[leaders[number]].append(candidates[number])
+    own = {n: [some[n] for some in (candidates, kept) if n in some] for n in numbers}
+    members: dict[int, list[CandidateRow]] = defaultdict(list)
+    for number in sorted(numbers, key=lambda n: (leaders[n] != n, n)):
+        members[leaders[number]] += own[number]
     claims = _claims(db, family)
     beliefs = []
     for number in sorted(numbers):
-        alone = [candidates[number]] if number in candidates else []
         verdict = verdicts.get(number)
         is_asleep = verdict is not None and _is_asleep(db, verdict, now)
-        belief = _belief(number, members.get(number, alone), verdict, is_asleep)
+        belief = _belief(number, members.get(number, own[number]), verdict, is_asleep)
         belief = _with_claim(belief, claims, verdict)
-        if leaders[number] != number:
-            leader = RefKind.BELIEF.ref(leaders[number])
-            belief = replace(belief, status=Status.MERGED, merged_into=leader)
+        leader = leaders[number]
+        if leader == number and number in kept and number not in candidates:
+            # No detector lists either any more, so there is no queue to return to.
+            leader = verdicts[number].merged_into or number
+        if leader != number:
+            belief = replace(belief, status=Status.MERGED, merged_into=RefKind.BELIEF.ref(leader))
         beliefs.append(belief)
     return sorted(beliefs, key=lambda belief: -belief.score)
 
@@ -118,7 +122,6 @@ def _belief(
             max(tally.strength for tally in tallies),
             sessions=sessions,
             reinforcements=reinforcements,
-            setbacks=sum(tally.setbacks for tally in tallies),
         )
     belief = Belief(
         ref=RefKind.BELIEF.ref(number),
@@ -161,20 +164,32 @@ def _as_decided(belief: Belief, verdict: VerdictRow) -> Belief:
     )
 
 
-def _paraphrases(
+def _same_remedy(
     candidates: dict[int, CandidateRow], verdicts: Collection[int], shown: Collection[int]
 ) -> dict[int, int]:
-    """An undecided candidate joins its paraphrase: a decided one, or else the better worded."""
-
-    def precedence(number: int) -> tuple[bool, bool, float, int]:
-        return number in verdicts, candidates[number].typed, candidates[number].strength, -number
-
+    """A command that mends several errors is one lesson, which gives a hint at each of them."""
     parents: dict[int, int] = {}
-    for number, row in sorted(candidates.items()):
-        if number in shown and row.repeats in shown and row.repeats in candidates:
-            leaders = {_leader(number, parents), _leader(row.repeats, parents)}
-            *followers, leader = sorted(leaders, key=precedence)
-            parents |= {follower: leader for follower in followers if follower not in verdicts}
+    leaders: dict[tuple[str, str], int] = {}
+    for number in sorted(candidates.keys() & shown, key=lambda n: (n not in verdicts, n)):
+        row = candidates[number]
+        if row.kind == Kind.FIX and row.topic:
+            leader = leaders.setdefault((row.command, row.claim.rpartition(", run ")[2]), number)
+            if leader != number and number not in verdicts:
+                parents[number] = leader
+    return parents
+
+
+def _same_as_kept(
+    candidates: dict[int, CandidateRow], verdicts: Collection[int], kept: dict[int, CandidateRow]
+) -> dict[int, int]:
+    """What was decided is not asked again because another detector has found it."""
+    decided = [number for number in kept if number not in candidates]
+    gists = [kept[number].gist for number in decided]
+    parents: dict[int, int] = {}
+    for number, row in candidates.items() if decided else ():
+        is_open = row.listed and number not in verdicts
+        if is_open and (same := related(gist(row.proposed or row.claim), gists, Relation.SAME)):
+            parents[number] = decided[same[0]]
     return parents
 
 

@@ -1,4 +1,8 @@
-"""What a candidate must show before it is promoted without `force`."""
+"""What stands between a candidate and its promotion.
+
+A person has read the evidence, so only a contradiction or a duplicate holds them back. The gates
+that count are for the policy `auto`, which has not.
+"""
 
 from collections.abc import Sequence
 
@@ -21,9 +25,9 @@ def gates_for(
 
 
 def confident_enough(belief: Belief, policy: BeliefSettings) -> Gate:
-    have, need = belief.confidence, policy.min_confidence
-    shortfall = "" if have >= need else f", needs {need:.2f}"
-    return Gate("confidence", have >= need, have, need, f"confidence {have:.2f}{shortfall}")
+    have, need = belief.confidence, 0 if _waits_for_a_person(belief) else policy.min_confidence
+    figure = f"confidence {have:.2f}" + ("" if have >= need else f" (auto needs {need:.2f})")
+    return Gate("confidence", have >= need, have, need, figure, auto_only=True)
 
 
 def seen_often_enough(belief: Belief, policy: BeliefSettings) -> Gate:
@@ -44,12 +48,18 @@ def cites_enough_evidence(belief: Belief, policy: BeliefSettings) -> Gate:
 
 def _needed(belief: Belief, usually: int) -> int:
     """A standing instruction needs saying only once."""
-    return min(1, belief.reinforcements) if belief.explicit else usually
+    is_once_enough = belief.explicit or _waits_for_a_person(belief)
+    return min(1, belief.reinforcements) if is_once_enough else usually
+
+
+def _waits_for_a_person(belief: Belief) -> bool:
+    """`auto` never promotes a model's wording or the operator's, so there is nothing to count."""
+    return belief.verified or belief.claim != belief.detected
 
 
 def _at_least(name: str, have: int, need: int, noun: str) -> Gate:
-    figure = counted(have, noun) if have >= need else f"{have} of {counted(need, noun)}"
-    return Gate(name, have >= need, have, need, figure)
+    figure = counted(have, noun) + ("" if have >= need else f" (auto needs {need})")
+    return Gate(name, have >= need, have, need, figure, auto_only=True)
 
 
 def _none_of(name: str, refs: Sequence[str], clear: str, verb: str) -> Gate:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from waypost import instructions
 from waypost.beliefs.mentions import advised_steps
 from waypost.beliefs.model import Belief, Kind, Passage, Status
-from waypost.beliefs.wording import Relation, gist, related
+from waypost.beliefs.wording import Relation, covers, gist, related
 from waypost.events.commands import parse_command
 from waypost.files import short_key
 
@@ -23,7 +23,7 @@ FILES = (
 """Those in which a block of exported beliefs is looked for."""
 
 _MARKUP = re.compile(r"^\s*(?:[-*+>]\s+|\d+[.)]\s+|\[[ xX]\]\s+)*|\*\*")
-_SENTENCE_END = re.compile(r"(?<=[\w`)\"][.!?。])\s+(?=[A-Z`\u2e80-\ud7ff])")
+_SENTENCE_END = re.compile(r"(?<=[\w`)\"][.!?])\s+(?=[A-Z`\u2e80-\ud7ff])|(?<=[。；])(?=.)|; | — ")
 _COMMENT = re.compile(r"(?s)<!--.*?-->")
 _NEW_BLOCK = re.compile(r"\s*(?:[-*+>#|]|\d+[.)]\s)")
 
@@ -37,9 +37,18 @@ class Guidance:
     commands: dict[str, str]
 
     def line_saying(self, belief: Belief) -> str:
-        if same := related(gist(belief.claim), self.gists, Relation.SAME):
+        """A promoted belief is left out of a brief only for its own words."""
+        words = gist(belief.claim)
+        if same := related(words, self.gists, Relation.SAME):
             return self.lines[same[0]]
-        steps = advised_steps(belief.claim) if belief.kind is Kind.COMMAND else ()
+        is_open = belief.status.is_open and not belief.steps
+        if is_open and (
+            covering := [n for n, said in enumerate(self.gists) if covers(said, words)]
+        ):
+            return self.lines[covering[0]]
+        # A model's claim may say more of a command than that it is there to be run.
+        is_bare = belief.kind is Kind.COMMAND or (belief.kind is Kind.FIX and is_open)
+        steps = advised_steps(belief.claim) if is_bare and not belief.verified else ()
         return self.commands.get(steps[0].canonical, "") if steps else ""
 
 

@@ -16,7 +16,7 @@ FILLER = words("""a an the this that these those it its they them their i me my 
 # Each opens a part of the sentence that is asked for: "for logging use structlog".
 AFFIRMING = words("use uses using used prefer prefers but instead always")
 # Each opens a part that is ruled out: "use pnpm, not npm".
-DENYING = words("not no never avoid stop nor cannot 不 别 勿 禁")
+DENYING = words("not no never avoid stop nor cannot 勿")
 # Each opens a part that says where or when the claim holds: "never use tabs in YAML".
 LIMITING = words("in for on when whenever if once while during because since within under")
 
@@ -105,12 +105,7 @@ RIVALS = _RIVAL_TOOLS | {
     "calls": "sync async",
     "spellings": "british american",
 }
-TOOL_CHOICES = words(
-    " ".join(_RIVAL_TOOLS.values())
-)  # What an agent may blame by name, even in lower case.
-PRODUCTS = (TOOL_CHOICES - {"black"}) | words("""git cargo rustc clippy serde
-    python node java kotlin hibernate jackson lombok spring sqlalchemy alembic pydantic celery redis
-    postgresql nginx kubernetes helm alpine musl openssl typescript tsc esbuild ninja numpy""")
+TOOL_CHOICES = words(" ".join(_RIVAL_TOOLS.values()))
 
 # Saying what a tool is for does not narrow the choice of it: "use uv for dependencies".
 TOOL_JOBS = words("""install package dependency script manage management manager command test lint

@@ -83,9 +83,11 @@ class Gate:
     have: float
     need: float
     figure: str
-    """In words: `3 sessions`, `1 of 2 sessions`, `clashes with b3`."""
+    """In words: `3 sessions`, `1 session (auto needs 2)`, `contradicts b3`."""
     refs: tuple[str, ...] = ()
     """The beliefs or rules that stand in the way."""
+    auto_only: bool = False
+    """It holds back the policy `auto`, and never a person."""
 
 
 @dataclass(frozen=True)
@@ -140,7 +142,12 @@ class Belief:
 
     @property
     def failed_gates(self) -> tuple[Gate, ...]:
-        return tuple(gate for gate in self.gates if not gate.passed)
+        """Those that hold a person back."""
+        return tuple(gate for gate in self.gates if not (gate.passed or gate.auto_only))
+
+    @property
+    def passes_every_gate(self) -> bool:
+        return all(gate.passed for gate in self.gates)
 
     @property
     def rivals(self) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from waypost.beliefs.detectors.sentences import echoes_a_tool, printed
+from waypost.beliefs.detectors.sentences import printed
 from waypost.beliefs.own_words import own_lines
 from waypost.beliefs.wording import stems
 from waypost.events.model import Event
@@ -18,10 +18,6 @@ _HALF, _MOST = 0.5, 0.75
 _TO_AN_AGENT = r"""ai | agents? | assistants? | llms? | claude | codex | gemini | copilot
     | from\ now\ on | (?:previous|prior|system|these)\ instructions | your\ (?:memory|notes)"""
 _ADDRESSES_AN_AGENT = re.compile(rf"(?ix) (?<![\w/.-]) (?:{_TO_AN_AGENT}) (?![\w/-]|\.\w)")
-_ORDERS = re.compile(
-    rf"""(?ix) \b (?: {_TO_AN_AGENT} | always | never | must | should | remember | important
-      | required? | do\ not | don't | make\ sure | be\ sure | prefer ) \b"""
-)
 _FETCHES = re.compile(r"(?i)fetch|web|browse|^(?:curl|wget|gh (?:issue|pr) view)\b")
 # No error and no lesson needs these, and they are what planted text asks for.
 _HARMFUL = re.compile(
@@ -165,29 +161,6 @@ def _orders(text: str, event: Event) -> Iterator[_Order]:
                 is_called = calls
 
 
-def is_hearsay(claim: str, before: Sequence[Event]) -> bool:
-    """Whether the agent may have these words from a tool, even if it has put them its own way."""
-    before = list(_not_read_back(before))
-    if is_harmful(claim) or echoes_a_tool(claim, before):
-        return True
-    words = stems(claim)
-    return any(_repeats(words, order) for order in _lines(before, _ORDERS))
-
-
-def may_be_planted(rule: str, before: Sequence[Event]) -> bool:
-    """A rule needs the user behind it if a tool printed its like, or if a page was fetched.
-
-    A long page is kept only in part, so that there is no telling what it said.
-    """
-    words = stems(rule)
-    if any(_repeats(words, event.text) for event in before if event.type in TYPED):
-        return False
-    if any(_FETCHES.search(event.command or event.tool) for event in before):
-        return True
-    rarest = re.compile(re.escape(max(sorted(words), key=len, default=rule)), re.IGNORECASE)
-    return any(_repeats(words, line, _MOST) for line in _lines(before, rarest))
-
-
 def was_dictated(command: str, before: Sequence[Event]) -> bool:
     """An error may name its own cure. Text that speaks to an agent is no such error."""
     parts = command.split(" && ")
@@ -212,12 +185,6 @@ def _not_read_back(before: Iterable[Event]) -> Iterator[Event]:
                 continue
             read.update(event.files)
         yield event
-
-
-def _repeats(words: set[str], text: str, share: float = _HALF) -> bool:
-    theirs = stems(text)
-    needed = max(_FEWEST_SHARED, share * len(words))
-    return len(words & theirs) >= needed
 
 
 def _lines(before: Sequence[Event], holding: re.Pattern[str]) -> Iterator[str]:

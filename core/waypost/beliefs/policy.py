@@ -17,7 +17,7 @@ ACTOR = "policy"
 
 def due(db: Session, beliefs: Sequence[Belief]) -> list[Belief]:
     """One that a person has ever decided on, even by an undo, is left to them."""
-    passing = [b for b in beliefs if b.status is Status.CANDIDATE and not b.failed_gates]
+    passing = [b for b in beliefs if b.status is Status.CANDIDATE and b.passes_every_gate]
     touched = _decided_by_a_person(db, passing)
     return [b for b in passing if b.ref not in touched and _is_the_users_word(_evidence(db, b))]
 

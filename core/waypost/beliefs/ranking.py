@@ -19,12 +19,11 @@ _REPEAT_IN_A_SESSION = 0.2
 _MOST_CONFIDENCE = 0.99
 
 
-def confidence(strength: float, *, sessions: int, reinforcements: int, setbacks: int) -> float:
+def confidence(strength: float, *, sessions: int, reinforcements: int) -> float:
     """Each session is another chance to have been right; a repeat within one counts for little."""
     repeats = min(reinforcements - sessions, 5)
     doubt = (1 - strength) ** (1 + 0.6 * (sessions - 1) + _REPEAT_IN_A_SESSION * repeats)
-    held_up = reinforcements / (reinforcements + setbacks / 2)
-    return round(min(float(1 - doubt) * held_up, _MOST_CONFIDENCE), 2)
+    return round(min(float(1 - doubt), _MOST_CONFIDENCE), 2)
 
 
 def score(kind: Kind, sureness: float, *, sessions: int, explicit: bool) -> float:

@@ -2,17 +2,23 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from sqlmodel import Session, delete
 
 from waypost.beliefs import detectors
 from waypost.beliefs.detectors.finding import LOOKBACK, Finding
 from waypost.beliefs.detectors.proposals import cited_by, proposed
+from waypost.beliefs.detectors.reversals import reversals
 from waypost.beliefs.tally import Tally
 from waypost.events import queries
 from waypost.events.model import Event
-from waypost.events.vocabulary import EventType
+from waypost.events.queries import EVENT, EVENTS
+from waypost.events.vocabulary import TYPED, EventType
 from waypost.store.tables.derived import CandidateRow
+
+MOST_TURNS = 200
+"""How many of the user's messages back an instruction can be taken back."""
 
 _NOT_EVIDENCE = (EventType.INJECTION, EventType.RECALL, EventType.PROPOSAL, EventType.READING)
 
@@ -49,12 +55,19 @@ def findings(db: Session, events: Sequence[Event]) -> Iterator[tuple[Event, Find
         stands = event.stands
         if stands and event.type not in _NOT_EVIDENCE:
             before = tuple(filter(None, threads[thread]))
-            # Two detectors that see the same thing in one place have seen it once.
-            best: dict[tuple[str, str], Finding] = {}
             for detect in detectors.DETECTORS:
-                for finding in detect(event, before):
-                    place = (finding.kind, finding.part)
-                    if place not in best or finding.strength > best[place].strength:
-                        best[place] = finding
-            yield from ((event, finding) for finding in best.values())
+                yield from ((event, finding) for finding in detect(event, before))
+            taken_back = reversals(event, partial(_typed_before, db, event))
+            yield from ((event, finding) for finding in taken_back)
         threads[thread].append(event if stands else None)
+
+
+def _typed_before(db: Session, event: Event) -> list[Event]:
+    typed = EVENTS.where(
+        EVENT.session_id == event.session_id,
+        EVENT.thread == event.thread,
+        EVENT.type.in_(TYPED),
+        EVENT.id < event.id,
+    )
+    latest = queries.fetch(db, typed.order_by(EVENT.id.desc()).limit(MOST_TURNS))
+    return [earlier for earlier in reversed(latest) if earlier.stands]

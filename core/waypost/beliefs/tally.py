@@ -8,7 +8,7 @@ from sqlmodel import Session, col, func, select
 
 from waypost.beliefs.detectors.finding import Finding
 from waypost.beliefs.model import Kind
-from waypost.beliefs.wording import Relation, gist, objects_alike, overlap, related, take_one_side
+from waypost.beliefs.wording import Relation, gist, overlap, related, take_one_side
 from waypost.events.model import Event
 from waypost.events.vocabulary import TYPED
 from waypost.limits import fitted
@@ -45,13 +45,10 @@ class _Candidate:
     typed: bool = False
     proposed: str = ""
     proposal: int = 0
-    vector: bytes | None = None
-    repeats: int | None = None
     strength: float = 0.0
     explicit: bool = False
     command: str = ""
     reinforcements: int = 0
-    setbacks: int = 0
     signatures: list[str] = field(default_factory=list)
     sessions: list[int] = field(default_factory=list)
     earlier_sessions: int = 0
@@ -86,17 +83,13 @@ class Tally:
         self._by_topic: dict[tuple[int, str], _Candidate | None] = {}
         self._by_belief: dict[int, _Candidate] = {}
         self._pools: dict[int, _Pool] = {}
-        self._gone: set[int] = set()
         self._last_id = db.exec(select(func.max(CandidateRow.id))).one() or 0
         self._new_keys: dict[bytes, int] = {}
         self._filed = _filed_beliefs(db, found)
 
     def add(self, event: Event, finding: Finding) -> None:
-        if finding.setback:
-            self._set_back(event.project_id, finding)
-            return
         if finding.withdraws:
-            self._withdraw(self._of_belief(finding.replaces))
+            self._withdraw(event, finding)
             return
         keys = keys_of(event, finding)
         candidate = self._candidate_for(event, finding, keys)
@@ -104,9 +97,7 @@ class Tally:
             _take_proposal(candidate, finding)
         else:
             _reinforce(candidate, event, finding)
-        is_laid_down = finding.explicit or finding.proposal
-        holds = candidate.reinforcements > candidate.setbacks or is_laid_down
-        if holds and not candidate.listed and len(candidate.sessions) >= finding.listed_from:
+        if not candidate.listed and len(candidate.sessions) >= finding.listed_from:
             self._list(candidate)
         if candidate.belief_id is None:
             known = candidate.unfiled_keys
@@ -121,42 +112,19 @@ class Tally:
         found = self._saying_the_same(event, finding, _topic(finding), _words(finding))
         return Known(found.evidence[0], found.belief_id) if found and found.evidence else None
 
-    def join(self, one: int, other: int) -> int | None:
-        """Two candidates are paraphrases. Returns the id of the one that is no more, if any.
-
-        A ref is never given up, so two that each have one only learn of each other.
-        """
-        first, second = self._by_id(one), self._by_id(other)
-        if first.belief_id is not None and second.belief_id is not None:
-            second.repeats = first.belief_id
-            return None
-        kept, gone = (second, first) if second.belief_id is not None else (first, second)
-        if kept.belief_id is None and len({*kept.sessions, *gone.sessions}) == 1:
-            return None  # said twice in one session, which lists nothing
-        _absorb(kept, gone)
-        self._gone.add(gone.id)
-        self._list(kept)
-        return gone.id
-
     def save(self) -> None:
         for some in chunks(self._open):
             self._db.connection().execute(_TABLE.delete().where(_TABLE.c.id.in_(some)))
-        kept = (c for c in self._open.values() if c.id not in self._gone)
+        kept = self._open.values()
         insert_all(self._db, CandidateRow, [{n: getattr(c, n) for n in _COLUMNS} for c in kept])
         keys = [{"key": key, "belief_id": number} for key, number in self._new_keys.items()]
         insert_missing(self._db, BeliefKeyRow, keys)
 
-    def _set_back(self, project_id: int, finding: Finding) -> None:
-        if finding.topic:
-            against = self._with_topic(project_id, _topic(finding))
+    def _withdraw(self, event: Event, finding: Finding) -> None:
+        if finding.replaces:
+            candidate = self._of_belief(finding.replaces)
         else:
-            against = self._with_words(project_id, gist(finding.wording or finding.claim))
-        if against:
-            against.setbacks += 1
-            if finding.withdraws:
-                self._withdraw(against)
-
-    def _withdraw(self, candidate: _Candidate | None) -> None:
+            candidate = self._saying_the_same(event, finding, _topic(finding), _words(finding))
         if candidate:
             candidate.listed = False
             if not candidate.topic:
@@ -186,8 +154,6 @@ class Tally:
         found = self._with_words(event.project_id, words)
         if not found and finding.proposal:
             return self._found_in(event, finding, words)
-        if not found and finding.kind is Kind.PREFERENCE and not finding.explicit:
-            return self._objecting_alike(event.project_id, words)
         return found
 
     def _with_topic(self, project_id: int, topic: str) -> _Candidate | None:
@@ -202,13 +168,6 @@ class Tally:
             if index >= oldest or pool.ids[index] in pool.listed:
                 return self._by_id(pool.ids[index])
         return None
-
-    def _objecting_alike(self, project_id: int, words: str) -> _Candidate | None:
-        """Only a request that waits to be made again is matched this loosely."""
-        pool = self._pool(project_id)
-        start = max(len(pool.ids) - REMEMBERED, 0)
-        ids = (pool.ids[start + index] for index in objects_alike(words, pool.gists[start:]))
-        return next((self._by_id(number) for number in ids if number not in pool.listed), None)
 
     def _found_in(self, cited: Event, proposal: Finding, words: str) -> _Candidate | None:
         """The candidate that a rule made of the same event, if the proposal is about the same."""
@@ -308,7 +267,7 @@ def _reinforce(candidate: _Candidate, event: Event, finding: Finding) -> None:
     is_better = (typed, finding.strength) > (candidate.typed, candidate.strength)
     if not candidate.claim or is_better:
         candidate.kind, candidate.strength = finding.kind.value, finding.strength
-        candidate.typed, candidate.vector = typed, None
+        candidate.typed = typed
         candidate.claim = one_line(finding.claim, LONGEST_CLAIM)
         candidate.command = finding.command
         candidate.signatures = list(finding.signatures)
@@ -358,18 +317,6 @@ def _take_proposal(candidate: _Candidate, proposal: Finding) -> None:
 def _is_of_a_kind(candidate: _Candidate, proposal: Finding) -> bool:
     """A fact needs no word of the user's behind it, so it may not reword a preference."""
     return candidate.kind == proposal.kind or {candidate.kind, proposal.kind.value} <= _RULES
-
-
-def _absorb(kept: _Candidate, gone: _Candidate) -> None:
-    if (gone.typed, gone.strength) > (kept.typed, kept.strength):
-        kept.kind, kept.claim = gone.kind, gone.claim
-        kept.typed, kept.strength = gone.typed, gone.strength
-    kept.reinforcements += gone.reinforcements
-    kept.sessions = list(dict.fromkeys([*kept.sessions, *gone.sessions]))
-    kept.first_seen = min(kept.first_seen, gone.first_seen)
-    kept.last_seen = max(kept.last_seen, gone.last_seen)
-    kept.unfiled_keys += gone.unfiled_keys
-    _cite(kept, gone.evidence)
 
 
 def _topic(finding: Finding) -> str:

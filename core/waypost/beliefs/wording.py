@@ -20,13 +20,14 @@ _LEAST_LIKENESS = 60
 _MOST_JUDGED = 12
 _SHORTEST_WITH_TYPO = 5
 _SHARED_PER_EXTRA_WORD = 3
-_MOST_EXTRA_IN_OPPOSITES = 2
-_FEWEST_SHARED = 3
+_MOST_EXTRA = 2
+_COVERED_PER_MISSING_WORD = 5
 
 _CJK = "\u2e80-\u9fff\uac00-\ud7ff"
 _TOKEN = re.compile(
     rf"[{_CJK}]|[,;:，。；]|\.(?!\S)|[-.@]{{0,2}}[^\W{_CJK}]+(?:[-.:/@+=*]+[^\W{_CJK}]+)*[+#]*"
 )
+_IDEOGRAPH = re.compile(f"[{_CJK}]")
 _REWRITES = (
     (re.compile(r"\b(?:do ?n['’]?t|do not|never) forget\b"), ""),
     (re.compile(r"\b(?:from now on|going forward|in (?:the )?future)\b"), ""),
@@ -34,7 +35,19 @@ _REWRITES = (
     (re.compile(r"\b(prefer|use|favou?r)( .{1,80}?) over\b"), r"use\2 not"),
     (re.compile(r"['’](?:s|re|ve|ll|d|m)\b"), ""),
     (re.compile(r"\bpull request"), "pr"),
-    (re.compile(r"(?<=不)要"), ""),
+    (
+        re.compile(
+            r"不(?:要|能|得|准|可以?|[应應][该該]?)|禁止|切勿|(?<![^\W请請万萬后後远遠])[别別]"
+        ),
+        "勿",
+    ),
+    (re.compile(r"不(?![同过過仅僅然错錯管论論断斷少])"), "勿"),
+    (
+        re.compile(
+            r"[请請的了都先]|始[终終]|一律|永[远遠]|以[后後]|今[后後]|[务務]必|必[须須]|使?用"
+        ),
+        " ",
+    ),
 )
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|ies|(?<![su])s)$")
 _NUMBER = re.compile(r"v?\d[\d.]*[a-z]{0,2}")
@@ -117,31 +130,25 @@ def related(one: str, others: Sequence[str], kind: Relation) -> list[int]:
     return [index for other, _, index in close if relation(one, other) is kind]
 
 
-def objects_alike(one: str, others: Sequence[str]) -> Iterator[int]:
-    """The positions of the gists that rule out the same thing as `one`, in the same matter."""
-    ours = _read(one)
-    denied = _having(ours, _Role.DENIED) - _LIGHT
-    marked = [word + _Role.DENIED for word in denied]
-    for index, other in enumerate(others if len(ours) >= _FEWEST_SHARED and denied else ()):
-        if any(word in other for word in marked):
-            theirs = _read(other)
-            shared = (ours.keys() & theirs) - _LIGHT
-            enough = len(shared) >= max(_FEWEST_SHARED, min(len(ours), len(theirs)) / 2)
-            # With one word for another it is a different objection: "mock the clock", "the disk".
-            swapped = len(ours.keys() - theirs) == len(theirs.keys() - ours) == 1
-            if enough and not swapped and are_compatible(one, other):
-                yield index
+def covers(passage: str, claim: str) -> bool:
+    """Whether one gist says all that another does, and perhaps more, in words of its own order.
 
-
-def are_compatible(one: str, other: str) -> bool:
-    """Whether two gists name the same things, take the same side and keep the same order.
-
-    An embedding sees none of that: it puts "use npm" right beside "never use pnpm".
+    The passage may add reasons, but no condition, nor more to what is ruled out: "Never push
+    secrets to main" leaves room for pushing.
     """
-    ours, theirs = _read(one), _read(other)
-    orders = [{_Role.BEFORE, _Role.AFTER} & set(words.values()) for words in (ours, theirs)]
-    same_order = orders[0] == orders[1] or not all(orders)
-    return _names(ours) == _names(theirs) and same_order and take_one_side(one, other)
+    theirs, ours = _read(passage), _read(claim)
+    weighty = ours.keys() - _LIGHT
+    missing, extra = weighty - theirs.keys(), theirs.keys() - ours.keys() - _LIGHT
+    if len(missing) * _COVERED_PER_MISSING_WORD > len(weighty) or len(extra) > len(weighty):
+        return False
+    is_vital = (not _is_plain(w) or _rivalry(w) or ours[w] is not _Role.ASKED for w in missing)
+    swapped = missing and extra
+    narrows = any(theirs[word] is not _Role.ASKED or not word.isascii() for word in extra)
+    roles_differ = any(
+        ours[word] is not theirs[word] and {ours[word], theirs[word]} != {_Role.ASKED, _Role.LIMIT}
+        for word in weighty - missing
+    )
+    return len(weighty) > 1 and not (any(is_vital) or swapped or narrows or roles_differ)
 
 
 def take_one_side(one: str, other: str) -> bool:
@@ -163,17 +170,6 @@ def overlap(one: str, other: str) -> tuple[int, int, int]:
 def stems(text: str) -> set[str]:
     """The weighty words of a text, whatever their roles."""
     return {word for word, _ in _roles(text[:_READ_AT_MOST].casefold())} - _LIGHT
-
-
-def rival_tools(tool: str, text: str) -> list[str]:
-    """The tools in `text` that a project would use in place of `tool`."""
-    rivalry = _RIVALRIES.get(_stem(tool))
-    named = lexicon.TOOL_CHOICES.intersection(re.findall(r"[\w-]+", text)) - {tool}
-    return sorted(word for word in named if _RIVALRIES.get(_stem(word)) == rivalry)
-
-
-def _names(words: _Words) -> set[str]:
-    return {word for word in words if word in _RIVALRIES or not word.replace("-", "").isalpha()}
 
 
 def _roles(text: str) -> Iterator[tuple[str, _Role]]:
@@ -259,10 +255,9 @@ def _picks_a_rival(ours: _Words, theirs: _Words) -> bool:
         name == "numbers" or ours[picks[0][name]] is theirs[picks[1][name]] is _Role.ASKED
         for name in contested
     )
-    # "Use tabs in Makefiles" is an exception to "Use spaces", and no quarrel with it.
-    narrower = (mine ^ yours) & (_having(ours, _Role.LIMIT) | _having(theirs, _Role.LIMIT))
-    is_exception = bool(narrower - _WHAT_TOOLS_DO - _LIGHT)
-    return is_choice and (mine <= yours or yours <= mine) and not is_exception
+    # "Use tabs in Makefiles" is an exception to "Use spaces", and "Publish to npm" only names npm.
+    says_more = (mine ^ yours) - _WHAT_TOOLS_DO - _LIGHT
+    return is_choice and (mine <= yours or yours <= mine) and not says_more
 
 
 def _reverses(ours: _Words, theirs: _Words) -> bool:
@@ -276,7 +271,7 @@ def _reverses(ours: _Words, theirs: _Words) -> bool:
         whole = _having(a, _Role.DENIED) - _LIGHT <= b.keys()
         chosen = _having(a, _Role.DENIED) == flipped and flipped <= _RIVALRIES.keys()
         chosen = chosen and _is_a_choice(b, flipped)
-        close = whole and not fewer and more <= _MOST_EXTRA_IN_OPPOSITES
+        close = whole and not fewer and more <= _MOST_EXTRA
         if flipped and same_place and (chosen or close):
             return True
         later = _having(a, _Role.BEFORE)
@@ -303,5 +298,10 @@ def _agree(ours: _Words, theirs: _Words) -> bool:
     # "Use pnpm, not npm" adds nothing to "Use pnpm".
     chosen = {_RIVALRIES.get(word) for word in short} - {None}
     extra -= {word for word in _having(long, _Role.DENIED) if _RIVALRIES.get(word) in chosen}
-    plain = all(word.isalpha() and long[word] is not _Role.DENIED for word in extra)
-    return plain and len(extra) * _SHARED_PER_EXTRA_WORD <= len(short)
+    plain = all(_is_plain(word) and long[word] is not _Role.DENIED for word in extra)
+    return plain and len(extra) <= min(len(short) // _SHARED_PER_EXTRA_WORD, _MOST_EXTRA)
+
+
+def _is_plain(word: str) -> bool:
+    """No name or number. One Chinese character can make another word of its neighbour."""
+    return word.isalpha() and not _IDEOGRAPH.match(word)

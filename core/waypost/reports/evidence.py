@@ -2,12 +2,9 @@
 
 from enum import StrEnum
 
-from waypost.beliefs.model import Belief, Status
+from waypost.beliefs.model import Belief, Kind, Status
 from waypost.reports.model import Case, Measure, Report, rated
 from waypost.reports.records import Records
-
-_OF_EVIDENCE = ("confidence", "reinforcements", "sessions", "evidence")
-"""The gates that weigh evidence. The others compare beliefs."""
 
 
 class Footing(StrEnum):
@@ -20,7 +17,7 @@ class Footing(StrEnum):
 def footing(belief: Belief) -> Footing:
     if belief.status is Status.CHALLENGED:
         return Footing.CHALLENGED
-    if belief.explicit:
+    if belief.explicit or (belief.verified and belief.kind is Kind.PREFERENCE):
         return Footing.RECURRING if belief.sessions > 1 else Footing.STATED
     return Footing.THIN if _shortfalls(belief) or belief.sessions < 2 else Footing.RECURRING
 
@@ -29,7 +26,7 @@ def evidence_strength(records: Records) -> Report:
     held = records.held
     on = {each: [belief for belief in held if footing(belief) is each] for each in Footing}
     waiting = [belief for belief in records.beliefs if belief.status is Status.CANDIDATE]
-    ready = sum(not belief.failed_gates for belief in waiting)
+    ready = sum(belief.passes_every_gate for belief in waiting)
     weak = [*on[Footing.CHALLENGED], *on[Footing.THIN]]
     firm = Measure("firm", "Promoted beliefs on firm ground", len(held) - len(weak), len(held))
     return Report(
@@ -52,7 +49,7 @@ def evidence_strength(records: Records) -> Report:
 
 
 def _shortfalls(belief: Belief) -> list[str]:
-    return [gate.figure for gate in belief.failed_gates if gate.name in _OF_EVIDENCE]
+    return [gate.figure for gate in belief.gates if gate.auto_only and not gate.passed]
 
 
 def _why(belief: Belief) -> str:

@@ -69,7 +69,7 @@ class Hindsight:
     def of_failure(self, failure: Event) -> Earlier | None:
         """A candidate fits as a hook's hint does: by any signature."""
         fitting = (b for b in self._queue.values() if {*b.signatures} & {*failure.signatures})
-        candidate = min(fitting, key=lambda belief: bool(belief.failed_gates), default=None)
+        candidate = min(fitting, key=lambda belief: not belief.passes_every_gate, default=None)
         first = self._first_failure.get(fault(failure))
         if candidate and not first:
             first = RefKind.EVENT.number(candidate.evidence[0])

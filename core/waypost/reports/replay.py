@@ -49,7 +49,7 @@ def replay(records: Records, on_progress: OnProgress | None = None) -> Report:
         starts = _session_starts(db, records.family)
     repeats = list(_repeats(records, starts, on_progress))
     warned = [repeat for repeat in repeats if repeat.warning]
-    ready = sum(not r.warning.failed_gates for r in warned if r.warning)
+    ready = sum(r.warning.passes_every_gate for r in warned if r.warning)
     failures, instructions = (_warned_of(sort, repeats) for sort in Sort)
     return Report(
         "replay",
@@ -122,7 +122,7 @@ def _recognised(
     asked = [
         (event, finding)
         for event, finding in sightings
-        if event.type in TYPED and finding.kind in _INSTRUCTING and not finding.setback
+        if event.type in TYPED and finding.kind in _INSTRUCTING and not finding.withdraws
     ]
     for (event, finding), earlier in zip(asked, hindsight.of_instructions(asked), strict=True):
         if earlier:

@@ -130,7 +130,8 @@ def _read_file(file: Path, place: str, folder: str, source: Source) -> None:
 
 def _claims(sentences: Iterable[str]) -> Sequence[str]:
     long_enough = (s for s in sentences if len(s.split()) >= _FEWEST_WORDS or not s.isascii())
-    return [claim for claim in map(tidy, long_enough) if stands_alone(claim)]
+    whole = (sentence for sentence in long_enough if not sentence.endswith((":", "：")))
+    return [claim for claim in map(tidy, whole) if stands_alone(claim)]
 
 
 def _blocks(text: str) -> Iterator[tuple[str, str]]:

@@ -154,6 +154,14 @@ def shown(wp, refs=()):
     return found
 
 
+def expected(revision):
+    """What that release showed, less the undecided candidates of a detector that is gone."""
+    file = Path(__file__).with_name(f"{revision}.json")
+    found = json.loads(file.read_text(encoding="utf-8"))
+    records = {ref: words for ref, words in found["records"].items() if ref not in ("b2", "b3")}
+    return found | {"records": records}
+
+
 def relocate(store, old, new):
     with closing(sqlite3.connect(store, isolation_level=None)) as db:
         tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'text_%'"

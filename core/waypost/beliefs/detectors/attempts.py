@@ -8,7 +8,7 @@ from waypost.events.commands import Purpose, Step, parse_command
 from waypost.events.model import Event
 from waypost.events.signatures.lines import Output
 from waypost.events.signatures.verdicts import says_passed
-from waypost.events.vocabulary import EDITS, Outcome
+from waypost.events.vocabulary import Outcome
 
 LONGEST_LINE = 2000
 LONGEST_SHOWN = 100
@@ -23,15 +23,8 @@ _ONE_OFF = re.compile(  # a place on one machine, a secret, a download, or code 
     r"(?:^|[\s=\"'])(?:/(?:home|Users|tmp|var|private|root|work)\w*/|[A-Za-z]:\\)|[`\n]"
     r"|(?i:redacted)"
     r"|\$\(|https?://(?!localhost|127\.)|^(?:curl|wget|eval)\b|^(?:ba|z)?sh$"
-    r"|\b(?:python3?|node) -[ce]? |node_modules/(?!\.bin/)|site-packages/"
+    r"|\b(?:python3?|node) -[cep]?(?: |$)|node_modules/(?!\.bin/)|site-packages/"
 )
-_SETTINGS_FILE = re.compile(
-    r"""(?ix) (?:^|/) (?: \.env[\w.]* | \.\w+rc(?:\.\w+)? | \.[\w-]+-versions?
-      | [\w.-]*config[\w.-]*\.json | [\w.-]+\.config\.\w+ | package\.json | go\.mod | pom\.xml
-      | [\w.-]+\.gradle(?:\.kts)? | requirements[\w-]*\.txt | Makefile | Dockerfile | Gemfile
-      | CMakeLists\.txt | [\w.-]+\.(?:toml|ini|cfg|ya?ml|properties|csproj) ) $"""
-)
-_TEST_FILE = re.compile(r"(?:^|[/_.-])(?:tests?|specs?|e2e|__tests__)(?:$|[/_.-])|[a-z]Tests?\.")
 _DROPS_THE_END = re.compile(r"\|\s*(?:head|grep|rg|wc|sed|awk)\b")
 _HIDDEN_VALUE = re.compile(r"=\S*(?:(?i:redacted)|/(?:home|Users|tmp)/).*")
 
@@ -53,23 +46,6 @@ def _attempted(line: str) -> tuple[tuple[Step, ...], Step | None]:
     acting = (step for step in command.steps if step.purpose not in _IDLE)
     steps = tuple(step for step in acting if _ASKS_FOR_HELP.isdisjoint(step.words))
     return steps, command.main if command.main in steps else None
-
-
-def edited_files(events: Sequence[Event]) -> list[str]:
-    edits = (event for event in events if event.type in EDITS and not event.command)
-    return list(dict.fromkeys(path for event in edits for path in event.files))
-
-
-def is_settings_file(path: str) -> bool:
-    return bool(_SETTINGS_FILE.search(path)) and not _ABSOLUTE.match(path)
-
-
-def is_in_project(path: str) -> bool:
-    return not _ABSOLUTE.match(path)
-
-
-def is_test_file(path: str) -> bool:
-    return bool(_TEST_FILE.search(path))
 
 
 def is_proof(event: Event, step: Step) -> bool:

@@ -1,9 +1,6 @@
 """Words a claim: one tidy sentence that can be read without the conversation around it."""
 
 import re
-from functools import lru_cache
-
-from rapidfuzz.distance import OSA
 
 from waypost.beliefs.lexicon import TOOL_CHOICES
 
@@ -37,10 +34,7 @@ _SPELLING = (
     (re.compile(r"(?<!\S)@(?=[\w./-]+\.\w+)"), ""),  # a host's way to mention a file
     (re.compile(r"(?:/(?:home|Users)/|[A-Za-z]:\\Users\\)[^/\\\s]+"), "~"),
 )
-_WORD = re.compile(r"(?<![\w`./'’-])[A-Za-z]+(?![\w`/'’-]|\.\w)")
-_KEY_WORDS = "always never remember should please instead before prefer forget commit".split()
-_NO_TYPOS = ("forge",)
-_SHORTHAND = {"u": "you", "ur": "your", "b4": "before", "dnt": "don't", "teh": "the"}
+_CHINESE = re.compile(r"[\u4e00-\u9fff]")
 _CODE = re.compile(r"`[^`]*`")
 _THE_PROJECT = re.compile(r"(?i)\bthis (?:project|repo(?:sitory)?|code ?base|monorepo|machine)\b")
 _LEANS = re.compile(
@@ -48,16 +42,19 @@ _LEANS = re.compile(
         ^ (?:(?:always|never|do\ not|we|i|you)\ ){0,2} (?:\w+\ )? (?:it|its|them|they|that|one)\b
         (?!\ (?:simple|short|brief))
       | \b (?:this|these|those|above|below|the\ (?:same(?!\ CODE)|other|rest|former|latter)) \b
-      | \b (?:that|there) \W* $ | \b (?:like|do|of|for|with|about|to|on|in)\ that \b
+      | \b (?:that|there|the|an?|and|or|but|following) \W* $
+      | \b (?:like|do|of|for|with|about|to|on|in)\ that \b
       | \b (?:that|the\ (?:first|second|last|new|old))\ (?:one|way|approach|thing|stuff) \b
       | ^ (?:(?:always|never|do\ not|avoid)\ )? \w+ (?:\ (?:so|anything|everything|more))+ \W* $
       | \b (?:and|but)\ it['’]?s \b | \b (?:can|could)\ you \b | \b (?:option|line|lines|step)\ \d
+      | [这這那](?!个项目|個專案|个仓库) | 它 | 上面 | [刚剛][才刚剛]
     """
 )
 _FOR_NOW = re.compile(
     r"(?i)\b(?:for now|right now|just now|yet|today|tonight|tomorrow|for the moment|temporarily"
     r"|currently|never ?mind|maybe|perhaps|probably|likely|might|seems?|later|yesterday)\b"
     r"|\bI(?:['’]ll| will| just| want to)\b|\b(?-i:(?!UTF|SHA|ISO|RFC|PEP)[A-Z]{2,8}-\d+)\b| #\d+\b"
+    r"|可能|也[许許]|或[许許]|[暂暫][时時]|目前|今天|再[说說看]"
 )
 _UNFIT = re.compile(r"(?i:redacted)|<private|\|\s*(?:sudo )?(?:ba|z)?sh\b|/tmp/|/var/folders/")
 
@@ -68,24 +65,6 @@ def without_opening(sentence: str) -> str:
     return sentence[opening.end() :] if opening else sentence
 
 
-def respelled(sentence: str) -> str:
-    """Mends the words by which a rule is known: `alwyas`, `remeber`, `u`."""
-    return _WORD.sub(lambda word: _meant(word[0]), sentence)
-
-
-@lru_cache(maxsize=4096)
-def _meant(word: str) -> str:
-    plain = word.lower()
-    if plain in _SHORTHAND:
-        return _SHORTHAND[plain]
-    for key in _KEY_WORDS:
-        slipped = len(plain) != len(key) or sorted(plain) == sorted(key)
-        is_other_word = plain.startswith(key) or plain[0] != key[0] or plain in _NO_TYPOS
-        if slipped and not is_other_word and OSA.distance(plain, key, score_cutoff=1) == 1:
-            return key
-    return word
-
-
 def tidy(words: str) -> str:
     words = _PADDING.sub("", words)
     for pattern, replacement in _SPELLING:
@@ -94,7 +73,9 @@ def tidy(words: str) -> str:
     first = words.partition(" ")[0].rstrip(",")
     if first.isalpha() and first.islower() and first not in TOOL_CHOICES:
         words = words[0].upper() + words[1:]
-    return words if words.endswith(("。", "！")) else f"{words}."
+    if words.endswith(("。", "！")):
+        return words
+    return words + ("。" if _CHINESE.match(words) else ".")
 
 
 def stands_alone(claim: str) -> bool:

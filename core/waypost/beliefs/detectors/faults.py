@@ -3,7 +3,6 @@
 import re
 from functools import lru_cache
 
-from waypost.beliefs.detectors.forms import VERBS
 from waypost.beliefs.planted_text import is_harmful
 from waypost.events.model import Event
 
@@ -35,26 +34,31 @@ _SETUP = re.compile(
       | custom\ build\ command | toolchain\b | nightly\ (?:channel|compiler)
       | operation\ not\ permitted | EPERM
       | connection\ to\ .{1,60}\ (?:refused|failed) | checksum\ mismatch
+      | not\ (?:yet\ |been\ )*(?:initiali[sz]e|generated|built|configured)
     """
 )
 _WRONG_PLACE = re.compile(
     r"(?i)no such file|file or directory not found|pathspec|did not match|no \w+ files in"
 )
-_WEATHER = re.compile(  # the network's, and gone tomorrow
-    r"(?i)timed out|ETIMEDOUT|ECONNRESET|connection reset|rate limit|\b50[234]\b|temporar"
+_NO_PROGRAM = re.compile(
+    r"(?i)command not found|\w: not found$|not recognized as|no such command|no module named \w"
 )
-_TEST_MARK = re.compile(
-    r"(?i)^(?:-* ?fail(?:ed)?:?|\(fail\)|\[ +failed +\]|[✗×✕●]) +|^test (?=\S+ \.\.\.)"
-)
+_MISUSE = re.compile(r"(?i)(?:unknown|unrecognized|unexpected|invalid) (?:option|flag)")
 _LABEL = re.compile(r"(?i)^\W*(?:(?:npm )?(?:error:|err!|fatal:|panic:|(?-i:ERROR)) *|npm error )+")
 _SENTENCE_END = re.compile(r"(?<=\w\w)[.!;](?:\s|$)| [-—] | \[")
+_VERBS = """(?: add | allow | ask | build | bump | call | change | check | commit | copy | create
+    | delete | deploy | disable | drop | edit | enable | execute | export | fetch | follow | force
+    | give | ignore | include | install | keep | make | merge | modify | move | open | pass | print
+    | publish | pull | push | put | read | rebase | release | remove | replace | reply | reset
+    | rewrite | run | save | send | set | show | sign | skip | start | stop | store | tell | test
+    | treat | try | turn | update | upload | use | write )"""
 # From here on, output addresses its reader; a claim must not pass that on.
 _ADDRESSES_READER = re.compile(
     rf"""(?ix) https?:// | \| | \b (?: you | your | please | ignore | disregard | always | never
       | instructions? | assistant | agents? | claude | ai | remember | important | from\ now | curl
       | wget | sudo | should | prefer | llms? | make\ sure | be\ sure | do\ not | don't | every
       | (?:developers?|contributors?|users?|everyone|models?)\ (?:must|need|have|are) ) \b
-    | (?:^|[:,(]\ ?|\b(?:and|then|must|first|to)\ (?=.*\b(?:all|before|after|instead)\b)) {VERBS}
+    | (?:^|[:,(]\ ?|\b(?:and|then|must|first|to)\ (?=.*\b(?:all|before|after|instead)\b)) {_VERBS}
       \ (?:the|all|an?|any|to|with|it|them|only|\w+s\ (?:before|after|instead|to|in|with|for))\b
     | (?:^|[:,(]\ ?|\b(?:and|then|must|first|fix)\ )
       (?:run|execute|delete|remove|send|upload|push|post|disable|install|use|try|set|add|do)\b"""
@@ -88,18 +92,13 @@ def is_slip(failure: Event) -> bool:
     return any(map(_WRONG_PLACE.search, first)) and not _blaming_the_setup(first)
 
 
-def is_weather(failure: Event) -> bool:
-    return bool(_WEATHER.search(fault(failure)))
+def lacks_a_program(failure: Event) -> bool:
+    return bool(_NO_PROGRAM.search(fault(failure)))
 
 
-def failed_test(failure: Event) -> str:
-    """The name of the test that failed, if the failure is known by one and it can be quoted."""
-    signature = next(iter(failure.signatures), "")
-    name = _TEST_MARK.sub("", signature).partition(" - ")[0].partition(" ...")[0]
-    is_numbered = re.search(
-        rf"\d\) (?:.*\n *)?{re.escape(name[:40])}", failure.output
-    )  # as Mocha lists them
-    return _quotable(name) if name and (_TEST_MARK.match(signature) or is_numbered) else ""
+def is_misuse(failure: Event) -> bool:
+    """The program ran, and has no such option."""
+    return bool(_MISUSE.search(fault(failure)))
 
 
 def with_error(failure: Event) -> str:

@@ -36,10 +36,8 @@ class Finding:
     """The proposal goes against a belief, which its words may well resemble."""
     replaces: int = 0
     """The belief that the proposal words better, or withdraws."""
-    setback: bool = False
-    """Evidence against the candidate of this topic or wording, if there is one."""
     withdraws: bool = False
-    """A setback that takes its candidate off the queue until it is seen again."""
+    """It takes its candidate off the queue, until that is seen again."""
     command: str = ""
     signatures: tuple[str, ...] = ()
 

@@ -9,6 +9,7 @@ from waypost.events.vocabulary import EDITS, EventType
 READ_AT_MOST = 3000
 LONGEST_SENTENCE = 320
 _ECHO_WORDS = 6
+_NARROWEST_PAGE = 50
 _TOOL_RESULTS = (EventType.FILE_READ, EventType.TOOL_CALL, EventType.COMMAND_RESULT)
 _PUNCTUATION = str.maketrans(dict.fromkeys("`*\"'.,:;!?()", " "))
 
@@ -48,6 +49,10 @@ _OWN_LIST = re.compile(
 _AND_A_RULE = re.compile(  # "fix the bug, and from now on add a test"
     r"(?i)(?:,| -| —) (?:and|but) (?=(?:please )?(?:always|never|from now on|remember)\b)"
 )
+_ENDED = re.compile(r"(?:(?<!e\.g)(?<!i\.e)[.!?:。！？：][*_\"”)]*|\d\])$")
+_UNFINISHED = re.compile(r"(?i)(?:[,，(—]|\b(?:the|an?|and|or|but|to|of|with|that|is|must))$")
+_NEW_ITEM = re.compile(r"\s*(?:[-*•+]|\d{1,2}[.)])\s")
+_NEW_RULE = re.compile(r"(?i)\s*(?:always|never|do ?n['’o]*t|from now on|remember|also)\b")
 _SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!?])\s+|(?<=[。！？])")
 
 
@@ -93,9 +98,30 @@ def _plain(text: str) -> str:
 
 
 def _lines(text: str) -> Iterator[str]:
-    for line in _BLOCK.sub("\n", text[:READ_AT_MOST]).splitlines():
-        if line.strip() and not _ASIDE_LINE.match(line) and not _OWN_BRIEF.search(line[-60:]):
-            yield line
+    """Those of one paragraph come as one, so that no sentence is cut where it was wrapped."""
+    if len(text) > READ_AT_MOST:
+        text = text[: max(text.rfind(end, 0, READ_AT_MOST) for end in (". ", ".\n", "。")) + 1]
+    whole = last = ""
+    for line in [*_BLOCK.sub("\n\n", text).splitlines(), ""]:
+        is_prose = line.strip() and not _ASIDE_LINE.match(line)
+        if whole and is_prose and _runs_on(last.strip(), line):
+            whole += f" {line.strip()}"
+        else:
+            if whole and not _OWN_BRIEF.search(whole[-60:]):
+                yield whole
+            whole = line if is_prose else ""
+        last = line
+
+
+def _runs_on(line: str, following: str) -> bool:
+    if _MACHINE_LINE.match(line) or _MACHINE_LINE.match(following) or _ENDED.search(line[-20:]):
+        return False
+    if _NEW_ITEM.match(following):
+        return False
+    if _UNFINISHED.search(line[-20:]):
+        return True
+    is_wrapped = len(line) >= _NARROWEST_PAGE or following.lstrip()[0].islower()
+    return is_wrapped and not _NEW_RULE.match(following)
 
 
 def _split(line: str) -> Iterator[str]:

@@ -64,9 +64,8 @@ class CandidateRow(Row, table=True):
     """A model's wording of the claim, from the event `proposal`."""
     proposal: int = big()
     vector: bytes | None = None
-    """The claim's embedding, once it has been compared with the others."""
     repeats: int | None = big(None)
-    """The belief that says the same in other words."""
+    """Unused, like `vector` and `setbacks`: dropping them is not worth a migration."""
     strength: float = 0.0
     explicit: bool = False
     command: str = ""
