@@ -78,7 +78,7 @@ class Background:
         else:
             self._resting.end()
             self._owe_merging(False)
-        return not (result.failed or result.paused or result.left)
+        return bool(result.tokens_sent) and not (result.failed or result.paused or result.left)
 
     def _plan(self, sessions: Sequence[Unread]) -> DistillPlan:
         """As much as the day has room to read and to merge, or the queue would never get it."""

@@ -125,8 +125,8 @@ class Distiller:
         self._follow_setting(flush=flush)
         goes_on = True
         while goes_on and self._with_work():  # a session may have ended during the last round
+            goes_on = False
             with suppress(SettingsError, StoreError), self._alone(wait=flush) as is_alone:
-                goes_on = False
                 for consent in self._with_work() if is_alone else ():
                     background = Background(self._workspace, self._coordinator, consent)
                     goes_on |= background.read(flush=flush)
