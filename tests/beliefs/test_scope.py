@@ -7,7 +7,7 @@ import pytest
 from tests.beliefs.claiming import claimed, promoted
 from tests.hosts.hooking import SHELLS, LiveSession, told
 from tests.support import git
-from waypost import InputError, Trigger
+from waypost import InputError, Trigger, Waypost
 from waypost.hook import call, waking
 from waypost.hook.registry import HOSTS, part_of
 from waypost.mcp.calls import answer
@@ -164,3 +164,13 @@ def test_an_export_words_scope_and_steps_and_forget_takes_them_along(wp, repo, t
     assert CLAIM in touch("Bash", command="cat db/a")
     wp.forget([ref])
     assert (repo / "AGENTS.md").read_text().splitlines()[3:-1] == ["- Prices are in cents."]
+
+
+def test_a_scope_lasts_through_an_export_into_a_store_that_is_in_use(wp, cli, repo, tmp_path):
+    promoted(wp, CLAIM, paths=("db/**", "*.sql"), steps=("Write it",))
+    cli.text("export", file := tmp_path / "all.jsonl")
+    with Waypost.open(project=repo, home=tmp_path / "other") as other:
+        promoted(other, "Prices are in cents.", day=3)
+        other.transfer.import_([file])
+        (belief,) = (each for each in other.beliefs.list(None) if each.claim == CLAIM)
+    assert (belief.paths, belief.steps) == (("db/**", "*.sql"), ("Write it",))
