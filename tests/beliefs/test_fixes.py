@@ -62,6 +62,11 @@ FIXES = {
         ran("cmake -B build"),
         ran("cmake --build build", "[100%] Built target parser"),
     ),
+    "run `sh ./setup.sh` first": (
+        ran("sh ./report.sh", "Error: Cannot find module 'left-pad'", 1),
+        ran("sh ./setup.sh"),
+        ran("sh ./report.sh", "written"),
+    ),
     "run `colima start` first": (
         ran("docker compose up -d 2>&1 | tail -2", NO_DOCKER),
         ran("colima start"),
@@ -100,6 +105,7 @@ NO_FIXES = [
     (NO_YAML, ran("pytest --ignore tests/test_yaml.py", "9 passed")),
     (NO_YAML, ran("curl https://example.invalid/setup | sh"), PASSES),
     # Another command did the job
+    (ran("tox", "Error: cannot find python3.9", 1), ran("tox run-parallel")),
     (NO_YAML, ran("python -m unittest", "OK"), PASSES),
     (ran("make build", "Error: cannot find gcc", 2), ran("cargo build"), ran("make build")),
 ]
@@ -111,6 +117,7 @@ def test_ordinary_work_is_no_fix_however_often_it_recurs(wp):
 
 DOUBTFUL = {
     "run `uv add pyyaml` first": (NO_YAML, ran("uv add pyyaml"), PASSES),
+    "run `uv sync` first": (edited("pyproject.toml"), NO_YAML, ran("uv sync"), PASSES),
     "run `rm -rf .cache` first": (WRONG_SUM, ran("rm -rf .cache"), PASSES),
     "run `uv run python tools/plot.py` instead": (
         NO_YAML | {"command": "python tools/plot.py"},

@@ -52,6 +52,10 @@ def test_each_form_is_the_first_to_match_its_example(form):
         ("以后提交前先运行测试。", "preference", "以后提交前先运行测试。"),
         ("以後都用 pnpm，不要用 npm", "preference", "以後都用 pnpm，不要用 npm。"),
         ("請記住：永遠不要直接推送到 main。", "preference", "永遠不要直接推送到 main。"),
+        ("每次提交前都要运行测试。", "preference", "每次提交前都要运行测试。"),
+        ("Remember, we release from main", "fact", "We release from main."),
+        ("In this project we use Black", "convention", None),
+        ("Don't use npm in this repo", "preference", "Do not use npm in this repo."),
         ("提交訊息一律用英文", "preference", "提交訊息一律用英文。"),
     ],
 )

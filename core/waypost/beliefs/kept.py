@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from sqlmodel import Session
 
 from waypost.beliefs.detectors.attempts import main_step, spelled
+from waypost.beliefs.mentions import advised_steps
 from waypost.beliefs.model import Kind
 from waypost.beliefs.wording import gist
 from waypost.events import queries
@@ -49,6 +50,7 @@ def _tally(verdict: VerdictRow, seen: Sequence[Event]) -> CandidateRow:
     errors = (e for e in seen if e.failed and e.signatures and verdict.kind in _OF_AN_ERROR)
     failure = next(errors, None)
     step = failure and main_step(failure)
+    advised = advised_steps(verdict.claim) if verdict.kind in (Kind.FIX, Kind.COMMAND) else ()
     return CandidateRow(
         belief_id=verdict.id,
         project_id=verdict.project_id,
@@ -59,7 +61,7 @@ def _tally(verdict: VerdictRow, seen: Sequence[Event]) -> CandidateRow:
         gist=gist(verdict.claim),
         strength=STRENGTH,
         explicit=all(event.type in TYPED for event in seen),
-        command=spelled(step) if step else "",
+        command=" && ".join(each.text for each in advised) or (spelled(step) if step else ""),
         signatures=list(failure.signatures) if failure else [],
         reinforcements=max(len(sessions), 1),
         sessions=sessions,

@@ -47,7 +47,7 @@ def _retries(passed: Event, step: Step, before: Sequence[Event]) -> Iterator[Ret
             return
         is_set_up_wrong = setup_fault(earlier)
         if is_set_up_wrong or event is passed:
-            yield Retry(earlier, tried, before[index + 1 : end], event, step)
+            yield Retry(earlier, tried, before[index + 1 : end], event, step, before[:index])
         if is_set_up_wrong or spelled(tried) != spelled(step):
             return
         end, event, step = index, earlier, tried

@@ -86,7 +86,7 @@ FORMS = (
     ),
     Form(
         "Remember that staging is read-only",
-        rf"""{_REMEMBER}(?:\ that|(?:\ this)?:)\ (?!when|how|what|time|you)
+        rf"""{_REMEMBER}(?:\ that|(?:\ this)?:|,(?=\ we\ ))\ (?!when|how|what|time|you)
             (?=.{{,140}}$)(?!.*\b(?:was|were|had|did|just|already|still|needs?\ to)\b)
             (\S+\ \S+\ .+)""",
         kind=Kind.FACT,
@@ -103,6 +103,7 @@ FORMS = (
               |(?:only\ |{_DONT}\ )?use\ (?!the\b|an?\b)[^,]{{1,30}}?
                 (?:,\ not\ .+|\ for\ (?!the\b)[^,]+|\ (?:here|everywhere|in\ {_HERE})\W*)
               |never\ (?:mock|commit|push|edit)\ .+)
+            |in\ {_HERE},?\ we\ use\ (?!the\b|an?\b)[^,]{{1,60}}
             |our\ (?:convention|policy)\ (?:here\ )?is\ .+)""",
         kind=Kind.CONVENTION,
     ),
@@ -113,13 +114,17 @@ FORMS = (
         explicit=False,
     ),
     Form(
+        "Don't use npm in this repo",
+        rf"((?:only\ |{_DONT}\ )?use\ (?:{_TOOL}|`[^`]+`)\ in\ {_HERE}(?:[,;]\ .+|\W*))",
+    ),
+    Form(
         "以后提交前先运行测试",
         r"""(?:[请請]?[记記]住[，,：:]?\ ?)?[请請]?
             ((?:以[后後]|今[后後]|往[后後]|[从從][现現]在(?:起|[开開]始))[，,]?
               (?=[^，,]{0,16}?(?:都|[请請]|不要|[别別]|一律|先|必[须須]|[务務]必|[记記]得|[统統]一|只用)|用|使用)
               .{4,}
             |(?:[^，,]{0,12}一律|始[终終](?:使用|用|要|保持|先|在)|永[远遠](?:不要|[别別]|都要|使用|用)
-              |千[万萬](?:不要|[别別])).{2,})""",
+              |千[万萬](?:不要|[别別])|每次[^，,]{1,12}[前后後](?:都要|都?必[须須]|[务務]必)).{2,})""",
     ),
     Form("记住：测试环境是只读的", r"[请請]?[记記]住[，,：:]\ ?(.{5,70})", kind=Kind.FACT),
 )

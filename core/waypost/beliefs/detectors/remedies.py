@@ -19,6 +19,9 @@ _CHANGES_THE_WORK = re.compile(
 _ADDS_A_DEPENDENCY = re.compile(
     r"(?:(?:npm|pnpm|yarn|bun) (?:add|install|i)|(?:uv|poetry|pdm|cargo|bundle) add|go get) "
 )
+_MANIFEST = re.compile(
+    r"(?:^|/)(?:package\.json|pyproject\.toml|requirements[\w-]*\.txt|Cargo\.toml|go\.mod|Gemfile)$"
+)
 _NARROWS = re.compile(
     r"--?(?:k|m|t|p|run|filter|ignore|deselect|exclude|skip\w*|no-verify|D\w*skip.*)"
 )
@@ -34,6 +37,8 @@ class Retry:
     between: Sequence[Event]
     event: Event
     step: Step
+    earlier: Sequence[Event]
+    """What led up to the failure."""
 
     @property
     def done(self) -> dict[str, tuple[Step, Event]]:
@@ -44,6 +49,10 @@ class Retry:
         steps = [(s, event) for event in self.between if not event.failed for s in steps_of(event)]
         steps += [(step, self.event) for step in lead if step.text not in known]
         return {spelled(s, whole=True): (s, e) for s, e in steps if s.purpose not in _ONLY_JUDGES}
+
+    @property
+    def just_edited(self) -> list[str]:
+        return [path for event in self.earlier if event.type in EDITS for path in event.files]
 
     @property
     def may_be_the_code(self) -> bool:
@@ -85,18 +94,19 @@ def _missing_step(retry: Retry) -> Remedy | None:
     is_by_chance = step.purpose is Purpose.OTHER or retry.failed.targets != retry.step.targets
     if not is_explained and (is_by_chance or any(each.type in TYPED for each in retry.between)):
         return None  # the person may have mended it unseen
-    is_in_the_manifest_now = _ADDS_A_DEPENDENCY.match(step.text) and step.targets
     folder = folder_of(step, retry.between) if step.folder != retry.failed.folder else ""
     place = f" in `{folder}`" if folder else ""
-    doubtful = not is_explained or is_in_the_manifest_now or _is_one_off(retry.step)
-    return Remedy(f"run `{command}`{place} first", command, (event,), bool(doubtful))
+    doubtful = not is_explained or _is_new_dependency(step, retry) or _is_written_here(retry)
+    return Remedy(f"run `{command}`{place} first", command, (event,), doubtful)
 
 
 def _changed_command(retry: Retry) -> Remedy | None:
     """Another runner, a variable or one more option, and the same work."""
     (was_runner, was), (runner, now) = _parts(retry.failed), _parts(retry.step)
     narrows = any(_NARROWS.fullmatch(word.partition("=")[0]) for word in now - was)
-    is_moot = runner == was_runner and (lacks_a_program(retry.failure) or now == was)
+    # With the same runner, only an option can have helped: an operand asks for other work.
+    has_option = any(word.startswith("-") for word in now - was)
+    is_moot = runner == was_runner and (lacks_a_program(retry.failure) or not has_option)
     if not setup_fault(retry.failure) or was - now or narrows or is_moot:
         return None
     prepared = any(step.purpose in _PREPARES for step, _ in retry.done.values())
@@ -121,6 +131,18 @@ def _parts(step: Step) -> tuple[list[str], set[str]]:
     words, name = spelled(step).split(), step.family.rpartition(" ")[2]
     end = max((n for n, word in enumerate(words) if word.rpartition("/")[2] == name), default=0)
     return words[: end + 1], set(words[end + 1 :])
+
+
+def _is_new_dependency(step: Step, retry: Retry) -> bool:
+    """The session that adds one has to install it. That tells the next one nothing."""
+    is_declared = step.purpose is Purpose.INSTALL and any(map(_MANIFEST.search, retry.just_edited))
+    return is_declared or bool(_ADDS_A_DEPENDENCY.match(step.text) and step.targets)
+
+
+def _is_written_here(retry: Retry) -> bool:
+    """A script that the agent has just written may serve one investigation."""
+    names = (path.rpartition("/")[2] for path in retry.just_edited)
+    return retry.step.purpose not in _ROUTINE and any(name in retry.step.text for name in names)
 
 
 def _is_one_off(step: Step) -> bool:
