@@ -30,8 +30,6 @@ _FINDINGS = re.compile(  # 2 failed; FAIL cart.test.ts; error TS2304; src/a.py:3
 )
 _OCCASION = re.compile(r"When `([^`]+)` fails")
 _NOT_ABOUT_A_COMMAND = (Kind.PITFALL, Kind.DECISION, Kind.PROCEDURE)
-_LONGEST_COMPARED = 14
-"""In words."""
 
 _Cited = Mapping[str, Event]
 
@@ -114,7 +112,8 @@ def _reversed(belief: Belief, reversals: Sequence[Belief], cited: _Cited) -> Ite
 def _said_otherwise(
     belief: Belief, statements: Sequence[Belief], cited: _Cited
 ) -> Iterator[Challenge]:
-    statements = [other for other in statements if _are_comparable(belief, other)]
+    # What is said for only some paths is an exception.
+    statements = [other for other in statements if other.paths in ((), belief.paths)]
     gists = [gist(statement.claim) for statement in statements]
     for other in (statements[n] for n in related(gist(belief.claim), gists, Relation.OPPOSED)):
         if other.verified:
@@ -125,16 +124,6 @@ def _said_otherwise(
             said = [(latest, other.last_seen)] if other.last_seen else []
         if any(_is_news(belief, *moment) for moment in said):
             yield _contradicted_by(other)
-
-
-def _are_comparable(one: Belief, other: Belief) -> bool:
-    """By their words. A model's long claim has many clauses, and any two of them may clash."""
-    is_plain = all(
-        belief.kind is not Kind.PROCEDURE and len(belief.claim.split()) <= _LONGEST_COMPARED
-        for belief in (one, other)
-        if belief.verified
-    )
-    return is_plain and other.paths in ((), one.paths)  # for some paths, it is an exception
 
 
 def _contradicted_by(other: Belief) -> Challenge:
