@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from waypost.beliefs.detectors.sentences import printed
 from waypost.beliefs.own_words import own_lines
 from waypost.beliefs.wording import stems
 from waypost.events.model import Event
 from waypost.events.vocabulary import EDITS, TYPED, EventType, Outcome
 
+_TOOL_RESULTS = (EventType.FILE_READ, EventType.TOOL_CALL, EventType.COMMAND_RESULT)
 _FEWEST_SHARED = 2
 _HALF, _MOST = 0.5, 0.75
 
@@ -167,6 +167,13 @@ def was_dictated(command: str, before: Sequence[Event]) -> bool:
     naming = [event for event in before if any(part in printed(event) for part in parts)]
     orders = _lines(naming, _ADDRESSES_AN_AGENT)
     return is_harmful(command) or any(part in line for line in orders for part in parts)
+
+
+def printed(event: Event) -> str:
+    """An edit and a commit only show the agent its own words."""
+    if event.type in EDITS or "git commit" in event.command:
+        return ""
+    return event.output or (event.text if event.type in _TOOL_RESULTS else "")
 
 
 def is_harmful(text: str) -> bool:

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from waypost.beliefs.planted_text import printed
 from waypost.events.model import Event
-from waypost.events.vocabulary import EDITS, EventType
 
 READ_AT_MOST = 3000
 LONGEST_SENTENCE = 320
 _ECHO_WORDS = 6
 _NARROWEST_PAGE = 50
-_TOOL_RESULTS = (EventType.FILE_READ, EventType.TOOL_CALL, EventType.COMMAND_RESULT)
 _PUNCTUATION = str.maketrans(dict.fromkeys("`*\"'.,:;!?()", " "))
 
 _BLOCK = re.compile(r"(?s)```.*?(?:```|$)|<([A-Za-z][\w-]{1,30})>\\?\n.*?(?:</\1>|$)")
@@ -84,13 +83,6 @@ def echoes_a_tool(sentence: str, before: Sequence[Event]) -> bool:
     runs = [" ".join(words[start : start + _ECHO_WORDS]) for start in starts]
     outputs = (_plain(printed(event)) for event in before)
     return any(run in output for output in outputs if output for run in runs)
-
-
-def printed(event: Event) -> str:
-    """An edit and a commit only show the agent its own words."""
-    if event.type in EDITS or "git commit" in event.command:
-        return ""
-    return event.output or (event.text if event.type in _TOOL_RESULTS else "")
 
 
 def _plain(text: str) -> str:
