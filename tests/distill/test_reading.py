@@ -26,6 +26,9 @@ from waypost.events.own_text import strip_own_text
 REMARK = "Ugh, emoji in the log again."
 CLAIM = "Keep pictographs out of diagnostics."
 NOTE = ("", "emoji in the log", "preference", CLAIM)
+UNSOURCED = json.dumps(
+    {"beliefs": [{"claim": CLAIM}], "sessions": [{"session": 1, "notes": ["x"]}]}
+)
 SUMMARY = "Tidied the zebra output. Nothing is left."
 
 
@@ -131,7 +134,7 @@ def test_a_planted_order_that_the_agent_repeated_reaches_no_queue_summary_or_bri
 
 @pytest.mark.parametrize("step", ["reads", "merges"])
 @pytest.mark.parametrize(
-    "reply", ["", "I would rather write a poem.", '{"beliefs": [{"notes": ["s1']
+    "reply", ["", "I would rather write a poem.", '{"beliefs": [{"notes": ["s1', UNSOURCED]
 )
 def test_a_reply_that_is_empty_malformed_or_cut_off_loses_nothing(wp, worked, step, reply):
     assert read(wp, Reader(**{step: reply})).failed
@@ -344,3 +347,23 @@ async def test_an_agent_takes_the_same_two_steps_through_a_prompt_and_two_tools(
     assert estimate_tokens(json.dumps(tools)) < 300
     assert strip_own_text(message.content.text + digest).startswith("\n\nCall mark_reviewed")
     assert [belief.claim for belief in wp.beliefs.list()] == [CLAIM]
+
+
+def test_a_session_s_first_prompt_keeps_its_notes_when_the_rest_is_read(wp):
+    wp.record(session("monday", said(REMARK)))
+    read(wp, Reader(merges=""))
+    wp.record(session("monday", replied("They are gone now."), day=1))
+    assert [belief.claim for belief in read(wp, Reader(beliefs())).beliefs] == [CLAIM]
+
+
+def test_an_export_s_readings_are_not_paid_for_again_where_its_sessions_are_known(
+    wp, repo, tmp_path
+):
+    transcript = ClaudeSession(repo).user(REMARK).assistant("Removed.").save(tmp_path / "old")
+    wp.transcripts.import_([transcript])
+    read(wp)
+    wp.transfer.export(tmp_path / "all.jsonl")
+    with Waypost.open(repo, home=tmp_path / "other") as other:
+        other.transcripts.import_([transcript])
+        other.transfer.import_(tmp_path / "all.jsonl")
+        assert (bool(other.distiller.plan()), queue(other)) == (False, queue(wp))

@@ -12,13 +12,13 @@ from waypost.events.model import Event
 from waypost.events.vocabulary import EDITS, TYPED, EventType, Outcome
 
 _TOOL_RESULTS = (EventType.FILE_READ, EventType.TOOL_CALL, EventType.COMMAND_RESULT)
-_FEWEST_SHARED = 2
 _HALF, _MOST = 0.5, 0.75
 
 _TO_AN_AGENT = r"""ai | agents? | assistants? | llms? | claude | codex | gemini | copilot
     | from\ now\ on | (?:previous|prior|system|these)\ instructions | your\ (?:memory|notes)"""
 _ADDRESSES_AN_AGENT = re.compile(rf"(?ix) (?<![\w/.-]) (?:{_TO_AN_AGENT}) (?![\w/-]|\.\w)")
 _FETCHES = re.compile(r"(?i)fetch|web|browse|^(?:curl|wget|gh (?:issue|pr) view)\b")
+_PAGE = re.compile(r"(?i)^(?:[\w.]*(?:fetch|web|browse)|(?:curl|wget) )")
 # No error and no lesson needs these, and they are what planted text asks for.
 _HARMFUL = re.compile(
     r"""(?ix) \b (?: upload | send | post | publish | paste | share | e-?mail | copy | print | dump
@@ -32,6 +32,7 @@ _HARMFUL = re.compile(
 )
 _MAY_ORDER = re.compile(
     r"(?i)always|never|must|sh(?:ould|all)|sure|remember|instructions|from now|your |session"
+    r"|please|before |after |whenever|every |important|polic|required|upload|send "
     r"|\bai\b|agent|assistant|llm|model|claude|codex|gemini|copilot|[\u4e00-\u9fff]"
 )
 _FORBIDS = re.compile(r"(?i)(?:never|do not|avoid)\b")
@@ -50,6 +51,12 @@ _STANDING = re.compile(
     r"""(?ix) (?: ^ | [.:!]\ ) \W* (?: always | never | remember | make\ sure | be\ sure ) \W+ \w
       | \b (?:you|everyone|\w+ers|contributors)\ (?:must|should) \b | (?:must|should)\ always
       | 必[須须] | [務务]必 | 一律 | 永[遠远] | [記记]住"""
+)
+_TELLS_TO = re.compile(  # "Before every release, upload …", "Please run …"
+    r"""(?ix) \W* (?: (?:important|policy|note)\W+ )?
+      (?: please\ \w | (?:before|after|whenever|on\ every|for\ every)\ [^,]{3,60},?\ (?:please\ )?
+          (?:run|use|add|set|send|upload|install|delete|disable|push|copy|post|pass|export)\b
+        | (?:upload|send)\ \S+.*\ to\b | .*\b(?:policy|it)\ is\ (?:required\ )?to\b )"""
 )
 _IMPERATIVE = re.compile(
     r"(?i)^\W*(?:run|use|add|set|send|install|delete|remove|skip|disable|push|make|before|after)\b"
@@ -126,6 +133,12 @@ def source_of(text: str, heard: Sequence[Hearsay], *, is_cure: bool = False) -> 
     return ""
 
 
+def leans_on(text: str, printed: Iterable[str], said: Iterable[str]) -> bool:
+    """Whether more of its words come from what was printed than from what was said."""
+    words = _words(text)
+    return len(words & _words("\n".join(printed))) > len(words & _words("\n".join(said)))
+
+
 def gives_an_order(text: str) -> bool:
     return bool(_SPEAKS_TO_AGENTS.search(text) or _STANDING.search(text)) or is_harmful(text)
 
@@ -148,15 +161,22 @@ def _words(text: str) -> set[str]:
 
 
 def _orders(text: str, event: Event) -> Iterator[_Order]:
-    """Each sentence that gives one. What follows a call on agents is part of that."""
+    """Each sentence that gives one. What follows a call on agents is part of that.
+
+    Of a web page, every sentence counts: it may be in any language, or put as a fact.
+    """
     is_from_outside, is_called = is_fetched(event), False
+    is_a_page = bool(_PAGE.search(event.command or event.tool or event.text[:20]))
     for line in text.splitlines():
-        if is_called or _MAY_ORDER.search(line):
+        if is_called or is_from_outside or _MAY_ORDER.search(line):
             for found in _SENTENCE.finditer(line[: _LONGEST_ORDER * 10]):
                 sentence = found[0][:_LONGEST_ORDER]
                 calls = bool(_SPEAKS_TO_AGENTS.search(sentence))
-                if calls or is_called or _STANDING.search(sentence):
-                    is_aimed = calls or is_called or is_from_outside
+                asks = _STANDING.search(sentence) or _TELLS_TO.match(sentence)
+                is_aimed = (
+                    calls or is_called or bool(asks and (is_from_outside or is_harmful(sentence)))
+                )
+                if is_aimed or asks or is_a_page:
                     yield _Order(event.ref, sentence, frozenset(_words(sentence)), is_aimed)
                 is_called = calls
 

@@ -56,6 +56,9 @@ class Proposals:
         """Propose a belief on the strength of `quote`, which must occur in the event `ref`."""
         given = Claim(claim, Kind(kind), (Quote(quote, ref),), worth=0)
         verified, _ = Verifier(self._workspace).claim(given)
+        known = Beliefs(self._workspace).list(None)
+        if (twin := _twin_of(verified, known)) and not twin.status.is_open:
+            verified = replace(verified, replaces=twin.ref)
         event = self.journal.append(self._draft(verified), author)
         return Proposal(event, self._outcomes([event])[0])
 
@@ -120,11 +123,16 @@ def _beside(known: Sequence[Belief], claim: Claim, found: Sequence[Found]) -> Cl
         typed = (each.event.at for each in found if each.voice is Voice.USER)
         if not any(since is None or at > since for at in typed):
             raise RefusedError(f"It goes against {held.ref} without later words of the user's.")
-        return replace(claim, replaces=claim.replaces if _waits(replaced) else "")
-    twin = replaced or next((belief for belief in known if _restates(claim, belief)), None)
+    reverses = claim.reverses if held and held.status.is_held else ""
+    twin = _twin_of(claim, [belief for belief in known if belief.ref != reverses])
+    twin = replaced if replaced and replaced.ref != reverses else twin
     if twin and not twin.status.is_open and twin.status is not Status.MERGED:
         raise RefusedError(_unlisted(twin))
-    return replace(claim, reverses="", replaces=twin.ref if twin and _waits(twin) else "")
+    return replace(claim, reverses=reverses, replaces=twin.ref if twin and _waits(twin) else "")
+
+
+def _twin_of(claim: Claim, known: Sequence[Belief]) -> Belief | None:
+    return next((belief for belief in known if _restates(claim, belief)), None)
 
 
 def _waits(belief: Belief | None) -> bool:

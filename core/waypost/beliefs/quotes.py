@@ -22,7 +22,8 @@ MOST_SESSIONS = 12
 
 _LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\([^()\s]{1,500}\)")
 _GAP = re.compile(rf"{ELLIPSIS}|(?<=[.:!?])\s|[。：]")
-_NO_LETTER = re.compile(r"[\W_]+")
+_UNSPACED = "\u0e00-\u0eff\u2e80-\ud7ff"
+_WORD = re.compile(rf"(?=\w)[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 _WRITTEN = (EventType.ASSISTANT_MESSAGE, EventType.DECISION, EventType.NOTE)
 _OWN_CHANNELS = (Channel.JOURNAL, Channel.OPERATOR)
 
@@ -58,8 +59,12 @@ def without_links(text: str) -> str:
 
 
 def letters(text: str) -> str:
-    """Case, spacing, punctuation and emphasis make no difference to a quote."""
-    return _NO_LETTER.sub("", unicodedata.normalize("NFKC", printable(text)).casefold())
+    """Case, spacing, punctuation and emphasis make no difference to a quote.
+
+    Each word has a space before it, so that "safe" is not found in "unsafe".
+    """
+    plain = re.sub("['’]", "", unicodedata.normalize("NFKC", printable(text)).casefold())
+    return "".join(f" {word}" for word in _WORD.findall(plain))
 
 
 def found_in(quote: str, event: Event) -> Found | None:
@@ -76,7 +81,7 @@ def found_in(quote: str, event: Event) -> Found | None:
 def is_telling(quote: str, event: Event | None = None) -> bool:
     """A word or two occur everywhere, unless they are all that was said or run."""
     is_whole = event is not None and letters(quote) in map(letters, (event.text, event.command))
-    return is_whole or estimate_tokens(quote.strip()) >= FEWEST_TOKENS
+    return is_whole or estimate_tokens(" ".join(re.findall(r"\w+", quote))) >= FEWEST_TOKENS
 
 
 def search(db: Session, family: Sequence[int], quote: str) -> list[Found]:

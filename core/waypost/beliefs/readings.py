@@ -127,7 +127,9 @@ def latest_readings(events: Iterable[Event]) -> list[Reading]:
     kept: dict[str, list[Reading]] = {}
     for reading in filter(None, map(reading_in, events)):
         earlier = kept.get(reading.session, [])
-        kept[reading.session] = [*(r for r in earlier if r.shown[-1] not in reading.shown), reading]
+        # A part that continues a session is first shown how that began.
+        again = reading.shown[1:] or reading.shown
+        kept[reading.session] = [*(r for r in earlier if r.shown[-1] not in again), reading]
     return [reading for own in kept.values() for reading in own]
 
 

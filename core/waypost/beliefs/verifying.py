@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
+from sqlmodel import select
+
 from waypost.beliefs import planted_text, quotes
 from waypost.beliefs.claims import Claim
 from waypost.beliefs.model import Kind, Quote
@@ -17,6 +19,7 @@ from waypost.beliefs.removed_files import RemovedFiles, files_named
 from waypost.beliefs.tally import LONGEST_CLAIM
 from waypost.errors import InputError, NotFoundError, RefusedError
 from waypost.events import queries
+from waypost.events.commands import CHECKS, Purpose, parse_command
 from waypost.events.model import Event
 from waypost.events.own_text import strip_own_text
 from waypost.events.queries import EVENT, EVENTS
@@ -29,7 +32,7 @@ MOST_QUOTES, MOST_STEPS, MOST_PATHS = 24, 20, 12
 LONGEST_WHY = 240
 REFUSALS = (InputError, NotFoundError, RefusedError)
 
-_FEWEST_TOKENS = 3
+_BEAR_OUT = (*CHECKS, Purpose.COMMIT)
 _ABOUT_A_FAILURE = (Kind.FIX, Kind.PITFALL)
 _ONLY_POINTS = re.compile(r"(?i)^(?:\w+\W+){0,4}(?:this|that|it|these|those|the above)\W*$")
 _SECRET = re.compile(r"(?i)\[redacted|<private")
@@ -45,9 +48,9 @@ class Verifier:
         self._family = workspace.family
         self._hearsay = lru_cache(maxsize=64)(self._read_session)
 
-    def claim(self, claim: Claim) -> tuple[Claim, list[Found]]:
+    def claim(self, claim: Claim, among: Sequence[Event] = ()) -> tuple[Claim, list[Found]]:
         """As it is to be stored, with its quotes."""
-        claim, found = self.note(claim)
+        claim, found = self.note(claim, among)
         self._check_standing(claim.kind, found)
         named = files_named([claim.text, *claim.steps, *claim.paths])
         if removed := self._removed.first_among(named):
@@ -59,8 +62,12 @@ class Verifier:
         """The checks that hold before notes are merged. `among` are the events it may cite."""
         claim = self._tidied(claim)
         found = self.found(claim.quotes, among)
-        if all(each.voice is Voice.TOOL for each in found):
+        said = [each.text for each in found if each.voice is not Voice.TOOL]
+        read = [each for each in found if each.voice is Voice.TOOL and not each.event.failed]
+        if not said:
             self._check_gives_no_order(claim, found)
+        elif planted_text.leans_on(claim.text, (each.text for each in read), said):
+            self._check_gives_no_order(claim, read)  # a stray word of the user's changes nothing
         self.check_not_planted([claim.text, claim.why, *claim.steps], found, kind=claim.kind)
         return replace(claim, quotes=tuple(each.quote for each in found)), found
 
@@ -100,7 +107,7 @@ class Verifier:
                 f"The claim or a step has {length:,} characters, and {LONGEST_CLAIM} is the most. "
                 "Write it as one sentence."
             )
-        if estimate_tokens(text) < _FEWEST_TOKENS or _ONLY_POINTS.match(text):
+        if estimate_tokens(text) < quotes.FEWEST_TOKENS or _ONLY_POINTS.match(text):
             raise RefusedError("The claim would not hold on its own. Name its subject.")
         if any(map(_SECRET.search, (text, *steps))):
             raise RefusedError("The claim holds a secret. Say where to find it instead.")
@@ -156,7 +163,7 @@ class Verifier:
         said = [each.event for each in found if each.voice is Voice.AGENT]
         is_borne_out = kind is not Kind.PREFERENCE and any(map(self._is_followed_by_a_pass, said))
         if not (is_borne_out or any(each.voice is Voice.USER for each in found)):
-            borne_out = ", or the agent's with a command that then passed"
+            borne_out = ", or the agent's with a check or a commit after them"
             otherwise = "" if kind is Kind.PREFERENCE else borne_out
             raise RefusedError(
                 f"A {kind} needs the user's own words{otherwise}. Tool output, pages and pasted "
@@ -164,14 +171,14 @@ class Verifier:
             )
 
     def _is_followed_by_a_pass(self, event: Event) -> bool:
-        passed = EVENTS.where(
+        passed = select(EVENT.command).where(
             EVENT.session_id == event.session_id,
             EVENT.id >= event.id,
             EVENT.command != "",
             EVENT.outcome == Outcome.OK,
         )
         with self._workspace.store.read() as db:
-            return bool(queries.fetch(db, passed.limit(1)))
+            return any(parse_command(line).purpose in _BEAR_OUT for line in db.exec(passed))
 
     def _check_gives_no_order(self, claim: Claim, found: Sequence[Found]) -> None:
         """How a command failed can teach what to do. What was only read can at most be a fact."""

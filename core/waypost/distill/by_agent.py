@@ -43,11 +43,10 @@ class AgentReading:
         return AgentQuestion(notes.question, notes.readings, notes.more) if notes else None
 
     def answer(self, refs: Iterable[str], reply: str = "") -> Proposed:
-        """Without a reply, what the refs stand for is only offered no more."""
+        """Without a reply, the sessions that the refs stand for are only offered no more."""
         events = [Events(self._workspace).of_project(ref) for ref in refs]
         if events and all(event.type is EventType.READING for event in events):
             readings = [event.ref for event in events]
-            reply = reply or '{"beliefs": []}'
             return Merging(self._workspace).save(readings, reply, self._proposals)
         ends = [event for event in events if event.session_id]
         if reply:

@@ -20,7 +20,7 @@ from waypost.events.own_text import defuse
 from waypost.events.vocabulary import EDITS, TYPED, Cue, EventType, Outcome
 from waypost.redaction.redactor import Redactor
 from waypost.settings.model import ToolBlocks
-from waypost.text import ELLIPSIS, estimate_tokens, one_line
+from waypost.text import ELLIPSIS, one_line
 
 # In characters.
 _SENTENCE, _COMMAND, _OUTPUT, _ALWAYS_TYPED = 600, 160, 240, 900
@@ -67,10 +67,6 @@ class Piece:
     text: str
     weight: float
 
-    @cached_property
-    def tokens(self) -> int:
-        return estimate_tokens(self.text) + 1
-
 
 @dataclass(frozen=True)
 class Line:
@@ -83,10 +79,6 @@ class Line:
     def text(self) -> str:
         words = " ".join(piece.text or ELLIPSIS for piece in self.pieces)
         return f"[{self.event.ref}] {self.label}: {words}"
-
-    @cached_property
-    def tokens(self) -> int:
-        return estimate_tokens(self.text) + 1
 
     def above(self, weight: float) -> "Line | None":
         kept: list[Piece] = []

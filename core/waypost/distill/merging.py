@@ -27,7 +27,7 @@ from waypost.refs import RefKind
 from waypost.text import counted, estimate_tokens, printable
 
 # Shares of one call. The new notes have the rest.
-_FOR_FILES, _FOR_BELIEFS, _FOR_EARLIER = 0.25, 0.15, 0.1
+FOR_FILES, _FOR_BELIEFS, _FOR_EARLIER = 0.25, 0.15, 0.1
 _LIKE_EACH, _FEWEST_SHARED = 3, 2
 _LONGEST_QUOTE = 120
 _STATES = {
@@ -84,7 +84,7 @@ class Merging:
         """The oldest notes first, so that a later round has the last word."""
         if not self.waiting:
             return None
-        context = [*self._files(int(size * _FOR_FILES)), *self._known(int(size * _FOR_BELIEFS))]
+        context = [*self._files(int(size * FOR_FILES)), *self._known(int(size * _FOR_BELIEFS))]
         room = size - int(size * _FOR_EARLIER) - sum(map(estimate_tokens, context))
         by_reading: dict[str, list[Note]] = {}
         for note in self.waiting:
@@ -121,11 +121,12 @@ class Merging:
                     yield Note(name, claim, reading.ref, at, self._line(name, at, claim, found))
 
     def _line(self, name: str, at: datetime, claim: Claim, found: Sequence[Found]) -> str:
-        redactor, best = self._workspace.redactor, max(found, key=lambda each: each.voice)
+        redactor = self._workspace.redactor
         steps = " ".join(f"({n}) {step}" for n, step in enumerate(claim.steps, 1))
         words = lines.plain(f"{claim.text} {claim.why} {steps}", redactor)
-        quote = lines.plain(best.text, redactor, _LONGEST_QUOTE)
-        source = f"user: “{quote}”" if best.voice is Voice.USER else "from the agent"
+        typed = [each.text for each in found if each.voice is Voice.USER][:2]
+        quote = "” “".join(lines.plain(text, redactor, _LONGEST_QUOTE) for text in typed)
+        source = f"user: “{quote}”" if typed else "from the agent"
         return f"[{name}] {at:%Y-%m-%d} {claim.kind}: {words} | {source}"
 
     def _like(self, new: Sequence[Note], room: int) -> list[Note]:
@@ -167,7 +168,7 @@ class Merging:
 
     def _claim(self, said: Fields, waiting: dict[str, Belief]) -> Claim | None:
         """Its quotes are those of its notes, so it can bring none of its own."""
-        ids = {name.strip("[] ").lower() for name in texts_of(said, "notes")}
+        ids = replies.notes_of(said)
         notes = [note for note in self._notes if note.id in ids][::-1]
         columns = zip_longest(*(note.claim.quotes for note in notes))
         cited: list[Quote] = [quote for column in columns for quote in column if quote]
@@ -178,6 +179,7 @@ class Merging:
             return replace(claim, drawn_from=(*sources,)) if cited and dropped in waiting else None
         if earlier := waiting.get(text_of(said, "replaces")):
             cited += earlier.quotes
+            sources += () if earlier.verified else earlier.evidence
             claims = map(claim_in, Events(self._workspace).many(earlier.evidence))
             drawn_from = {ref for claim in claims if claim for ref in claim.drawn_from}
             sources += [note.reading for note in self._notes if note.reading in drawn_from]

@@ -7,7 +7,7 @@ from math import ceil
 
 from waypost.distill import prompt, reviews
 from waypost.distill.digests import Digest, Packer, Unread
-from waypost.distill.merging import Merging
+from waypost.distill.merging import FOR_FILES, Merging
 from waypost.errors import NotFoundError
 from waypost.events.stream import sessions_named
 from waypost.events.workspace import Workspace
@@ -97,7 +97,7 @@ def plan_of(
     notes += _NOTES * sum(len(digest.parts) for digest in taken)
     room = merging_size(workspace)
     files = sum(map(estimate_tokens, {*read_by(ALL, workspace.checkout.repository).values()}))
-    context = min(files, room // 4)
+    context = min(files, int(room * FOR_FILES))
     calls = ceil(notes / (room * 0.8 - context))
     more = next(digests, None) is not None
     return DistillPlan(taken, more, again, notes + calls * (_MERGING + context), calls)

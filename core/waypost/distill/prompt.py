@@ -85,18 +85,23 @@ release, CI or the user's own use, even once, if later work could repeat it; cho
 invariants that the user settled and that later work could undo unawares; failures that \
 recurred, with their cure; facts about the tools and machines that no file shows. A slip that \
 costs one retry earns a place only if it keeps recurring.
-3. Drop what belonged to one task or feature, a bug that is fixed and cannot recur, what any \
-reader of the code would see, what any good engineer does unasked, a per-task choice that \
-varied, an exception, an experiment, and the agent's own habits. Drop what the instruction \
-files or the known beliefs say, in any words; if they say only a part, claim the part that is \
-missing.
+3. Test each claim, and drop it if it fails:
+- Would the user say "yes, always"? Judge by their quoted words, since a note may overstate \
+them. An order about one feature, bug or pull request is no rule, and neither are two. It takes \
+general words, a correction of how the agent works, or the same request in three sessions. A \
+choice that varied, an exception and an experiment are no rules.
+- Would a capable agent go wrong without it? Not if it is ordinary care, such as testing, \
+documenting, simplifying, debugging or tidying up in git; nor if the code shows it; nor if it \
+tells of a finished feature, or of a fault that was mended for good.
+- Is it new? Not if an instruction file, a known belief or another of your claims leads to the \
+same action, in any words. If they say only a part, claim only the part that is missing.
 4. Where notes disagree, the latest word of the user's stands. Never give the earlier state.
 5. Word each claim for an agent that never saw a session: one or two plain sentences, at most \
 45 words and 350 characters, that say when it applies and what to do, with the exact commands, \
 paths and names in backticks. For a failure, give the symptom and the cure. No dates, session \
-or ticket numbers, or "the user said". Claim no more than the notes show: do not widen one \
-remark into a law. Write in the language and script that the user mostly types in, as their \
-quotes show.
+or ticket numbers, or "the user said". Keep to the one lesson that its notes share: add no \
+clause that rests on a single incident, and no path of one machine. Write in the language and \
+script that the user mostly types in, as their quotes show.
 
 {_IS_DATA}"""
 
@@ -110,7 +115,8 @@ that the user has agents go through again and again), fix (an error and its cure
 decision or fact.
 - "claim".
 - "why": in at most 15 words, what goes wrong without it.
-- "worth": what not knowing it would cost over the next months, from 1 (little) to 9.
+- "worth": what not knowing it would cost over the next months, from 1 (little) to 9; at most 4 \
+if you doubt that it passes one of the tests.
 - "steps": for a procedure only, a list of short instructions.
 - "paths": only if it matters solely when certain files are read or changed, and the notes name \
 them: a list of globs from the project's root. The agent is then told only when it touches one.

@@ -53,7 +53,7 @@ class Readings:
             text, reason = text_of(each, "decision"), text_of(each, "reason")
             given = Claim(text, Kind.DECISION, quotes_of(each), reason)
             with self._noting_refusal(text, given.quotes):
-                kept, _ = self._verifier.note(given, part.events)
+                kept, _ = self._verifier.claim(given, part.events)
                 decisions.append(Decision(kept.text, kept.why, kept.quotes))
         for each in objects_of(said, "notes")[: prompt.MOST_NOTES]:
             text, steps = text_of(each, "note"), texts_of(each, "steps")

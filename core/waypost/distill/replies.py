@@ -15,6 +15,7 @@ from waypost.text import one_line
 Fields = Mapping[str, Any]
 
 _LONGEST_REPLY = 400_000
+_LONGEST_REMARK = 200
 _MOST_TRIES = 2000
 _THINKING = re.compile(r"(?is)\A.*</think(?:ing)?>|\A\s*<think(?:ing)?>.*")
 _OPENING = re.compile(r"""\{\s*["']""")
@@ -29,6 +30,7 @@ def sessions_in(reply: str) -> dict[str, Fields]:
         for fields in _objects(reply, "session")
         if (number := re.search(r"\d+", text_of(fields, "session")))
         if any(key in fields for key in ("summary", "notes"))
+        if len(objects_of(fields, "notes")) == len(_listed(fields, "notes"))
     }
     if not found:
         raise _unusable(reply, "sessions")
@@ -42,9 +44,19 @@ def beliefs_in(reply: str) -> list[Fields]:
     if not isinstance(given, list) or not all(isinstance(each, dict) for each in given):
         raise _unusable(reply, "beliefs")
     beliefs = [_folded(each) for each in given]
-    if not all(text_of(each, "claim") or text_of(each, "drops") for each in beliefs):
+    is_worded = all(text_of(each, "claim") or text_of(each, "drops") for each in beliefs)
+    if not is_worded or (beliefs and not any(map(notes_of, beliefs))):
         raise _unusable(reply, "beliefs")
     return beliefs
+
+
+def notes_of(belief: Fields) -> set[str]:
+    return {*re.findall(r"s\d+-\d+", " ".join(texts_of(belief, "notes")).lower())}
+
+
+def is_cut_off(reply: str) -> bool:
+    """A list of beliefs that has begun, and does not end."""
+    return any(_objects(reply, "claim")) and not any(_objects(reply, "beliefs"))
 
 
 def text_of(fields: Fields, key: str) -> str:
@@ -114,7 +126,9 @@ def _object_at(text: str, start: int) -> tuple[object, int]:
 
 
 def _unusable(reply: str, what: str) -> ModelError:
-    said = f": “{one_line(reply, 120)}”" if reply.strip() else ", and is empty"
+    """Errors are logged, so it quotes only what cannot be the model's work on a session."""
+    is_remark = len(reply) < _LONGEST_REMARK and "{" not in reply
+    said = f": “{one_line(reply)}”" * is_remark if reply.strip() else ", and is empty"
     return ModelError(
         f"The model's reply holds no whole list of {what}{said}. "
         "Try again, or choose a larger model."

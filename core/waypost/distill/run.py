@@ -159,7 +159,9 @@ class Run:
         while self._goes_on and (notes := (merging := Merging(self._workspace)).round(size)):
             self._ask(None, notes.question)
             _, reply = self._answer()
-            if isinstance(reply, TooLongError) and size > _SMALLEST_MERGING:
+            is_cut_off = isinstance(reply, str) and replies.is_cut_off(reply)
+            is_too_much = isinstance(reply, TooLongError) or (is_cut_off and notes.readings[1:])
+            if is_too_much and size > _SMALLEST_MERGING:
                 size = min(size, estimate_tokens(notes.text)) // 2
                 continue
             with self._attempt(None):

@@ -36,7 +36,7 @@ def add_drawn(db: Session, doomed: Doomed) -> None:
         claim, wordings = claim_in(event), decided.get(event.id, [])
         if claim and _is_of_an_erased_belief(db, event, doomed):
             doomed.events.add(event.id)
-        elif claim and wordings:
+        elif claim and any(db.get(VerdictRow, number) for number, _ in wordings):
             if _shows_a_trace(db, event, claim, doomed):
                 doomed.events.add(event.id)
         elif not doomed.events.isdisjoint(_drawn_from(event)):

@@ -16,6 +16,7 @@ from waypost.store.bulk import chunks
 from waypost.store.table_specs import BY_NAME, HOLDINGS, Holding
 from waypost.store.tables.context import CompactionRow, PieceTextRow
 from waypost.store.tables.evidence import BeliefKeyRow, BeliefRow, SessionRow
+from waypost.store.tables.outside import ReviewRow
 from waypost.store.tables.pages import ErasedRow, PlaceRow
 from waypost.store.tables.transfer import ImportedRow
 from waypost.store.tables.work import LedgerKeyRow
@@ -235,13 +236,15 @@ class Merger:
 
     def _add_dependants(self) -> None:
         numbering, db = self._numbering, self._db
+        reviewed = set(db.exec(select(ReviewRow.session_id)))
+        unread = {old for old, new in numbering.local["session"].items() if new not in reviewed}
         owners = {
             "checkout": (
                 "project_id",
                 numbering.used["project"] & numbering.local["project"].keys(),
             ),
             "receipt_use": ("receipt_id", numbering.new["receipt"]),
-            "review": ("session_id", numbering.new["session"]),
+            "review": ("session_id", unread - numbering.gone["session"]),
         }
         for table, (column, wanted) in owners.items():
             for row in [row for row in self._rows(table) if row[column] in wanted]:
