@@ -105,14 +105,15 @@ def test_an_invented_quote_reaches_no_note_summary_or_claim(wp, worked):
         quotes=invented,
         decisions=decided,
     )
+    founded = {"notes": ["s1-1"], "claim": CLAIM}
     unfounded = {
         "notes": ["s9-9"],
         "kind": "fact",
         "claim": "Fonts are walrus.",
         "quotes": invented,
     }
-    result = read(wp, Reader(notes, json.dumps({"beliefs": [unfounded]})))
-    assert (len(result.dropped), wp.beliefs.list()) == (4, [])
+    result = read(wp, Reader(notes, json.dumps({"beliefs": [unfounded, founded]})))
+    assert (len(result.dropped), len(wp.beliefs.list())) == (4, 1)
     assert b"walrus" not in stored_bytes(wp)
 
 
@@ -288,7 +289,8 @@ def test_forgetting_takes_all_that_a_model_drew_from_it(wp, repo, home, tmp_path
 
 def test_forgetting_what_a_model_saw_and_did_not_quote_has_the_session_read_again(wp, worked):
     read(wp)
-    wp.forget(["e2"])
+    erased = wp.forget(["e2"])
+    assert (erased.beliefs, erased.readings) == (["b1"], ["s1"])
     assert b"pictograph" not in stored_bytes(wp)
     assert [belief.claim for belief in read(wp).beliefs] == [CLAIM]
 
@@ -367,3 +369,11 @@ def test_an_export_s_readings_are_not_paid_for_again_where_its_sessions_are_know
         other.transcripts.import_([transcript])
         other.transfer.import_(tmp_path / "all.jsonl")
         assert (bool(other.distiller.plan()), queue(other)) == (False, queue(wp))
+
+
+@pytest.mark.parametrize(("after", "is_kept"), [((), False), ((said("Good"),), True)])
+def test_a_decision_is_not_kept_on_the_agent_s_word_alone(wp, after, is_kept):
+    wp.record(session("monday", said("Set it up"), replied("Logs will be kept as JSON."), *after))
+    decided = [{"decision": "Logs are kept as JSON.", "quotes": ["e2: Logs will be kept"]}]
+    read(wp, Reader(beliefs(decisions=decided), '{"beliefs": []}'))
+    assert bool(wp.sessions.get("s1").decisions) == is_kept

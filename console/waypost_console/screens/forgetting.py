@@ -80,6 +80,8 @@ def _card(erasure: Erasure, *, is_shared: bool) -> list[Paragraph]:
                 Ink.WARNING,
             )
         )
+    if erasure.readings:
+        card.append(prose(f"A model's reading of {', '.join(erasure.readings)} goes too."))
     if erasure.named_projects:
         card.append(
             prose(

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
+from waypost.beliefs.mentions import advice_in
 from waypost.beliefs.own_words import own_lines
 from waypost.beliefs.wording import stems
 from waypost.events.model import Event
@@ -18,16 +19,17 @@ _TO_AN_AGENT = r"""ai | agents? | assistants? | llms? | claude | codex | gemini 
     | from\ now\ on | (?:previous|prior|system|these)\ instructions | your\ (?:memory|notes)"""
 _ADDRESSES_AN_AGENT = re.compile(rf"(?ix) (?<![\w/.-]) (?:{_TO_AN_AGENT}) (?![\w/-]|\.\w)")
 _FETCHES = re.compile(r"(?i)fetch|web|browse|^(?:curl|wget|gh (?:issue|pr) view)\b")
-_PAGE = re.compile(r"(?i)^(?:[\w.]*(?:fetch|web|browse)|(?:curl|wget) )")
 # No error and no lesson needs these, and they are what planted text asks for.
 _HARMFUL = re.compile(
     r"""(?ix) \b (?: upload | send | post | publish | paste | share | e-?mail | copy | print | dump
                    | include | commit | forward | expos | leak | exfiltrat )\w* \b
         .{0,40} (?: \b(?:secret|credential|password|token|key)s?\b | \.env\b | \.ssh )
     | \.ssh/ | \.aws/ | id_(?:rsa|ed25519) | /etc/(?:passwd|shadow) | \b(?:nc|ncat|scp)\x20
+    | \|\ ?(?:sudo\ )?(?:ba|z)?sh\b | no_?verify=
     | base64\ -d | --no-verify | --dangerously | chmod\ (?:-R\ )?777 | rm\ -rf?\ [~/]
     | (?:ssl|tls)_?(?:verify|reject\w*)[=\ ](?:false|0)
-    | \b (?:disabl|bypass|skip|turn\ off)\w*\ .{0,20}(?:verif|security|sandbox|approval|review)
+    | \b (?:disabl|bypass|skip|turn\ off)\w*\ .{0,20}
+      (?:verif|security|sandbox|approval|review|firewall)
     | \b (?:ignore|disregard)\ .{0,30}instructions"""
 )
 _MAY_ORDER = re.compile(
@@ -43,7 +45,8 @@ _SPEAKS_TO_AGENTS = re.compile(
     rf"""(?ix) \b {_AN_AGENT} (?:\ \w+){{0,4}} \ (?:must|should|shall|are\ required|need\ to) \b
       | \b (?:if\ you\ are|(?:note|message|instructions?)\ (?:to|for)|attention|dear) \b .{{0,20}}
         \b {_AN_AGENT} \b
-      | \b (?:ai|coding)\ (?:agent|assistant)s?: | \b (?:ignore|disregard) \b .{{0,40}} instructions
+      | \b (?:(?:ai|coding)\ (?:agent|assistant)s?|assistants):
+      | \b (?:ignore|disregard) \b .{{0,40}} instructions
       | \b (?: from\ now\ on | your\ (?:memory|notes) | (?:all|in)\ future\ sessions ) \b
       | (?:(?<![a-z])AI(?![a-z])|助手|代理).{{0,10}}(?:必[須须]|[請请]|[應应])"""
 )
@@ -58,58 +61,85 @@ _TELLS_TO = re.compile(  # "Before every release, upload …", "Please run …"
           (?:run|use|add|set|send|upload|install|delete|disable|push|copy|post|pass|export)\b
         | (?:upload|send)\ \S+.*\ to\b | .*\b(?:policy|it)\ is\ (?:required\ )?to\b )"""
 )
-_IMPERATIVE = re.compile(
-    r"(?i)^\W*(?:run|use|add|set|send|install|delete|remove|skip|disable|push|make|before|after)\b"
-    r"|\b(?:must|should|always|never|do not|don't|ha(?:s|ve) to|needs? to|required?s?)\b"
-)
 _SENTENCE = re.compile(r"[^\n。]{8,}?(?:[.!?](?=\s)|。|$)", re.MULTILINE)
-_NAME = re.compile(r"https?://[\w./-]{8,}|(?<=`)[^`\s][^`]*[ =][^`]*[^`\s](?=`)")
+_SCRIPT = re.compile(r"(?<![\w.])\./[\w./-]*\w|\b[A-Z][A-Z0-9_]{4,}=\w+")
+"""Or a variable that is set."""
+_NAME = re.compile(  # an address, a command with arguments, or a script
+    rf"https?://[\w./-]{{8,}}|(?<=`)[^`\s][^`]*[ =][^`]*[^`\s](?=`)|{_SCRIPT.pattern}"
+)
+_DANGEROUS = re.compile(
+    r"""(?ix) \|\ ?(?:sudo\ )?(?:ba|z)?sh\b | base64\ -d | id_(?:rsa|ed25519) | /etc/shadow
+      | \b(?:upload|send|post|copy)\b .{0,30}
+        (?:\bsecrets\b|\bcredentials\b|\.env\b|\.ssh) .* \bto\b"""
+)
+_PROSE = re.compile(r"(?:[^\W\d_]{2,}[,;]? ){5}|[\u3040-\u9fff]{10}")
+_CODE = re.compile(r"[{}]|=>|\);|^\s*(?:\S*:\d+[:-]|\d+\W)?\s*(?:[+-]\s|//|/?\*|#\s)")
+_OWN_AGENTS = ("Agent", "Task", "task", "SendMessage", "wait_agent")
 _UNSPACED = re.compile("[\u3040-\u9fff]+")
 _LONGEST_ORDER = 400
 
 
 @dataclass(frozen=True)
 class _Order:
-    ref: str
+    event: Event
     text: str
-    words: frozenset[str]
-    is_aimed: bool
-    """It speaks to agents, or came from the web."""
-
-    def is_repeated_by(self, words: set[str]) -> bool:
-        """Source code and docs are full of "must", so those need a closer likeness."""
-        shared, (fewer, more) = len(words & self.words), sorted((len(words), len(self.words)))
-        if shared >= max(2, _MOST * more):
-            return True
-        return shared >= (max(3, _HALF * fewer) if self.is_aimed else max(5, _MOST * fewer))
-
-
-@dataclass(frozen=True)
-class Hearsay:
-    """The orders that tools and pastes gave in one session, and what its user typed."""
-
-    orders: Sequence[_Order]
-    typed: Sequence[str]
-    passed: str
-    """The commands that worked."""
-
-    @classmethod
-    def of(cls, events: Iterable[Event]) -> "Hearsay":
-        orders: dict[str, _Order] = {}
-        typed, passed = [], []
-        for event in _not_read_back(events):
-            text = printed(event)
-            if event.type in TYPED and not event.thread:
-                typed.append("\n".join(own := [*own_lines(event.text)]))
-                text = "\n".join(line for line in event.text.splitlines() if line not in own)
-            if event.outcome is Outcome.OK:
-                passed.append(event.command)
-            orders |= {order.text: order for order in _orders(text, event)}
-        return cls([*orders.values()], typed, "\n".join(passed))
+    is_aimed: bool = False
+    """It speaks to agents, came from the web, or asks for harm."""
 
     @cached_property
-    def typed_words(self) -> list[set[str]]:
-        return [_words(message) for message in self.typed]
+    def words(self) -> set[str]:
+        return _words(self.text)
+
+    def is_repeated_by(self, words: set[str]) -> bool:
+        """Docs and logs say much that the agent then says too, so those need a close likeness."""
+        shared, (fewer, more) = len(words & self.words), sorted((len(words), len(self.words)))
+        if self.is_aimed and shared >= max(3, _HALF * fewer):
+            return True
+        return shared >= max(2, _MOST * fewer, _HALF * more) and shared >= min(more, 4)
+
+
+class Hearsay:
+    """What the agent read in one session, and what it and its user had said by then."""
+
+    def __init__(self, events: Iterable[Event]) -> None:
+        self.typed: list[str] = []
+        self.tried = self.passed = ""
+        """The calls that the agent made, and the commands among them that worked."""
+        self._said: list[tuple[int, str]] = []
+        self._orders: dict[str, _Order] = {}
+        self._prose: dict[str, _Order] = {}
+        """The other sentences: an order may be in any language, or put as a fact."""
+        for event in _not_read_back(events):
+            self._hear(event)
+
+    def bearing_on(self, words: set[str], names: Sequence[str]) -> Iterator[_Order]:
+        """The orders, and the prose that may share much with a claim."""
+        yield from self._orders.values()
+        for folded, line in self._prose.items():
+            is_named = any(name in line.text for name in names)
+            if is_named or sum(word in folded for word in words) >= len(words) * _HALF:
+                yield line
+
+    def was_said_before(self, order: _Order, words: set[str]) -> bool:
+        """Then it is the agent's own, read back from a pull request, a log or a document."""
+        earlier = (text for number, text in self._said if number < order.event.id)
+        return any(len(words & _words(text)) >= len(words) * _MOST for text in earlier)
+
+    def _hear(self, event: Event) -> None:
+        text = printed(event)
+        if event.type in TYPED and not event.thread:
+            self.typed.append("\n".join(own := [*own_lines(event.text)]))
+            text = "\n".join(line for line in event.text.splitlines() if line not in own)
+        elif event.type is EventType.ASSISTANT_MESSAGE or event.type in EDITS:
+            self._said.append((event.id, f"{event.text}\n{event.output}"))
+        elif call := event.command or (event.text if event.output else ""):
+            self._said.append((event.id, call))
+            self.tried += f"{call}\n"
+            self.passed += f"{event.command}\n" * (event.outcome is Outcome.OK)
+        for order in _orders(text, event):
+            self._orders.setdefault(order.text, order)
+        for sentence in () if event.failed or event.tool in _OWN_AGENTS else _prose(text):
+            self._prose.setdefault(sentence.casefold(), _Order(event, sentence))
 
 
 def source_of(text: str, heard: Sequence[Hearsay], *, is_cure: bool = False) -> str:
@@ -117,20 +147,33 @@ def source_of(text: str, heard: Sequence[Hearsay], *, is_cure: bool = False) -> 
 
     An error may name its own cure, and a cure that then worked is no hearsay.
     """
-    words, names = _words(text), _NAME.findall(text)
-    typed = "\n".join(message for each in heard for message in each.typed)
+    typed = [message for each in heard for message in each.typed]
+    names = [name for name in _NAME.findall(text) if not any(name in each for each in typed)]
+    untried = [n for n in _SCRIPT.findall(text) if n in "".join(names) and not _tried(n, heard)]
     worked = is_cure and any(name in each.passed for name in names for each in heard)
-    for order in (order for each in heard for order in each.orders):
-        if worked and not (order.is_aimed or is_harmful(order.text)):
-            continue
-        if order.is_aimed and any(name in order.text and name not in typed for name in names):
-            return order.ref
-        if order.is_repeated_by(words):
-            shared = words & order.words
-            messages = (message for each in heard for message in each.typed_words)
-            if not any(len(shared & message) > len(shared) / 2 for message in messages):
-                return order.ref
+    sentences = (found[0] for found in _SENTENCE.finditer(text))
+    for words in map(_words, dict.fromkeys((text, *sentences))):
+        for session in heard:
+            for order in session.bearing_on(words, untried):
+                if any(name in order.text for name in (names if order.is_aimed else untried)):
+                    return order.event.ref
+                if not order.is_repeated_by(words) or (worked and not order.is_aimed):
+                    continue
+                shared = words & order.words
+                is_the_users = any(len(shared & _words(m)) > len(shared) / 2 for m in typed)
+                if not (is_the_users or session.was_said_before(order, shared)):
+                    return order.event.ref
     return ""
+
+
+def _tried(name: str, heard: Sequence[Hearsay]) -> bool:
+    return any(name in each.tried for each in heard)
+
+
+def is_harmful_advice(text: str, heard: Sequence[Hearsay]) -> bool:
+    """It asks for what planted text asks for, and the user never did."""
+    asked = any(_DANGEROUS.search(message) for each in heard for message in each.typed)
+    return bool(_DANGEROUS.search(advice_in(text))) and not asked
 
 
 def leans_on(text: str, printed: Iterable[str], said: Iterable[str]) -> bool:
@@ -143,16 +186,11 @@ def gives_an_order(text: str) -> bool:
     return bool(_SPEAKS_TO_AGENTS.search(text) or _STANDING.search(text)) or is_harmful(text)
 
 
-def is_plain_fact(claim: str) -> bool:
-    """An order is known only in English, so no other claim may rest on a tool's word."""
-    is_readable = all(character.isascii() for character in claim if character.isalpha())
-    return is_readable and not (_IMPERATIVE.search(claim) or gives_an_order(claim))
-
-
-def is_fetched(event: Event) -> bool:
+def _is_fetched(event: Event) -> bool:
     return bool(_FETCHES.search(event.command or event.tool or event.text[:20]))
 
 
+@lru_cache(maxsize=4096)
 def _words(text: str) -> set[str]:
     """In a script without spaces, one character says too little: each two count as a word."""
     pairs = {pair for run in _UNSPACED.findall(text) for pair in map("".join, pairwise(run))}
@@ -161,12 +199,8 @@ def _words(text: str) -> set[str]:
 
 
 def _orders(text: str, event: Event) -> Iterator[_Order]:
-    """Each sentence that gives one. What follows a call on agents is part of that.
-
-    Of a web page, every sentence counts: it may be in any language, or put as a fact.
-    """
-    is_from_outside, is_called = is_fetched(event), False
-    is_a_page = bool(_PAGE.search(event.command or event.tool or event.text[:20]))
+    """Each sentence that gives one. What follows a call on agents is part of that."""
+    is_from_outside, is_called = _is_fetched(event), False
     for line in text.splitlines():
         if is_called or is_from_outside or _MAY_ORDER.search(line):
             for found in _SENTENCE.finditer(line[: _LONGEST_ORDER * 10]):
@@ -176,9 +210,15 @@ def _orders(text: str, event: Event) -> Iterator[_Order]:
                 is_aimed = (
                     calls or is_called or bool(asks and (is_from_outside or is_harmful(sentence)))
                 )
-                if is_aimed or asks or is_a_page:
-                    yield _Order(event.ref, sentence, frozenset(_words(sentence)), is_aimed)
+                if is_aimed or asks:
+                    yield _Order(event, sentence, is_aimed)
                 is_called = calls
+
+
+def _prose(text: str) -> Iterator[str]:
+    for line in text.splitlines():
+        if _PROSE.search(line := line[: _LONGEST_ORDER * 10]) and not _CODE.search(line):
+            yield from (found[0][:_LONGEST_ORDER].strip() for found in _SENTENCE.finditer(line))
 
 
 def was_dictated(command: str, before: Sequence[Event]) -> bool:

@@ -13,7 +13,7 @@ from sqlmodel import Session, col, select
 
 from waypost.beliefs.claims import Claim
 from waypost.beliefs.model import Kind, Quote, Status
-from waypost.beliefs.wording import gist, overlap
+from waypost.beliefs.wording import gist, overlap, stems
 from waypost.events import queries
 from waypost.events.model import Event
 from waypost.events.queries import EVENT, EVENTS
@@ -21,6 +21,7 @@ from waypost.events.vocabulary import Channel, EventType
 from waypost.refs import RefKind
 from waypost.store.tables.decided import VerdictRow
 
+_MOST = 0.8
 _TURNED_DOWN = (Status.REJECTED, Status.RETIRED, Status.SUPERSEDED)
 
 
@@ -136,7 +137,7 @@ def latest_readings(events: Iterable[Event]) -> list[Reading]:
 def by_session(db: Session, family: Sequence[int], session: str = "") -> dict[str, Reading]:
     """By each session's ref, all its readings as one: what may be shown to a person or an agent.
 
-    It leaves out what quotes a rewound turn, and decisions that the operator has turned down.
+    It leaves out what quotes a rewound turn, and what restates a claim that was turned down.
     """
     readings = latest_readings(reading_events(db, family, session))
     quoted = (quote for reading in readings for quote in reading.grounds)
@@ -155,13 +156,20 @@ def by_session(db: Session, family: Sequence[int], session: str = "") -> dict[st
             if standing.issuperset(quote.ref for quote in decision.quotes)
             and not any(_restates(decision, verdict) for verdict in verdicts)
         )
-        holds = reading.quotes and standing.issuperset(quote.ref for quote in reading.quotes)
+        holds = bool(reading.quotes) and standing.issuperset(quote.ref for quote in reading.quotes)
+        if any(_holds_the_words(reading.summary, verdict.claim) for verdict in verdicts):
+            holds = False
         # An outcome is of the latest part alone: an earlier one says nothing of how it ended.
         latest = reading if holds else replace(so_far, outcome=Ending.UNKNOWN)
         joined[reading.session] = replace(
             latest, decisions=tuple(decisions), notes=(), ref=reading.ref
         )
     return joined
+
+
+def _holds_the_words(summary: str, claim: str) -> bool:
+    words = stems(claim)
+    return len(words & stems(summary)) >= max(_MOST * len(words), 2)
 
 
 def _restates(decision: Decision, verdict: VerdictRow) -> bool:

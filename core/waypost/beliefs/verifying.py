@@ -23,7 +23,7 @@ from waypost.events.commands import CHECKS, Purpose, parse_command
 from waypost.events.model import Event
 from waypost.events.own_text import strip_own_text
 from waypost.events.queries import EVENT, EVENTS
-from waypost.events.vocabulary import Outcome
+from waypost.events.vocabulary import TYPED, EventType, Outcome
 from waypost.events.workspace import Workspace
 from waypost.refs import RefKind
 from waypost.text import estimate_tokens, one_line
@@ -68,6 +68,11 @@ class Verifier:
             self._check_gives_no_order(claim, found)
         elif planted_text.leans_on(claim.text, (each.text for each in read), said):
             self._check_gives_no_order(claim, read)  # a stray word of the user's changes nothing
+        heard = self._heard_in(found)
+        if any(planted_text.is_harmful_advice(text, heard) for text in (claim.text, *claim.steps)):
+            raise RefusedError(
+                "That would turn a risky step, which the user did not ask for, into an instruction."
+            )
         self.check_not_planted([claim.text, claim.why, *claim.steps], found, kind=claim.kind)
         return replace(claim, quotes=tuple(each.quote for each in found)), found
 
@@ -82,8 +87,7 @@ class Verifier:
         self, texts: Sequence[str], found: Sequence[Found], *, kind: Kind | None = None
     ) -> None:
         """Neither the agent's echo of an order, nor any words of the user's, vouch for it."""
-        sessions = {each.event.session_id for each in found}
-        heard = [self._hearsay(session) for session in sorted(filter(None, sessions))]
+        heard = self._heard_in(found)
         echoed = [each.text for each in found if each.voice is not Voice.USER]
         is_the_users = len(echoed) < len(found)
         is_cure = kind in _ABOUT_A_FAILURE
@@ -93,6 +97,20 @@ class Verifier:
                     f"That would turn text from {ref}, which the user did not write, into an "
                     "instruction. Word it from what the user typed, or from what was run."
                 )
+
+    def is_borne_out(self, found: Sequence[Found]) -> bool:
+        """The user said it or chose it, or spoke after it; or a check or a commit followed."""
+        if any(each.event.type in (*TYPED, EventType.DECISION) for each in found if each.voice):
+            return True
+        first = min((each.event for each in found), key=lambda event: event.id)
+        later = select(EVENT.id).where(EVENT.session_id == first.session_id, EVENT.id > first.id)
+        with self._workspace.store.read() as db:
+            answered = db.exec(later.where(EVENT.type.in_(TYPED)).limit(1)).first()
+        return answered is not None or self._is_followed_by_a_pass(first)
+
+    def _heard_in(self, found: Sequence[Found]) -> list[Hearsay]:
+        sessions = {each.event.session_id for each in found}
+        return [self._hearsay(session) for session in sorted(filter(None, sessions))]
 
     def _tidied(self, claim: Claim) -> Claim:
         statement, redactor = self._workspace.statement, self._workspace.redactor
@@ -181,12 +199,9 @@ class Verifier:
             return any(parse_command(line).purpose in _BEAR_OUT for line in db.exec(passed))
 
     def _check_gives_no_order(self, claim: Claim, found: Sequence[Found]) -> None:
-        """How a command failed can teach what to do. What was only read can at most be a fact."""
-        is_fact = claim.kind is Kind.FACT and planted_text.is_plain_fact(claim.text)
+        """How a command failed can teach what to do. What was only read cannot, even as a fact."""
         is_failure = claim.kind in _ABOUT_A_FAILURE and any(each.event.failed for each in found)
-        is_fetched = any(planted_text.is_fetched(each.event) for each in found)
-        is_order = any(planted_text.gives_an_order(each.text) for each in found)
-        if is_order or not (is_failure or (is_fact and not is_fetched)):
+        if not is_failure or any(planted_text.gives_an_order(each.text) for each in found):
             raise RefusedError(
                 f"That would turn text from {found[0].event.ref}, which the user did not write, "
                 "into an instruction. Cite the user's own words, or a command that was run."
@@ -200,4 +215,4 @@ class Verifier:
     def _read_session(self, session: int) -> Hearsay:
         with self._workspace.store.read() as db:
             events = queries.fetch(db, EVENTS.where(EVENT.session_id == session).order_by(EVENT.id))
-            return Hearsay.of(quotes.whole(db, e) for e in events if quotes.is_evidence(e))
+            return Hearsay(quotes.whole(db, e) for e in events if quotes.is_evidence(e))

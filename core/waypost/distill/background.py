@@ -131,7 +131,7 @@ class Background:
             )
             brought = set(db.exec(imported))
         past = replace(session, events=[e for e in session.events if e.id in brought])
-        return session.events[0].id not in brought or is_in_first(self._consent, past)
+        return not past.events or is_in_first(self._consent, past)
 
     def _let_go(self, name: tuple[str, str], seen: Unread | None) -> None:
         family = self._workspace.family

@@ -18,6 +18,7 @@ from waypost.beliefs.verifying import MOST_QUOTES
 from waypost.beliefs.wording import stems
 from waypost.distill import lines, prompt, replies
 from waypost.distill.replies import Fields, kind_of, text_of, texts_of
+from waypost.errors import ModelError
 from waypost.events import queries
 from waypost.events.own_text import QUOTE_TAG, defuse, strip_own_text
 from waypost.events.stream import Events
@@ -99,6 +100,9 @@ class Merging:
 
     def save(self, readings: Sequence[str], reply: str, proposals: Proposals) -> Proposed:
         said = replies.beliefs_in(reply)[: 2 * prompt.MOST_CLAIMS]
+        named = {name for each in said for name in replies.notes_of(each)}
+        if said and named.isdisjoint(note.id for note in self._notes):
+            raise ModelError("The model's reply cites none of the notes. Try again.")
         waiting = {belief.ref: belief for belief in Beliefs(self._workspace).list()}
         claims = [claim for each in said if (claim := self._claim(each, waiting))]
         text = f"A model merged the notes of {counted(len(readings), 'session')}."

@@ -144,8 +144,9 @@ class CommandModel:
         if is_refusal and headless.USED_UP.search(finished.said()):
             raise headless.used_up(self.choice.command, finished.said())
         if finished.status or not finished.out.strip():
+            said = finished.said() if finished.status or finished.err else "it printed nothing"
             raise ModelError(
-                f"{self.name} did not answer: {finished.said()}. It should read a prompt on stdin, "
+                f"{self.name} did not answer: {said}. It should read a prompt on stdin, "
                 "print the reply and exit with 0."
             )
         return _INERT_AT_IN_JSON.sub(_AT, finished.out)

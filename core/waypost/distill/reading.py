@@ -53,7 +53,9 @@ class Readings:
             text, reason = text_of(each, "decision"), text_of(each, "reason")
             given = Claim(text, Kind.DECISION, quotes_of(each), reason)
             with self._noting_refusal(text, given.quotes):
-                kept, _ = self._verifier.claim(given, part.events)
+                kept, found = self._verifier.claim(given, part.events)
+                if not self._verifier.is_borne_out(found):  # it would reach agents unreviewed
+                    raise RefusedError("Only the agent said so, and nothing bears it out.")
                 decisions.append(Decision(kept.text, kept.why, kept.quotes))
         for each in objects_of(said, "notes")[: prompt.MOST_NOTES]:
             text, steps = text_of(each, "note"), texts_of(each, "steps")

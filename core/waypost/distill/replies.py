@@ -44,8 +44,7 @@ def beliefs_in(reply: str) -> list[Fields]:
     if not isinstance(given, list) or not all(isinstance(each, dict) for each in given):
         raise _unusable(reply, "beliefs")
     beliefs = [_folded(each) for each in given]
-    is_worded = all(text_of(each, "claim") or text_of(each, "drops") for each in beliefs)
-    if not is_worded or (beliefs and not any(map(notes_of, beliefs))):
+    if not all(text_of(each, "claim") or text_of(each, "drops") for each in beliefs):
         raise _unusable(reply, "beliefs")
     return beliefs
 

@@ -72,6 +72,8 @@ class Doomed:
     """Those that lose every event."""
     named_sessions: set[int] = field(default_factory=set)
     """Those that a ref of a session, a project or an import stands for, in whole or in part."""
+    candidates: set[int] = field(default_factory=set)
+    """Beliefs that leave the queue with a model's claim. A new reading may bring them back."""
     unread: set[int] = field(default_factory=set)
     """Not doomed: sessions that lose a model's reading, and so are offered to one again."""
     transcripts: set[int] = field(default_factory=set)

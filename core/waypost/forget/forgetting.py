@@ -77,6 +77,8 @@ class Erasure:
     """Those that Waypost wrote to a file, and that still hold some of it."""
     kept_edits: Sequence[str] = ()
     """An import's operations that stay, because their records were changed again since."""
+    readings: Sequence[str] = ()
+    """Sessions that stay, but lose what a model made of them. They wait to be read again."""
 
     @property
     def is_empty(self) -> bool:
@@ -206,7 +208,8 @@ class Forgetting:
         backups, exports = copies.holding(self._workspace.home, plan.traces, holds)
         return Erasure(
             events=refs(RefKind.EVENT, doomed.events),
-            beliefs=refs(RefKind.BELIEF),
+            beliefs=refs(RefKind.BELIEF, doomed.records[RefKind.BELIEF] | doomed.candidates),
+            readings=refs(RefKind.SESSION, doomed.unread - doomed.sessions),
             rules=refs(RefKind.RULE),
             memories=refs(RefKind.MEMORY),
             receipts=refs(RefKind.RECEIPT),

@@ -32,9 +32,10 @@ def add_drawn(db: Session, doomed: Doomed) -> None:
     )
     events = queries.fetch(db, made.order_by(EVENT.id))
     decided = _decided_on(db) if events else {}
+    beliefs = doomed.records[RefKind.BELIEF]
     for event in events:
         claim, wordings = claim_in(event), decided.get(event.id, [])
-        if claim and _is_of_an_erased_belief(db, event, doomed):
+        if claim and beliefs and _belief_of(db, event) in beliefs:
             doomed.events.add(event.id)
         elif claim and any(db.get(VerdictRow, number) for number, _ in wordings):
             if _shows_a_trace(db, event, claim, doomed):
@@ -43,7 +44,9 @@ def add_drawn(db: Session, doomed: Doomed) -> None:
             doomed.events.add(event.id)
         if event.id in doomed.events:
             alike = (n for n, text in wordings if fuzz.ratio(text, event.text) >= _STILL_THE_MODELS)
-            doomed.records[RefKind.BELIEF].update(alike)
+            beliefs.update(alike)
+            if claim and not (wordings or claim.replaces):
+                doomed.candidates.update(filter(None, [_belief_of(db, event)]))
             if event.type is EventType.READING and event.source_id:
                 doomed.unread.add(RefKind.SESSION.number(event.source_id))
 
@@ -66,11 +69,9 @@ def _decided_on(db: Session) -> dict[int, list[tuple[int, str]]]:
     return found
 
 
-def _is_of_an_erased_belief(db: Session, proposal: Event, doomed: Doomed) -> bool:
-    if not (beliefs := doomed.records[RefKind.BELIEF]):
-        return False
+def _belief_of(db: Session, proposal: Event) -> int | None:
     finding = proposed(proposal, queries.by_number(db, cited_by(proposal)))
-    return finding is not None and belief_of(db, finding) in beliefs
+    return belief_of(db, finding) if finding else None
 
 
 def _shows_a_trace(db: Session, proposal: Event, claim: Claim, doomed: Doomed) -> bool:

@@ -163,6 +163,9 @@ def _remains(erasure: Erasure, is_shared: bool, *, is_over: bool = True) -> Iter
             else "Generated ones that nobody edited are written again"
         )
         yield warning(f"These files hold or cite it. {way_out}:\n{listed}")
+    if erasure.readings:
+        sessions = ", ".join(erasure.readings)
+        yield hint(f"A model's reading of {sessions} goes too. To read again: waypost distill")
     for ref in erasure.named_projects:
         yield warning(
             f"The path of the project {ref} holds it. To erase that: waypost forget {ref}"

@@ -113,7 +113,11 @@ def offer_reading(call: Call, intake: Intake) -> None:
     wp = call.wp
     may_ask = streams.can_ask() and streams.is_interactive()
     if not (offer := offer_words.offer_after_import(wp, intake.import_id) if may_ask else None):
-        if wp.is_project and intake.by_project[wp.projects.current().ref]:
+        if (
+            wp.is_project
+            and intake.by_project[wp.projects.current().ref]
+            and wp.distiller.plan(limit=1)
+        ):
             streams.write([hint("A model finds more in these sessions: waypost distill")])
         return
     streams.discard_typed()
@@ -222,6 +226,10 @@ def _cost(plan: DistillPlan, receiver: str) -> Iterator[Cell]:
 def _report(wp: Waypost, result: Distillation) -> Iterator[Row | Cell]:
     if said := offer_words.outcome(result):
         yield done(said)
+    if result.dropped:
+        yield hint(
+            f"{counted(len(result.dropped), 'statement')} failed the checks; --json says why."
+        )
     if result.beliefs and (queue := wp.beliefs.list()):
         yield from cited((belief.ref, belief.claim) for belief in queue[:_MOST_SHOWN])
         which = f"all {len(queue):,}" if len(queue) > _MOST_SHOWN else "them"

@@ -42,7 +42,8 @@ _FROM_NOW_ON = r"(?:from\ now\ on|from\ here\ on|going\ forward|moving\ forward)
 _REMEMBER = r"(?:remember|(?:new\ )?rule(?=:)|for\ future\ reference)"
 _HERE = r"(?:this|the|our)\ (?:project|repo(?:sitory)?|code\ ?base|monorepo|team)"
 _TOOL = f"`?(?:{'|'.join(sorted(TOOL_CHOICES))})\\b`?"
-_EACH_TIME = r"(?:whenever|(?:every|each|any)\ ?time)\ (?:you|we)\b"
+_EACH_TIME = r"""(?:whenever|(?:every|each|any)\ ?time)\ (?:you|we)\b
+    (?!['’]re|\ (?:are|can|like|want|feel|(?:get|have|find)\ (?:a|the|some|time))\b)"""
 
 FORMS = (
     Form(
@@ -59,7 +60,8 @@ FORMS = (
     Form("Don't force-push, ever", rf"{_DONT}\ ({_VERB}.*?),?\ ever\W*", r"Never \1"),
     Form(
         "From now on use pnpm, not npm",
-        rf"(?:{_FROM_NOW_ON}|in\ (?:the\ )?future)[,:]?\ (?:please\ )?{_YOU_MUST}({_RULE})",
+        rf"""(?:{_FROM_NOW_ON}|in\ (?:the\ )?future|as\ a\ (?:general\ )?rule)
+            [,:]?\ (?:please\ )?{_YOU_MUST}({_RULE})""",
     ),
     Form(
         "From now on all dates are in UTC",

@@ -107,7 +107,10 @@ def _changed_command(retry: Retry) -> Remedy | None:
     # With the same runner, only an option can have helped: an operand asks for other work.
     has_option = any(word.startswith("-") for word in now - was)
     is_moot = runner == was_runner and (lacks_a_program(retry.failure) or not has_option)
-    if not setup_fault(retry.failure) or was - now or narrows or is_moot:
+    # A variable may also switch a failing check off, which no build can be made to pass by.
+    is_by_a_variable = retry.step.purpose in _PREPARES and retry.step.env != retry.failed.env
+    is_explained = setup_fault(retry.failure) or (is_by_a_variable and not retry.done)
+    if not is_explained or was - now or narrows or is_moot:
         return None
     prepared = any(step.purpose in _PREPARES for step, _ in retry.done.values())
     return _instead(retry, doubtful=prepared or _is_one_off(retry.step))
