@@ -8,6 +8,7 @@ import pytest
 from tests.commandline import on_first_use
 from tests.e2e.real_clients import CLIENTS, CLIENTS_IN_CI, Host
 from tests.support import git, wait_for_worker
+from waypost import Waypost
 
 FAILING = "sh ./check.sh"
 MENDING = "sh ./setup.sh"
@@ -53,11 +54,19 @@ def test_a_fix_from_one_session_briefs_the_next_and_is_hinted_when_the_error_ret
     waypost("beliefs", "promote", fix["ref"], "--force")
     (repo / ".ready").unlink()
 
-    opening, after_failure = host.run("Add a cart", host.shell(FAILING), "I will set it up.")
+    said = {"session": "earlier", "at": "2020-01-06T12:00:00Z"}
+    asked = {**said, "type": "user_message", "text": "How long should a cart coupon last?"}
+    answered = {**said, "type": "assistant_message", "text": "A cart coupon expires after 9 days."}
+    with Waypost.open(repo) as wp:
+        wp.record([asked, answered])
+
+    script = host.shell(FAILING), "I will set it up."
+    opening, after_failure = host.run("Make the cart coupon expire", *script)
 
     assert f"[{fix['ref']}]" in opening
     assert "Get the checks to pass" in opening
     assert "known fix" not in opening
+    assert opening.count("expires after 9 days") == after_failure.count("expires after 9 days") == 1
     assert after_failure.count("This error has a known fix") == 1
     assert git(repo, "status", "--porcelain") == ""
 
@@ -67,8 +76,10 @@ def test_a_fix_from_one_session_briefs_the_next_and_is_hinted_when_the_error_ret
     # The first session has nothing to be told. On a server it asks all the same, for a teammate
     # may have been here, and gets a brief if the answer comes in time.
     first = (["brief"], []) if engine == "postgresql" else ([],)
-    assert given[:2] == ["hint", "brief"]
-    assert given[2:] in first
+    assert given[:3] == ["hint", "recall", "brief"]
+    assert given[3:] in first
+    prompts = [event["summary"] for event in live if event["type"] == "user_message"]
+    assert prompts[0].strip('"') == "Make the cart coupon expire"
     assert waypost("import")["events"] == 0
     assert {check["health"] for check in waypost("doctor")} == {"ok"}
 

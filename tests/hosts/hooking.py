@@ -10,6 +10,8 @@ from datetime import UTC, datetime
 
 from tests.support import wait_for_worker, waypost_command
 from waypost.hook import waking
+from waypost.hook.call import HookCall
+from waypost.hook.registry import part_of
 
 GEMINI_EVENTS = {
     "UserPromptSubmit": "BeforeAgent",
@@ -125,3 +127,12 @@ def spooled(home, repo, prompt):
     with no_worker(home):
         LiveSession(repo).prompt(prompt)
         return json.loads(max((home / "spool").glob("*.json")).read_text())["text"]
+
+
+def told_at(home, live, prompt, **fields):
+    """What the hook adds to a prompt, without a process. The record stays in the spool."""
+    payload = live.payload("UserPromptSubmit", prompt=prompt, prompt_id=uuid.uuid4().hex, **fields)
+    dialect, data = part_of(live.host, "payloads", "DIALECT"), str(home.data)
+    call = HookCall(dialect, dialect.read(payload), json.dumps(payload).encode(), data, data)
+    with no_worker(home.data):
+        return told(call.respond())

@@ -21,6 +21,7 @@ FORMAT = 1
 """In every file's name, so that an older and a newer Waypost never misread each other's."""
 BRIEF, WATCH = "brief", "watch"
 """A project's brief items; and its mode, pauses, triggers and hints, which each call reads."""
+INDEX = "recall"
 SEEN = "seen-"
 """A note of the transcript of a session that hooks saw, and of how far it has been read."""
 EVERYWHERE = "everywhere"
@@ -39,6 +40,11 @@ def cache_folder(data: str) -> str:
 
 def cache_file(data: str, key: str, part: str) -> str:
     return os.path.join(cache_folder(data), f"{key}.{part}.{FORMAT}.json")
+
+
+def index_file(data: str, key: str) -> str:
+    """What may be recalled at a prompt."""
+    return os.path.join(cache_folder(data), f"{key}.{INDEX}.{FORMAT}.db")
 
 
 def note_file(data: str, project: str, name: str) -> str:
@@ -82,6 +88,11 @@ class ProjectCache:
     def brief(self) -> Any:
         """Its items, or None."""
         return self._read(self.key, BRIEF) if self._is_ours else None
+
+    @property
+    def index(self) -> str:
+        """Its file, or nothing."""
+        return index_file(self._data, self.key) if self._is_ours else ""
 
     def wait(self, seconds: float, *, for_brief: bool = False) -> None:
         """Only while the files are known to be behind, and the worker is mending that."""

@@ -10,6 +10,7 @@ from zlib import crc32
 from waypost.checkout import Checkout
 from waypost.events import arguments
 from waypost.events.own_text import DENIAL, defuse, own_tool, strip_own_text, wrap
+from waypost.files import short_key
 from waypost.hook import dialect, loops, risks, waking
 from waypost.hook.cache import ProjectCache
 from waypost.hook.marks import Marks
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
     from waypost.exclusion import Exclusion
     from waypost.hook.dialect import Dialect, Json, Report
+    from waypost.hook.recalling import Match
 
 WAIT_SECONDS = 7.0
 """The longest that a start waits for the worker, which takes seconds to load on a slow machine."""
@@ -38,6 +40,7 @@ _WORK = (dialect.PROMPT, dialect.AFTER_TOOL, dialect.REPLY)
 _CHECKPOINTED = (dialect.RISK, dialect.COMPACTION, dialect.END)
 _GUARD, _BRIEF_OWED, _WORKING = "guard", "brief owed", "working"
 _EXCLUDED, _NO_CACHE, _COMPACTED = "excluded", "no cache", "compacted"
+_TOLD, _RECALLED_KINDS = "told", ("m", "b")
 _LONGEST_PAUSE = 1800
 _GUARDED = (
     "The user asked for an answer from the re-entry context alone, so tools are off for this "
@@ -64,6 +67,7 @@ class HookCall:
                 self._cache.wait(RULES_SECONDS)  # it was deleted, and block rules with it
             return self._before_tool()
         self._follow_turn()
+        recalled = self._look_back()  # before the worker can add this very prompt to the index
         self._capture(report.moment)
         is_compressed = report.compressed and self._marks.claim(f"compressed {report.compressed}")
         is_compacting = report.moment == dialect.COMPACTION
@@ -75,7 +79,7 @@ class HookCall:
             return self._tell(self._brief())
         if report.moment == dialect.PROMPT:
             self._guard()
-            return self._tell(self._owed_brief())
+            return self._tell(self._owed_brief(), self._recall(recalled))
         if report.moment == dialect.AFTER_TOOL:
             return self._tell(self._owed_brief(), self._after_tool())
         return {}
@@ -130,11 +134,43 @@ class HookCall:
         once = f"{self._report.cause} {self._report.compressed} {brief.text}"
         if not brief.text or not self._marks.claim(once, for_seconds=TWICE_SECONDS):
             return ""
+        for ref in brief.refs:
+            if ref.startswith(_RECALLED_KINDS):
+                self._marks.claim(f"{_TOLD} {ref}")
         return self._given("brief", brief.text, brief.refs)
 
     def _owed_brief(self) -> str:
         """After a compaction that no start follows, it goes with whatever comes next."""
         return "" if self._report.thread or self._marks.age(_BRIEF_OWED) is None else self._brief()
+
+    def _look_back(self) -> list[Match]:
+        report = self._report
+        if not (report.by_person and self._settings["hooks.recall"]) or self._mode == "off":
+            return []
+        from waypost.hook.recollection import found_in
+
+        session = short_key(f"{self._dialect.host} {fitted(report.session)}")
+        return found_in(self._cache.index, strip_own_text(report.text), session)
+
+    def _recall(self, found: Sequence[Match]) -> str:
+        if not found or self._marks.age(_GUARD) is not None:
+            return ""
+        from waypost.hook.capture import redactor_for
+        from waypost.hook.recollection import MOST_ITEMS, RECALL, in_words, is_still_written
+
+        root, exclusion = self._checkout.root, self._exclusion()
+        allowed = (
+            match
+            for match in found
+            if not (exclusion and exclusion.covers(match.checks.get("path", ""), root))
+            and self._holds(match.checks)
+            and is_still_written(match, root)
+            and self._marks.claim(f"{_TOLD} {match.ref}")
+        )
+        if not (new := [*islice(allowed, MOST_ITEMS)]):
+            return ""
+        text = in_words(new, redactor_for(self._settings).text)
+        return self._given(RECALL, text, [match.ref for match in new])
 
     def _guard(self) -> None:
         if self._report.by_person:
@@ -199,6 +235,8 @@ class HookCall:
             )
         paragraphs += [loops.ADVISORY] if looping else []
         refs = [advice["ref"] for advice in (*given, *scoped)]
+        for ref in () if self._report.thread else refs:
+            self._marks.claim(f"{_TOLD} {ref}")
         kind = "hint" if refs else "advisory"
         return self._given(kind, wrap(kind, "\n".join(paragraphs)), refs) if paragraphs else ""
 
@@ -270,6 +308,10 @@ class HookCall:
             "commit": self._checkout.commit if moment in _CHECKPOINTED else "",
             **(content or content_of(report, redactor)),
         }
+        if moment == dialect.RISK:
+            from waypost.work.tree import uncommitted  # only the hook runs before the command
+
+            record["uncommitted"] = [*map(redactor.text, uncommitted(self._checkout))]
         try:
             self._spool.append(record, self._cache.key, is_work=moment in _WORK)
             waking.wake(self._data, self._config)

@@ -1,6 +1,7 @@
 """Keeps the hook's cache files equal to what the store says."""
 
 import logging
+import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,13 +19,25 @@ from waypost.events.jsonl import Json
 from waypost.events.workspace import Workspace
 from waypost.files import names_in, read_json, remove, short_key, write_json
 from waypost.home import PRIVATE_FILE, make_private_folder
-from waypost.hook.cache import BRIEF, EVERYWHERE, FORMAT, WATCH, cache_file, cache_folder
+from waypost.hook.cache import (
+    BRIEF,
+    EVERYWHERE,
+    FORMAT,
+    INDEX,
+    WATCH,
+    cache_file,
+    cache_folder,
+    index_file,
+)
+from waypost.hosts.prompt_index import drop_index, update_index
+from waypost.hosts.prompt_items import groups
+from waypost.pages.places import visible_folders
 from waypost.reentry.layers import offered
 from waypost.reentry.layers.instructions import belief_in_words
 from waypost.reentry.pins import heeding
 from waypost.reentry.sources import read_sources
 from waypost.refs import RefKind
-from waypost.store import identity
+from waypost.store import generation, identity
 from waypost.store.database import is_postgres
 from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow, VerdictRow
 from waypost.store.tables.derived import ConsumerRow, DigestRow
@@ -88,6 +101,9 @@ class Caches:
     def outdate(self) -> None:
         """After a rebuild began: all is written again, and served as it is until then."""
         remove(self._index)
+        for name in names_in(cache_folder(self._data)):
+            if f".{INDEX}." in name:
+                remove(str(Path(cache_folder(self._data), name)))
 
     def _stale(self) -> dict[str, tuple[str, Sequence[int]]]:
         """The stamp and the family of each place whose files are out of date, by its path."""
@@ -99,7 +115,11 @@ class Caches:
             for path, (stamp, family) in current.items()
             if written.get(_key(path)) != stamp
             or not Path(cache_file(self._data, _key(path), WATCH)).exists()
+            or Path(index_file(self._data, _key(path))).exists() != self._is_recalled_in(path)
         } | ({} if written.keys() <= {*map(_key, current)} else {"": current[""]})
+
+    def _is_recalled_in(self, path: str) -> bool:
+        return self._workspace.settings.hooks.recall and os.path.isdir(path)
 
     def _rewrite(self) -> None:
         written, reviewed = read_json(self._index) or {}, read_json(self._reviewed) or {}
@@ -113,7 +133,7 @@ class Caches:
         write_json(self._index, {key: stamp for key, stamp in written.items() if key in known})
         for name in names_in(cache_folder(self._data)):
             key, _, part = name.partition(".")
-            if part.startswith((f"{WATCH}.", f"{BRIEF}.")) and key not in known:
+            if part.startswith((f"{WATCH}.", f"{BRIEF}.", f"{INDEX}.")) and key not in known:
                 remove(str(Path(cache_folder(self._data), name)))  # forgotten, or replaced
 
     def _write(self, path: str, family: Sequence[int], checkout: Sequence[str] | None) -> bool:
@@ -134,6 +154,9 @@ class Caches:
             derived = min(derived, _derived_up_to(db))
             end = db.exec(select(func.max(EventRow.id))).one() or 0
         last = read_json(watch_file) or {}
+        index = index_file(self._data, _key(path))
+        if last.get("family") != [*family] or not self._is_recalled_in(path):
+            drop_index(index)  # it may be of a repository that stood here before
         is_rebuilding = (
             derived < min(last.get("derived", 0), end)
             and last["family"] == [*family]
@@ -145,7 +168,25 @@ class Caches:
             write_json(brief_file, items)
         # Last, since its `checkout` vouches for the brief too.
         write_json(watch_file, watch | {"checkout": checkout, "family": family, "derived": derived})
-        return not is_rebuilding
+        standing = [b for b in beliefs if b.status is Status.PROMOTED and b.ref not in silenced]
+        return self._write_index(index, path, family, standing) and not is_rebuilding
+
+    def _write_index(
+        self, file: str, path: str, family: Sequence[int], beliefs: Sequence[Belief]
+    ) -> bool:
+        if not self._is_recalled_in(path):
+            return True
+        place = self._workspace.at(Checkout.of_repository(path))
+        folders = visible_folders(place)
+        try:
+            with place.store.read() as db:
+                basis = f"{generation.current(db)} {family}"
+                update_index(file, basis, groups(db, place, family, beliefs, folders))
+        except OSError as error:
+            drop_index(file)  # better none than one with what was taken back
+            logger.warning("Nothing is recalled at a prompt for now: %s", error)
+            return False
+        return True
 
 
 def clear_caches(data: str) -> None:
@@ -215,7 +256,8 @@ def _last_change_across_projects(db: Session) -> tuple[object, ...]:
     shared = select(func.max(ChangeRow.operation_id)).where(rules | projects | ref.in_(beliefs))
     went_back = select(func.max(OperationRow.id)).where(col(OperationRow.target).is_not(None))
     forgotten = db.exec(select(func.count()).select_from(TombstoneRow)).one()
-    return db.exec(shared).one(), db.exec(went_back).one(), forgotten, *beliefs
+    erased = forgotten, generation.current(db)
+    return db.exec(shared).one(), db.exec(went_back).one(), *erased, *beliefs
 
 
 def _watch(

@@ -11,7 +11,7 @@ from uuid import uuid4
 from sqlmodel import col, func, select
 
 from waypost.beliefs.review import follow_policy
-from waypost.errors import RefusedError, StoreError
+from waypost.errors import RefusedError, StoreError, WaypostError
 from waypost.events import pauses
 from waypost.events.coordinator import Coordinator
 from waypost.events.journal import Author
@@ -32,6 +32,7 @@ from waypost.hosts.caches import Caches
 from waypost.hosts.catch_up import CatchUp, When
 from waypost.hosts.importer import Transcripts
 from waypost.hosts.spooled import drafts_of
+from waypost.pages.indexing import refresh as refresh_pages
 from waypost.redaction.redactor import Redactor
 from waypost.reentry import state_file
 from waypost.reentry.deliveries import BRIEF, MCP
@@ -228,6 +229,8 @@ class Capture:
         admitted = [r for r in records.values() if not exclusion.covers_folder(r["folder"])]
         for folder in {r["folder"] for r in admitted if r["moment"] == dialect.START}:
             self._workspace.project_of(checkout_of(folder))  # a resumed session may have moved
+            with suppress(WaypostError, OSError):  # so that its prompts can find new pages
+                refresh_pages(self._workspace.at(checkout_of(folder)))
         folders = [*(record["folder"] for record in admitted), *self._catch_up.note(admitted)]
         self._follow(folders, [record for record in admitted if calls_for_one(record)])
         for path in records:

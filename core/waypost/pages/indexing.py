@@ -44,6 +44,8 @@ def refresh(workspace: Workspace) -> Refreshed:
             changes += update.run()
             folder = update.folder
         folders.append(folder)
+    if changes:
+        workspace.changed()
     return Refreshed(folders, changes)
 
 

@@ -25,7 +25,7 @@ class Delivery:
     session: str
     """The session's ref; empty if the caller could not be told."""
     kind: str
-    """`brief`, `hint`, `advisory` or `denial`."""
+    """`brief`, `recall`, `hint`, `advisory` or `denial`."""
     via: str
     """`hook` or `mcp`."""
     sent: bool

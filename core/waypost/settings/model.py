@@ -80,6 +80,7 @@ class RedactionSettings(_Section):
 class HookSettings(_Section):
     section = "hooks"
     injection: Injection
+    recall: bool
     guard_phrases: tuple[str, ...]
     guard_seconds: int
 

@@ -166,6 +166,7 @@ SETTINGS: dict[str, tuple[Any, Check, str]] = {
     "redaction.phones": (False, _switch, "Redact phone numbers."),
     "redaction.ip_addresses": (False, _switch, "Redact IP addresses."),
     "hooks.injection": ("on", _one_of("on", "preview", "off"), "on, preview or off."),
+    "hooks.recall": (True, _switch, "Add what the past has on a prompt to that prompt."),
     "hooks.guard_phrases": (_GUARD_PHRASES, _list_of(_phrase),
         "A prompt with one of these turns tools off."),
     "hooks.guard_seconds": (300, _number(1), "When the guard lifts by itself."),

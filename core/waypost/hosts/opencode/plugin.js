@@ -59,6 +59,7 @@ function bridge(describe, directory) {
       const parent = info?.parentID && (await open(info.parentID))
       const own = { session_id: id, cwd: info?.directory ?? directory }
       const session = { ids: parent ? { ...parent.ids, agent_id: id } : own, failures: 0 }
+      session.recalled = new Map()
       sessions.set(id, session)
       if (!parent) await start(session, "startup")
     }
@@ -89,7 +90,18 @@ function bridge(describe, directory) {
       if (sessions.has(id) && tokens?.input && summary !== true) sessions.get(id).usage = { tokens }
     },
     brief: (id) => inTurn(() => open(id)).then((session) => session.brief),
-    prompt: (id, prompt, prompt_id) => send(id, "UserPromptSubmit", { prompt, prompt_id }),
+    async prompt(id, prompt, prompt_id) {
+      const { additionalContext: text } = await send(id, "UserPromptSubmit", { prompt, prompt_id })
+      if (text) sessions.get(id)?.recalled.set(prompt_id, text)
+    },
+    /** What was recalled goes below its prompt in every request, which keeps the prefix cached. */
+    recall(id, messages, add) {
+      messages?.forEach((message, at) => {
+        const text = sessions.get(id)?.recalled.get((message.info ?? message).id)
+        const has = (message.parts ?? message.content)?.some?.((part) => part.text === text)
+        if (text && !has) messages[at] = add(message, text)
+      })
+    },
     reply: (id, text, turn_id) => send(id, "Stop", { last_assistant_message: text, turn_id }),
     async before(id, ...named) {
       const answer = await send(id, "PreToolUse", tool(...named))
@@ -137,7 +149,13 @@ async function server({ client, directory }) {
       if (brief) system.push([system.pop(), brief].filter(Boolean).join("\n\n"))
     },
     "experimental.chat.messages.transform": async (_, { messages }) => {
-      if (messages?.length) await waypost.compact(messages.at(-1).info?.sessionID, messages)
+      if (!messages?.length) return
+      const sessionID = messages.at(-1).info?.sessionID
+      await waypost.compact(sessionID, messages)
+      waypost.recall(sessionID, messages, ({ info, parts }, text) => {
+        const ids = { id: `prt_${info.id}-recall`, messageID: info.id, sessionID }
+        return { info, parts: [...parts, { ...ids, type: "text", text, synthetic: true }] }
+      })
     },
     "tool.execute.before": ({ sessionID, tool, callID }, { args }) =>
       waypost.before(sessionID, tool, args, callID),
@@ -179,6 +197,10 @@ async function setup({ session, tool, event, location }) {
     if (brief) system.push({ type: "text", text: brief }) // OpenCode 2 joins them into one message
     const kind = Object.getPrototypeOf(messages?.[0] ?? {})
     await waypost.compact(sessionID, messages, (fields) => Object.setPrototypeOf(fields, kind))
+    waypost.recall(sessionID, messages, (message, text) => {
+      const content = [...message.content, { type: "text", text }]
+      return Object.setPrototypeOf({ ...message, content }, kind)
+    })
   })
   await tool.hook("execute.before", (c) => waypost.before(c.sessionID, c.tool, c.input, c.id))
   await tool.hook("execute.after", async (c) => {

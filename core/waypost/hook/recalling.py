@@ -1,0 +1,138 @@
+"""Which of the indexed items a prompt bears on. Most prompts bear on none."""
+
+from __future__ import annotations
+
+import json
+from itertools import pairwise
+from math import log2
+
+from waypost.hook.question import Question, slots
+from waypost.hook.words import SAVED, terms
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+    from sqlite3 import Connection
+    from typing import Any
+
+MEMORY, BELIEF, PAGE, EXCHANGE, READING = "memory", "belief", "page", "exchange", "reading"
+KEPT = (MEMORY, BELIEF)
+"""Short, and saved on purpose, so less of a likeness will do."""
+
+_PASSAGE_BYTES = 560
+_MOST_READ, _MOST_SOUGHT, _MOST_POSTINGS = 12, 24, 600
+_AT_THE_OPENING, _LATER, _IN_GOING_ON = 0.85, 1.15, 1.5
+"""The score that an item needs. Once a session is under way, its agent mostly knows the subject."""
+_LEAST_QUOTED, _NEARLY_ALL, _AS_GOOD = 1.15, 0.75, 0.75
+_MOST_OF, _OF_A_TABLE = 0.66, 0.7
+
+
+class Match:
+    """An item, and the passage of it that is nearest to the prompt."""
+
+    def __init__(self, row: Sequence[Any], question: Question) -> None:
+        self.kind, self.ref, self.at, self.head, body, self.session, checks = row
+        self.checks = json.loads(checks)
+        weights, lines = question.weights, body.split("\n") if body else []
+        head, said = terms(self.head), [terms(line) for line in lines]
+        start, end = _passage(lines, said, head, question)
+        self.lines = lines[start:end]
+        quoted = [term for line in said[start:end] for term in line]
+        self.size = len({*head, *quoted})
+        self.shared = weights.keys() & {*head, *quoted}
+        self.quoted = question.weight(weights.keys() & quoted)
+        self.phrases = question.phrases & {*pairwise(quoted), *pairwise(head)}
+        # What an item is about comes up in it more than once, or in what was asked.
+        whole = [*head, *head, *(term for line in said for term in line)]
+        about = sum(w * (n := whole.count(term)) / (n + 1.5) for term, w in weights.items())
+        together = sum(min(weights[a], weights[b]) for a, b in self.phrases)
+        self.score = round((about + (self.quoted + together) / 2) / (question.whole + 1) ** 0.56, 6)
+
+
+def matches(index: Connection, prompt: str, session: str) -> list[Match]:
+    """What is worth telling the session with this key, the most trusted first."""
+    question = Question(index, prompt)
+    if len(question.weights) < 2:
+        return []
+    kept = [m for m in _likeliest(index, question, SAVED) if _bears_on(m, question)]
+    kept.sort(key=lambda m: (-sum(question.plain[term] for term in m.shared), -m.at))
+    found = sorted(_likeliest(index, question, ""), key=lambda match: -match.score)
+    turns = index.execute("SELECT count(*) FROM item WHERE session = ?", (session,)).fetchone()[0]
+    needed = (_IN_GOING_ON if question.goes_on else _LATER) if turns else _AT_THE_OPENING
+    known = max((match.score for match in found if match.session == session), default=0)
+    others = [match for match in found if match.session != session and match.score > known]
+    pages = [m for m in others if m.kind == PAGE and _is_enough(m, question, needed)]
+    past = [m for m in others if m.kind != PAGE and (m.lines or _is_stated(m, question))]
+    good = [m for m in past if _is_enough(m, question, needed * _staleness(index, m))]
+    return [*kept, *pages[:1], *_last_word(good, past, question)]
+
+
+def _bears_on(kept: Match, question: Question) -> bool:
+    shared = sum(question.plain[term] for term in kept.shared)
+    of_prompt, of_item = shared / sum(question.plain.values()), len(kept.shared) / kept.size
+    is_telling = question.weight(kept.shared) >= 0.7 or of_prompt >= _NEARLY_ALL
+    is_close = max(of_prompt, of_item) >= 0.5 or (bool(kept.phrases) and kept.quoted >= 1.3)
+    return len(kept.shared) > 1 and is_telling and (is_close or kept.score >= _AT_THE_OPENING)
+
+
+def _is_enough(match: Match, question: Question, needed: float) -> bool:
+    return _answers(match, question) or (match.score >= needed and match.quoted >= _LEAST_QUOTED)
+
+
+def _answers(match: Match, question: Question) -> bool:
+    """It has nearly all that a question asks for, which makes up for its age."""
+    shared = question.weight(match.shared)
+    is_whole = shared >= max(_MOST_OF * question.whole, _LEAST_QUOTED)
+    return question.is_asking and is_whole and match.score >= _AT_THE_OPENING
+
+
+def _is_stated(unanswered: Match, question: Question) -> bool:
+    return question.is_asking and not unanswered.head.endswith(("?", "？"))
+
+
+def _staleness(index: Connection, match: Match) -> float:
+    """By the work since, and not by the calendar: a project that lay idle has not moved on."""
+    since = "SELECT count(*) FROM item WHERE at > ? AND session != ''"
+    return 1 + 0.2 * log2(1 + index.execute(since, (match.at,)).fetchone()[0] / 50)
+
+
+def _last_word(good: Sequence[Match], past: Sequence[Match], question: Question) -> list[Match]:
+    """Of what speaks of one subject, the latest: a choice may have been changed since."""
+    if not good:
+        return []
+    best = question.weight(good[0].shared)
+    alike = (m for m in past if question.weight(m.shared & good[0].shared) >= _AS_GOOD * best)
+    return [max((m for m in alike if m.score >= _AS_GOOD * good[0].score), key=lambda m: m.at)]
+
+
+def _likeliest(index: Connection, question: Question, shelf: str) -> Iterator[Match]:
+    weights = question.plain if shelf == SAVED else question.weights
+    latest = "SELECT item FROM posting WHERE term = ? ORDER BY item DESC LIMIT ?"
+    scores: dict[int, float] = {}
+    held = (term for term in weights if question.is_held(term))
+    for term in sorted(held, key=lambda term: -weights[term])[:_MOST_SOUGHT]:
+        for (item,) in index.execute(latest, (shelf + term, _MOST_POSTINGS)):
+            scores[item] = scores.get(item, 0) + weights[term]
+    best = sorted(scores, key=lambda item: (-scores[item], -item))[:_MOST_READ]
+    query = f"SELECT kind, ref, at, head, body, session, checks FROM item WHERE id IN {slots(best)}"
+    return (Match(row, question) for row in index.execute(query, best).fetchall())
+
+
+def _passage(
+    lines: Sequence[str], said: Sequence[Sequence[str]], head: Sequence[str], question: Question
+) -> tuple[int, int]:
+    """The run of lines that holds most of the prompt. A like question is answered at the top."""
+    held = [question.weights.keys() & line for line in said]
+    best = (-1.0, 0, 0)
+    for start, line in enumerate(lines):
+        if start and not held[start]:
+            continue
+        end, room = start + 1, _PASSAGE_BYTES - len(line.encode())
+        while end < len(lines) and (room := room - len(lines[end].encode()) - 1) >= 0:
+            end += 1
+        lead = held[start] if start else held[0] | (question.weights.keys() & head)
+        score = question.weight(set[str]().union(*held[start:end])) + 0.3 * question.weight(lead)
+        score *= _OF_A_TABLE if line.startswith("|") else 1
+        if score > best[0]:
+            best = score, start, end
+    return best[1:]
