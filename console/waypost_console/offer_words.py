@@ -1,16 +1,26 @@
-"""What the command line and the console both say of a model's reading, before and after it."""
+"""What the command line and the console both say of the offers after an import."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from waypost import Distillation, DistillPlan, InputError, ModelError, Offer, Waypost
+from waypost.pages.notes import NoteFolder
 from waypost.text import counted
 
 USUAL_DIGESTS = 40
+_MOST_NAMED = 3
 WHAT_IS_SENT = (
     "what you and the agent said, and some of its commands and their output, with known secrets "
     "redacted; also this project's beliefs, rules, instruction files and earlier readings"
 )
 ALSO_SENT = "It also gets the beliefs, rules, instruction files and earlier readings."
+
+
+def notes_found(wp: Waypost, folders: Sequence[NoteFolder]) -> str:
+    named = [f"{folder.location}/" for folder in folders[:_MOST_NAMED]]
+    more = f" and {len(folders) - len(named)} more" if len(folders) > len(named) else ""
+    notes = counted(sum(folder.notes for folder in folders), "note")
+    copy = " Your team's server would get a copy." if wp.store_info().shared else ""
+    return f"This repository has {notes} in {', '.join(named)}{more}.{copy}"
 
 
 def offer_after_import(wp: Waypost, import_id: int | None) -> Offer | None:

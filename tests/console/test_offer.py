@@ -7,6 +7,7 @@ import pytest
 from tests.console.driver import NARROW, operating
 from tests.distill.chat import beliefs
 from tests.distill.conftest import chat  # noqa: F401
+from tests.pages.test_offered_notes import track
 from tests.support import ClaudeSession
 
 CLAIM = "Keep emoji out of logs."
@@ -37,3 +38,14 @@ async def test_escape_declines_it(wp, chat):  # noqa: F811
         assert "tokens a day" in operator.screen
         await operator.press("escape")
     assert (wp.distiller.standing.was_declined, chat.requests) == (True, [])
+
+
+@pytest.mark.parametrize(("key", "pages"), [("enter", 1), ("escape", 0)])
+async def test_the_offer_of_notes_comes_first(wp, repo, chat, key, pages):  # noqa: F811
+    track(repo, "docs/design.md")
+    async with operating(wp, NARROW) as operator:
+        await operator.press("enter")
+        assert "1 note in docs/" in operator.screen
+        await operator.press(key)
+        assert "tokens a day" in operator.screen
+    assert (len(wp.pages.list()), wp.pages.folders.suggested()) == (pages, [])

@@ -2,26 +2,71 @@
 
 import asyncio
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from textual.app import ComposeResult
+
 from waypost import Imported, Intake, RefusedError, Transcript, Waypost
+from waypost.pages.notes import NoteFolder
 from waypost.text import counted
+from waypost_console import offer_words
 from waypost_console.loading import Loader
+from waypost_console.screens.dialog import Answers, Dialog, Outcome
 from waypost_console.screens.distilling import offer_reading
 from waypost_console.screens.progress import ProgressDialog
 from waypost_console.themes import Ink
 from waypost_console.views import KEY_OF
-from waypost_console.widgets.bars import hint
+from waypost_console.widgets.bars import Button, hint
 from waypost_console.widgets.document import GAP, Paragraph, prose
+from waypost_console.widgets.note import Note
 
 if TYPE_CHECKING:
     from waypost_console.app import WaypostApp
 
 _MOST_REASONS = 3
+
+
+class NotesOffer(Dialog):
+    """Either answer leads on to the offer of a model's reading."""
+
+    def __init__(
+        self, shell: "WaypostApp", found: Sequence[NoteFolder], import_id: int | None
+    ) -> None:
+        super().__init__("Let agents search your notes as pages?")
+        self._shell, self._found, self._import_id = shell, found, import_id
+        self._is_answered = False
+
+    def body(self) -> ComposeResult:
+        found = offer_words.notes_found(self._shell.wp, self._found)
+        yield Note([GAP, prose(found), prose("The files stay as they are.", Ink.MUTED)])
+
+    def buttons(self) -> Sequence[Button]:
+        return [hint("enter", "add them", "accept"), hint("esc", "no", "cancel")]
+
+    def action_accept(self) -> None:
+        folders = self._shell.wp.pages.folders
+        self._answer(lambda: [folders.add(each.root) for each in self._found])
+
+    def action_cancel(self) -> None:
+        self._answer(lambda: self._shell.wp.pages.folders.decline(self._found))
+
+    def _answer(self, work: Callable[[], object]) -> None:
+        async def run(_: Answers) -> None:
+            try:
+                await asyncio.to_thread(work)
+            except BaseException:
+                self._is_answered = False
+                raise
+
+        if not self._is_answered:
+            self._is_answered = True
+            self.attempt(
+                Outcome("", run, lambda _: offer_reading(self._shell, self._import_id)), {}
+            )
 
 
 async def offer_import(shell: "WaypostApp") -> None:
@@ -75,7 +120,11 @@ async def _imported(shell: "WaypostApp", intake: Intake | None) -> None:
     else:
         await shell.action_view(KEY_OF["beliefs"])
         shell.page.say(summary(intake), mark="✓ ")
-        await offer_reading(shell, intake.import_id)
+        found = await asyncio.to_thread(shell.wp.pages.folders.suggested)
+        if found and shell.screen is shell.page:
+            await shell.push_screen(NotesOffer(shell, found, intake.import_id))
+        else:
+            await offer_reading(shell, intake.import_id)
 
 
 def summary(intake: Intake) -> str:

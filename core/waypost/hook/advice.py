@@ -51,7 +51,12 @@ def fixes_for(hints: Sequence[Json], report: Report) -> list[Json]:
     from waypost.events.signatures import signatures
 
     found = signatures(report.output, failed=report.outcome == dialect.FAILED)
-    return [hint for hint in likely if not set(found).isdisjoint(hint["signatures"])]
+    same = [hint for hint in likely if not set(found).isdisjoint(hint["signatures"])]
+    return same or [
+        hint
+        for hint in likely
+        if any(re.fullmatch(regex, fault) for regex in hint.get("alike", ()) for fault in found)
+    ]
 
 
 def _is_tool(wanted: str, tool: str) -> bool:

@@ -21,10 +21,15 @@ KEPT = (MEMORY, BELIEF)
 
 _PASSAGE_BYTES = 560
 _MOST_READ, _MOST_SOUGHT, _MOST_POSTINGS = 12, 24, 600
-_AT_THE_OPENING, _LATER, _IN_GOING_ON = 0.85, 1.15, 1.5
+_AT_THE_OPENING, _LATER, _IN_GOING_ON = 0.66, 0.9, 1.17
 """The score that an item needs. Once a session is under way, its agent mostly knows the subject."""
-_LEAST_QUOTED, _NEARLY_ALL, _AS_GOOD = 1.15, 0.75, 0.75
-_MOST_OF, _OF_A_TABLE = 0.66, 0.7
+_FOR_AN_ANSWER = 0.78
+_LEAST_QUOTED, _LEAST_SHARED = 0.9, 1.15
+"""In weights, of which one rare word has 1."""
+_MOST_OF, _NEARLY_ALL, _AS_GOOD = 0.66, 0.75, 0.75
+_OF_THE_HEAD, _MOST_FOR_THE_HEAD, _OF_A_TABLE = 0.3, 3, 0.7
+_FOR_LENGTH = 0.68
+"""A long prompt shares words with anything, but no answer has all of them."""
 
 
 class Match:
@@ -46,7 +51,11 @@ class Match:
         whole = [*head, *head, *(term for line in said for term in line)]
         about = sum(w * (n := whole.count(term)) / (n + 1.5) for term, w in weights.items())
         together = sum(min(weights[a], weights[b]) for a, b in self.phrases)
-        self.score = round((about + (self.quoted + together) / 2) / (question.whole + 1) ** 0.56, 6)
+        asked = min(question.weight(weights.keys() & head), _MOST_FOR_THE_HEAD)
+        likeness = about + (self.quoted + together) / 2 + _OF_THE_HEAD * asked
+        tabular = sum(line.startswith("|") for line in self.lines) / max(len(self.lines), 1)
+        likeness *= 1 - (1 - _OF_A_TABLE) * tabular
+        self.score: float = round(likeness / (question.whole + 1) ** _FOR_LENGTH, 6)
 
 
 def matches(index: Connection, prompt: str, session: str) -> list[Match]:
@@ -72,18 +81,19 @@ def _bears_on(kept: Match, question: Question) -> bool:
     of_prompt, of_item = shared / sum(question.plain.values()), len(kept.shared) / kept.size
     is_telling = question.weight(kept.shared) >= 0.7 or of_prompt >= _NEARLY_ALL
     is_close = max(of_prompt, of_item) >= 0.5 or (bool(kept.phrases) and kept.quoted >= 1.3)
-    return len(kept.shared) > 1 and is_telling and (is_close or kept.score >= _AT_THE_OPENING)
+    return len(kept.shared) > 1 and is_telling and (is_close or kept.score >= _FOR_AN_ANSWER)
 
 
 def _is_enough(match: Match, question: Question, needed: float) -> bool:
-    return _answers(match, question) or (match.score >= needed and match.quoted >= _LEAST_QUOTED)
+    is_close = match.score >= needed and match.quoted >= _LEAST_QUOTED
+    is_telling = question.weight(match.shared) >= _LEAST_SHARED
+    return is_telling and (is_close or _answers(match, question))
 
 
 def _answers(match: Match, question: Question) -> bool:
     """It has nearly all that a question asks for, which makes up for its age."""
-    shared = question.weight(match.shared)
-    is_whole = shared >= max(_MOST_OF * question.whole, _LEAST_QUOTED)
-    return question.is_asking and is_whole and match.score >= _AT_THE_OPENING
+    is_whole = question.weight(match.shared) >= _MOST_OF * question.whole
+    return question.is_asking and is_whole and match.score >= _FOR_AN_ANSWER
 
 
 def _is_stated(unanswered: Match, question: Question) -> bool:

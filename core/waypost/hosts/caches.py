@@ -29,6 +29,7 @@ from waypost.hook.cache import (
     cache_folder,
     index_file,
 )
+from waypost.hosts.like_faults import like_faults
 from waypost.hosts.prompt_index import drop_index, update_index
 from waypost.hosts.prompt_items import groups
 from waypost.pages.places import visible_folders
@@ -292,13 +293,13 @@ def _scoped(belief: Belief, repository: str) -> Json:
 
 def _hint(belief: Belief) -> Json:
     """A cue is a word that any output with the signature holds as it stands."""
-    cues = {
-        max(_MASK_OR_GAP.split(signature)[1:] or [""], key=len) for signature in belief.signatures
-    }
+    alike = dict(like_faults(belief))
+    cues = {max(_MASK_OR_GAP.split(s)[1:] or [""], key=len) for s in (*belief.signatures, *alike)}
     return {
         "ref": belief.ref,
         "text": belief_in_words(belief),
         "signatures": belief.signatures,
+        "alike": [*alike.values()],
         "cues": sorted(cues),
         "anchors": belief.anchors,
     }

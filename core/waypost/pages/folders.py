@@ -1,19 +1,26 @@
 """`wp.pages.folders`: where a project's pages are."""
 
 import os
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from sqlmodel import col, select
+
 from waypost.errors import InputError, NotFoundError, RefusedError
 from waypost.events.workspace import Workspace
+from waypost.files import read_json, short_key, write_json
 from waypost.pages.catalog import current_catalog
 from waypost.pages.indexing import refresh
 from waypost.pages.model import FolderScope, PageFinding, PageFolder
 from waypost.pages.names import slug
+from waypost.pages.notes import NoteFolder, tracked_notes
 from waypost.pages.places import DEFAULT_FOLDER, visible_folders
 from waypost.pages.validation import not_indexed
 from waypost.refs import RefKind
+from waypost.store import identity
 from waypost.store.operations import Operation
 from waypost.store.tables.pages import FolderRow
 
@@ -86,6 +93,39 @@ class Folders:
                     FolderRow(project_id=project_id, name=called, location=location, scope=scope)
                 )
         return AddedFolder(self._holding(root), op.result)
+
+    def suggested(self) -> Sequence[NoteFolder]:
+        """The repository's own folders of notes that are not pages, the fullest first.
+
+        One that was ever added, or that was declined, is not suggested again.
+        """
+        workspace, base = self._workspace, Path(self._workspace.checkout.root)
+        project = workspace.known_project(workspace.checkout)
+        if project is None:
+            return []
+        with workspace.store.read() as db:
+            own = col(FolderRow.project_id).in_(identity.family(db, project))
+            added = [base / each for each in db.exec(select(FolderRow.location).where(own))]
+        known = [*added, *(folder.root for folder in visible_folders(workspace))]
+        declined = read_json(self._declined) or ()
+        counts = Counter(
+            folder
+            for folder, file in tracked_notes(base)
+            if short_key(folder) not in declined
+            and not any(map(file.is_relative_to, known))
+            and not workspace.exclusion.covers(str(file))
+        )
+        return [NoteFolder(name, base / name, notes) for name, notes in counts.most_common()]
+
+    def decline(self, suggested: Iterable[NoteFolder]) -> None:
+        with suppress(OSError):  # they are then suggested once more
+            keys = {short_key(folder.location) for folder in suggested}
+            write_json(self._declined, sorted(keys.union(read_json(self._declined) or ())))
+
+    @property
+    def _declined(self) -> str:
+        repository = short_key(self._workspace.checkout.repository)
+        return str(self._workspace.home.data / "declined" / f"{repository}.json")
 
     def left_out(self, folder: PageFolder) -> Sequence[PageFinding]:
         """Its files that could not be indexed, and why."""

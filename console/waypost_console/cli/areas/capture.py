@@ -1,5 +1,7 @@
 """Getting events in: from a host's transcripts, or from any agent."""
 
+import os
+import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -10,6 +12,7 @@ import typer
 
 from waypost import Imported, InputError, Intake, Project, Skip, Waypost
 from waypost.text import NOT_UTF8, counted
+from waypost_console import offer_words
 from waypost_console.cli import shapes, streams
 from waypost_console.cli.areas.distill import offer_reading
 from waypost_console.cli.command import Area, Call
@@ -88,6 +91,7 @@ def import_(
         streams.tell([*_left_out(intake), *_records_left_out(intake)])
     _fail_if_undecoded(intake)
     if not (call.as_json or memories):
+        _offer_notes(call, is_news=any(gain["current"] for gain in gains))
         offer_reading(call, intake)
 
 
@@ -124,6 +128,29 @@ def record(call: Call) -> None:
     _fail_if_undecoded(intake)
     if unusable:
         raise InputError("No line could be used. `waypost record --help` describes an event.")
+
+
+def _offer_notes(call: Call, *, is_news: bool) -> None:
+    folders = call.wp.pages.folders
+    if not (found := folders.suggested()):
+        return
+    project = ["--project", str(call.project)] if call.project else []
+    paths = (os.path.relpath(each.root) if not project else str(each.root) for each in found)
+    command = "; ".join(shlex.join(["waypost", "pages", "add", path, *project]) for path in paths)
+    if not (streams.can_ask() and streams.is_interactive()):
+        if is_news:
+            streams.write([hint(f"To search this repository's notes too: {command}")])
+        return
+    streams.discard_typed()
+    streams.tell(["", offer_words.notes_found(call.wp, found)])
+    if streams.ask("Let agents search them as pages?"):
+        with streams.progress("Indexing"):
+            for each in found:
+                folders.add(each.root)
+        streams.write([done(f"Added {counted(len(found), 'folder')} of pages")])
+    else:
+        folders.decline(found)
+        streams.tell([hint(f"If you change your mind: {command}")])
 
 
 def _gains(wp: Waypost, intake: Intake) -> list[shapes.Json]:
