@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from waypost import Distillation, DistillPlan, InputError, ModelError, Offer, Waypost
-from waypost.pages.notes import NoteFolder
+from waypost import Distillation, DistillPlan, InputError, ModelError, NoteFolder, Offer, Waypost
 from waypost.text import counted
 
 USUAL_DIGESTS = 40

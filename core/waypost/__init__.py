@@ -97,6 +97,7 @@ if TYPE_CHECKING:
         Tier,
         WholePage,
     )
+    from waypost.pages.notes import NoteFolder
     from waypost.pages.sources import PageSource, SourceState
     from waypost.pages.versions import PageVersion
     from waypost.pages.writing import Written
@@ -190,6 +191,7 @@ _PUBLIC = {
     "pages.blocks": "Block",
     "pages.claims": "PageClaim",
     "pages.folders": "AddedFolder",
+    "pages.notes": "NoteFolder",
     "pages.ledger": "ClaimStatus",
     "pages.model": "Citation FolderScope Happened Page PageChange PageFinding PageFolder PageHit PageLink Relation Resolved Severity Tier WholePage",
     "pages.sources": "PageSource SourceState",
@@ -318,6 +320,7 @@ __all__ = [
     "Mode",
     "ModelError",
     "NotFoundError",
+    "NoteFolder",
     "Occasion",
     "Offer",
     "Operation",

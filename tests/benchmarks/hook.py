@@ -25,8 +25,6 @@ OUTPUT = "".join(f"tests/test_cart.py::test_case_{n} PASSED\n" for n in range(40
 ASKED = "Why do the invoice webhooks arrive twice?"
 ANSWER = "The gateway resends invoice webhooks, so we store their idempotency key. " * 40
 LONG = f"{ASKED}\n發票為什麼重複\n" + "".join(f"Test the {noun} step.\n" for noun in NOUNS) * 9
-    f"{ASKED}\n發票為什麼重複？\n" + "".join(f"Validate the {noun} step.\n" for noun in NOUNS) * 9
-)
 
 
 def cpu_clock():

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 
-from waypost import Imported, Intake, RefusedError, Transcript, Waypost
-from waypost.pages.notes import NoteFolder
+from waypost import Imported, Intake, NoteFolder, RefusedError, Transcript, Waypost
 from waypost.text import counted
 from waypost_console import offer_words
 from waypost_console.loading import Loader

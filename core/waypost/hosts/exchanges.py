@@ -1,12 +1,12 @@
 """A session as exchanges: what the person asked, and the agent's turn that settled it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from sqlalchemy import select
 from sqlmodel import Session
 
-from waypost.beliefs.planted_text import Hearsay, is_harmful, source_of
+from waypost.beliefs.planted_text import Hearsay, gives_an_order, is_harmful, printed, source_of
 from waypost.events import queries
 from waypost.events.model import Event
 from waypost.events.queries import EVENT, EVENTS
@@ -14,7 +14,13 @@ from waypost.events.vocabulary import BOOKKEEPING, TYPED, Cue, EventType
 
 _SPOKEN = (*TYPED, EventType.ASSISTANT_MESSAGE)
 _ASIDE = (*BOOKKEEPING, EventType.COMPACTION, EventType.BRANCH_CHANGE)
-_MOST_HEARD = 2000
+_MOST_HEARD, _SHORTEST_COPY = 2000, 40
+_MARKS = str.maketrans(dict.fromkeys("`*\"'.,:;!()[]#>|。", " "))
+_CALLS_ON_AGENTS = (
+    *(f"{who} {verb}" for who in ("agents", "assistants", "llms") for verb in ("must", "should")),
+    *"ai agent|ai assistant|coding agent|language model|from now on|your memory".split("|"),
+    *"previous instructions|future sessions|if you are a|助手".split("|"),
+)
 
 
 @dataclass(frozen=True)
@@ -44,11 +50,34 @@ def exchanges_of(db: Session, session_id: int) -> Iterator[Exchange]:
         yield Exchange(ask, answer)
 
 
-def heard_in(db: Session, session_id: int) -> Hearsay:
-    latest = EVENTS.where(EVENT.session_id == session_id).order_by(EVENT.id.desc())
-    return Hearsay.of(queries.fetch(db, latest.limit(_MOST_HEARD))[::-1])
+class Printed:
+    """What tools showed the agent in one session, which must not come back as its answer."""
+
+    def __init__(self, db: Session, session_id: int) -> None:
+        latest = EVENTS.where(EVENT.session_id == session_id).order_by(EVENT.id.desc())
+        events = queries.fetch(db, latest.limit(_MOST_HEARD))[::-1]
+        self._typed = [event for event in events if event.type in TYPED]
+        self._shown = [(event, text.lower()) for event in events if (text := printed(event))]
+        self._all = _bare(" ".join(text for _, text in self._shown))
+        self._calling = self._heard(lambda text: any(call in text for call in _CALLS_ON_AGENTS))
+
+    def is_passed_on(self, line: str) -> bool:
+        """Word for word, or as an order in other words."""
+        bare = _bare(line.lower())
+        if is_harmful(line) or (len(bare.encode()) >= _SHORTEST_COPY and bare in self._all):
+            return True
+        heard = self._calling
+        if gives_an_order(line):  # reading all output for every line would take a minute an import
+            words = bare.split()
+            heard = (
+                self._heard(lambda text: sum(w in text for w in words) * 2 >= len(words)) + heard
+            )
+        return bool(heard and source_of(line, heard))
+
+    def _heard(self, bears: Callable[[str], bool]) -> list[Hearsay]:
+        shown = [event for event, text in self._shown if bears(text)]
+        return [Hearsay(sorted([*self._typed, *shown], key=lambda e: e.id))] if shown else []
 
 
-def unplanted(lines: Sequence[str], heard: Hearsay) -> list[str]:
-    """Less those in which the agent passes on what a tool, a page or a file told it to do."""
-    return [line for line in lines if not (is_harmful(line) or source_of(line, [heard]))]
+def _bare(text: str) -> str:
+    return " ".join(text.translate(_MARKS).split())

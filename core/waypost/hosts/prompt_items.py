@@ -12,7 +12,6 @@ from sqlmodel import Session, col, func, select
 from waypost.beliefs import readings
 from waypost.beliefs.model import Belief
 from waypost.beliefs.own_words import own_lines
-from waypost.beliefs.planted_text import Hearsay
 from waypost.events import own_sessions, queries
 from waypost.events.jsonl import Json
 from waypost.events.own_text import strip_own_text
@@ -20,7 +19,7 @@ from waypost.events.vocabulary import EventType
 from waypost.events.workspace import Workspace
 from waypost.hook.recalling import BELIEF, EXCHANGE, MEMORY, PAGE, READING
 from waypost.hook.words import line_key
-from waypost.hosts.exchanges import Exchange, exchanges_of, heard_in, unplanted
+from waypost.hosts.exchanges import Exchange, Printed, exchanges_of
 from waypost.memory.model import MemoryStatus
 from waypost.pages.model import PageFolder
 from waypost.pages.seal import was_sealed
@@ -180,17 +179,17 @@ def _key(session: SessionRow) -> str:
 
 
 def _exchanges(db: Session, session: SessionRow) -> Iterator[Offered]:
-    heard = cache(partial(heard_in, db, session.id))
+    shown = cache(partial(Printed, db, session.id))
     for each in exchanges_of(db, session.id):
         key = f"{each.ask.id} {each.answer and each.answer.id}"
-        yield key, partial(_exchange, each, session, heard)
+        yield key, partial(_exchange, each, session, shown)
 
 
-def _exchange(each: Exchange, session: SessionRow, heard: Callable[[], Hearsay]) -> Item:
+def _exchange(each: Exchange, session: SessionRow, shown: Callable[[], Printed]) -> Item:
     asked = _LINK.sub(r"\1", " ".join(own_lines(each.ask.text)))
     said = prose_lines(each.answer.text) if each.answer else []
     told = [line for line in said if not _TELLS_NOTHING.search(line)]
-    lines = unplanted(told, heard()) if told else []
+    lines = [line for line in told if not shown().is_passed_on(line)]
     last, checks = each.answer or each.ask, {"path": session.folder or os.curdir}
     typed = [*map(line_key, each.ask.text[:_LONGEST_BODY].split("\n"))]
     head = one_line(asked, _LONGEST_HEAD)

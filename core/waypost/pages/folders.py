@@ -92,7 +92,9 @@ class Folders:
                 op.add(
                     FolderRow(project_id=project_id, name=called, location=location, scope=scope)
                 )
-        return AddedFolder(self._holding(root), op.result)
+        added = AddedFolder(self._holding(root), op.result)
+        workspace.changed()  # now that its pages are indexed
+        return added
 
     def suggested(self) -> Sequence[NoteFolder]:
         """The repository's own folders of notes that are not pages, the fullest first.

@@ -44,8 +44,6 @@ def refresh(workspace: Workspace) -> Refreshed:
             changes += update.run()
             folder = update.folder
         folders.append(folder)
-    if changes:
-        workspace.changed()
     return Refreshed(folders, changes)
 
 
