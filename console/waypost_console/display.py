@@ -77,7 +77,8 @@ def challenge_in_words(challenge: Challenge) -> str:
 def hit_title(hit: Hit) -> str:
     if hit.path:
         return f"{hit.title} § {hit.section}" if hit.section not in (None, hit.title) else hit.title
-    return hit.title if hit.kind in ("event", "belief") else f"{hit.title} memory"
+    title = hit.title if hit.kind in ("event", "belief") else f"{hit.title} memory"
+    return f"{title}, changed in {hit.changed_in}" if hit.changed_in else title
 
 
 def link_in_words(link: MemoryLink) -> str:

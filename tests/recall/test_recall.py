@@ -55,6 +55,11 @@ def test_one_search_finds_memories_beliefs_and_events_with_reasons(wp):
         ("Kubernetes runs the workers", "kuberntes"),
         ("The deployment is manual", "deploymnet"),
         ("She wrote the importer", "who writes"),
+        ("Это ошибка в новой сборке", "ошибки"),
+        ("Красный сервер упал", "красного"),
+        ("Το σφάλμα διορθώθηκε", "σφάλματα"),
+        ("सर्वरों में समस्याएं हैं", "समस्या"),
+        ("Die Verbindung bricht ab", "Verbindungen"),
     ],
 )
 def test_a_memory_is_found_however_it_is_asked_for(wp, stored, query):
@@ -144,6 +149,10 @@ def test_a_date_in_the_query_prefers_that_day(repo):
         ("in December", ("2030-12-01", "2031-01-01")),
         ("during 2028", ("2028-01-01", "2029-01-01")),
         ("it may fail", None),
+        ("port 22 may be blocked", None),
+        ("why 3 may fail", None),
+        ("what broke on 22 may", ("2031-05-22", "2031-05-23")),
+        ("the 22 May outage", ("2031-05-22", "2031-05-23")),
         ("2031-04-05T10:00:00 ERROR", None),
         ("30 February 2031 or never", ("2031-02-01", "2031-03-01")),
     ],

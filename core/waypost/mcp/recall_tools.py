@@ -10,7 +10,7 @@ from waypost.recall.model import Hit, RecallFilter, sources
 from waypost.recall.receipts import Use
 from waypost.text import one_line
 
-_LONGEST_SHOWN = 400
+_LONGEST_SHOWN, _IN_FULL = 400, 3
 _CONFIDENCE = 0.6
 
 Words = Annotated[
@@ -37,7 +37,7 @@ def recall(
     if not hits:
         return "Nothing matches. Try other words."
     receipt = f"\nReceipt {hits[0].receipt}." if hits[0].receipt else ""
-    return quoted("\n".join(map(_line, hits))) + receipt
+    return quoted("\n".join(_line(hit, place) for place, hit in enumerate(hits))) + receipt
 
 
 def remember(
@@ -74,10 +74,18 @@ def record_use(
     return f"Recorded on {receipt}."
 
 
-def _line(hit: Hit) -> str:
-    words = one_line(hit.text) if len(hit.text) <= _LONGEST_SHOWN else hit.snippet
+def _line(hit: Hit, place: int) -> str:
+    """The best few hold their whole passage, so that the answer needs no second call."""
+    is_whole = place < _IN_FULL or len(hit.text) <= _LONGEST_SHOWN
     title = f"page {hit.path} § {hit.section or hit.title}" if hit.path else hit.title
-    return f"[{hit.ref}] {hit.at:%Y-%m-%d} {one_line(title, 160)}: {words}"
+    about = (
+        one_line(title, 160),
+        f"in {hit.session}" if hit.session not in (None, hit.ref) else "",
+        f"(asked “{one_line(hit.asked, 100)}”)" if hit.asked else "",
+        f"(changed later, in {hit.changed_in})" if hit.changed_in else "",
+    )
+    words = one_line(hit.text) if is_whole else hit.snippet
+    return f"[{hit.ref}] {hit.at.astimezone():%Y-%m-%d} {' '.join(filter(None, about))}: {words}"
 
 
 TOOLS = (Tool(recall), Tool(remember), Tool(record_use))

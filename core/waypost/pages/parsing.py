@@ -14,7 +14,7 @@ from waypost.pages.markup import Markup, Written, read_markup
 from waypost.pages.model import Relation
 from waypost.pages.names import anchor_key, is_page, without_extension
 
-VERSION = 2
+VERSION = 3
 """Raise it when a text would be read differently: every folder is then indexed again."""
 
 URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://|//|(?:mailto|tel|data|doi|urn|isbn|arxiv):", re.I)

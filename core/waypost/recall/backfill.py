@@ -14,7 +14,7 @@ from waypost.store.tables.recall import ItemRow
 
 PageTexts = Callable[[Sequence[int]], Mapping[int, str]]
 
-_AT_ONCE = 64
+_AT_ONCE, _SAMPLE = 64, 100
 
 
 def waiting(db: Session, family: Sequence[int]) -> int:
@@ -44,12 +44,9 @@ def backfill(
     while done < most:
         with store.read() as db:
             rows = _newest(db, family, min(_AT_ONCE, most - done))
-            found = Documents(db, workspace, family).read(row.key for row in rows)
         if not rows:
             break
-        texts = {key: hit.text for key, hit in found.items()}
-        pages = [number for shelf, number in (unkey(r.key) for r in rows) if shelf is Shelf.PAGE]
-        texts |= {Shelf.PAGE.key(n): text for n, text in page_texts(pages).items()} if pages else {}
+        texts = _texts(workspace, [row.key for row in rows], page_texts)
         embedded = model.embed([texts.get(row.key, "") for row in rows])
         with store.write() as db:
             vectors.save(db, model.name, rows, embedded)
@@ -57,6 +54,24 @@ def backfill(
         if on_progress:
             on_progress(done, most)
     return done
+
+
+def latest_texts(workspace: Workspace, page_texts: PageTexts) -> list[str]:
+    """A sample of what is worth a vector, without beliefs, which take long to read."""
+    family, prose = workspace.family, select(ItemRow.key).where(col(ItemRow.model).is_not(None))
+    scopes = (s for shelf in (Shelf.EVENT, Shelf.MEMORY, Shelf.PAGE) for s in shelf.scopes(family))
+    latest = prose.order_by(col(ItemRow.at).desc()).limit(_SAMPLE)
+    with workspace.store.read() as db:
+        keys = [key for scope in scopes for key in db.exec(latest.where(ItemRow.scope == scope))]
+    return [*_texts(workspace, keys, page_texts).values()]
+
+
+def _texts(workspace: Workspace, keys: Sequence[int], page_texts: PageTexts) -> dict[int, str]:
+    family = workspace.family
+    with workspace.store.read() as db:
+        texts = {key: hit.text for key, hit in Documents(db, workspace, family).read(keys).items()}
+    pages = [number for shelf, number in map(unkey, keys) if shelf is Shelf.PAGE]
+    return texts | {Shelf.PAGE.key(n): t for n, t in (page_texts(pages) if pages else {}).items()}
 
 
 def _newest(db: Session, family: Sequence[int], limit: int) -> list[ItemRow]:

@@ -21,6 +21,10 @@ _CALENDAR = (
     rf"(?:in|during|of|since|early|late|mid)[ -]{_MONTH}",  # in April
     rf"(?:in|during) {_YEAR}",
 )
+_ALSO_WORDS = ("may", "mar", "march", "sep", "dec", "oct")
+_GOES_ON_AS_A_VERB = re.compile(r"(?i) (?:be|have|not|well|still|also)\b")
+_LEADS_TO_A_DATE = re.compile(r"(?i)\b(?:on|since|from|until|by|before|after|around|the) $")
+_ORDINAL = re.compile(r"(?i)\d(?:st|nd|rd|th| of)")
 _DAYS_BACK: dict[str, Callable[[re.Match[str]], tuple[int, int]]] = {
     r"today|this morning": lambda _: (0, 0),
     r"yesterday|last night": lambda _: (1, 1),
@@ -53,13 +57,37 @@ def period_in(query: str, now: datetime) -> Period | None:
     """In the zone of `now`. A date with no year is the latest that has passed."""
     today = now.replace(hour=0, minute=0, second=0, microsecond=0)
     for pattern in _CALENDAR:
-        if (match := re.search(rf"(?i)\b{pattern}\b", query)) and (span := _span(match, today)):
-            return Period(*span, match[0])
+        for match in re.finditer(rf"(?i)\b{pattern}\b", query):
+            if _is_meant_as_a_date(match) and (span := _span(match, today)):
+                return Period(*span, match[0])
     for pattern, days_back in _DAYS_BACK.items():
-        if match := re.search(rf"(?i)\b(?:{pattern})\b", query):
-            first, last = days_back(match)
-            return Period(today - first * _DAY, today - (last - 1) * _DAY, match[0])
+        if found := re.search(rf"(?i)\b(?:{pattern})\b", query):
+            first, last = days_back(found)
+            return Period(today - first * _DAY, today - (last - 1) * _DAY, found[0])
     return None
+
+
+def _is_meant_as_a_date(match: re.Match[str]) -> bool:
+    """Not "port 22 may be blocked": a month that is also a word needs some other sign of a date."""
+    parts, before, after = (
+        match.groupdict(),
+        match.string[: match.start()],
+        match.string[match.end() :],
+    )
+    if (
+        (parts.get("month") or "").lower() not in _ALSO_WORDS
+        or parts.get("year")
+        or parts.get("other")
+    ):
+        return True
+    if _GOES_ON_AS_A_VERB.match(after):
+        return False
+    is_named = parts["month"].istitle() and match.start("month") > 0
+    return (
+        is_named
+        or not parts.get("day")
+        or bool(_LEADS_TO_A_DATE.search(before) or _ORDINAL.search(match[0]))
+    )
 
 
 def _span(match: re.Match[str], today: datetime) -> tuple[datetime, datetime] | None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from sqlmodel import Session, col, select
 
@@ -64,10 +65,9 @@ class Documents:
                 "" if event.stands else f" ({event.details.get(RETRACTED, Retraction.NOT_TYPED)})"
             )
             text = text_of(self._db, event)
-            yield (
-                number,
-                Hit(event.ref, HitKind.EVENT, title, text, event.at, source_id=event.source_id),
-            )
+            hit = Hit(event.ref, HitKind.EVENT, title, text, event.at, source_id=event.source_id)
+            session = RefKind.SESSION.ref(event.session_id) if event.session_id else None
+            yield number, replace(hit, session=session)
 
     def _memories(self, numbers: Sequence[int]) -> Found:
         for row in self._db.exec(select(MemoryRow).where(col(MemoryRow.id).in_(numbers))):
@@ -79,7 +79,10 @@ class Documents:
             ref = RefKind.SESSION.ref(row.session_id)
             if episode := episode_of(row, by_session(self._db, self._family, ref).get(ref)):
                 text, at = episode.text, episode.created_at
-                yield row.session_id, Hit(episode.ref, HitKind.MEMORY, episode.type, text, at)
+                yield (
+                    row.session_id,
+                    Hit(episode.ref, HitKind.MEMORY, episode.type, text, at, session=ref),
+                )
 
     def _beliefs(self, numbers: Sequence[int]) -> Found:
         now, folder = self._workspace.clock(), self._workspace.checkout.repository

@@ -11,11 +11,14 @@ from waypost.recall import connections, filters, ranking
 from waypost.recall.clues import Clues, read_places
 from waypost.recall.dates import period_in
 from waypost.recall.documents import Documents
+from waypost.recall.event_index import EXCHANGE, REPLY
+from waypost.recall.exchanges import Dialogues
 from waypost.recall.model import Hit, RecallFilter
 from waypost.recall.ranking import Ranked
-from waypost.search.items import is_of_events
+from waypost.search.items import Shelf, is_of_events
 from waypost.search.lexical import Lexical
 from waypost.search.snippets import passage
+from waypost.store import fulltext
 from waypost.store.tables.fulltext import ITEM_TEXT
 from waypost.text import one_line
 
@@ -23,7 +26,9 @@ if TYPE_CHECKING:
     from waypost.recall.meaning import Meaning
 
 LONGEST_TEXT, LONGEST_SNIPPET = 1500, 200
-_SEEDS = 60
+_SEEDS, _EXCHANGES, _SPARE = 60, 20, 5
+_SUBJECT = 1.5
+"""The most that a term of the subject counts in choosing a passage."""
 
 
 class Inquiry:
@@ -42,27 +47,39 @@ class Inquiry:
         self._period = period_in(query, now)
         self._lexical = Lexical(db, ITEM_TEXT, self._scopes, query)
         self._clues: dict[int, Clues] = {}
+        self._talk = self._dialogues()
+
+    @property
+    def asked(self) -> list[str]:
+        return [term.text for term in self._lexical.terms]
 
     def hits(self, documents: Documents, limit: int) -> list[tuple[float, Hit]]:
-        """The best first, each with its weight. Of events with one text, only the best."""
-        ranked = self._ranked(limit) if self._query else self._latest(limit)
-        weights = {term.text: term.weight for term in self._lexical.terms}
+        """The best first, each with its weight: one for each exchange, and one for each text that
+        a tool printed. There are a few more than `limit`, among which a later state may be.
+        """
+        if self._query:
+            groups = self._by_exchange(self._ranked(limit))
+        else:
+            groups = [[each] for each in self._latest(limit)]
         hits: dict[str, tuple[float, Hit]] = {}
-        for start in range(0, len(ranked), limit + 2):
-            some = ranked[start : start + limit + 2]
-            found = documents.read(each.key for each in some)
-            for each in some:
-                if hit := found.get(each.key):
-                    alike = hit.text if self._clues[each.key].is_aside else hit.ref
-                    hits.setdefault(alike, (each.weight, _finished(hit, each, weights)))
+        for start in range(0, len(groups), limit + _SPARE):
+            some = groups[start : start + limit + _SPARE]
+            keys = (key for own in some for key in (self._opening_of(own), *self._turns_of(own)))
+            found = documents.read(filter(None, keys))
+            for group in some:
+                if turns := [found[key] for key in self._turns_of(group) if key in found]:
+                    hit = self._finished(turns, group, found.get(self._opening_of(group)))
+                    alike = hit.text if self._clues[group[0].key].is_aside else hit.ref
+                    hits.setdefault(alike, (group[0].weight, hit))
             if len(hits) >= limit:
                 break
-        return list(hits.values())[:limit]
+        return list(hits.values())
 
     def _ranked(self, limit: int) -> list[Ranked]:
         credits = list(connections.by_signature(self._db, self._scopes, self._query))
         self._examine({*self._seeds(max(_SEEDS, limit * 2)), *(key for key, _, _ in credits)})
-        self._examine({key for c in self._clues.values() for key in (c.previous, c.next) if key})
+        self._examine_beside(list(self._clues))
+        self._examine_beside(self._examine(self._sequels()))
         ranked = self._rank(credits)
         linked = list(connections.by_link(self._db, self._family, ranked[:limit]))
         # A link brings in what was missed. It does not lift what was found anyway.
@@ -95,7 +112,18 @@ class Inquiry:
             seeds += self._meaning.nearest(self._scopes, subset)[:most] if self._meaning else []
         return seeds
 
-    def _examine(self, keys: Collection[int]) -> None:
+    def _sequels(self) -> set[int]:
+        """How the best exchanges began and ended, and what else was said on their subject."""
+        dialogues, place = self._dialogues(), (self._db, ITEM_TEXT, self._scopes)
+        best = [*dict.fromkeys(item.exchange for item in dialogues.best)][:_EXCHANGES]
+        ends = (key for label in best for key in fulltext.with_all(*place, [label, REPLY], 1))
+        subject = (
+            fulltext.best(*place, [*dialogues.subject], _EXCHANGES) if dialogues.subject else ()
+        )
+        return {*ends, *subject, *map(_opening_key, best)}
+
+    def _examine(self, keys: Collection[int]) -> list[int]:
+        """Returns those that were new."""
         new = read_places(self._db, set(keys) - self._clues.keys())
         for key, match in self._lexical.matches(new).items():
             new[key].terms = match.columns[0]
@@ -103,13 +131,64 @@ class Inquiry:
         for key, cosine in self._meaning.cosines(new).items() if self._meaning else ():
             new[key].meaning = cosine
         self._clues |= {key: each for key, each in new.items() if each.scope in self._scopes}
+        return [key for key in new if key in self._clues]
+
+    def _examine_beside(self, keys: Collection[int]) -> None:
+        some = [self._clues[key] for key in keys]
+        self._examine({key for item in some for key in (item.previous, item.next) if key})
+        for item in self._clues.values():
+            after = self._clues.get(item.next or 0)
+            item.settles = item.is_reply and (after.is_typed if after else item.next is None)
+            item.was_answered = after is not None and after.is_reply
+
+    def _dialogues(self) -> Dialogues:
+        lexical = self._lexical
+        return Dialogues(self._clues.values(), lexical.terms, lexical.asked, self._query)
 
     def _rank(self, credits: Iterable[connections.Credit]) -> list[Ranked]:
         for key, weight, reason in credits:
             if key in self._clues:
                 self._clues[key].links.append((weight, reason))
-        ranked = ranking.rank(self._clues, self._query, self._lexical.asked, self._period)
+        self._talk = self._dialogues()
+        ranked = ranking.rank(
+            self._clues, self._talk, self._query, self._lexical.asked, self._period
+        )
         return [each for each in ranked if self._allowed is None or each.key in self._allowed]
+
+    def _by_exchange(self, ranked: Sequence[Ranked]) -> list[list[Ranked]]:
+        """A command stands alone if it was asked for by its error, or by a filter."""
+        groups: dict[object, list[Ranked]] = {}
+        for each in ranked:
+            item = self._clues[each.key]
+            is_alone = item.is_aside and (item.links or self._allowed is not None)
+            is_grouped = each.key in self._talk.items and not is_alone
+            groups.setdefault(item.exchange if is_grouped else each.key, []).append(each)
+        return list(groups.values())
+
+    def _turns_of(self, group: Sequence[Ranked]) -> list[int]:
+        return [item.key for item in self._talk.telling([self._clues[each.key] for each in group])]
+
+    def _opening_of(self, group: Sequence[Ranked]) -> int:
+        item = self._clues[self._turns_of(group)[0]]
+        return _opening_key(item.exchange) if item.exchange and not item.is_typed else 0
+
+    def _finished(self, turns: Sequence[Hit], group: Sequence[Ranked], opening: Hit | None) -> Hit:
+        """The room that the passage leaves goes to the next best turn, under its own ref."""
+        key, asked = self._turns_of(group)[0], {t.text: t.weight for t in self._lexical.terms}
+        subject = self._talk.subject if key in self._talk.items else {}
+        weights = {term: _SUBJECT * w / max(subject.values()) for term, w in subject.items() if w}
+        text = answer = passage(turns[0].text, weights | asked, LONGEST_TEXT)
+        for other in turns[1:]:
+            lead = f"{answer}\n\n[{other.ref}] "
+            if (room := LONGEST_TEXT - len(lead)) >= LONGEST_SNIPPET:
+                text = lead + passage(other.text, weights | asked, room)
+        return replace(
+            turns[0],
+            text=text,
+            snippet=one_line(passage(answer, asked, LONGEST_SNIPPET)),
+            asked=one_line(opening.text, LONGEST_SNIPPET) if opening else "",
+            reasons=next(each.reasons for each in group if each.key == key),
+        )
 
     def _latest(self, limit: int) -> list[Ranked]:
         """With nothing asked, a filter alone lists what it allows."""
@@ -118,12 +197,5 @@ class Inquiry:
         return [Ranked(each.key, 0, ("meets the filter",)) for each in latest[: limit * 2]]
 
 
-def _finished(hit: Hit, ranked: Ranked, weights: dict[str, float]) -> Hit:
-    text = passage(hit.text, weights, LONGEST_TEXT)
-    return replace(
-        hit,
-        text=text,
-        snippet=one_line(passage(text, weights, LONGEST_SNIPPET)),
-        score=ranking.score_of(ranked.weight),
-        reasons=ranked.reasons,
-    )
+def _opening_key(exchange: str) -> int:
+    return Shelf.EVENT.key(int(exchange.removeprefix(EXCHANGE)))

@@ -13,6 +13,7 @@ class Meaning:
 
     def __init__(self, db: Session, model: Embedder, sieve: vectors.Sieve, query: str) -> None:
         self._db, self._model, self._sieve = db, model.name, sieve
+        self._chance = model.model.chance
         self._query = model.embed([query])[0]
         self._cosines: dict[int, float] = {}
 
@@ -27,5 +28,5 @@ class Meaning:
         for key, vector in vectors.read(
             self._db, self._model, wanted - self._cosines.keys()
         ).items():
-            self._cosines[key] = float(vector @ self._query)
+            self._cosines[key] = float(vector @ self._query) - self._chance
         return {key: self._cosines[key] for key in wanted if key in self._cosines}

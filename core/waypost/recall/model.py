@@ -68,4 +68,10 @@ class Hit:
     section: str | None = None
     source_id: str | None = None
     """The `id` that an event was recorded with."""
+    session: str | None = None
+    """The ref of the session that it is from."""
+    asked: str = ""
+    """For a reply, the start of what the user had written."""
+    changed_in: str | None = None
+    """The ref of a later hit that tells of a change to this."""
     receipt: str | None = None

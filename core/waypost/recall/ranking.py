@@ -9,8 +9,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from waypost.recall.clues import Clues
+from waypost.recall.clues import Clues, pooled
 from waypost.recall.dates import Period
+from waypost.recall.exchanges import Dialogues
 from waypost.search.items import Shelf, unkey
 from waypost.search.lexical import Term
 from waypost.search.terms import terms
@@ -20,7 +21,7 @@ EXCHANGE, SESSION_BEST, SESSION_COVERAGE = 1.5, 1.5, 1.0
 CONTEXT = EXCHANGE + SESSION_BEST + SESSION_COVERAGE
 ANSWER, ANSWER_MEANING, SAME_SPEAKER = 1.3, 1.0, 1.0
 DATE, TELLS_WHEN, BREVITY, QUESTION = 4.4, 2.6, 1.1, -0.4
-PRIORS = {Shelf.MEMORY: 2.0, Shelf.BELIEF: 1.5, Shelf.EPISODE: -0.5}
+PRIORS = {Shelf.MEMORY: 2.0, Shelf.BELIEF: 1.5, Shelf.EPISODE: -2.5}
 """What someone chose to keep comes before what merely happened."""
 ASIDE = -2.5
 LEAST_MEANING = 0.3
@@ -57,14 +58,20 @@ def nearness(cosine: float) -> str:
     return f"close in meaning ({cosine:.2f})"
 
 
-def rank(clues: Mapping[int, Clues], query: str, asked: int, period: Period | None) -> list[Ranked]:
+def rank(
+    clues: Mapping[int, Clues], dialogues: Dialogues, query: str, asked: int, period: Period | None
+) -> list[Ranked]:
     """The best first, and of equals the latest. The query has `asked` terms."""
     scale = _Scale(clues, asked)
     asks_when = bool(_ASKS_WHEN.match(query))
     ranked = []
     for item in clues.values():
         credit = [*_own(item, scale, period), *item.links]
-        if credit:
+        if item.key in dialogues.items:
+            credit = list(_in_dialogue(item, credit, dialogues, period))
+            if not credit:
+                continue
+        elif credit:
             credit += _from_context(item, clues, scale)
             credit += _from_shape(item, asks_when)
         elif answer := list(_as_answer(item, clues, scale)):
@@ -87,7 +94,7 @@ class _Scale:
         for item in clues.values():
             sessions[item.session_id].append(item)
         self.session_best = {s: max(map(self.words, its)) for s, its in sessions.items()}
-        self._pooled = {s: _pooled(its) for s, its in sessions.items() if s is not None}
+        self._pooled = {s: pooled(its) for s, its in sessions.items() if s is not None}
         self._best_pooled = max((self._best, *self._pooled.values()))
 
     def words(self, item: Clues | None) -> float:
@@ -97,7 +104,7 @@ class _Scale:
         return max(item.meaning or 0, 0) / self._nearest
 
     def together(self, items: Iterable[Clues | None]) -> float:
-        return min(_pooled(filter(None, items)) / self._best, 1.25)
+        return min(pooled(filter(None, items)) / self._best, 1.25)
 
     def session_coverage(self, item: Clues) -> float:
         return self._pooled.get(item.session_id or 0, 0) / self._best_pooled
@@ -117,6 +124,22 @@ def _own(item: Clues, scale: _Scale, period: Period | None) -> Iterator[tuple[fl
         yield MEANING * scale.meaning(item), nearness(item.meaning) * is_near
     if period and in_time:
         yield DATE * in_time, f"{'from' if in_time == 1 else 'close to'} “{period.words}”"
+
+
+def _in_dialogue(
+    item: Clues, own: Sequence[tuple[float, str]], dialogues: Dialogues, period: Period | None
+) -> Iterator[tuple[float, str]]:
+    """Its own clues only give the reasons: they are weighed with those of its exchange."""
+    is_answer = dialogues.is_question_matched(item)
+    if own or is_answer or (item.settles and dialogues.is_on_the_subject(item)):
+        yield from ((0, reason) for _, reason in own[: len(own) - len(item.links)])
+        yield from item.links
+        yield (
+            dialogues.weight(item) + ASIDE * item.is_aside,
+            "answers a question that matches" * is_answer,
+        )
+        yield DATE * (period.nearness(item.at) if period else 0), ""
+        yield 0, "settles an exchange that matches" * (not own and not is_answer)
 
 
 def _from_context(
@@ -162,12 +185,3 @@ def _from_shape(item: Clues, asks_when: bool) -> Iterator[tuple[float, str]]:
 def in_words(held: Sequence[Term]) -> str:
     words = dict.fromkeys(f"{t.word} (taken for a typo)" if t.guessed else t.word for t in held)
     return "words: " + ", ".join(list(words)[:6])
-
-
-def _pooled(items: Iterable[Clues]) -> float:
-    """The score of a text that had each term as strongly as any of these has it."""
-    best: dict[str, float] = {}
-    for item in items:
-        for term, score in item.words.parts.items() if item.words else ():
-            best[term] = max(best.get(term, 0), score)
-    return math.fsum(best.values())

@@ -16,15 +16,17 @@ from waypost.events.workspace import Workspace
 from waypost.limits import LONGEST_QUERY
 from waypost.pages.library import Pages
 from waypost.progress import OnProgress
-from waypost.recall import indexing
-from waypost.recall.backfill import backfill, waiting
+from waypost.recall import indexing, languages
+from waypost.recall.backfill import backfill, latest_texts, waiting
+from waypost.recall.changes_of_mind import last_state_first
 from waypost.recall.documents import Documents
 from waypost.recall.inquiry import Inquiry
 from waypost.recall.model import Hit, RecallFilter
 from waypost.recall.page_hits import PageHits
+from waypost.recall.ranking import score_of
 from waypost.refs import RefKind
 from waypost.search import embeddings
-from waypost.search.embeddings import Embedder
+from waypost.search.embeddings import Embedder, Model
 from waypost.store.columns import digest
 from waypost.store.tables.decided import OperationRow
 from waypost.store.tables.evidence import EventRow
@@ -91,7 +93,8 @@ class Search:
             inquiry = Inquiry(db, family, query, where, meaning, workspace.clock().astimezone())
             found = inquiry.hits(Documents(db, workspace, family), limit)
             found += self._pages.weighed(pages, where, meaning, limit)
-        hits = [hit for _, hit in sorted(found, key=lambda each: -each[0])[:limit]]
+        found = last_state_first(sorted(found, key=lambda each: -each[0]), inquiry.asked)
+        hits = [replace(hit, score=score_of(weight)) for weight, hit in found[:limit]]
         if receipt:
             with suppress(StoreError):
                 ref = self._leave_receipt(query, hits, author, model, started)
@@ -104,28 +107,32 @@ class Search:
         """Fetch the model if need be, and give every item its vector. Failing, say so."""
         self._fault = ""
         indexing.refresh(self._workspace, beliefs_anyway=True)
+        if embeddings.why_off():
+            return self.status()
+        self._library.refresh()
+        self._pages.list_for_vectors()
+        wanted = self._wanted()
         try:
             if download:
-                embeddings.download(self._workspace.home)
+                embeddings.download(self._workspace.home, wanted)
         except ModelError as error:
             self._note(error)
-        if model := self._model():
-            self._library.refresh()
-            self._pages.list_for_vectors()
+        if model := self._model(wanted) or self._model():
             backfill(self._workspace, model, self._pages.texts, on_progress=on_progress)
         return self.status()
 
     def status(self) -> SearchStatus:
         if reason := embeddings.why_off():
             return SearchStatus("", 0, f"Search goes by words alone: {reason}.")
-        if self._fault or not embeddings.is_ready(self._workspace.home):
-            fetch = f"`waypost sync` fetches a {embeddings.MEGABYTES} MB model for meaning too."
+        wanted = self._wanted()
+        if self._fault or not embeddings.is_ready(self._workspace.home, wanted):
+            fetch = f"`waypost sync` fetches a {wanted.megabytes} MB model for meaning too."
             return SearchStatus("", 0, self._fault or f"Search goes by words alone. {fetch}")
         family = self._workspace.family
         with self._workspace.store.read() as db:
             count = waiting(db, family)
         note = f"{counted(count, 'older item')} can be found by words alone until `waypost sync`."
-        return SearchStatus(embeddings.MODEL, count, note if count else "")
+        return SearchStatus(wanted.name, count, note if count else "")
 
     @cached_property
     def _sieve(self) -> "Sieve":
@@ -134,15 +141,25 @@ class Search:
         return Sieve()
 
     def _meaning(self, db: Session, model: Embedder | None, query: str) -> "Meaning | None":
-        if not (model and embeddings.can_read(query)):
+        if not (model and model.can_read(query)):
             return None
         from waypost.recall.meaning import Meaning
 
         return Meaning(db, model, self._sieve, query)
 
-    def _model(self) -> Embedder | None:
+    def _in_use(self) -> Model:
+        family = self._workspace.family
+        with self._workspace.store.read() as db:
+            return languages.in_use(db, family)
+
+    def _wanted(self) -> Model:
+        if (model := self._in_use()) is embeddings.ENGLISH:
+            return languages.suited_to(latest_texts(self._workspace, self._pages.texts))
+        return model
+
+    def _model(self, wanted: Model | None = None) -> Embedder | None:
         try:
-            return embeddings.load(self._workspace.home)
+            return embeddings.load(self._workspace.home, wanted or self._in_use())
         except ModelError as error:
             self._note(error)
             return None

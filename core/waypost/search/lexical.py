@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from string import ascii_lowercase
 
 from rapidfuzz import process
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Prefix
 from sqlmodel import Session
 
 from waypost.search.terms import LONGEST_WORD, query_terms, terms
@@ -20,6 +20,7 @@ MOST_POSTINGS = 4000
 
 _SATURATION, _LENGTH = 1.2, 0.5
 _SHORTEST_TYPO, _SHORTEST_TWICE_MISTYPED = 5, 8
+_LONGEST_ENDING = 3
 _MOST_TYPOS, _MOST_COUNTED = 4, 400
 
 
@@ -125,7 +126,9 @@ class Lexical:
         return Term(text, word, rows, rarity / 2 if guessed else rarity, guessed)
 
     def _nearest(self, typo: Term) -> Term:
-        """The commonest term that one slip would explain; failing that, for a long word, two."""
+        """The commonest term that one slip would explain; failing that, for a long word, two;
+        or one with another ending, as a language has that is not stemmed.
+        """
         word = typo.word.casefold()
         is_whole = query_terms(word).keys() == {typo.text}
         if len(word) < _SHORTEST_TYPO or not (is_whole and word.isalpha()):
@@ -136,8 +139,14 @@ class Lexical:
         if not near and len(typo.text) >= _SHORTEST_TWICE_MISTYPED:
             nearest = process.extract(typo.text, known, scorer=OSA.distance, score_cutoff=2)
             near = {text for text, *_ in nearest}
+        near = near or {text for text in known if _differ_in_ending(text, typo.text)}
         found = (self._term(text, typo.word, guessed=True) for text in sorted(near))
         return max(found, key=lambda term: term.rows, default=typo)
+
+
+def _differ_in_ending(one: str, other: str) -> bool:
+    shared = Prefix.similarity(one, other)
+    return shared >= max(_SHORTEST_TYPO, len(one) - _LONGEST_ENDING, len(other) - _LONGEST_ENDING)
 
 
 def _one_slip_from(word: str) -> Iterator[str]:

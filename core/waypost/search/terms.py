@@ -3,7 +3,7 @@
 import re
 import threading
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import snowballstemmer
 
@@ -11,14 +11,18 @@ LONGEST_WORD = 64
 """Anything longer is a hash or encoded data, which is found by its start."""
 
 _UNSPACED = (
-    "\u0e00-\u0eff\u1100-\u11ff\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3"
+    "\u0e00-\u109f\u1780-\u17ff\u1100-\u11ff\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3"
     "\uf900-\ufaff\U00020000-\U0003ffff"
 )
-"""Thai, Lao, Chinese, Japanese and Korean: no space tells where a word ends."""
-_WORD = re.compile(rf"[{_UNSPACED}]+|[^\W{_UNSPACED}]+(?:(?:\+\+|#)(?!\w))?")
+"""Thai, Lao, Tibetan, Burmese, Khmer, Chinese, Japanese and Korean: no space ends a word."""
+_INDIC = "\u0900-\u0963\u0966-\u0dff"
+"""Their vowel signs are no letters to `re`."""
+_WORD = re.compile(rf"[{_UNSPACED}]+|[{_INDIC}]+|[^\W{_UNSPACED}{_INDIC}]+(?:(?:\+\+|#)(?!\w))?")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+_IS_INDIC = re.compile(f"[{_INDIC}]").match
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W_A-Za-z0-9]+")
-_ACCENT = re.compile("[\u0300-\u036f]")
+_ACCENT = re.compile("(?!(?<=[иИ])\u0306)[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
+"""Also the vowel points of Hebrew and Arabic; but й is a letter of its own."""
 _CONTRACTION = re.compile(r"(?<=\w)['’](?:s|ll|re|ve|m|d)\b", re.IGNORECASE)
 
 STOP_WORDS = frozenset(
@@ -40,7 +44,16 @@ _INFLECTED = """become became, begin began begun, break broke broken, bring brou
 _IRREGULAR = {form: row.split()[0] for row in _INFLECTED.split(",") for form in row.split()}
 """Forms that a stemmer cannot reach by cutting an ending."""
 
-_stemmer = snowballstemmer.stemmer("english")
+_LANGUAGES = {
+    "GREEK": "greek",
+    "CYRILLIC": "russian",
+    "ARMENIAN": "armenian",
+    "ARABIC": "arabic",
+    "DEVANAGARI": "hindi",
+    "TAMIL": "tamil",
+}
+"""By a word's script. Any other is stemmed as English."""
+_stemmer = cache(snowballstemmer.stemmer)
 _stemming = threading.Lock()
 
 
@@ -87,7 +100,7 @@ def _terms_of(word: str) -> tuple[str, ...]:
     if _IS_UNSPACED(word):
         return (*word, *_pairs(word))
     whole = word[:LONGEST_WORD].replace("_", "")
-    parts = _PART.findall(word) if len(word) <= LONGEST_WORD else []
+    parts = _PART.findall(word) if len(word) <= LONGEST_WORD and not _IS_INDIC(word) else []
     # A hash falls into many scraps, none of which means anything.
     if len(parts) < 2 or sum(map(str.isdecimal, parts)) > 1:
         parts = []
@@ -100,5 +113,6 @@ def _pairs(run: str) -> tuple[str, ...]:
 
 def _stem(word: str) -> str:
     word = word.casefold()
+    language = _LANGUAGES.get(unicodedata.name(word[0], "").partition(" ")[0], "english")
     with _stemming:
-        return str(_stemmer.stemWord(_IRREGULAR.get(word, word)))
+        return str(_stemmer(language).stemWord(_IRREGULAR.get(word, word))) or word

@@ -157,10 +157,11 @@ def _given(text: str) -> str:
 def _hits(hits: Sequence[Hit]) -> Iterator[Row]:
     cells = []
     for hit in hits:
-        about = joined(
-            line(hit_title(hit), "bold"), hint(f"{ago(hit.at)} · {hit.score:.2f}"), by="  "
-        )
-        cells += [(plain(hit.ref, REF), about), (plain(""), plain(hit.snippet))]
+        place = (hit.session if hit.session != hit.ref else "", ago(hit.at), f"{hit.score:.2f}")
+        about = joined(line(hit_title(hit), "bold"), hint(" · ".join(filter(None, place))), by="  ")
+        cells.append((plain(hit.ref, REF), about))
+        cells += [(plain(""), line(f"asked: {hit.asked}", "dim"))] * bool(hit.asked)
+        cells.append((plain(""), plain(hit.snippet)))
         cells.append((plain(""), line("; ".join(hit.reasons), "dim")))
     if hits[0].receipt:
         cells.append(
