@@ -6,7 +6,7 @@ Names load at first use, so that the hook can import this package without the st
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from waypost.api import Waypost
-    from waypost.beliefs.claims import Claim
+    from waypost.beliefs.claims import ProposedClaim
     from waypost.beliefs.export import Export
     from waypost.beliefs.model import Belief, Challenge, Doubt, Gate, Kind, Passage, Quote, Status
     from waypost.beliefs.proposing import Proposal, Proposed
@@ -78,7 +78,7 @@ if TYPE_CHECKING:
         MemoryType,
     )
     from waypost.pages.blocks import Block
-    from waypost.pages.claims import PageClaim
+    from waypost.pages.claims import Claim
     from waypost.pages.folders import AddedFolder
     from waypost.pages.ledger import ClaimStatus
     from waypost.pages.model import (
@@ -134,7 +134,7 @@ if TYPE_CHECKING:
 
 _PUBLIC = {
     "api": "Waypost",
-    "beliefs.claims": "Claim",
+    "beliefs.claims": "ProposedClaim",
     "beliefs.export": "Export",
     "beliefs.model": "Belief Challenge Doubt Gate Kind Passage Quote Status",
     "beliefs.proposing": "Proposal Proposed",
@@ -189,7 +189,7 @@ _PUBLIC = {
     "memory.memories": "Saved",
     "memory.model": "Entity EntityKind Memory MemoryLink MemoryStatus MemoryType",
     "pages.blocks": "Block",
-    "pages.claims": "PageClaim",
+    "pages.claims": "Claim",
     "pages.folders": "AddedFolder",
     "pages.notes": "NoteFolder",
     "pages.ledger": "ClaimStatus",
@@ -329,7 +329,6 @@ __all__ = [
     "PacketKind",
     "Page",
     "PageChange",
-    "PageClaim",
     "PageFinding",
     "PageFolder",
     "PageHit",
@@ -349,6 +348,7 @@ __all__ = [
     "Project",
     "Proposal",
     "Proposed",
+    "ProposedClaim",
     "QuotaError",
     "Quote",
     "Rating",

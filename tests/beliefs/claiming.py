@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tests.support import said, session
 from waypost import EventFilter, EventType, Kind
-from waypost.beliefs.claims import Claim
+from waypost.beliefs.claims import ProposedClaim
 from waypost.beliefs.model import Quote
 from waypost.events.journal import UNKNOWN
 
@@ -18,7 +18,7 @@ def claimed(wp, text, kind=Kind.CONVENTION, *, quotes=(), day=0, **parts):
     if not quotes:
         quotes = [f"Remark {wp.events.latest_number()} on the matter"]
         wp.record(session(quotes[0], said(quotes[0]), day=day))
-    claim = Claim(text, kind, tuple(quote(wp, words) for words in quotes), **parts)
+    claim = ProposedClaim(text, kind, tuple(quote(wp, words) for words in quotes), **parts)
     draft = wp.journal.draft(EventType.PROPOSAL, text, "claim")
     stored = replace(draft, details=claim.details(), source_id=claim.quotes[0].ref)
     event = wp.journal.append(stored, UNKNOWN)

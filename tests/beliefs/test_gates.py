@@ -3,11 +3,11 @@
 import pytest
 
 from tests.support import ran, said, session
-from waypost import Claim, Kind, Quote, RefusedError
+from waypost import Kind, ProposedClaim, Quote, RefusedError
 
 FIXED = ran("npm test", "sh: 1: vitest: not found", 127), ran("npm ci"), ran("npm test", "4 passed")
 REMARK = "no, leave the emoji out of the log lines"
-CLAIM = Claim("Keep emoji out of log lines.", Kind.PREFERENCE, (Quote(REMARK),))
+CLAIM = ProposedClaim("Keep emoji out of log lines.", Kind.PREFERENCE, (Quote(REMARK),))
 
 
 def unmet(belief):
@@ -43,7 +43,7 @@ def test_a_verified_claim_and_a_rewording_pass_every_gate_but_wait_for_a_person(
 def test_a_verified_claim_is_still_held_back_by_a_rule_that_says_otherwise(wp):
     wp.record(session("a", said("no, use pnpm for it")))
     wp.rules.add("Use npm.")
-    wp.proposals.propose([Claim("Use pnpm.", Kind.PREFERENCE, (Quote("use pnpm for it"),))])
+    wp.proposals.propose([ProposedClaim("Use pnpm.", Kind.PREFERENCE, (Quote("use pnpm for it"),))])
     with pytest.raises(RefusedError, match=r"contradicts r1.*--force"):
         wp.beliefs.promote("b1")
 

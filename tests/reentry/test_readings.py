@@ -7,7 +7,7 @@ import pytest
 from tests.beliefs.claiming import claimed, quote, store
 from tests.support import edited, replied, said, session, stored_bytes
 from waypost import EventFilter, EventType, Kind
-from waypost.beliefs.claims import Claim
+from waypost.beliefs.claims import ProposedClaim
 from waypost.beliefs.readings import Decision, Reading
 from waypost.mcp.calls import answer
 
@@ -23,7 +23,7 @@ def reading(wp):
     parts = {
         "quotes": (quote(wp, "All set"),),
         "decisions": (Decision(DECIDED, REASON, grounds),),
-        "notes": (Claim(NOTE, Kind.FACT, grounds),),
+        "notes": (ProposedClaim(NOTE, Kind.FACT, grounds),),
         "shown": ("e1", "e2", "e3", "e4"),
     }
     return store(wp, Reading("s1", TITLE, SUMMARY, **parts))

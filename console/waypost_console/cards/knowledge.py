@@ -7,6 +7,7 @@ from pathlib import PurePath
 from rich.text import Text
 
 from waypost import (
+    Claim,
     Duplicates,
     Event,
     Hit,
@@ -15,7 +16,6 @@ from waypost import (
     MemoryLink,
     MemoryStatus,
     Page,
-    PageClaim,
     PageFinding,
     PageFolder,
     PageSource,
@@ -72,14 +72,14 @@ class Listed:
     """A row for what has no ref of its own, or shares one."""
 
     ref: str
-    about: PageFolder | PageFinding | PageSource | PageClaim
+    about: PageFolder | PageFinding | PageSource | Claim
 
     @property
     def record(self) -> str:
         match self.about:
             case PageSource():
                 return self.about.page.ref
-            case PageClaim():
+            case Claim():
                 return self.about.ledger.ref
         return self.about.ref or ""
 
@@ -114,7 +114,7 @@ def row(known: Known) -> Text:
     return Text.assemble(plain(f"{label[:10]:<11}", Ink.MUTED), words)
 
 
-def _listed(about: PageFolder | PageFinding | PageSource | PageClaim) -> tuple[str, str, str]:
+def _listed(about: PageFolder | PageFinding | PageSource | Claim) -> tuple[str, str, str]:
     match about:
         case PageFolder():
             return about.scope, about.name, about.location
@@ -122,7 +122,7 @@ def _listed(about: PageFolder | PageFinding | PageSource | PageClaim) -> tuple[s
             return about.severity, about.message, about.path + f":{about.line}" * bool(about.line)
         case PageSource():
             return about.state, about.page.id, about.origin
-        case PageClaim():
+        case Claim():
             sides = (("for", about.supports), ("against", about.contradicts))
             cited = "; ".join(f"{side} {', '.join(ids)}" for side, ids in sides if ids)
             return about.status, about.text, cited

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from waypost import Claim, EventType, Kind, Quote
+from waypost import EventType, Kind, ProposedClaim, Quote
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Session:
     branch: str
     steps: tuple[Step, ...]
     days_ago: float = 0
-    claims: tuple[Claim, ...] = ()
+    claims: tuple[ProposedClaim, ...] = ()
     """What a model proposed once it had read this session, the best first."""
     review: tuple[Promote | AddRule, ...] = ()
     """What the operator decided afterwards."""

@@ -1,6 +1,6 @@
 """Two weeks of work on Ferryline, an invented service that sells ferry tickets."""
 
-from waypost import Claim, Kind
+from waypost import Kind, ProposedClaim
 from waypost_console.demo import outputs
 from waypost_console.demo.script import (
     AddRule,
@@ -140,7 +140,7 @@ VEHICLE_FARES = Session(
         agent("Vehicles are priced in half-metre bands, and a trailer counts towards the length."),
     ),
     claims=(
-        Claim(
+        ProposedClaim(
             "Run `pnpm typecheck` as well as the tests, which do not check types.",
             Kind.COMMAND,
             quoting("pnpm typecheck"),
@@ -174,14 +174,14 @@ BOARDING_PASSES = Session(
         agent("A paid booking now sends one pass a passenger, each with a signed QR code."),
     ),
     claims=(
-        Claim(
+        ProposedClaim(
             "Add an entry to CHANGELOG.md before each commit that changes behaviour.",
             Kind.PREFERENCE,
             quoting("add a changelog entry before you commit", "You forgot the changelog."),
             why="The user has had to ask for it twice.",
             worth=6,
         ),
-        Claim(
+        ProposedClaim(
             "Try a release on staging before tagging it.",
             Kind.PROCEDURE,
             quoting(
@@ -192,7 +192,7 @@ BOARDING_PASSES = Session(
             steps=("Migrate staging.", "Book a test crossing on staging.", "Tag main."),
             worth=7,
         ),
-        Claim(
+        ProposedClaim(
             "Email templates live in `src/mail/templates`.",
             Kind.CONVENTION,
             quoting("email templates live in src/mail/templates"),
@@ -226,14 +226,14 @@ WAITING_LIST = Session(
         agent("A released seat now goes to the first in line, who has an hour to pay."),
     ),
     claims=(
-        Claim(
+        ProposedClaim(
             "Do not mock the database in tests: use the Postgres from `compose.yaml`.",
             Kind.PREFERENCE,
             quoting("Use the real Postgres from compose.", "You mocked the database again."),
             why="Agents mocked it in two sessions, and the tests had to be rewritten both times.",
             worth=8,
         ),
-        Claim(
+        ProposedClaim(
             "`pnpm e2e --headed` cannot start here, as there is no display.",
             Kind.PITFALL,
             quoting("launched a headed browser without having a XServer running"),
@@ -263,7 +263,7 @@ OVERNIGHT = Session(
         ),
     ),
     claims=(
-        Claim(
+        ProposedClaim(
             "Sailing times are stored in UTC and shown in the time zone of the port.",
             Kind.DECISION,
             quoting("stored in UTC and shown in the time zone of the port"),

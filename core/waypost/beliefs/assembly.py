@@ -12,7 +12,7 @@ from datetime import datetime
 from sqlmodel import Session, col, func, or_, select
 
 from waypost.beliefs import ranking
-from waypost.beliefs.claims import Claim, claim_in
+from waypost.beliefs.claims import ProposedClaim, claim_in
 from waypost.beliefs.kept import kept_tallies
 from waypost.beliefs.model import Belief, Kind, Status
 from waypost.beliefs.triggers import scope_in, trigger_in
@@ -64,13 +64,15 @@ def assemble(db: Session, family: Sequence[int], now: datetime) -> list[Belief]:
     return sorted(beliefs, key=lambda belief: -belief.score)
 
 
-def _claims(db: Session, family: Sequence[int]) -> dict[str, Claim]:
+def _claims(db: Session, family: Sequence[int]) -> dict[str, ProposedClaim]:
     """By the ref of the proposal that makes each."""
     proposals = EVENTS.where(EVENT.project_id.in_(family), EVENT.type == EventType.PROPOSAL)
     return {e.ref: claim for e in queries.fetch(db, proposals) if (claim := claim_in(e))}
 
 
-def _with_claim(belief: Belief, claims: Mapping[str, Claim], verdict: VerdictRow | None) -> Belief:
+def _with_claim(
+    belief: Belief, claims: Mapping[str, ProposedClaim], verdict: VerdictRow | None
+) -> Belief:
     """A decision fixes the evidence, and with it the proposal that was decided on."""
     cited = map(RefKind.EVENT.ref, verdict.evidence) if verdict else belief.evidence
     claim = next((claims[ref] for ref in cited if ref in claims), None)

@@ -7,7 +7,7 @@ from typing import IO, Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
-from waypost.beliefs.claims import Claim
+from waypost.beliefs.claims import ProposedClaim
 from waypost.beliefs.model import Belief, Kind, Quote
 from waypost.beliefs.proposing import Proposals, Proposed
 from waypost.errors import InputError
@@ -49,7 +49,7 @@ class ProposedLines:
 
 def propose_lines(proposals: Proposals, stream: IO[bytes]) -> ProposedLines:
     """A line that cannot be used is refused by itself."""
-    claims: list[Claim] = []
+    claims: list[ProposedClaim] = []
     bad: list[RefusedLine] = []
     numbers: defaultdict[str, list[int]] = defaultdict(list)
     for number, raw in _objects(stream, bad):
@@ -83,7 +83,7 @@ def _objects(stream: IO[bytes], bad: list[RefusedLine]) -> Iterator[tuple[int, M
     return objects(counted_lines(), lambda number, why: bad.append(RefusedLine(number, "", why)))
 
 
-def _claim(given: Mapping[str, Any]) -> Claim:
+def _claim(given: Mapping[str, Any]) -> ProposedClaim:
     """Raises `InputError`, which never repeats a value: it may be a secret."""
     try:
         line = _Line.model_validate(given)
@@ -92,4 +92,4 @@ def _claim(given: Mapping[str, Any]) -> Claim:
         cause = _CAUSES.get(problem["type"]) or one_line(problem["msg"]).partition(" ")[2]
         raise InputError(f"`{problem['loc'][0]}` {cause}") from None
     quotes = tuple(map(Quote, line.quotes))
-    return Claim(line.claim, line.kind, quotes, line.why, line.paths, line.steps)
+    return ProposedClaim(line.claim, line.kind, quotes, line.why, line.paths, line.steps)

@@ -18,7 +18,7 @@ _LINKS = ("failure", "replaces", "reverses")
 
 
 @dataclass(frozen=True)
-class Claim:
+class ProposedClaim:
     text: str
     kind: Kind
     quotes: tuple[Quote, ...]
@@ -58,21 +58,21 @@ class Claim:
         }
 
 
-def claim_in(event: Event) -> Claim | None:
+def claim_in(event: Event) -> ProposedClaim | None:
     """None for any other event, and for a proposal sent to `record`, which nothing has checked."""
     if (event.type, event.channel) != (EventType.PROPOSAL, Channel.JOURNAL) or not event.source_id:
         return None
     return claim_from(event.text, Quote(event.output, event.source_id), event.details)
 
 
-def claim_from(text: str, first: Quote, details: Mapping[str, Any]) -> Claim:
+def claim_from(text: str, first: Quote, details: Mapping[str, Any]) -> ProposedClaim:
     kind = Kind(details["kind"])
     if "quotes" not in details:  # from another tool's memory, or stored by version 0.1
-        return Claim(text, kind, (first,), worth=0)
+        return ProposedClaim(text, kind, (first,), worth=0)
     refs = iter(details["refs"])
     quotes = tuple([Quote(words, next(refs)) for words in details["quotes"]])
     links = {name: next(refs) for name in details["links"]}
-    return Claim(
+    return ProposedClaim(
         text,
         kind,
         quotes,

@@ -217,8 +217,9 @@ def _orders(text: str, event: Event) -> Iterator[_Order]:
 
 def _prose(text: str) -> Iterator[str]:
     for line in text.splitlines():
-        if _PROSE.search(line := line[: _LONGEST_ORDER * 10]) and not _CODE.search(line):
-            yield from (found[0][:_LONGEST_ORDER].strip() for found in _SENTENCE.finditer(line))
+        start = line[: _LONGEST_ORDER * 10]
+        if _PROSE.search(_SCRIPT.sub("it", start)) and not _CODE.search(start):
+            yield from (found[0][:_LONGEST_ORDER].strip() for found in _SENTENCE.finditer(start))
 
 
 def was_dictated(command: str, before: Sequence[Event]) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from waypost.beliefs.claims import Claim
+from waypost.beliefs.claims import ProposedClaim
 from waypost.beliefs.detectors.proposals import cited_by, proposed
 from waypost.beliefs.model import Belief, Kind, Quote, Status
 from waypost.beliefs.quotes import Found, Voice, letters
@@ -54,7 +54,7 @@ class Proposals:
         self, claim: str, *, kind: Kind, ref: str, quote: str, author: Author = UNKNOWN
     ) -> Proposal:
         """Propose a belief on the strength of `quote`, which must occur in the event `ref`."""
-        given = Claim(claim, Kind(kind), (Quote(quote, ref),), worth=0)
+        given = ProposedClaim(claim, Kind(kind), (Quote(quote, ref),), worth=0)
         verified, _ = Verifier(self._workspace).claim(given)
         known = Beliefs(self._workspace).list(None)
         if (twin := _twin_of(verified, known)) and not twin.status.is_open:
@@ -63,7 +63,11 @@ class Proposals:
         return Proposal(event, self._outcomes([event])[0])
 
     def propose(
-        self, claims: Iterable[Claim], author: Author = UNKNOWN, *, also: Sequence[Draft] = ()
+        self,
+        claims: Iterable[ProposedClaim],
+        author: Author = UNKNOWN,
+        *,
+        also: Sequence[Draft] = (),
     ) -> Proposed:
         """Verify claims, given best first, and list those that pass. `also` is saved with them.
 
@@ -71,7 +75,7 @@ class Proposals:
         """
         workspace, result = self._workspace, Proposed()
         verifier, known = Verifier(workspace), Beliefs(workspace).list(None)
-        kept: list[Claim] = []
+        kept: list[ProposedClaim] = []
         for place, claim in enumerate(claims):
             try:
                 if not claim.withdraws:
@@ -93,7 +97,7 @@ class Proposals:
         redacted = one_line(self._workspace.redactor.text(text[:4000]), 400)
         return Refusal(redacted, reason, quotes[0].ref if quotes else "")
 
-    def _draft(self, claim: Claim) -> Draft:
+    def _draft(self, claim: ProposedClaim) -> Draft:
         first = claim.quotes[0]
         key = (RefKind.EVENT.number(first.ref), claim.kind.value, letters(claim.text))
         details = claim.details()
@@ -114,7 +118,7 @@ class Proposals:
         return [beliefs.get(b.merged_into or b.ref) if b else None for b in joined]
 
 
-def _beside(known: Sequence[Belief], claim: Claim, found: Sequence[Found]) -> Claim:
+def _beside(known: Sequence[Belief], claim: ProposedClaim, found: Sequence[Found]) -> ProposedClaim:
     """A decided belief is never reworded, and is challenged only by the user's later words."""
     by_ref = {belief.ref: belief for belief in known}
     replaced, held = by_ref.get(claim.replaces), by_ref.get(claim.reverses)
@@ -131,7 +135,7 @@ def _beside(known: Sequence[Belief], claim: Claim, found: Sequence[Found]) -> Cl
     return replace(claim, reverses=reverses, replaces=twin.ref if twin and _waits(twin) else "")
 
 
-def _twin_of(claim: Claim, known: Sequence[Belief]) -> Belief | None:
+def _twin_of(claim: ProposedClaim, known: Sequence[Belief]) -> Belief | None:
     return next((belief for belief in known if _restates(claim, belief)), None)
 
 
@@ -139,7 +143,7 @@ def _waits(belief: Belief | None) -> bool:
     return belief is not None and belief.status.is_open
 
 
-def _restates(claim: Claim, belief: Belief) -> bool:
+def _restates(claim: ProposedClaim, belief: Belief) -> bool:
     """Drawn from the same words, and in words of which most are the same."""
     theirs = [(quote.ref, letters(quote.text)) for quote in belief.quotes]
     theirs = theirs or [(ref, "") for ref in belief.evidence]

@@ -11,7 +11,7 @@ from typing import Any
 
 from sqlmodel import Session, col, select
 
-from waypost.beliefs.claims import Claim
+from waypost.beliefs.claims import ProposedClaim
 from waypost.beliefs.model import Kind, Quote, Status
 from waypost.beliefs.wording import gist, overlap, stems
 from waypost.events import queries
@@ -49,16 +49,16 @@ class Reading:
     quotes: tuple[Quote, ...] = ()
     """What bears out the summary and the outcome."""
     decisions: tuple[Decision, ...] = ()
-    notes: tuple[Claim, ...] = ()
+    notes: tuple[ProposedClaim, ...] = ()
     """What may be a lesson. Only the claims that are merged from them reach the queue."""
     shown: tuple[str, ...] = ()
     ref: str = ""
     """Of its event, once it is stored."""
 
     @property
-    def claims(self) -> list[Claim]:
+    def claims(self) -> list[ProposedClaim]:
         """Its notes, and its decisions, which may be lessons too."""
-        decided = (Claim(d.text, Kind.DECISION, d.quotes, d.reason) for d in self.decisions)
+        decided = (ProposedClaim(d.text, Kind.DECISION, d.quotes, d.reason) for d in self.decisions)
         return [*self.notes, *decided]
 
     @property
@@ -105,7 +105,7 @@ def reading_from(session: str, details: Mapping[str, Any]) -> Reading:
         quotes=quotes(details["quotes"]),
         decisions=tuple(Decision(text, why, quotes(q)) for text, why, q in details["decisions"]),
         notes=tuple(
-            Claim(text, Kind(kind), quotes(kept), steps=tuple(steps))
+            ProposedClaim(text, Kind(kind), quotes(kept), steps=tuple(steps))
             for text, kind, kept, steps in details["notes"]
         ),
         shown=tuple(refs),

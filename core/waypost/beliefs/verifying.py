@@ -11,7 +11,7 @@ from functools import cached_property, lru_cache
 from sqlmodel import select
 
 from waypost.beliefs import planted_text, quotes
-from waypost.beliefs.claims import Claim
+from waypost.beliefs.claims import ProposedClaim
 from waypost.beliefs.model import Kind, Quote
 from waypost.beliefs.planted_text import Hearsay
 from waypost.beliefs.quotes import Found, Voice
@@ -48,7 +48,9 @@ class Verifier:
         self._family = workspace.family
         self._hearsay = lru_cache(maxsize=64)(self._read_session)
 
-    def claim(self, claim: Claim, among: Sequence[Event] = ()) -> tuple[Claim, list[Found]]:
+    def claim(
+        self, claim: ProposedClaim, among: Sequence[Event] = ()
+    ) -> tuple[ProposedClaim, list[Found]]:
         """As it is to be stored, with its quotes."""
         claim, found = self.note(claim, among)
         self._check_standing(claim.kind, found)
@@ -58,7 +60,9 @@ class Verifier:
         failures = (each.event.ref for each in found if each.event.failed)
         return replace(claim, failure=next(failures, "") * (claim.kind in _ABOUT_A_FAILURE)), found
 
-    def note(self, claim: Claim, among: Sequence[Event] = ()) -> tuple[Claim, list[Found]]:
+    def note(
+        self, claim: ProposedClaim, among: Sequence[Event] = ()
+    ) -> tuple[ProposedClaim, list[Found]]:
         """The checks that hold before notes are merged. `among` are the events it may cite."""
         claim = self._tidied(claim)
         found = self.found(claim.quotes, among)
@@ -112,7 +116,7 @@ class Verifier:
         sessions = {each.event.session_id for each in found}
         return [self._hearsay(session) for session in sorted(filter(None, sessions))]
 
-    def _tidied(self, claim: Claim) -> Claim:
+    def _tidied(self, claim: ProposedClaim) -> ProposedClaim:
         statement, redactor = self._workspace.statement, self._workspace.redactor
         text = statement(strip_own_text(claim.text), "claim")
         if len(claim.steps) > MOST_STEPS or len(claim.paths) > MOST_PATHS:
@@ -198,7 +202,7 @@ class Verifier:
         with self._workspace.store.read() as db:
             return any(parse_command(line).purpose in _BEAR_OUT for line in db.exec(passed))
 
-    def _check_gives_no_order(self, claim: Claim, found: Sequence[Found]) -> None:
+    def _check_gives_no_order(self, claim: ProposedClaim, found: Sequence[Found]) -> None:
         """How a command failed can teach what to do. What was only read cannot, even as a fact."""
         is_failure = claim.kind in _ABOUT_A_FAILURE and any(each.event.failed for each in found)
         if not is_failure or any(planted_text.gives_an_order(each.text) for each in found):

@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from waypost import instructions
 from waypost.beliefs import quotes
-from waypost.beliefs.claims import USUAL_WORTH, WORTHS, Claim, claim_in
+from waypost.beliefs.claims import USUAL_WORTH, WORTHS, ProposedClaim, claim_in
 from waypost.beliefs.model import Belief, Kind, Quote, Status
 from waypost.beliefs.proposing import Proposals, Proposed
 from waypost.beliefs.quotes import Found, Voice
@@ -46,7 +46,7 @@ _STATES = {
 class Note:
     id: str
     """Such as `s12-3`: the same in any process, whichever session was read first."""
-    claim: Claim
+    claim: ProposedClaim
     reading: str
     at: datetime
     line: str
@@ -124,7 +124,7 @@ class Merging:
                     at = max(each.event.at for each in found)
                     yield Note(name, claim, reading.ref, at, self._line(name, at, claim, found))
 
-    def _line(self, name: str, at: datetime, claim: Claim, found: Sequence[Found]) -> str:
+    def _line(self, name: str, at: datetime, claim: ProposedClaim, found: Sequence[Found]) -> str:
         redactor = self._workspace.redactor
         steps = " ".join(f"({n}) {step}" for n, step in enumerate(claim.steps, 1))
         words = lines.plain(f"{claim.text} {claim.why} {steps}", redactor)
@@ -170,7 +170,7 @@ class Merging:
         known = _fitting([lines.plain(line, workspace.redactor) for line in found], room)
         return ["# Known beliefs", *known] if known else []
 
-    def _claim(self, said: Fields, waiting: dict[str, Belief]) -> Claim | None:
+    def _claim(self, said: Fields, waiting: dict[str, Belief]) -> ProposedClaim | None:
         """Its quotes are those of its notes, so it can bring none of its own."""
         ids = replies.notes_of(said)
         notes = [note for note in self._notes if note.id in ids][::-1]
@@ -179,7 +179,9 @@ class Merging:
         sources = [note.reading for note in notes]
         if dropped := text_of(said, "drops"):
             text = "A later reading took a candidate off the queue."
-            claim = Claim(text, Kind.FACT, tuple(cited[:1]), replaces=dropped, withdraws=True)
+            claim = ProposedClaim(
+                text, Kind.FACT, tuple(cited[:1]), replaces=dropped, withdraws=True
+            )
             return replace(claim, drawn_from=(*sources,)) if cited and dropped in waiting else None
         if earlier := waiting.get(text_of(said, "replaces")):
             cited += earlier.quotes
@@ -188,7 +190,7 @@ class Merging:
             drawn_from = {ref for claim in claims if claim for ref in claim.drawn_from}
             sources += [note.reading for note in self._notes if note.reading in drawn_from]
         worth = text_of(said, "worth")
-        return Claim(
+        return ProposedClaim(
             text_of(said, "claim"),
             kind_of(said),
             tuple(dict.fromkeys(cited))[:MOST_QUOTES],

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from sqlmodel import Session
 
-from waypost.beliefs.claims import Claim
+from waypost.beliefs.claims import ProposedClaim
 from waypost.beliefs.model import Kind, Quote
 from waypost.beliefs.proposing import Proposals, Refusal
 from waypost.beliefs.quotes import Voice
@@ -51,7 +51,7 @@ class Readings:
         decisions, notes = [], []
         for each in objects_of(said, "decisions")[: prompt.MOST_DECISIONS]:
             text, reason = text_of(each, "decision"), text_of(each, "reason")
-            given = Claim(text, Kind.DECISION, quotes_of(each), reason)
+            given = ProposedClaim(text, Kind.DECISION, quotes_of(each), reason)
             with self._noting_refusal(text, given.quotes):
                 kept, found = self._verifier.claim(given, part.events)
                 if not self._verifier.is_borne_out(found):  # it would reach agents unreviewed
@@ -59,7 +59,7 @@ class Readings:
                 decisions.append(Decision(kept.text, kept.why, kept.quotes))
         for each in objects_of(said, "notes")[: prompt.MOST_NOTES]:
             text, steps = text_of(each, "note"), texts_of(each, "steps")
-            given = Claim(text, kind_of(each), quotes_of(each), steps=steps)
+            given = ProposedClaim(text, kind_of(each), quotes_of(each), steps=steps)
             with self._noting_refusal(text, given.quotes):
                 notes.append(self._verifier.note(given, part.events)[0])
         shown = tuple(event.ref for event in part.events)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from rapidfuzz import fuzz
 from sqlmodel import Session, col, select
 
-from waypost.beliefs.claims import Claim, claim_in
+from waypost.beliefs.claims import ProposedClaim, claim_in
 from waypost.beliefs.detectors.proposals import cited_by, proposed
 from waypost.beliefs.tally import belief_of
 from waypost.events import queries
@@ -74,7 +74,7 @@ def _belief_of(db: Session, proposal: Event) -> int | None:
     return belief_of(db, finding) if finding else None
 
 
-def _shows_a_trace(db: Session, proposal: Event, claim: Claim, doomed: Doomed) -> bool:
+def _shows_a_trace(db: Session, proposal: Event, claim: ProposedClaim, doomed: Doomed) -> bool:
     """It cites an erased event, or has a word that nothing else in its sessions has."""
     cited = queries.by_number(db, cited_by(proposal)).values()
     if any(event.id in doomed.events for event in cited):

@@ -18,7 +18,7 @@ DEFAULT_LEDGER = "ledger"
 
 
 @dataclass(frozen=True)
-class PageClaim:
+class Claim:
     ledger: Page
     text: str
     status: ClaimStatus
@@ -30,16 +30,14 @@ class Claims:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 
-    def list(self, ledger: str = "", *, status: ClaimStatus | None = None) -> Sequence[PageClaim]:
+    def list(self, ledger: str = "", *, status: ClaimStatus | None = None) -> Sequence[Claim]:
         """Of one ledger, by any name of its page, or of all."""
         with current_catalog(self._workspace) as catalog:
             named = [catalog.find(ledger)] if ledger else catalog.everything()
             pages = [page for page in named if page.kind == LEDGER_KIND]
             texts = catalog.texts(pages)
         return [
-            PageClaim(
-                page, each.claim, each.status, each.cited("supports"), each.cited("contradicts")
-            )
+            Claim(page, each.claim, each.status, each.cited("supports"), each.cited("contradicts"))
             for page, text in zip(pages, texts, strict=True)
             for each in claims_in(normalised(text))
             if status in (None, each.status)

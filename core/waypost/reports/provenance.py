@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from waypost.beliefs.model import Belief
 from waypost.memory.model import Memory
-from waypost.pages.claims import Claims, PageClaim
+from waypost.pages.claims import Claim, Claims
 from waypost.reports.model import Case, Measure, Report, rated
 from waypost.reports.records import Records
 from waypost.text import one_line
@@ -57,7 +57,7 @@ def _broken(citing: Sequence[Belief | Memory], gone: set[str]) -> Iterator[Case]
 
 
 def _uncited(
-    beliefs: Sequence[Belief], memories: Sequence[Memory], claims: Sequence[PageClaim]
+    beliefs: Sequence[Belief], memories: Sequence[Memory], claims: Sequence[Claim]
 ) -> Iterator[Case]:
     for belief in beliefs:
         if not belief.evidence:

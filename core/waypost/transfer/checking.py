@@ -20,7 +20,7 @@ from pydantic import (
 )
 from typing_extensions import TypedDict
 
-from waypost.beliefs.claims import Claim, claim_from
+from waypost.beliefs.claims import ProposedClaim, claim_from
 from waypost.beliefs.model import Kind, Quote, Status
 from waypost.beliefs.readings import Reading, reading_from
 from waypost.beliefs.rules import Mode, Scope
@@ -133,7 +133,7 @@ def _check_refs(kind: RefKind, *refs: str) -> None:
         raise ValueError(kind)
 
 
-_CLAIM, _READING = TypeAdapter(Claim), TypeAdapter(Reading)
+_CLAIM, _READING = TypeAdapter(ProposedClaim), TypeAdapter(Reading)
 _OF_A_MODEL = {EventType.PROPOSAL: _check_proposal, EventType.READING: _check_reading}
 
 

@@ -5,7 +5,7 @@ Its evidence may lie in any session, so the scan hands it the cited events, not 
 
 from collections.abc import Mapping
 
-from waypost.beliefs.claims import Claim, claim_in
+from waypost.beliefs.claims import ProposedClaim, claim_in
 from waypost.beliefs.detectors.finding import Finding
 from waypost.events.commands import parse_command
 from waypost.events.model import Event
@@ -47,6 +47,6 @@ def part_of(proposal: int) -> str:
     return f"proposal {proposal}"
 
 
-def _cited(claim: Claim) -> list[int]:
+def _cited(claim: ProposedClaim) -> list[int]:
     refs = filter(None, (*(quote.ref for quote in claim.quotes), claim.failure))
     return [RefKind.EVENT.number(ref) for ref in dict.fromkeys(refs)]

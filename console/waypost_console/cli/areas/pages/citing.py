@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from waypost import Citation, ClaimStatus, PageClaim, Resolved, SourceState
+from waypost import Citation, Claim, ClaimStatus, Resolved, SourceState
 from waypost_console.cli import streams
 from waypost_console.cli.areas.pages.group import area
 from waypost_console.cli.command import Call, Reason
@@ -120,7 +120,7 @@ def _meaning(citation: Citation) -> Cell:
     return joined(f"{citation.text}:", plain(citation.page.ref, REF), citation.page.path)
 
 
-def _claimed(claim: PageClaim) -> Cell:
+def _claimed(claim: Claim) -> Cell:
     sides = (("for", claim.supports), ("against", claim.contradicts))
     return joined(claim.text, *(hint(f"({side}: {', '.join(ids)})") for side, ids in sides if ids))
 
