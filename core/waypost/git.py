@@ -7,7 +7,9 @@ _TIMEOUT_SECONDS = 30
 _THE_USERS_OWN = ("GIT_CONFIG_", "GIT_EXEC_PATH")
 
 
-def ask_git(folder: str, *arguments: str, given: str = "") -> str:
+def ask_git(
+    folder: str, *arguments: str, given: str = "", seconds: float = _TIMEOUT_SECONDS
+) -> str:
     """What git prints; nothing if it fails or is not installed."""
     # Inside a git hook, GIT_DIR and its kin point at another repository.
     environment = {
@@ -21,7 +23,7 @@ def ask_git(folder: str, *arguments: str, given: str = "") -> str:
             input=given.encode("utf-8", "replace"),
             capture_output=True,
             env=environment | {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"},
-            timeout=_TIMEOUT_SECONDS,
+            timeout=seconds,
             check=False,
         )
     except (OSError, ValueError, subprocess.TimeoutExpired):

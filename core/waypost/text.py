@@ -1,6 +1,12 @@
 """Decoding, measuring and shortening text. The hook imports this, so it needs only `re`."""
 
+from __future__ import annotations
+
 import re
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from datetime import datetime
 
 ELLIPSIS = "…"
 _CONVERT = "If it is in another encoding, such as Windows-1252, save it as UTF-8."
@@ -63,6 +69,19 @@ def excerpt(text: str, limit: int) -> str:
         return text
     half = limit // 2
     return f"{text[:half]}\n{ELLIPSIS} {len(text) - 2 * half:,} characters more\n{text[-half:]}"
+
+
+def local(time: datetime) -> datetime:
+    """As the reader's clock showed it."""
+    try:
+        return time.astimezone()
+    except (OverflowError, OSError, ValueError):  # a year that the system's clock cannot name
+        return time
+
+
+def day(time: datetime) -> str:
+    """A local date, never "yesterday": the same store must give the same text tomorrow."""
+    return local(time).date().isoformat()
 
 
 def megabytes(size: int) -> str:

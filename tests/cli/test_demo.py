@@ -28,7 +28,7 @@ def test_every_decision_of_the_story_is_made_and_reaches_the_brief(sample):
     assert len(decisions) == sum(len(session.review) for session in story.PAST)
     brief = sample.brief().text
     assert all(belief.claim in brief for belief in sample.beliefs.list(Status.PROMOTED))
-    assert "Still failing" in brief
+    assert "Left failing" in brief
 
 
 def test_the_made_up_secret_is_redacted(sample):

@@ -24,7 +24,7 @@ async def test_an_item_is_muted_pinned_and_reworded_where_it_stands(wp, claims):
         await operator.press("phjj", "e", " Always.", "enter")
         assert "⚑" in operator.cursor_row
         assert f"{claims[0]} Always. [b1]" in wp.brief().text
-        await operator.press("Ge")
+        await operator.press("gje")
         assert "x mutes it" in operator.message
         await operator.press("uu")
         assert claims[0] not in wp.brief().text

@@ -91,7 +91,7 @@ def test_the_interval_holds_the_rate_and_narrows_with_evidence(successes, failur
     assert more_high - more_low < high - low
 
 
-def test_a_loop_is_warned_of_until_it_is_left_and_again_if_it_recurs(wp):
+def test_a_loop_is_warned_of_until_it_is_left(wp):
     stuck = [ran("make seed", REFUSED, 2)] * 3
     wp.record(session("a", *stuck[:2]))
     assert advisories(wp) == ()
@@ -103,7 +103,7 @@ def test_a_loop_is_warned_of_until_it_is_left_and_again_if_it_recurs(wp):
     assert counts(wp, Capability.LOOP_RECOVERY) == (1, 0)
     assert advisories(wp) == ()
     wp.record(session("b", *stuck, ran("make seed"), day=3))
-    assert "in 2 recent sessions" in advisories(wp)[0].text
+    assert advisories(wp) == ()
 
 
 def test_a_promoted_preference_that_had_to_be_repeated_draws_an_advisory(repo):

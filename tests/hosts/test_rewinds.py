@@ -13,7 +13,7 @@ from tests.hosts.live import claims, hear, under_auto
 from tests.hosts.test_codex_import import Rollout
 from tests.hosts.test_gemini_import import Chat
 from tests.hosts.test_opencode_import import Talk
-from tests.support import START, ClaudeSession
+from tests.support import START, ClaudeSession, git
 from waypost import Waypost
 
 RULE, TODO = "Always use pnpm.", "Rewrite the lockfile"
@@ -95,7 +95,12 @@ def opencode_deletion(repo, folder):
 KEEPING = [claude_code, codex_rollback, codex_revert, gemini_rewind, gemini_removal, opencode_undo]
 
 
+def switch_to_its_branch(wp):
+    git(wp.reentry.state_file.parent, "switch", "-C", wp.sessions.list()[0].branch or "main")
+
+
 def assert_history_only(wp):
+    switch_to_its_branch(wp)
     assert RULE in [event.text for event in events_of(wp)]
     assert claims(wp) == []
     brief = wp.brief().text
@@ -121,6 +126,7 @@ def test_a_rewind_takes_back_what_was_imported_before_it(repo, tmp_path, monkeyp
     files = story(repo, tmp_path / "t")
     with under_auto(repo, monkeypatch) as wp:
         wp.transcripts.import_([next(files)])
+        switch_to_its_branch(wp)
         assert RULE in wp.brief().text
         assert TODO in wp.brief().text
 

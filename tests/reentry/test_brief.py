@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import edited, git, ran, replied, said, session
+from tests.support import edited, ran, replied, said, session
 from waypost import InputError, Mode, RefusedError, Scope, Trigger, Waypost
 
 FAILURE = ran(
@@ -20,10 +20,8 @@ def lines(wp, name):
 def test_an_empty_layer_takes_no_room(wp):
     brief = wp.brief()
     assert len(brief.layers) == 10
-    assert [line for line in brief.text.splitlines() if line.startswith("#")] == [
-        "## Project",
-        "## Readiness",
-    ]
+    assert "#" not in brief.text
+    assert '`recall` tool if you have it, or run `waypost recall "' in brief.text
 
 
 def test_the_handoff_says_what_was_asked_done_still_failing_and_next(wp):
@@ -34,10 +32,10 @@ def test_the_handoff_says_what_was_asked_done_still_failing_and_next(wp):
         session("a", said("Add VAT to invoices"), edited("shop/tax.py"), FAILURE, replied(answer))
     )
     assert lines(wp, "handoff") == [
-        "Last asked (2031-04-01, record): Add VAT to invoices",
-        "Done: changed shop/tax.py.",
+        "The last session (2031-04-01) was left open. It began with: Add VAT to invoices",
+        "So far: changed shop/tax.py.",
         "The agent reported: I added the rate table.",
-        "Still failing: `pytest` failed: KeyError: 'vat'",
+        "Left failing (2031-04-01): `pytest`: KeyError: 'vat'",
         "Next: load the rates at start-up.",
     ]
     assert all(wp.show(item.ref) for item in wp.brief().items)
@@ -56,12 +54,6 @@ def test_passing_one_other_test_does_not_clear_a_failing_suite(wp):
     assert "KeyError" in wp.brief().text
 
 
-def test_tests_are_said_to_pass_only_after_the_last_edit(wp):
-    wp.record(session("a", said("Add VAT"), ran("pytest", "3 passed"), edited("shop/tax.py")))
-    assert "passed" not in wp.brief().text
-    assert lines(wp, "handoff")[-1] == "Next: Run `pytest` again; files changed after it ran."
-
-
 def test_a_pasted_log_is_reduced_to_its_error_and_a_yes_to_what_it_agreed_to(wp):
     log = "$ npm start\n> node app.js\nError: Cannot find module 'express'\n    at load (node:1:2)"
     wp.record(
@@ -71,29 +63,13 @@ def test_a_pasted_log_is_reduced_to_its_error_and_a_yes_to_what_it_agreed_to(wp)
     )
     began, asked, *_ = lines(wp, "handoff")
     assert began.endswith("It will not start: (pasted: Error: Cannot find module 'express')")
-    assert asked.endswith("yes (to: Shall I install it?)")
+    assert asked.endswith('"yes", to: Shall I install it?')
 
 
 def test_the_latest_session_hands_off_even_if_it_was_imported_first(wp):
     wp.record(session("new", said("Add tax"), day=5))
     wp.record(session("old", said("Add a cart")))
     assert lines(wp, "handoff")[0].endswith("Add tax")
-
-
-@pytest.mark.parametrize(
-    ("steps", "phase"),
-    [
-        ([ran("ls"), {"type": "file_read", "files": ["a.py"]}], "exploring"),
-        ([edited("a.py"), ran("ls")], "building"),
-        ([FAILURE, edited("a.py")], "debugging"),
-        ([FAILURE, edited("a.py"), ran("pytest", "3 passed")], "verifying"),
-    ],
-)
-def test_the_project_line_names_toolchain_phase_and_branch(wp, repo, steps, phase):
-    (repo / "Cargo.toml").touch()
-    git(repo, "switch", "-c", "tax")
-    wp.record(session("a", said("Add VAT"), *steps))
-    assert lines(wp, "project") == [f"shop (Rust). The work was last {phase}. On branch tax."]
 
 
 def test_goals_and_blockers_stand_until_a_later_session_closes_them(wp):

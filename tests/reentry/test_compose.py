@@ -18,7 +18,7 @@ ITEMS = st.lists(
 
 @given(ITEMS, st.integers(0, 500), st.none() | st.integers(1, 1500))
 def test_a_brief_is_within_its_limits_and_accounts_for_every_item(items, budget, characters):
-    brief = compose(items, budget=budget, branch="main", most_characters=characters)
+    brief = compose(items, budget=budget, most_characters=characters)
 
     assert brief.tokens == estimate_tokens(brief.text) <= budget
     assert characters is None or len(brief.text) <= characters

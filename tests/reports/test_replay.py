@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -16,13 +17,20 @@ def groups(wp):
 
 
 def test_a_failure_that_an_earlier_session_fixed_would_have_been_warned_of_once(wp):
-    wp.record([*session("a", *FIXED), *session("b", FAILS, FAILS, day=1)])
+    wp.record([*session("a", *FIXED), *session("b", FAILS, *FIXED, day=1)])
     report = wp.reports.get("replay")
     (case,) = report.cases
     assert (case.ref, case.group) == ("e4", "Repeated failures, warned of")
     assert "pip install pyyaml" in case.note
     assert [wp.show(ref).ref for ref in case.refs] == ["s2", "e1", "b1"]
     assert (report.counts["failures_warned"], report.counts["past_every_gate"]) == (1, 0)
+
+
+@pytest.mark.parametrize("then", [(), (ran("uv sync"), ran("pytest", "3 passed"))])
+def test_a_warning_counts_only_if_its_cure_is_the_one_that_worked(wp, then):
+    wp.record([*session("a", *FIXED), *session("b", FAILS, *then, day=1)])
+    assert groups(wp) == ["Repeated failures, with a warning that was not borne out"]
+    assert wp.reports.get("replay").counts["failures_warned"] == 0
 
 
 def test_a_session_knows_nothing_of_a_later_fix_even_if_that_was_imported_first(wp):
@@ -53,7 +61,7 @@ def test_what_the_operator_rejected_or_forgot_warns_of_nothing(wp):
 
 
 def test_merged_projects_are_replayed_as_one_and_others_stay_out(wp, tmp_path):
-    wp.record(session("b", FAILS, day=1))
+    wp.record(session("b", *FIXED, day=1))
     with Waypost.open(make_repo(tmp_path / "other")) as other:
         other.record(session("a", *FIXED))
         assert groups(wp) == []
@@ -90,7 +98,7 @@ def test_later_sessions_never_change_what_is_said_of_earlier_ones(wp, tmp_path_f
 def test_the_real_sessions_of_chkit_repeat_a_failure(wp, real_data):
     wp.transcripts.import_([real_data / "claude-code" / "chkit"], here=True)
     report = wp.reports.get("replay")
-    assert report.counts["failures_warned"] >= 1
+    assert report.counts["repeated_failures"] >= 1
     for case in report.cases:
         session_ref, first = case.refs[:2]
         assert wp.show(first).at < wp.show(session_ref).started_at

@@ -71,22 +71,22 @@ def test_blockers_and_the_hosts_to_do_list_attach_to_the_goal(wp, repo, tmp_path
     assert [note.text for note in (*goal.blockers, *goal.todos)] == ["CI is down", "Round"]
 
 
-def test_each_branch_keeps_its_goal_and_handoff_and_mentions_the_others(wp, repo):
+def test_each_branch_keeps_its_goal_and_handoff_and_names_later_work_as_another_branchs(wp, repo):
     wp.goals.set("Ship VAT")
     wp.record(on("main", session("a", said("Add VAT to invoices"), MISSING)))
     git(repo, "switch", "-c", "coupons")
     wp.goals.set("Ship coupons")
     wp.record(on("coupons", session("b", said("Add a coupon field"), day=1)))
-    assert layer(wp, "goal") == ["Ship coupons", "On the branch main: Ship VAT"]
+    assert layer(wp, "goal") == ["Ship coupons"]
     assert "yaml" not in wp.brief().text
     git(repo, "switch", "main")
     handoff = layer(wp, "handoff")
-    assert handoff[0].endswith("main): Add VAT to invoices")
-    assert handoff[-1] == "On the branch coupons (2031-04-02, record): Add a coupon field"
+    assert handoff[0].endswith("It began with: Add VAT to invoices")
+    assert handoff[-1].startswith("On another branch, the last session (2031-04-02, on coupons)")
     assert LiveSession(repo).start() == wp.brief().text
     git(repo, "switch", "-c", "new")
-    assert layer(wp, "handoff")[0].endswith("coupons): Add a coupon field")
-    assert all(line.startswith("On the branch") for line in layer(wp, "goal"))
+    assert layer(wp, "handoff") == handoff[-1:]
+    assert layer(wp, "goal") == []
 
 
 def test_parallel_sessions_each_resume_their_own_work(wp, repo):
@@ -97,7 +97,7 @@ def test_parallel_sessions_each_resume_their_own_work(wp, repo):
     assert layer(wp, "goal", session="a")[0] == "Ship VAT"
     own = layer(wp, "handoff", session="a")
     assert own[0].endswith("Add VAT to invoices")
-    assert own[-1].startswith("In a parallel session")
+    assert own[-1].startswith("A parallel session")
     assert "changed tax.py" in wp.work.handoff("a").text
     assert "changed coupon.py" in wp.work.handoff().text
     with pytest.raises(InputError, match="Several goals"):
@@ -161,7 +161,7 @@ def test_a_restored_checkpoint_is_resumed_once_can_be_undone_and_touches_no_file
     wp.checkpoints.restore("c1")
     resumed = wp.brief().text
     assert "Resume from this checkpoint" in resumed
-    assert ("Add VAT to invoices" in resumed, "Still failing" in resumed) == (True, False)
+    assert ("Add VAT to invoices" in resumed, "Left failing" in resumed) == (True, False)
     assert git(repo, "status", "--porcelain") == files
     wp.history.undo()
     assert wp.brief().text == before
@@ -196,7 +196,7 @@ def test_hooks_take_checkpoints_that_undo_passes_over(wp, repo, home):
     live.before_shell("git reset --hard HEAD~1")
     git(repo, "commit", "--allow-empty", "-m", "Elsewhere")
     live.send("PreCompact", trigger="auto")
-    assert "taken before compaction" in live.start("compact")
+    assert "This session so far. It began with: Add VAT" in live.start("compact")
     live.prompt("Now round the totals")
     live.send("SessionEnd")
     wait_for_worker(home)
@@ -276,7 +276,7 @@ def test_a_causal_chain_marks_each_link_and_grows_with_the_evidence(wp, repo, ho
 def test_one_passing_file_does_not_mend_a_failure_in_two(wp):
     both = "FAILED tests/test_cart.py::test_a\nFAILED tests/test_user.py::test_b\n2 failed"
     wp.record(session("a", ran("pytest", both, 1), ran("pytest tests/test_cart.py", "1 passed")))
-    assert "Still failing" in wp.work.handoff().text
+    assert "Left failing" in wp.work.handoff().text
     assert wp.work.last_error().passed_in is None
 
 

@@ -139,7 +139,8 @@ def session_card(session: SessionSummary, given: Sequence[Event]) -> list[Paragr
         "from": local(session.started_at),
         "until": local(session.last_at),
         "events": f"{session.events:,}",
-        "phase": session.phase or "",
+        "outcome": session.outcome,
+        "failing": ", ".join(session.failing),
     }
     card = [prose(session.title or "Nothing was asked in this session.", Ink.STRONG), GAP]
     card += [labelled(name, value) for name, value in facts.items() if value]

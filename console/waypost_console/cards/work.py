@@ -45,7 +45,7 @@ _BASES = {
     Basis.INFERRED: ("◐", Ink.WARNING),
     Basis.MISSING: ("○", Ink.MUTED),
 }
-_TITLES = {"goal": "Goal", "decisions": "Decisions and errors", "handoff": "Handoff"}
+_TITLES = {"goal": "Goal", "decisions": "Decisions and blockers", "handoff": "Handoff"}
 
 
 @dataclass(frozen=True)

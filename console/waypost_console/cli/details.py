@@ -164,7 +164,8 @@ def _session(session: SessionSummary, wp: Waypost) -> Detail:
         ("branch", session.branch),
         ("from", local(session.started_at)),
         ("to", local(session.last_at)),
-        ("phase", session.phase or ""),
+        ("outcome", session.outcome),
+        ("failing", ", ".join(session.failing)),
         ("title", session.title if session.reading else ""),
         ("summary", joined(session.summary or session.title, hint(" ".join(session.evidence)))),
     )

@@ -86,13 +86,15 @@ class Checkpoints:
         note: str,
         position: tuple[str, str],
         at: datetime | None = None,
+        uncommitted: Sequence[str] | None = None,
     ) -> None:
         """Unless the session has done nothing, or nothing since its last checkpoint.
 
         `position` is the branch and the commit that the hook saw, and `at` is when. A drain that
-        was killed asks again with the same time, and gets no second checkpoint.
+        was killed asks again with the same time, and gets no second checkpoint. Before a
+        risky command it saw what was `uncommitted` too.
         """
-        taken = self._take(occasion, note, author, fall_back=False)
+        taken = self._take(occasion, note, author, uncommitted, fall_back=False)
         taken = replace(
             taken, branch=position[0], commit=position[1] or taken.commit, at=at or taken.at
         )
@@ -111,7 +113,13 @@ class Checkpoints:
                 db.add(row)
 
     def _take(
-        self, occasion: Occasion, note: str, author: Author, *, fall_back: bool = True
+        self,
+        occasion: Occasion,
+        note: str,
+        author: Author,
+        uncommitted: Sequence[str] | None = None,
+        *,
+        fall_back: bool = True,
     ) -> Checkpoint:
         workspace, family = self._workspace.acting_for(author), self._workspace.family
         note = workspace.statement(note, "note") if note.strip() else ""
@@ -122,7 +130,7 @@ class Checkpoints:
             own = next((d for d in everything.sessions if d.session == workspace.session), None)
             work = everything.on(own.branch if own else workspace.branch, own)
             session = work.latest.session if work.latest and (own or fall_back) else ""
-            grounds = self._grounds(db, work, session, occasion)
+            grounds = self._grounds(db, work, session, occasion, uncommitted)
         place = (session, workspace.branch, workspace.checkout.commit)
         blank = Checkpoint(
             _WIDEST_REF, workspace.clock(), occasion, note, workspace.actor, *place, {}
@@ -130,7 +138,12 @@ class Checkpoints:
         return contents.filled(blank, grounds)
 
     def _grounds(
-        self, db: Session, work: Situation, session: str, occasion: Occasion
+        self,
+        db: Session,
+        work: Situation,
+        session: str,
+        occasion: Occasion,
+        uncommitted: Sequence[str] | None,
     ) -> contents.Grounds:
         workspace, family = self._workspace, self._workspace.family
         number = next((row.id for row in sessions_named(db, session, family)), 0) if session else 0
@@ -138,7 +151,8 @@ class Checkpoints:
         # The risky command has run by now, so the checkout no longer shows how things were.
         if is_late := occasion is Occasion.RISK:
             ledger = [replace(entry, status=WorkStatus.ACTIVE) for entry in ledger]
-        uncommitted = () if is_late else tree.uncommitted(workspace.checkout)
+        if uncommitted is None:
+            uncommitted = () if is_late else tree.uncommitted(workspace.checkout)
         return contents.Grounds(
             work=work,
             rules=[rule for rule in rules_in_force(db, family) if rule.session in ("", session)],

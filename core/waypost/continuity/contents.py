@@ -111,8 +111,6 @@ def _constraints(grounds: Grounds) -> Iterator[Cited]:
 
 
 def _state(digest: Digest | None, *, is_told: bool) -> Iterator[Cited]:
-    if digest and digest.phase:
-        yield Cited(digest.last_ref, f"The work was {digest.phase}, in {digest.host}.")
     if digest and not is_told:
         asked = digest.last_ask if digest.last_ask != digest.first_ask else None
         notes = {"Last asked: ": asked, "The agent reported: ": digest.reply}
@@ -122,7 +120,7 @@ def _state(digest: Digest | None, *, is_told: bool) -> Iterator[Cited]:
 def _completed(digest: Digest | None) -> Iterator[Cited]:
     if digest:
         yield from map(_cited, reversed(digest.milestones))
-        yield from (_cited(note, "Committed: ") for note in reversed(digest.commits))
+        yield from (_cited(note, "Committed: ") for note in reversed(digest.commits) if note.text)
 
 
 def _files(grounds: Grounds) -> Iterator[Cited]:
@@ -133,7 +131,7 @@ def _files(grounds: Grounds) -> Iterator[Cited]:
 
 
 def _tests(grounds: Grounds) -> Iterator[Cited]:
-    yield from map(_cited, grounds.work.failing)
+    yield from (_cited(note, "Left failing: ") for note in grounds.work.failing)
     if passed := grounds.work.checked:
         is_stale = any(
             work.added and work.status is not WorkStatus.ACTIVE for work in grounds.ledger
@@ -147,9 +145,8 @@ def _risks(grounds: Grounds) -> Iterator[Cited]:
     if last and last.last_edit and not any(c.at >= last.last_edit.at for c in last.checks):
         yield Cited(last.last_edit.ref, "No check was run after the last edit.")
     if files := grounds.uncommitted:
-        yield Cited("", f"{counted(len(files), 'file')} not committed: {', '.join(files[:5])}")
+        yield Cited("", f"{counted(len(files), 'file')} not committed: {', '.join(files)}")
 
 
 def _next(work: Situation) -> Iterator[Cited]:
-    todos = work.latest.todos.values() if work.latest else ()
-    yield from map(_cited, todos or filter(None, [work.next_action]))
+    yield from map(_cited, work.steps or filter(None, [work.next_action]))

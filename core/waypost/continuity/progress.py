@@ -13,7 +13,7 @@ from waypost.reentry.compose import LAYERS, Item, compose
 from waypost.reentry.in_checkout import in_checkout
 from waypost.reentry.layers import gather
 from waypost.reentry.sources import read_sources
-from waypost.work.mending import sequel_of
+from waypost.work.outcome import passed_later
 
 _LAYERS = ("goal", "decisions", "handoff")
 _UNLIMITED = 10**6
@@ -37,7 +37,7 @@ class Handoff:
 class LastError:
     event: Event
     passed_in: str | None
-    """The ref of the run in which the same command next passed, if its next run did."""
+    """The ref of the run that settled it, in any session."""
 
 
 class Progress:
@@ -70,7 +70,7 @@ class Progress:
         failures = self._events.list(EventFilter(session=session, failed=True), limit=1)
         if not failures:
             return None
+        family = self._workspace.family
         with self._workspace.store.read() as db:
-            sequel = sequel_of(db, failures[0])
-        passed = sequel.rerun.ref if sequel.rerun and sequel.passed else None
-        return LastError(self._events.whole(failures[0].ref), passed)
+            passed = passed_later(db, family, failures[0])
+        return LastError(self._events.whole(failures[0].ref), passed.ref if passed else None)

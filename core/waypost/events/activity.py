@@ -11,7 +11,7 @@ from waypost.events.model import Event
 from waypost.events.vocabulary import EventType
 from waypost.store.bulk import chunks, insert_all, table_of
 from waypost.store.tables.facets import ActivityRow
-from waypost.text import estimate_tokens
+from waypost.text import estimate_tokens, local
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _QUARTER = timedelta(minutes=15)
@@ -59,15 +59,8 @@ def active_days(db: Session, family: Sequence[int], limit: int) -> list[ActiveDa
     for project in family:
         seen = set()
         for quarter, *figures in db.exec(latest.where(_ACTIVITY.project_id == project)).all():
-            seen.add(day := _local_day(_EPOCH + quarter * _QUARTER))
+            seen.add(day := local(_EPOCH + quarter * _QUARTER).date())
             if len(seen) > limit:
                 break
             days[day].update(dict(zip(_FIGURES, figures, strict=True)))
     return [ActiveDay(day, **days[day]) for day in sorted(days)[-limit:]]
-
-
-def _local_day(time: datetime) -> date:
-    try:
-        return time.astimezone().date()
-    except (OverflowError, OSError, ValueError):  # a year that the system's clock cannot name
-        return time.date()

@@ -6,7 +6,7 @@ from sqlmodel import Session, col, select
 
 from waypost.beliefs.standing import standing
 from waypost.events.workspace import Workspace
-from waypost.experience.advisories import SESSIONS_READ, Advisory, advisories
+from waypost.experience.advisories import Advisory, advisories
 from waypost.experience.packets import Capability
 from waypost.experience.record import Experience, recent_experience
 from waypost.experience.skills import Skill, Tally, skill
@@ -37,7 +37,7 @@ class SelfModel:
         workspace, family = self._workspace, self._workspace.family
         with workspace.store.read() as db:
             beliefs = standing(db, family, workspace.clock(), workspace.checkout.repository)
-            return advisories(recent_experience(db, family, SESSIONS_READ), beliefs)
+            return advisories(db, family, beliefs)
 
 
 def _of_sessions(capability: Capability, recent: Sequence[Experience]) -> Skill:

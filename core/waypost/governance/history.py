@@ -29,6 +29,7 @@ from waypost.store.operations import (
 )
 from waypost.store.tables import DECIDED
 from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow
+from waypost.text import local
 
 UNDO = "undo"
 _PAGE = 500
@@ -86,7 +87,7 @@ class History:
             number = db.exec(latest).one()
         if number is None:
             raise NotFoundError(
-                f"Nothing had been decided by {time:%Y-%m-%d %H:%M}. "
+                f"Nothing had been decided by {local(time):%Y-%m-%d %H:%M}. "
                 "Give a later time, or restore to just before the first operation."
             )
         return RefKind.OPERATION.ref(number)

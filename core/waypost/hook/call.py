@@ -127,7 +127,6 @@ class HookCall:
                 session=self._report.session,
             ),
             budget=min(budget, self._dialect.most_tokens or budget),
-            branch=self._checkout.branch,
             session=self._report.session,
             most_characters=self._dialect.most_characters,
         )

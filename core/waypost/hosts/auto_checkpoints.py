@@ -40,7 +40,8 @@ def take_checkpoints(workspace: Workspace, records: Sequence[Json]) -> None:
                 note = one_line(record["text"], 200) if occasion is Occasion.RISK else ""
                 position = record["branch"], record.get("commit", "")
                 at = datetime.fromtimestamp(record["at"], UTC)
-                Checkpoints(place).take_for_hook(occasion, author, note, position, at)
+                seen = record.get("uncommitted")
+                Checkpoints(place).take_for_hook(occasion, author, note, position, at, seen)
         except (WaypostError, OSError) as error:
             logger.warning("No checkpoint was taken: %s", error)
 

@@ -45,7 +45,6 @@ from waypost.store.tables.derived import ConsumerRow, DigestRow
 from waypost.store.tables.evidence import CheckoutRow, EventRow
 from waypost.store.tables.transfer import TombstoneRow
 from waypost.store.tables.work import CheckpointRow
-from waypost.work.toolchain import marked_toolchain
 
 _MASK_OR_GAP = re.compile(r"<[^<>]*>|\W+")
 logger = logging.getLogger(__name__)
@@ -240,7 +239,6 @@ def _stamps(db: Session, reviewed: Json) -> dict[str, tuple[str, Sequence[int]]]
         own = [(member, *(part.get(member) for part in parts)) for member in family]
         on_disk = (
             reviewed.get(_key(place.path)),
-            marked_toolchain(place.path),
             version_of(place.path),
         )
         stamps[place.path] = (repr((own, last_shared, derived, on_disk)), family)

@@ -11,7 +11,7 @@ from waypost.events.vocabulary import EventType, Outcome
 from waypost.mcp import context_tools, page_tools
 from waypost.reentry.layers.instructions import rule_in_words
 from waypost.refs import RefKind
-from waypost.text import one_line
+from waypost.text import local, one_line
 from waypost.work.goals import Goal
 from waypost.work.ledger import Work
 
@@ -151,4 +151,4 @@ def _fields(heading: str, **fields: object) -> str:
 
 
 def _time(at: datetime) -> str:
-    return f"{at:%Y-%m-%dT%H:%MZ}"
+    return local(at).isoformat(timespec="minutes")

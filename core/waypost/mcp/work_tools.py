@@ -10,6 +10,7 @@ from waypost.errors import InputError
 from waypost.mcp import records
 from waypost.mcp.quoting import page_of_lines, page_of_text, quoted
 from waypost.mcp.tool import ANY_CASE, Call, Page, Ref, Tool
+from waypost.text import day
 
 
 class GoalAction(StrEnum):
@@ -99,14 +100,14 @@ def work(call: Call, view: Annotated[View, ANY_CASE], page: Page = 1) -> str:
 def _last_error(call: Call, page: int) -> str:
     if (error := call.wp.work.last_error()) is None:
         return "No failure is recorded."
-    since = f"Its next run passed: {error.passed_in}.\n" if error.passed_in else ""
+    since = f"A later run passed: {error.passed_in}.\n" if error.passed_in else ""
     return since + page_of_text(records.event_in_full(call.wp, error.event.ref), page)
 
 
 _LISTS: dict[View, Callable[[Call], list[str]]] = {
     View.GOALS: lambda call: [*map(records.goal_line, call.wp.goals.list())],
     View.CHECKPOINTS: lambda call: [
-        f"[{each.ref}] {each.at:%Y-%m-%d} {each.occasion}, {each.position}: {each.note}"
+        f"[{each.ref}] {day(each.at)} {each.occasion}, {each.position}: {each.note}"
         for each in call.wp.checkpoints.list(200)
     ],
     View.LEDGER: lambda call: [*map(records.work_line, call.wp.ledger.list())],

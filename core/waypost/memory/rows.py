@@ -15,12 +15,15 @@ from waypost.memory.model import (
 )
 from waypost.memory.reading import entities
 from waypost.refs import RefKind
+from waypost.store import identity
 from waypost.store.tables.derived import DigestRow
 from waypost.store.tables.recall import MemoryRow
 from waypost.text import one_line
-from waypost.work.projector import digest_of
+from waypost.work.digest import Digest, Note
+from waypost.work.outcome import checks_passed, left_failing
+from waypost.work.projector import digest_of, going_on_after
 from waypost.work.sessions import decisions_in
-from waypost.work.situation import changes, checks_passed
+from waypost.work.situation import changes, failure_in_words
 
 EPISODE_IMPORTANCE = 0.3
 _EPISODE_FILES = 12
@@ -61,17 +64,16 @@ def episode_of(row: DigestRow, reading: Reading | None = None) -> Memory | None:
     digest, told = digest_of(row), _lines_of(reading) if reading else []
     if not (digest.changed_things or digest.checks or told):
         return None
-    failing = next((check for check in reversed(digest.checks) if not check.passed), None)
+    failing = _still_failing(row, digest)
     notes = {
         "Asked": digest.first_ask,
         "Decided": digest.decisions[-1] if digest.decisions else None,
         "Done": changes(digest),
         "Checked": checks_passed(digest),
         "Reported": digest.reply,
+        "Left failing": failing,
     }
     lines = [f"{label}: {one_line(note.text, 300)}" for label, note in notes.items() if note]
-    if failing:
-        lines.append(f"Left failing: `{failing.command}` {failing.error}".strip())
     return Memory(
         ref=RefKind.SESSION.ref(row.session_id),
         text="\n".join((*told, *lines)),
@@ -86,8 +88,16 @@ def episode_of(row: DigestRow, reading: Reading | None = None) -> Memory | None:
         author=digest.host,
         session=digest.session,
         branch=digest.branch,
-        evidence=tuple(dict.fromkeys(each.ref for each in (*notes.values(), failing) if each)),
+        evidence=tuple(dict.fromkeys(each.ref for each in notes.values() if each)),
     )
+
+
+def _still_failing(row: DigestRow, digest: Digest) -> Note | None:
+    """Later sessions may have settled it."""
+    if not (left_failing(digest) and isinstance(db := Session.object_session(row), Session)):
+        return None
+    later = going_on_after(db, identity.family(db, row.project_id), digest)
+    return next(map(failure_in_words, left_failing(digest, later)), None)
 
 
 def _lines_of(reading: Reading) -> list[str]:

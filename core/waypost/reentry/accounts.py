@@ -12,11 +12,13 @@ from waypost.events.vocabulary import Channel, EventType
 from waypost.refs import RefKind
 from waypost.store.tables.evidence import EventRow
 from waypost.work.digest import Digest, Note
-from waypost.work.sessions import covers_the_end, decisions_in
+from waypost.work.outcome import covers_the_end
+from waypost.work.sessions import decisions_in
 
 
 @dataclass(frozen=True)
 class Account:
+    reading: Reading
     summary: Note | None
     """None if the session went on after the reading."""
     decisions: Sequence[Note]
@@ -57,4 +59,4 @@ def _account(db: Session, digest: Digest, reading: Reading, refs: Sequence[str])
     decisions = [Note(events[number].ref, events[number].at, text) for number, text in decided]
     is_current = reading.summary and covers_the_end(reading, digest)
     summary = Note(reading.quotes[-1].ref, digest.last_at, reading.summary) if is_current else None
-    return Account(summary, decisions, refs)
+    return Account(reading, summary, decisions, refs)

@@ -1,4 +1,4 @@
-"""Chooses and renders a brief's items for a branch and a budget.
+"""Chooses and renders a brief's items for a budget.
 
 The preview and the hook share this function, so it is pure and needs the standard library alone.
 """
@@ -23,15 +23,15 @@ class Heading(NamedTuple):
 # In the order in which they are read.
 LAYERS = {
     "identity": Heading(""),
-    "project": Heading("Project"),
+    "project": Heading(""),
     "goal": Heading("Goal", quoted=True),
     "rules": Heading("Rules (follow these)"),
     "memories": Heading("Memories", quoted=True),
-    "decisions": Heading("Decisions and errors", quoted=True),
+    "decisions": Heading("Decisions and blockers", quoted=True),
     "beliefs": Heading("Promoted beliefs (follow these)"),
     "advisories": Heading("Advisories", quoted=True),
     "handoff": Heading("Handoff", quoted=True),
-    "readiness": Heading("Readiness"),
+    "readiness": Heading(""),
 }
 
 
@@ -62,6 +62,10 @@ class Item(NamedTuple):
     """The paths at whose first touch a hook gives it, in words."""
     drawn_from: Sequence[str] = ()
     """The events that hold a model's reading of it, by which `forget` finds a brief."""
+    branch: str = ""
+    """It holds only while git has this branch, and its work has not shipped."""
+    once_shipped: bool = False
+    """It takes the place of those items when the work has. Its traces are looked for."""
 
 
 class Layer(NamedTuple):
@@ -94,13 +98,12 @@ def compose(
     items: Sequence[Item],
     *,
     budget: int,
-    branch: str = "",
     session: str = "",
     most_characters: int | None = None,
     count: Tokenizer = estimate_tokens,
 ) -> Brief:
     """Every item is in whole or is out with a reason, and the text never exceeds a limit."""
-    ready = [_finished(item, branch, session, count) for item in items]
+    ready = [_finished(item, session, count) for item in items]
     wanted = sorted(
         (index for index, item in enumerate(ready) if not item.withheld),
         key=lambda index: (ready[index].layer != "rules", -ready[index].rank),
@@ -156,11 +159,8 @@ def _choose(
     return reasons
 
 
-def _finished(item: Item, branch: str, session: str, count: Tokenizer) -> Item:
-    text = item.text
-    if item.layer == "project" and branch:
-        text = f"{text} On branch {branch}."
-    item = item._replace(text=defuse(one_line(text)))
+def _finished(item: Item, session: str, count: Tokenizer) -> Item:
+    item = item._replace(text=defuse(one_line(item.text)))
     if item.session and item.session != session and not item.withheld:
         item = item._replace(withheld=True, reason=f"only for the session {item.session}")
     return item._replace(tokens=count(_line(item)))

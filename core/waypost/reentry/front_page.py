@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from waypost.checkout import Checkout
 from waypost.events.own_text import QUOTE_TAG, defuse, wrap
+from waypost.reentry.layers.handoff import last_traces
 from waypost.reentry.layers.instructions import rule_in_words
-from waypost.reentry.sources import Sources, day
-from waypost.text import counted, one_line
+from waypost.reentry.sources import Sources
+from waypost.text import day, one_line
 from waypost.work.digest import Note
+from waypost.work.shipping import SHIPPED, Repository
 from waypost.work.situation import outline
 
 _MOST_LINES = 5
@@ -63,44 +66,42 @@ class FrontPage:
         return "\n\n".join(parts)
 
 
-def front_page(sources: Sources, branch: str) -> FrontPage:
+def front_page(sources: Sources, checkout: Checkout) -> FrontPage:
     """Recent work is that of every branch; the rest is as seen from this one."""
-    everywhere, work = sources.work, sources.work.on(branch)
+    everywhere, work = sources.work, sources.work.on(checkout.branch)
     sources = replace(sources, work=work)
-    tools = f" ({', '.join(sources.toolchain)})" if sources.toolchain else ""
+    traces = last_traces(sources, checkout.branch)
+    shipped = Repository(checkout.root, checkout.branch).fate(checkout.branch, traces) == SHIPPED
+    failing = [] if shipped else [_line(note, "Left failing: ") for note in work.failing]
     outlines = [outline(digest) for digest in everywhere.sessions[:_MOST_LINES]]
-    problems = [*(_line(note, "Blocked: ") for note in work.blockers), *map(_line, work.failing)]
+    problems = [*(_line(note, "Blocked: ") for note in work.blockers), *failing]
     return FrontPage(
-        project=f"{sources.project_name}{tools}",
-        active_goal=_goal(sources),
-        current_state=_state(sources),
+        project=sources.project_name,
+        active_goal=_goal(sources, shipped=shipped),
+        current_state=_state(sources, shipped=shipped),
         recent_work=[_line(note, f"{day(note.at)}: ") for note in outlines],
         known_problems=problems[:_MOST_LINES],
         rules=[Line(rule.ref, rule_in_words(rule)) for rule in sources.rules if not rule.session],
-        next_action=_line(work.next_action) if work.next_action else None,
+        next_action=_line(work.next_action) if work.next_action and not shipped else None,
     )
 
 
-def _goal(sources: Sources) -> Line | None:
+def _goal(sources: Sources, *, shipped: bool) -> Line | None:
     work = sources.work
     if work.goal:
         return _line(work.goal)
-    asked = work.latest.first_ask if work.latest else None
+    is_open = work.latest and work.standing(work.latest).is_open and not shipped
+    asked = work.latest.first_ask if work.latest and is_open else None
     return _line(asked, "None is set. The last session began with: ") if asked else None
 
 
-def _state(sources: Sources) -> list[Line]:
+def _state(sources: Sources, *, shipped: bool) -> list[Line]:
     last = sources.work.latest
     if last is None:
         return []
-    doing = f" was {last.phase}" if last.phase else " ran"
-    where = f" on {last.branch}" if last.branch else ""
-    of = (
-        f"The last of {counted(sources.sessions, 'session')}"
-        if sources.sessions > 1
-        else "One session"
-    )
-    lines = [Line(last.last_ref, f"{of} ({last.host}, {day(last.last_at)}){doing}{where}.")]
+    about = ", ".join(filter(None, (last.host, day(last.last_at), last.branch)))
+    state = SHIPPED if shipped else sources.work.standing(last).outcome
+    lines = [Line(last.last_ref, f"The work of the last session ({about}) is {state}.")]
     notes = (("Last asked: ", last.last_ask), ("The agent reported: ", last.reply))
     lines += [_line(note, label) for label, note in notes if note and note != last.first_ask]
     lines += [_line(note, "Decided: ") for note in sources.work.decisions[:2]]

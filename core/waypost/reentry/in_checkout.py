@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection, Sequence
 
 from waypost import instructions
 from waypost.anchors import first_gone, read_text
 from waypost.reentry.compose import Item
 from waypost.text import counted
-from waypost.work.survival import PARTLY, REVERTED, SUPERSEDED, find, status_of
+from waypost.work.shipping import SHIPPED, UNSHIPPED, Repository
+from waypost.work.survival import ACTIVE, PARTLY, find, status_of
 
 ANY_OTHER = "any other"
-_FATES = {REVERTED: "reverted", SUPERSEDED: "rewritten", PARTLY: "partly rewritten"}
 
 
 def strand_of(*, branch: str = "", session: str = "") -> str:
@@ -36,7 +35,8 @@ def in_checkout(
     known = {item.strand for item in items}
     wanted = (strand_of(branch=branch, session=session), strand_of(branch=branch))
     strand = next((each for each in wanted if each in known), ANY_OTHER)
-    items = [_as_it_stands(item, root) for item in items if item.strand in ("", strand)]
+    own = _by_git([item for item in items if item.strand in ("", strand)], root, branch)
+    items = [_as_it_stands(item, root) for item in own]
     texts = instructions.read_by(hosts, root) if any(item.said_in for item in items) else {}
 
     def reason_to_withhold(item: Item) -> str:
@@ -52,40 +52,53 @@ def in_checkout(
         item._replace(withheld=True, reason=reason) if reason else item
         for item, reason in zip(items, reasons, strict=True)
     ]
-    return _less_the_scoped(items) if is_hooked else items
+    return _less_the_scoped(items) if is_hooked else [it for it in items if it.layer != "readiness"]
 
 
 def _less_the_scoped(items: Sequence[Item]) -> list[Item]:
     """The brief still tells of them, for a reader that no hook follows."""
     scoped = sum(bool(item.scope) and not item.withheld for item in items)
-    notice = (
-        f" {counted(scoped, 'belief')} for certain paths: `waypost beliefs list --status promoted`."
-    )
 
     def placed(item: Item) -> Item:
         if item.scope and not item.withheld:
             return item._replace(withheld=True, reason=f"given when an agent touches {item.scope}")
-        is_told = scoped and item.layer == "readiness"
-        return item._replace(text=item.text + notice) if is_told else item
+        is_notice = item.layer == "readiness"
+        return item._replace(text=f"{counted(scoped, 'belief')} {item.text}") if is_notice else item
 
-    return [*map(placed, items)]
+    return [placed(item) for item in items if scoped or item.layer != "readiness"]
+
+
+def _by_git(items: Sequence[Item], root: str, checked_out: str) -> list[Item]:
+    """A branch may have been merged or deleted since the items were made."""
+    repository = Repository(root, checked_out)
+    traces = {item.branch: item.traces for item in items if item.once_shipped}
+    branches = {item.branch for item in items}
+    fates = {branch: repository.fate(branch, traces.get(branch, ())) for branch in branches}
+
+    def judged(item: Item) -> Item:
+        if item.once_shipped:
+            return item._replace(text=f"{item.text} to {repository.default}.", traces=())
+        if item.withheld or (fate := fates[item.branch]) == UNSHIPPED:
+            return item
+        return item._replace(withheld=True, reason=f"the branch {item.branch} is {fate}")
+
+    return [judged(it) for it in items if not it.once_shipped or fates[it.branch] == SHIPPED]
 
 
 def _as_it_stands(item: Item, root: str) -> Item:
-    fates, missing = [], []
-    for path, added, removed in item.traces:
-        if not os.path.isfile(os.path.join(root, path)):
-            missing.append(path)
-            continue
-        status = status_of(added, removed, find(read_text(root, path), added, removed))
-        is_unsure = status == REVERTED and not removed
-        fates += (
-            [f"{path} was {'changed' if is_unsure else _FATES[status]}"] if status in _FATES else []
+    """Why lines are not there is unknown: they may be reverted, rewritten or in another clone."""
+    statuses = {
+        path: status_of(added, removed, find(read_text(root, path), added, removed))
+        for path, added, removed in item.traces
+        if added or removed
+    }
+    changed = [path for path, status in statuses.items() if status != ACTIVE]
+    if item.withheld or not changed:
+        return item
+    if item.vouches:
+        return item._replace(withheld=True, reason=f"{changed[0]} has changed since")
+    if lost := [path for path in changed if statuses[path] != PARTLY]:
+        return item._replace(
+            text=f"{item.text} This checkout lacks its changes to {', '.join(lost)}."
         )
-    if missing and len(missing) == len(item.traces):
-        absent = "" if item.vouches else " This checkout does not have those files."
-        return item._replace(text=item.text + absent)
-    fates += [f"{path} was moved or deleted" for path in missing]
-    if item.vouches and fates:
-        return item._replace(withheld=True, reason=f"since then, {fates[0]}")
-    return item._replace(text=f"{item.text} Since then, {', '.join(fates)}.") if fates else item
+    return item

@@ -101,7 +101,7 @@ class Reentry:
         return next((self._delivery(e) for e in briefs if e.details.get("sent", True)), None)
 
     def front_page(self) -> FrontPage:
-        return front_page(read_sources(self._workspace), self._workspace.checkout.branch)
+        return front_page(read_sources(self._workspace), self._workspace.checkout)
 
     @property
     def state_file(self) -> Path:
@@ -133,7 +133,6 @@ class Reentry:
                 is_hooked=reader.is_hooked,
             ),
             budget=min(budget, reader.most_tokens or budget),
-            branch=checkout.branch,
             session=session,
             most_characters=reader.most_characters,
             count=self._tokenizer,

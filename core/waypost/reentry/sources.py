@@ -1,10 +1,9 @@
 """All that the brief and the front page are made from, read in one view of the store."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass, field, replace
 
-from sqlmodel import Session, col, func, select
+from sqlmodel import Session, col, select
 
 from waypost.beliefs.model import Belief
 from waypost.beliefs.rules import Rule, rules_in_force
@@ -12,8 +11,7 @@ from waypost.beliefs.standing import standing
 from waypost.events import queries
 from waypost.events.vocabulary import EventType
 from waypost.events.workspace import Workspace
-from waypost.experience.advisories import SESSIONS_READ
-from waypost.experience.record import Experience, recent_experience
+from waypost.experience.advisories import Advisory, advisories
 from waypost.memory.model import MemoryStatus
 from waypost.memory.relevance import weighty_memories
 from waypost.reentry.accounts import Account, accounts_of
@@ -21,12 +19,11 @@ from waypost.reentry.pins import Pins, PinStatus, in_force, pins_of
 from waypost.refs import RefKind, parse_ref
 from waypost.store.bulk import chunks
 from waypost.store.tables.decided import ProjectRow
-from waypost.store.tables.derived import DigestRow
 from waypost.store.tables.recall import MemoryRow
 from waypost.work.digest import Digest, Note, note_of
+from waypost.work.shipping import Trace
 from waypost.work.situation import Situation, situation
-from waypost.work.toolchain import toolchain
-from waypost.work.traces import Trace, traces_of
+from waypost.work.traces import traces_of
 
 
 @dataclass(frozen=True)
@@ -34,16 +31,13 @@ class Sources:
     project_ref: str
     project_name: str
     identity: str
-    toolchain: Sequence[str]
     rules: Sequence[Rule]
     beliefs: Sequence[Belief]
     memories: Sequence[MemoryRow]
     work: Situation
-    experience: Sequence[Experience]
+    advisories: Sequence[Advisory]
     traces: Mapping[tuple[str, str], Sequence[Trace]]
     """By host and session: what it left in the files that it changed last."""
-    sessions: int
-    last_capture: datetime | None
     pins: Pins = field(default_factory=dict)
     pinned_decisions: Sequence[Note] = ()
     accounts: Mapping[tuple[str, str], Account] = field(default_factory=dict)
@@ -66,24 +60,22 @@ def read_sources(
         project = db.get_one(ProjectRow, family[0])
         pins = in_force(pins_of(db, family))
         work = situation(db, family, session_id)
-        tally = select(func.count(), func.max(DigestRow.worked_at)).where(DigestRow.work > 0)
-        sessions, last_capture = db.exec(tally.where(col(DigestRow.project_id).in_(family))).one()
+        accounts = accounts_of(db, family, work.sessions)
+        work = replace(work, readings={key: each.reading for key, each in accounts.items()})
+        beliefs = standing(db, family, workspace.clock(), folder)
         return Sources(
             project_ref=project.ref,
             project_name=project.name,
             identity=project.identity,
-            toolchain=toolchain(folder, work.sessions),
             rules=rules_in_force(db, family),
-            beliefs=standing(db, family, workspace.clock(), folder),
+            beliefs=beliefs,
             memories=_memories(db, family, [*also, *(ref for _, ref in pins)]),
             work=work,
-            experience=recent_experience(db, family, SESSIONS_READ),
+            advisories=advisories(db, family, beliefs),
             traces=traces_of(db, family, _handing_off(work)),
-            sessions=sessions,
-            last_capture=last_capture,
             pins=pins,
             pinned_decisions=_pinned_decisions(db, pins),
-            accounts=accounts_of(db, family, work.sessions),
+            accounts=accounts,
         )
 
 
@@ -110,10 +102,6 @@ def _pinned_decisions(db: Session, pins: Pins) -> list[Note]:
 
 
 def _handing_off(work: Situation) -> list[Digest]:
-    latest = (work.on(branch).latest for branch in work.branches)
-    return [digest for digest in (*work.resumable, *latest) if digest and digest.files]
-
-
-def day(time: datetime) -> str:
-    """A date, never "yesterday": the same store must give the same text tomorrow."""
-    return f"{time:%Y-%m-%d}"
+    """With the last on each branch that changed files, by which it is known to have shipped."""
+    changers = {digest.branch: digest for digest in reversed(work.sessions) if digest.files}
+    return [*(digest for digest in work.resumable if digest.files), *changers.values()]

@@ -24,7 +24,7 @@ def path_in(workspace: Workspace) -> Path:
 
 def write(workspace: Workspace) -> Path:
     path = path_in(workspace)
-    text = front_page(read_sources(workspace), workspace.checkout.branch).text_for_agents
+    text = front_page(read_sources(workspace), workspace.checkout).text_for_agents
     try:
         if path.is_symlink() or (path.is_file() and path.stat().st_size and not _is_ours(path)):
             raise RefusedError(f"Waypost did not write {path}. Move it away, then try again.")

@@ -20,7 +20,7 @@ from waypost.reports.model import Case, Measure, Rating, Report
 from waypost.reports.records import Records
 from waypost.store.sqlite.scratch import scratch_tables
 from waypost.store.tables.evidence import BeliefKeyRow, BeliefRow, EventRow
-from waypost.text import counted, one_line
+from waypost.text import counted, day, one_line
 
 _INSTRUCTING = (Kind.PREFERENCE, Kind.CONVENTION)
 
@@ -42,13 +42,19 @@ class Repeat:
     """The candidate that was in the queue when the session began, as it was worded then."""
     today: str
     """That candidate's ref in the store, if it still is one."""
+    is_borne_out: bool
+    """The warning would have been right: its cure is the one that the session went on to find."""
+
+    @property
+    def was_warned(self) -> bool:
+        return bool(self.warning) and self.is_borne_out
 
 
 def replay(records: Records, on_progress: OnProgress | None = None) -> Report:
     with records.workspace.store.read() as db:
         starts = _session_starts(db, records.family)
     repeats = list(_repeats(records, starts, on_progress))
-    warned = [repeat for repeat in repeats if repeat.warning]
+    warned = [repeat for repeat in repeats if repeat.was_warned]
     ready = sum(r.warning.passes_every_gate for r in warned if r.warning)
     failures, instructions = (_warned_of(sort, repeats) for sort in Sort)
     return Report(
@@ -56,7 +62,7 @@ def replay(records: Records, on_progress: OnProgress | None = None) -> Report:
         "Replay",
         Rating.UNKNOWN if not repeats else Rating.GOOD if warned else Rating.ATTENTION,
         f"{len(warned):,} of {counted(len(repeats), 'repeat')} in "
-        f"{counted(len(starts), 'session')} would have been warned of."
+        f"{counted(len(starts), 'session')} would rightly have been warned of."
         if repeats
         else f"Nothing repeats from one to another of {counted(len(starts), 'session')}.",
         [
@@ -67,7 +73,7 @@ def replay(records: Records, on_progress: OnProgress | None = None) -> Report:
             instructions,
             Measure("past_every_gate", "Warnings then past every gate", ready, len(warned)),
         ],
-        [_case(r) for r in sorted(repeats, key=lambda r: (not r.warning, r.sort, r.event.at))],
+        [_case(r) for r in sorted(repeats, key=lambda r: (not r.was_warned, r.sort, r.event.at))],
         "A warning supposes that you had promoted the candidate before that session began."
         if warned
         else "",
@@ -100,7 +106,9 @@ def _repeats(
                     if matter not in seen:
                         seen.add(matter)
                         standing = _standing(db, scratch, earlier.candidate, beliefs)
-                        yield Repeat(sort, event, text, RefKind.EVENT.ref(earlier.event), *standing)
+                        first = RefKind.EVENT.ref(earlier.event)
+                        is_right = sort is Sort.INSTRUCTION or _cures(earlier.candidate, sightings)
+                        yield Repeat(sort, event, text, first, *standing, is_right)
             hindsight.expect(failures, sightings)
 
 
@@ -129,6 +137,14 @@ def _recognised(
             yield Sort.INSTRUCTION, event, one_line(finding.claim, 200), earlier
 
 
+def _cures(candidate: Belief | None, sightings: Sequence[Sighting]) -> bool:
+    """Whether this session got past the same error by the same command."""
+    return candidate is not None and any(
+        found.command == candidate.command and {*found.signatures} & {*candidate.signatures}
+        for _, found in sightings
+    )
+
+
 def _standing(
     db: Session, scratch: Session, candidate: Belief | None, beliefs: Mapping[str, Belief]
 ) -> tuple[Belief | None, str]:
@@ -150,15 +166,16 @@ def _standing(
 
 def _warned_of(sort: Sort, repeats: Sequence[Repeat]) -> Measure:
     own = [repeat for repeat in repeats if repeat.sort is sort]
-    return Measure(f"{sort}s_warned", "  warned of", sum(bool(r.warning) for r in own), len(own))
+    return Measure(f"{sort}s_warned", "  warned of", sum(r.was_warned for r in own), len(own))
 
 
 def _case(repeat: Repeat) -> Case:
     event, warning = repeat.event, repeat.warning
     session = RefKind.SESSION.ref(event.session_id or 0)
-    note = f"{event.at:%Y-%m-%d} in {session}, first in {repeat.first}"
+    note = f"{day(event.at)} in {session}, first in {repeat.first}"
     if warning:
         note += f". {' '.join(filter(None, ('Warning', repeat.today)))}: {warning.claim}"
-    group = f"Repeated {repeat.sort}s, {'warned of' if warning else 'with no warning'}"
+    unwarned = "with a warning that was not borne out" if warning else "with no warning"
+    group = f"Repeated {repeat.sort}s, {'warned of' if repeat.was_warned else unwarned}"
     refs = tuple(filter(None, (session, repeat.first, repeat.today)))
     return Case(event.ref, group, repeat.text, note, refs)

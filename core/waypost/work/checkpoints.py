@@ -11,6 +11,7 @@ from sqlmodel import Session, col, select
 from waypost.refs import RefKind
 from waypost.store.tables.derived import DigestRow
 from waypost.store.tables.work import CheckpointRow
+from waypost.text import local
 from waypost.work.projector import digest_of
 
 MOST_TOKENS = 1200
@@ -66,7 +67,7 @@ class Checkpoint:
 
     @property
     def text(self) -> str:
-        lines = [f"Checkpoint {self.ref}, {self.at:%Y-%m-%d %H:%M} UTC, {self.occasion}"]
+        lines = [f"Checkpoint {self.ref}, {local(self.at):%Y-%m-%d %H:%M %Z}, {self.occasion}"]
         lines += [f"{name}: {v}" for name, v in (("Note", self.note), ("Git", self.position)) if v]
         for section, own in self.sections.items():
             lines += [f"{section}:", *(f"- {text}{f' [{ref}]' * bool(ref)}" for ref, text in own)]

@@ -1,21 +1,43 @@
-"""Runs of tests, linters and builds, and when a later run is the newer word on an earlier one."""
+"""Runs of tests, linters, builds and CI, and when a later run is the newer word on an earlier."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from enum import StrEnum
 
+from waypost.beliefs.detectors.faults import is_misuse, is_slip, lacks_a_program
 from waypost.events.commands import CHECKS, Command, Purpose, Step
 from waypost.events.model import Event
+from waypost.events.signatures import headline, reports_failure, signatures
 from waypost.events.vocabulary import EventType
 from waypost.text import one_line
 
-_LONGEST_COMMAND = 100
+CI = "ci"
+"""The family of all commands that ask a forge how the pushed work fared."""
+RED = "CI is red"
+
+_LONGEST_COMMAND = 160
 _MOST_CULPRITS = 12
 _FAILING_LINE = re.compile(r"(?im)^.{0,40}\b(?:fail|error).{0,200}")
 _TEST_OR_FILE = re.compile(r"[\w/.-]*(?:[Tt]est|[Ss]pec|/)[\w/.:-]*")
-
 _TEST_FILE = re.compile(r"(?i)(?:^|/)(?:test_[^/]*\.\w+|[^/]*[._](?:test|spec)\.\w+)")
+_SOUNDS_PASSED = re.compile(r"(?i)\bpass|succe|\bok\b|\b0 fail|[✓✔]|\d+%")
+_NEVER_RAN = re.compile(r"(?i)no tests? (?:ran|found|files found|to run)|missing script")
+_STOPPED = (124, 126, 127, 130, 137, 143)
+"""Exit codes of a run that timed out, could not be started, or was killed."""
+_ASKS_CI = re.compile(r"gh pr (?:checks\b|view\b.*statusCheckRollup)|glab ci status\b")
+_RED_JOB = re.compile(
+    r"""(?imx) ^ (?P<name>[^\t\n]+) \t fail \t                           # lint<tab>fail<tab>1m2s
+      | "(?:bucket|conclusion|state)" : \ ? "fail(?:ure)?" | pipeline\ state:\ failed"""
+)
+
+
+class Result(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    UNCLEAR = "unclear"
+    """It ran behind a pipe, and what was left of its output says neither."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,22 +47,31 @@ class Check:
     command: str
     family: str
     purpose: Purpose
-    passed: bool
+    result: Result = Result.UNCLEAR
     targets: tuple[str, ...] = ()
     """The tests or files that it was limited to."""
     error: str = ""
     culprits: tuple[str, ...] = ()
     """The tests and files that its failure named."""
 
+    @property
+    def passed(self) -> bool:
+        return self.result is Result.PASSED
+
 
 def checks_in(event: Event, command: Command) -> list[Check]:
+    """None for a slip, such as a wrong path, which says nothing about the code."""
     steps = [step for step in command.steps if step.purpose in CHECKS]
     if event.type is EventType.TEST_RUN and not steps and command.main:
         steps = [command.main]
+    if not steps:
+        return _ci_check(event, command)
     if not event.failed:
-        return [_check(event, step, [step]) for step in steps]
+        return [_check(event, step, [step], _result(event, step, command)) for step in steps]
     # Which step of a chain failed is unknown; it is mended once its last step passes.
-    return [_check(event, steps[-1], steps)] if steps else []
+    is_to_blame = command.steps[-1] is steps[-1] or reports_failure(event.output)
+    is_news = is_to_blame and not _is_a_slip(event)
+    return [_check(event, steps[-1], steps, Result.FAILED)] if is_news else []
 
 
 def settles(later: Check, earlier: Check) -> bool:
@@ -55,9 +86,10 @@ def _checks_the_same(later: Check, earlier: Check) -> bool:
     """A task called just `test` runs some test tool; `test:e2e` is a check of its own."""
     if later.family == earlier.family:
         return True
-    if ":" in later.family + earlier.family or not later.passed:
+    families = (later.family, earlier.family)
+    if ":" in "".join(families) or CI in families or not later.passed:
         return False
-    is_task = later.purpose.value in (later.family, earlier.family)
+    is_task = later.purpose.value in families
     return later.purpose is Purpose.VERIFY or (is_task and later.purpose is earlier.purpose)
 
 
@@ -68,22 +100,54 @@ def covers(targets: Sequence[str], failed: Check) -> bool:
     if files and all("/" in target or "." in target for target in wanted):
         return not wanted or all(any(t in name or name in t for t in wanted) for name in files)
     named = " ".join((*failed.targets, *failed.culprits))
-    return not wanted or any(target in named for target in wanted)
+    paths = [each for each, typed in zip(wanted, targets, strict=True) if {*"/."} & {*typed}]
+    filters = [each for each in wanted if each not in paths]
+    return all(any(each in named for each in own) for own in (paths, filters) if own)
 
 
-def _check(event: Event, step: Step, chain: list[Step]) -> Check:
+def _result(event: Event, step: Step, command: Command) -> Result:
+    """A linter that is content says nothing. Tests that pass say so."""
+    is_sure = not step.exit_hidden or step.purpose is not Purpose.TEST
+    if is_sure or _SOUNDS_PASSED.search(event.output):
+        return Result.PASSED
+    has_error = signatures(event.output) and not _NEVER_RAN.search(event.output)
+    is_its_own = step is command.steps[-1] and "fail" in event.output.lower()
+    return Result.FAILED if has_error and is_its_own else Result.UNCLEAR
+
+
+def _is_a_slip(failure: Event) -> bool:
+    if failure.exit_code in _STOPPED or _NEVER_RAN.search(failure.error):
+        return True
+    return is_slip(failure) or is_misuse(failure) or lacks_a_program(failure)
+
+
+def _ci_check(event: Event, command: Command) -> list[Check]:
+    """A look that shows no red job proves little: it may be filtered, or early."""
+    step = next((step for step in command.steps if _ASKS_CI.match(step.text)), None)
+    if step is None:
+        return []
+    red = list(_RED_JOB.finditer(event.output))
+    names = ", ".join(dict.fromkeys(job["name"] for job in red if job["name"]))
+    error = one_line(f"{RED}: {names}" if names else RED, _LONGEST_COMMAND)
+    asked = step.text.partition(" -")[0].replace(" view", " checks")
+    result = Result.FAILED if red else Result.UNCLEAR
+    return [Check(event.ref, event.at, asked, CI, Purpose.VERIFY, result, error=error * bool(red))]
+
+
+def _check(event: Event, step: Step, chain: list[Step], result: Result) -> Check:
     command = " && ".join(link.text for link in chain)
     if len(command) > _LONGEST_COMMAND:
         command = " && ".join(link.canonical for link in chain)
-    blamed = " ".join(_FAILING_LINE.findall(event.output)) if event.failed else ""
+    failed = result is Result.FAILED
+    blamed = " ".join(_FAILING_LINE.findall(event.output)) if failed else ""
     return Check(
         ref=event.ref,
         at=event.at,
         command=one_line(command, _LONGEST_COMMAND),
         family=step.family,
         purpose=step.purpose,
-        passed=not event.failed,
+        result=result,
         targets=step.targets[:_MOST_CULPRITS],
-        error=event.error,
+        error=event.error or (headline(event.output) if failed else ""),
         culprits=tuple(dict.fromkeys(_TEST_OR_FILE.findall(blamed)))[:_MOST_CULPRITS],
     )

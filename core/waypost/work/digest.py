@@ -1,34 +1,36 @@
 """A session's rolling summary: a fold over its events, with no model."""
 
-import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 
-from waypost.events.commands import Purpose, parse_command
+from waypost.events.commands import Command, Purpose, parse_command
 from waypost.events.model import Event
 from waypost.events.vocabulary import BOOKKEEPING, EDITS, TYPED, Cue, EventType, Outcome
 from waypost.text import one_line
 from waypost.work import prose
-from waypost.work.checks import Check, checks_in, settles
+from waypost.work.checks import CI, RED, Check, Result, checks_in, settles
+from waypost.work.shell_edits import may_rewrite, written_by
 
 _MOST_NOTES = 6
-_MOST_CHECKS = 12
+_MOST_CHECKS = 24
 _MOST_FILES = 200
-_RECENT_MOVES = 8
-_REWRITES = re.compile(
-    r"(?:sed|perl) (?:-\w+ )*(?:-\w*i|--in-place)|patch\b"
-    r"|git (?:reset --hard|restore (?!--staged)|checkout (?:\S+ )?-- |stash(?: pop| apply|$)"
-    r"|apply|merge|pull|rebase|revert|cherry-pick|mv|rm)"
-)
+_MOST_TODOS = 20
+_FEWEST_WORDS, _OF_A_TASK = 2, 5
+_PROSE_FILES = (".md", ".rst", ".txt")
+_JUDGES = (Purpose.TEST, Purpose.LINT, Purpose.TYPECHECK, Purpose.BUILD, Purpose.VERIFY)
+_DELIVERS = ("git push", "gh pr create", "gh pr merge", "gh release create", "glab mr create")
 
 
-class Phase(StrEnum):
-    EXPLORING = "exploring"
-    BUILDING = "building"
-    DEBUGGING = "debugging"
-    VERIFYING = "verifying"
+class Move(StrEnum):
+    """The last thing to happen in the main conversation."""
+
+    ASKED = "asked"
+    ACTED = "acted"
+    DELIVERED = "delivered"
+    """Committed, pushed or declared done, with no reply after it."""
+    REPLIED = "replied"
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,16 +50,31 @@ class Digest:
     last_at: datetime
     last_ref: str = ""
     branch: str = ""
-    phase: Phase | None = None
-    moves: list[Phase] = field(default_factory=list)
+    first_branch: str = ""
+    move: Move | None = None
+    moved_at: datetime | None = None
     first_ask: Note | None = None
     last_ask: Note | None = None
+    """The latest that states a task, as "yes" and "make a PR" do not."""
+    request: Note | None = None
+    """The latest that wants an answer, however short."""
     reply: Note | None = None
+    """The latest that reports anything."""
+    said: Note | None = None
+    """The start of the very last message."""
     offer: Note | None = None
     """The next step that the last reply named, or the question that it left open."""
+    pending: Note | None = None
+    """The words of the last reply that show that the work is not over."""
     last_edit: Note | None = None
     changed_at: datetime | None = None
     """When a file last changed, by an edit or by a command."""
+    code_changed_at: datetime | None = None
+    """The same, without changes to prose, which mend no check."""
+    changed_after: str = ""
+    """The last command that ran a check and then changed files."""
+    pushed_at: datetime | None = None
+    planned_at: datetime | None = None
     files: list[str] = field(default_factory=list)
     """Changed files, the latest last."""
     checks: list[Check] = field(default_factory=list)
@@ -69,7 +86,7 @@ class Digest:
     @property
     def has_work(self) -> bool:
         return any(
-            (self.last_ask, self.files, self.checks, self.commits, self.milestones, self.reply)
+            (self.first_ask, self.files, self.checks, self.commits, self.milestones, self.reply)
         )
 
     @property
@@ -85,11 +102,13 @@ def advance(digest: Digest, event: Event) -> None:
     if event.at >= digest.last_at or not digest.last_ref:
         digest.last_at, digest.last_ref = event.at, event.ref
         if event.branch and not event.thread:
-            digest.branch = event.branch
+            digest.branch, digest.first_branch = event.branch, digest.first_branch or event.branch
+    if (event.tool or event.command or event.type in EDITS) and not _is_on_its_list(event):
+        _move(digest, event, Move.ACTED)
     if event.command and event.outcome in (Outcome.OK, Outcome.FAILED):
-        _ran(digest, event)
-    if event.type in EDITS:
-        _edited(digest, event)
+        _ran(digest, event, parse_command(event.command))
+    if event.type in EDITS and not event.failed:
+        _edited(digest, event, event.files)
     take_in = _BY_TYPE.get(event.type)
     if take_in and (not event.thread or event.type is EventType.COMMIT):
         take_in(digest, event)
@@ -99,80 +118,147 @@ def note_of(event: Event, text: str = "") -> Note:
     return Note(event.ref, event.at, text or prose.gist(event.text) or event.summary)
 
 
-def _is_latest(event: Event, note: Note | Check | None) -> bool:
+def _is_latest(event: Event, note: Note | None) -> bool:
     return note is None or event.at >= note.at
 
 
-def _move(digest: Digest, event: Event, phase: Phase) -> None:
-    """Editing or reading while a check fails is debugging; a glance does not end building."""
-    if event.thread:
-        return
-    digest.moves = [*digest.moves, phase][-_RECENT_MOVES:]
-    if any(not check.passed for check in digest.checks):
-        digest.phase = Phase.DEBUGGING
-    else:
-        acts = [move for move in digest.moves if move is not Phase.EXPLORING]
-        digest.phase = acts[-1] if acts else Phase.EXPLORING
+def _is_on_its_list(event: Event) -> bool:
+    """Ticking off a list may well follow the closing reply."""
+    return "todos" in event.details or "task" in event.details
+
+
+def _move(digest: Digest, event: Event, move: Move) -> None:
+    if not event.thread and event.at >= (digest.moved_at or event.at):
+        digest.move, digest.moved_at = move, event.at
 
 
 def _asked(digest: Digest, event: Event) -> None:
-    if event.cue is Cue.CHOICE:
-        question = one_line(str(event.details.get("question", "")), 100)
-        _keep(digest.decisions, note_of(event, f"{one_line(event.text, 80)} (asked: {question})"))
+    if prose.is_thanks(event.text):
         return
-    asked = prose.request(event.text)
-    if prose.is_assent(event.text):
-        # "yes" asks for whatever the agent had just offered.
-        asked = f"{asked} (to: {digest.offer.text})" if digest.offer else ""
-    if not asked:
+    if event.cue in (Cue.CHOICE, Cue.ANSWER):
+        _move(digest, event, Move.ACTED)  # part of the turn in which the agent asked
         return
-    if digest.first_ask is None or event.at < digest.first_ask.at:
-        digest.first_ask = note_of(event, asked)
-    if _is_latest(event, digest.last_ask):
-        digest.last_ask = note_of(event, asked)
+    asked, agrees = prose.request(event.text), prose.is_assent(event.text)
+    words = prose.words_in(asked)
+    opens = digest.move is None and len(asked) > _FEWEST_WORDS  # "deploy"
+    is_task = not agrees and (words >= _FEWEST_WORDS or opens or event.cue is Cue.COMMAND)
+    if is_task:
+        _set_task(digest, note_of(event, asked), is_telling=words >= _OF_A_TASK)
+    elif digest.offer:
+        asked = f'"{asked}", to: {digest.offer.text}'
+    elif digest.move is not Move.REPLIED or not digest.pending:
+        return
+    if _is_latest(event, digest.request):
+        digest.request = note_of(event, asked)
+        _move(digest, event, Move.ASKED)
+
+
+def _set_task(digest: Digest, note: Note, *, is_telling: bool) -> None:
+    if digest.first_ask is None or note.at < digest.first_ask.at:
+        digest.first_ask = note
+    if digest.last_ask is None or (is_telling and note.at >= digest.last_ask.at):
+        digest.last_ask = note
 
 
 def _replied(digest: Digest, event: Event) -> None:
-    if _is_latest(event, digest.reply):
-        said, offer = prose.report(event.text), prose.next_step(event.text)
-        digest.reply = note_of(event, said) if said else digest.reply
-        digest.offer = note_of(event, offer) if offer else None
+    if not _is_latest(event, digest.said):
+        return
+    told, offer = prose.report(event.text), prose.next_step(event.text)
+    pending = prose.unfinished(event.text)
+    digest.said = note_of(event)
+    digest.reply = note_of(event, told) if told else digest.reply
+    digest.offer = note_of(event, offer) if offer else None
+    digest.pending = note_of(event, pending) if pending else None
+    if digest.checks and prose.expects_a_failure(event.text):
+        digest.checks = [check for check in digest.checks if check.result is not Result.FAILED]
+    failed = [check for check in digest.checks if check.result is Result.FAILED]
+    if failed and prose.admits_a_failure(event.text):
+        # The agent knows that its edits since were not meant to mend it.
+        digest.checks = [replace(c, at=event.at) if c is failed[-1] else c for c in digest.checks]
+    if digest.checks and prose.calls_ci_red(event.text):
+        digest.checks = [_red(check, event) for check in digest.checks]
+    _move(digest, event, Move.REPLIED)
 
 
-def _edited(digest: Digest, event: Event) -> None:
-    inside = [path for path in event.files if prose.is_project_file(path)]
-    if inside and not event.failed:
+def _red(check: Check, reply: Event) -> Check:
+    """Of a long list of jobs only the start and the end are kept. The agent saw all."""
+    is_unclear = check.family == CI and check.result is Result.UNCLEAR
+    return replace(check, ref=reply.ref, result=Result.FAILED, error=RED) if is_unclear else check
+
+
+def _decided(digest: Digest, event: Event) -> None:
+    """An approved plan is a task, and its title no decision."""
+    if not event.output:
+        _keep(digest.decisions, note_of(event))
+        return
+    digest.request = note_of(event, one_line(event.text, prose.LONGEST))
+    _set_task(digest, digest.request, is_telling=True)
+    _move(digest, event, Move.ACTED)
+
+
+def _committed(digest: Digest, event: Event) -> None:
+    subject = parse_command(event.command).commit_message if event.command else event.summary
+    _keep(digest.commits, Note(event.ref, event.at, one_line(subject, 100)))
+    _move(digest, event, Move.DELIVERED)
+
+
+def _achieved(digest: Digest, event: Event) -> None:
+    if event.type is EventType.MILESTONE:
+        _keep(digest.milestones, note_of(event))
+    _move(digest, event, Move.DELIVERED)
+
+
+def _edited(digest: Digest, event: Event, paths: Iterable[str]) -> None:
+    if inside := [*filter(prose.is_project_file, paths)]:
         digest.files = [*(f for f in digest.files if f not in inside), *inside][-_MOST_FILES:]
         if _is_latest(event, digest.last_edit):
             digest.last_edit = note_of(event, inside[0])
-        _changed(digest, event)
-        _move(digest, event, Phase.BUILDING)
+        _changed(digest, event, is_code=not all(path.endswith(_PROSE_FILES) for path in inside))
 
 
-def _changed(digest: Digest, event: Event) -> None:
+def _changed(digest: Digest, event: Event, *, is_code: bool) -> None:
     digest.changed_at = max(digest.changed_at or event.at, event.at)
+    if is_code:
+        digest.code_changed_at = max(digest.code_changed_at or event.at, event.at)
 
 
-def _ran(digest: Digest, event: Event) -> None:
-    command = parse_command(event.command)
-    checks = checks_in(event, command)
-    if not event.failed and any(_REWRITES.match(step.text) for step in command.steps):
-        _changed(digest, event)
+def _ran(digest: Digest, event: Event, command: Command) -> None:
+    checks, steps = checks_in(event, command), command.steps
+    written = [] if event.failed else written_by(command)
+    _edited(digest, event, written)
+    if rewrites := [place for place, step in enumerate(steps) if may_rewrite(step)]:
+        _changed(digest, event, is_code=not written)
+        if any(step.purpose in _JUDGES for step in steps[: rewrites[-1]]):
+            digest.changed_after = event.ref
+    if (
+        not event.failed
+        and command.purpose is Purpose.COMMIT
+        and event.type is not EventType.COMMIT
+    ):
+        _committed(digest, event)  # `record` keeps the type that it is given
+    if not event.failed and any(step.text.startswith(_DELIVERS) for step in steps):
+        digest.pushed_at = max(digest.pushed_at or event.at, event.at)
+        _move(digest, event, Move.DELIVERED)
     for check in checks:
-        _checked(digest, check)
-    if checks:
-        _move(digest, event, Phase.VERIFYING)
-    elif command.purpose is Purpose.INSPECT:
-        _move(digest, event, Phase.EXPLORING)
+        # A subagent may work in a copy, and CI that was red before a push is the task itself.
+        is_not_ours = event.thread or (check.family == CI and not digest.pushed_at)
+        if check.passed or not is_not_ours:
+            _checked(digest, check)
 
 
 def _checked(digest: Digest, check: Check) -> None:
-    if not any(settles(known, check) and known.at > check.at for known in digest.checks):
-        kept = [known for known in digest.checks if not settles(check, known)]
-        # When there are too many, the oldest that passed goes first.
-        if len(kept) >= _MOST_CHECKS:
-            kept.remove(next((known for known in kept if known.passed), kept[0]))
-        digest.checks = [*kept, check]
+    if any(settles(known, check) and known.at > check.at for known in digest.checks):
+        return
+    if check.result is Result.UNCLEAR and check.family != CI:
+        # The same code fails as it did, however little this run showed.
+        changed = digest.code_changed_at
+        if any(c.result is Result.FAILED and c.at >= (changed or c.at) for c in digest.checks):
+            return
+    kept = [known for known in digest.checks if not settles(check, known)]
+    if len(kept) >= _MOST_CHECKS:
+        # A whole suite's pass is kept the longest but for failures: it settles other sessions'.
+        kept.remove(min(kept, key=lambda c: (c.result is Result.FAILED, not c.targets)))
+    digest.checks = [*kept, check]
 
 
 def _keep(notes: list[Note], note: Note) -> None:
@@ -181,21 +267,23 @@ def _keep(notes: list[Note], note: Note) -> None:
 
 def _planned(digest: Digest, event: Event) -> None:
     if (todos := event.details.get("todos")) is not None:
-        left = list(filter(None, todos))[:_MOST_NOTES]
+        left = list(filter(None, todos))[:_MOST_TODOS]
         digest.todos = {f"todo {n}": note_of(event, one_line(t, 120)) for n, t in enumerate(left)}
-    elif task := event.details.get("task"):
-        if task["done"]:
-            digest.todos.pop(task["id"], None)
-        elif task["text"]:
-            digest.todos[task["id"]] = note_of(event, one_line(task["text"], 120))
+    elif not (task := event.details.get("task")):
+        return
+    elif task["done"]:
+        digest.todos.pop(task["id"], None)
+    elif task["text"]:
+        digest.todos[task["id"]] = note_of(event, one_line(task["text"], 120))
+    digest.planned_at = event.at
 
 
 _BY_TYPE: dict[EventType, Callable[[Digest, Event], None]] = {
     **dict.fromkeys(TYPED, _asked),
+    **dict.fromkeys((EventType.MILESTONE, EventType.GOAL_ACHIEVED), _achieved),
+    EventType.COMMIT: _committed,
     EventType.ASSISTANT_MESSAGE: _replied,
-    EventType.COMMIT: lambda digest, e: _keep(digest.commits, note_of(e, one_line(e.summary, 100))),
-    EventType.DECISION: lambda digest, event: _keep(digest.decisions, note_of(event)),
-    EventType.FILE_READ: lambda digest, event: _move(digest, event, Phase.EXPLORING),
-    EventType.MILESTONE: lambda digest, event: _keep(digest.milestones, note_of(event)),
+    EventType.BLOCKER_FOUND: lambda digest, event: _move(digest, event, Move.ACTED),
+    EventType.DECISION: _decided,
     EventType.TOOL_CALL: _planned,
 }

@@ -6,26 +6,27 @@ from datetime import datetime
 
 from sqlmodel import Session, col, delete, select
 
+from waypost.events.commands import parse_command
 from waypost.events.model import Event
-from waypost.events.vocabulary import EDITS
+from waypost.events.vocabulary import EDITS, Outcome
 from waypost.store.bulk import chunks, insert_all
 from waypost.store.columns import digest
 from waypost.store.tables.work import LedgerKeyRow, LedgerRow
 from waypost.work.prose import is_project_file
+from waypost.work.shell_edits import written_by
 
 _MOST_EDITS = 200
 
 
 class EditRecord:
     name = "ledger"
-    version = 1
+    version = 2
 
     def consume(self, db: Session, events: Sequence[Event]) -> None:
         edits: dict[bytes, list[tuple[str, Event]]] = defaultdict(list)
         for event in events:
-            if event.type in EDITS and event.session_id and not event.failed:
-                for path in filter(is_project_file, event.files):
-                    edits[digest(event.session_id, path)].append((path, event))
+            for path in _edited_in(event) if event.session_id and not event.failed else ():
+                edits[digest(event.session_id, path)].append((path, event))
         numbers, rows = _numbers(db, list(edits)), []
         earlier: dict[int, tuple[Sequence[int], datetime]] = {}
         for some in chunks(numbers.values()):
@@ -50,6 +51,13 @@ class EditRecord:
 
     def reset(self, db: Session) -> None:
         db.exec(delete(LedgerRow))
+
+
+def _edited_in(event: Event) -> list[str]:
+    if event.type in EDITS:
+        return [*filter(is_project_file, event.files)]
+    has_run = event.command and event.outcome is Outcome.OK
+    return written_by(parse_command(event.command)) if has_run else []
 
 
 def _numbers(db: Session, keys: Sequence[bytes]) -> dict[bytes, int]:

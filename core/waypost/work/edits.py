@@ -9,7 +9,7 @@ from sqlmodel import Session
 from waypost.events import blobs, queries
 from waypost.events.model import Event
 from waypost.events.numbering import lines_of
-from waypost.events.vocabulary import EventType
+from waypost.events.vocabulary import EDITS, EventType
 from waypost.store.tables.evidence import EventRow
 from waypost.store.tables.work import LedgerRow
 from waypost.work.survival import PART, squeezed
@@ -65,6 +65,9 @@ class Net:
 def net_of(db: Session, row: LedgerRow) -> Net:
     net = Net()
     for event in sorted(queries.by_number(db, row.edits).values(), key=lambda e: (e.at, e.id)):
+        if event.type not in EDITS:
+            net = Net(created=net.created)  # by the shell: which lines are left is unknown
+            continue
         overwrites = event.type is EventType.FILE_MODIFIED and event.tool.lower() in _WRITES
         _apply(
             net, event, _output(db, event), row.path, _last_read(db, event) if overwrites else []

@@ -11,14 +11,16 @@ from waypost.events.vocabulary import BOOKKEEPING, Channel
 from waypost.store.columns import LEAP
 from waypost.store.tables.derived import DigestRow
 from waypost.store.tables.evidence import EventRow
+from waypost.work.checks import Result
 from waypost.work.digest import Digest, advance
 
 _DIGEST = TypeAdapter(Digest)
+_LATER_SESSIONS = 30
 
 
 class Projector:
     name = "projector"
-    version = 2
+    version = 3
 
     def consume(self, db: Session, events: Sequence[Event]) -> None:
         db.add_all([_advanced(row, own) for row, own in by_session(db, DigestRow, events)])
@@ -52,6 +54,18 @@ def recent_work(db: Session, family: Sequence[int], limit: int) -> list[Digest]:
         earlier = query.where(col(DigestRow.worked_at) <= bound).order_by(*latest_first)
         rows = [*believed, *db.exec(earlier.limit(limit - len(believed)))]
     return [digest_of(row) for row in rows]
+
+
+def going_on_after(db: Session, family: Sequence[int], digest: Digest) -> list[Digest]:
+    """The other sessions that could have settled what this one left failing."""
+    failures = [check.at for check in digest.checks if check.result is Result.FAILED]
+    if not failures:
+        return []
+    later = select(DigestRow).where(
+        col(DigestRow.project_id).in_(family), col(DigestRow.worked_at) > min(failures)
+    )
+    rows = db.exec(later.order_by(col(DigestRow.worked_at)).limit(_LATER_SESSIONS))
+    return [other for other in map(digest_of, rows) if other != digest]
 
 
 def _last_captured(db: Session, row: DigestRow) -> int:

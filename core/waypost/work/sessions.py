@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from waypost.beliefs.readings import Reading, by_session
+from sqlmodel import Session
+
+from waypost.beliefs.readings import Ending, Reading, by_session
 from waypost.errors import NotFoundError
 from waypost.events.journal import UNKNOWN, Author
 from waypost.events.stream import session_name, sessions_named
@@ -12,8 +14,8 @@ from waypost.events.workspace import Workspace
 from waypost.refs import RefKind
 from waypost.store import identity
 from waypost.store.tables.derived import DigestRow
-from waypost.work.digest import Digest, Phase
-from waypost.work.projector import digest_of, recent_digests
+from waypost.work.outcome import covers_the_end, left_failing, standing_of
+from waypost.work.projector import digest_of, going_on_after, recent_digests
 from waypost.work.situation import outline
 
 _WENT_ON = " (The session went on after this.)"
@@ -39,7 +41,9 @@ class SessionSummary:
     started_at: datetime
     last_at: datetime
     events: int
-    phase: Phase | None
+    outcome: Ending
+    failing: Sequence[str]
+    """The commands that were failing when it ended, whatever its outcome."""
     title: str
     """A model's, or else the first thing that was asked."""
     summary: str
@@ -61,7 +65,7 @@ class Sessions:
             rows = recent_digests(db, family, limit)
             only = RefKind.SESSION.ref(rows[0].session_id) if len(rows) == 1 else ""
             readings = by_session(db, family, only)
-            return [_summary(row, readings) for row in rows]
+            return [_summary(db, family, row, readings) for row in rows]
 
     def author(self, name: str) -> Author:
         """The session with this ref or name, to act for it. With no name, none."""
@@ -80,15 +84,9 @@ class Sessions:
             if row is None:
                 raise NotFoundError(f"There is no session {ref}. `waypost sessions` lists them.")
             family = identity.family(db, row.project_id)
-            return _summary(row, by_session(db, family, RefKind.SESSION.ref(row.session_id)))
-
-
-def covers_the_end(reading: Reading, digest: Digest) -> bool:
-    """Nothing happened after it, and the model saw the last that was said."""
-    number = RefKind.EVENT.number
-    said = max((number(note.ref) for note in (digest.last_ask, digest.reply) if note), default=0)
-    is_latest = not digest.last_ref or number(reading.ref) > number(digest.last_ref)
-    return is_latest and max(map(number, reading.shown), default=0) >= said
+            return _summary(
+                db, family, row, by_session(db, family, RefKind.SESSION.ref(row.session_id))
+            )
 
 
 def decisions_in(reading: Reading) -> tuple[SessionDecision, ...]:
@@ -98,10 +96,13 @@ def decisions_in(reading: Reading) -> tuple[SessionDecision, ...]:
     )
 
 
-def _summary(row: DigestRow, readings: Mapping[str, Reading]) -> SessionSummary:
+def _summary(
+    db: Session, family: Sequence[int], row: DigestRow, readings: Mapping[str, Reading]
+) -> SessionSummary:
     digest, ref = digest_of(row), RefKind.SESSION.ref(row.session_id)
     reading = readings.get(ref, Reading(ref))
     told = reading.summary and reading.summary + _WENT_ON * (not covers_the_end(reading, digest))
+    beside = (d for d in going_on_after(db, family, digest) if d.started_at <= digest.last_at)
     return SessionSummary(
         ref=ref,
         name=digest.session,
@@ -110,7 +111,8 @@ def _summary(row: DigestRow, readings: Mapping[str, Reading]) -> SessionSummary:
         started_at=digest.started_at,
         last_at=row.last_at,
         events=row.events,
-        phase=digest.phase,
+        outcome=standing_of(digest, readings.get(ref)).outcome,
+        failing=tuple(check.command for check in left_failing(digest, beside)),
         title=reading.title or (digest.first_ask.text if digest.first_ask else ""),
         summary=told or (outline(digest).text if digest.has_work else ""),
         reading=reading.ref,

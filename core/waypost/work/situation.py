@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from sqlmodel import Session
 
+from waypost.beliefs.readings import Reading
 from waypost.events import queries
 from waypost.events.model import Event
 from waypost.events.queries import EVENT, EVENTS
@@ -13,16 +14,17 @@ from waypost.events.vocabulary import EventType
 from waypost.store.tables.derived import DigestRow
 from waypost.text import one_line
 from waypost.work.checkpoints import Checkpoint, Occasion, latest_checkpoints, resuming
-from waypost.work.checks import Check, settles
+from waypost.work.checks import CI, Check
 from waypost.work.digest import Digest, Note, note_of
 from waypost.work.goals import Goal, GoalStatus, on_branch, read_goals
+from waypost.work.outcome import Standing, checks_passed, left_failing, not_run_again, standing_of
 from waypost.work.projector import digest_of, recent_work
 
 _SESSIONS_READ = 20
 _STILL_CURRENT = timedelta(days=14)
 """A failure or a decision this much older than the latest work is no longer news."""
 _FILES_NAMED = 4
-_MOST_BRANCHES, _MOST_RESUMABLE = 12, 4
+_MOST_BRANCHES, _MOST_RESUMABLE = 13, 4
 NO_BRANCH = "?"
 """Stands for any branch that has nothing of its own. Git allows no such name."""
 
@@ -41,33 +43,35 @@ class Situation:
     branch: str = ""
     """The one that this is seen from; empty for all."""
     elsewhere: Sequence[Digest] = ()
-    """The latest session of each other branch, and those that ran beside the latest here."""
+    """The sessions on other branches that came after the latest here."""
     own: Digest | None = None
     """The session that this is seen from, if it is one that resumes."""
+    readings: Mapping[tuple[str, str], Reading] = field(default_factory=dict)
+    """What a model made of the sessions, by host and name."""
 
     def on(self, branch: str | None, own: Digest | None = None) -> "Situation":
-        """As seen from a branch and a session. With no work there, the latest stands in."""
-        here = [d for d in self.sessions if branch is not None and on_branch(d.branch, branch)]
-        first = own or next(iter(here or self.sessions), None)
-        same = (d for d in self.sessions if first and on_branch(d.branch, first.branch))
-        sessions = [first, *(d for d in same if d is not first)] if first else []
-        others = {
-            digest.branch: digest
-            for digest in reversed(self.sessions)
-            if first
-            and not on_branch(digest.branch, first.branch)
-            and self.sessions[0].last_at - digest.last_at <= _STILL_CURRENT
-        }
-        beside = [d for d in sessions[1:] if first and _overlap(d, first)]
-        elsewhere = sorted((*beside, *others.values()), key=lambda d: d.last_at, reverse=True)
+        """As seen from a branch, and from a session that resumes. None is any new branch."""
         seen_from = NO_BRANCH if branch is None else branch
+        here = [d for d in self.sessions if on_branch(d.branch, seen_from) and d is not own]
+        sessions = [own, *here] if own else here
+        since = [d for d in self.sessions if not sessions or d.last_at > sessions[0].last_at]
+        elsewhere = [d for d in since if not on_branch(d.branch, seen_from)]
         return replace(self, sessions=sessions, branch=seen_from, elsewhere=elsewhere, own=own)
+
+    def standing(self, digest: Digest) -> Standing:
+        return standing_of(digest, self.readings.get((digest.host, digest.session)))
+
+    @property
+    def beside(self) -> list[Digest]:
+        """The sessions that ran at the same time as the latest here."""
+        return [digest for digest in self.sessions[1:] if _overlap(digest, self.sessions[0])]
 
     @property
     def branches(self) -> list[str]:
         """Those that have recent work, a goal, a blocker or a checkpoint of their own."""
         active = (goal.branch for goal in self.goals if goal.status is GoalStatus.ACTIVE)
         named = (
+            "",  # a detached HEAD, or no git
             *self.resuming,
             *active,
             *(event.branch for event in _open_on_each(self.hindrances)),
@@ -89,10 +93,6 @@ class Situation:
         return sorted(own, key=lambda goal: goal.session not in ("", session))
 
     @property
-    def other_goals(self) -> list[Goal]:
-        return [goal for goal in self._set_goals if not on_branch(goal.branch, self.branch)]
-
-    @property
     def goal(self) -> Note | None:
         return next((goal.note for goal in self.own_goals), None)
 
@@ -111,20 +111,16 @@ class Situation:
 
     @property
     def checkpoint(self) -> Checkpoint | None:
-        """Of the latest work: the last with a note, or else the last that compaction left."""
+        """The last one of the latest work that has a note."""
         session = self.latest.session if self.latest else ""
-        own = [
-            c for c in self.checkpoints if c.session == session and on_branch(c.branch, self.branch)
-        ]
-        noted = (saved for saved in own if saved.note and saved.occasion is Occasion.REQUEST)
-        return next(iter((*noted, *(c for c in own if c.occasion is Occasion.COMPACTION))), None)
+        own = (c for c in self.checkpoints if c.session == session and c.note)
+        noted = (c for c in own if c.occasion is Occasion.REQUEST)
+        return next((saved for saved in noted if on_branch(saved.branch, self.branch)), None)
 
     @property
     def checked(self) -> Note | None:
         """What passed in the latest session, unless any session here has changed a file since."""
-        passed = checks_passed(self.latest) if self.latest else None
-        changed = (digest.changed_at for digest in self.sessions)
-        return None if passed and any(at and at > passed.at for at in changed) else passed
+        return checks_passed(self.latest, self.sessions) if self.latest else None
 
     @property
     def _set_goals(self) -> list[Goal]:
@@ -146,16 +142,14 @@ class Situation:
 
     @property
     def failing(self) -> list[Note]:
-        """Checks whose last run failed, the latest first."""
-        checks = [check for digest in self.current for check in digest.checks]
-        later = [check for digest in self.sessions for check in digest.checks]
-        still = [
+        """The latest first."""
+        checks = (
             check
-            for check in checks
-            if not check.passed
-            and not any(other.at > check.at and settles(other, check) for other in later)
-        ]
-        return [self._failure(check) for check in sorted(still, key=lambda c: c.at, reverse=True)]
+            for digest in self.current
+            for check in left_failing(digest, self.sessions)
+            if check.family != CI or digest is self.latest  # it may be run again at any time
+        )
+        return [*map(failure_in_words, sorted(checks, key=lambda c: c.at, reverse=True))]
 
     @property
     def decisions(self) -> list[Note]:
@@ -168,36 +162,27 @@ class Situation:
         return sorted(notes, key=lambda note: note.at, reverse=True)
 
     @property
-    def next_action(self) -> Note | None:
-        digest = self.latest
-        if digest is None:
-            return None
-        if todos := list(digest.todos.values()):
-            return replace(todos[0], text="; ".join(todo.text for todo in todos[:3]))
-        asked, reply = digest.last_ask, digest.reply
-        if digest.offer and not (asked and asked.at > digest.offer.at):
-            return digest.offer
-        if failing := [check for check in digest.checks if not check.passed]:
-            return Note(failing[-1].ref, failing[-1].at, f"Get `{failing[-1].command}` to pass.")
-        if self.blockers:
-            return replace(self.blockers[0], text=f"Clear the blocker: {self.blockers[0].text}")
-        acted = [note.at for note in (reply, digest.last_edit, *digest.commits) if note]
-        if asked and all(at < asked.at for at in (*acted, *(c.at for c in digest.checks))):
-            return replace(asked, text="Take up the last request; no answer to it is recorded.")
-        if digest.last_edit and digest.checks and not checks_passed(digest):
-            whole = [check for check in digest.checks if not check.targets]
-            again = "Check the last edits; nothing was run after them."
-            if whole:
-                again = f"Run `{whole[-1].command}` again; files changed after it ran."
-            return replace(digest.last_edit, text=again)
-        return None
-
-    def _failure(self, check: Check) -> Note:
-        edited = any(d.last_edit and d.last_edit.at > check.at for d in self.current)
-        text = f"`{check.command}` failed" + (f": {check.error}" if check.error else "")
-        return Note(
-            check.ref, check.at, text + (" (not rerun since later edits)" if edited else "")
+    def steps(self) -> list[Note]:
+        """What the latest session left to do. After finished work there is nothing."""
+        if not (self.latest and (standing := self.standing(self.latest)).is_open):
+            return []
+        again = (
+            Note(c.ref, c.at, f"Run `{c.command}` again: it failed before the last edits.")
+            for c in not_run_again(self.latest, self.sessions)[:1]
+            if c.ref in {check.ref for check in self.latest.checks[-2:]}
         )
+        return [*standing.steps, *again]
+
+    @property
+    def next_action(self) -> Note | None:
+        blocked = (replace(note, text=f"Clear the blocker: {note.text}") for note in self.blockers)
+        failing = left_failing(self.latest, self.sessions) if self.latest else []
+        mend = (Note(c.ref, c.at, f"Get `{c.command}` to pass.") for c in failing)
+        return next(iter((*self.steps, *mend, *blocked)), None)
+
+
+def failure_in_words(check: Check) -> Note:
+    return Note(check.ref, check.at, f"`{check.command}`" + f": {check.error}" * bool(check.error))
 
 
 def situation(db: Session, family: Sequence[int], session_id: int | None = None) -> Situation:
@@ -206,7 +191,7 @@ def situation(db: Session, family: Sequence[int], session_id: int | None = None)
     if session_id and (row := db.get(DigestRow, session_id)):
         own = digest_of(row)
         digests = [own, *(digest for digest in digests if digest != own)]
-    sessions = [digest for digest in digests if digest.has_work or digest.decisions]
+    sessions = [digest for digest in digests if _is_worth_telling(digest)]
     goals = _latest(db, family, EventType.GOAL_SET, EventType.GOAL_ACHIEVED, most=None)
     return Situation(
         sessions=sessions,
@@ -229,24 +214,12 @@ def changes(digest: Digest) -> Note | None:
     parts = [note.text.rstrip(".") for note in digest.milestones[-2:]]
     if digest.files:
         parts.append(f"changed {_named(digest.files[::-1])}")
-    if digest.commits:
-        parts.append("committed " + " and ".join(f'"{c.text}"' for c in digest.commits[-2:]))
+    if subjects := [f'"{commit.text}"' for commit in digest.commits if commit.text]:
+        parts.append("committed " + " and ".join(subjects[-2:]))
     sources = [note for note in (digest.last_edit, *digest.milestones, *digest.commits) if note]
-    if not sources:
+    if not parts:
         return None
     return replace(max(sources, key=lambda note: note.at), text="; ".join(parts) + ".")
-
-
-def checks_passed(digest: Digest) -> Note | None:
-    """Only a run after the last edit says anything about the code as it was left."""
-    edit = digest.changed_at
-    fresh = [c for c in digest.checks if c.passed and (edit is None or c.at >= edit)][-3:]
-    if not fresh:
-        return None
-    commands = ", ".join(f"`{check.command}`" for check in fresh)
-    return Note(
-        fresh[-1].ref, fresh[-1].at, f"{commands} passed{' after the last edit' * bool(edit)}."
-    )
 
 
 def outline(digest: Digest) -> Note:
@@ -257,6 +230,13 @@ def outline(digest: Digest) -> Note:
         parts.append(one_line(outcome.text, 200))
     ref = asked.ref if asked else digest.last_ref
     return Note(ref, digest.last_at, "; ".join(parts) or "ran commands.")
+
+
+def _is_worth_telling(digest: Digest) -> bool:
+    """A greeting is not, nor is a reply to a program's prompt."""
+    return digest.changed_things or any(
+        (digest.first_ask, digest.checks, digest.decisions, digest.todos, digest.pending)
+    )
 
 
 def _overlap(one: Digest, other: Digest) -> bool:

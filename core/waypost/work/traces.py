@@ -8,9 +8,7 @@ from waypost.store.tables.evidence import SessionRow
 from waypost.store.tables.work import LedgerRow
 from waypost.work.digest import Digest
 from waypost.work.edits import net_of
-
-Trace = tuple[str, Sequence[str], Sequence[str]]
-"""A path, and some of the lines that were added and removed there."""
+from waypost.work.shipping import Trace
 
 _MOST_FILES, _MOST_PIECES, _LONGEST_PIECE = 4, 12, 600
 
@@ -29,8 +27,7 @@ def traces_of(
     for host, name in {(digest.host, digest.session) for digest in digests}:
         rows = db.exec(latest.where(SessionRow.host == host, SessionRow.name == name)).all()
         pieces = ((row.path, *net_of(db, row).pieces) for row in rows)
-        samples = ((path, _sample(new), _sample(old)) for path, new, old in pieces)
-        traces[host, name] = [(path, new, old) for path, new, old in samples if new or old]
+        traces[host, name] = [(path, _sample(new), _sample(old)) for path, new, old in pieces]
     return traces
 
 

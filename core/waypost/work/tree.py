@@ -5,11 +5,14 @@ from collections.abc import Iterable
 from waypost.checkout import Checkout
 from waypost.git import ask_git
 
+_SECONDS = 2
+"""The hook asks too, before a risky command."""
+
 
 def uncommitted(checkout: Checkout) -> list[str]:
     if not checkout.git_dir:
         return []
-    listed = ask_git(checkout.root, "status", "--porcelain", "-z", "--no-renames")
+    listed = ask_git(checkout.root, "status", "--porcelain", "-z", "--no-renames", seconds=_SECONDS)
     return [entry[3:] for entry in listed.split("\0") if entry]
 
 

@@ -68,10 +68,17 @@ def sessions(call: Call, limit: Limit = 0) -> None:
     """List sessions, the latest first."""
     found = call.wp.sessions.list(limit or None)
     cells = (
-        (plain(s.ref, REF), ago(s.last_at), s.host, f"{s.events:6,}", line(s.title or s.summary))
+        (
+            plain(s.ref, REF),
+            ago(s.last_at),
+            s.host,
+            f"{s.events:6,}",
+            s.outcome + ", failing" * bool(s.failing),
+            line(s.title or s.summary),
+        )
         for s in found
     )
-    titles = ("ref", "last", "host", "events", "about")
+    titles = ("ref", "last", "host", "events", "outcome", "about")
     view = listing(titles, cells, empty="No sessions yet. Run `waypost import`.")
     call.answer([asdict(session) for session in found], view)
 

@@ -84,8 +84,8 @@ def last_error(call: Call, session: SessionOption = "") -> None:
         call.answer(None, ["No failure is recorded."])
         return
     shape, view = detail(error.event, call.wp)
-    since = f"Its next run passed: {error.passed_in}" if error.passed_in else ""
-    unmended = warning("Its next run, if there was one, did not pass.")
+    since = f"A later run passed: {error.passed_in}" if error.passed_in else ""
+    unmended = warning("No later run of it has passed.")
     call.answer(shape | {"passed_in": error.passed_in}, [*view, "", since or unmended])
 
 

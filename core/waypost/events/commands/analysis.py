@@ -77,7 +77,7 @@ def _parts(line: str, folder: str, nesting: int) -> Iterator[_Part]:
                 yield _run_within(part, simple, call.head if call else None)
         elif call:
             purpose = purpose_of(call)
-            writes = purpose is Purpose.INSPECT and simple.writes_file
+            writes = purpose is Purpose.INSPECT and simple.writes
             yield _Part(simple, call, Purpose.OTHER if writes else purpose)
 
 
@@ -127,6 +127,7 @@ def _step(part: _Part) -> Step:
         targets=tuple(targets),
         exit_hidden=simple.exit_hidden,
         in_background=simple.in_background,
+        writes=tuple(simple.writes),
     )
 
 

@@ -51,6 +51,8 @@ class Step:
     """The line can exit 0 though this step failed."""
     in_background: bool
     """The line can end before this step does."""
+    writes: tuple[str, ...] = ()
+    """The files that its output is sent to."""
 
 
 @dataclass(frozen=True, slots=True)

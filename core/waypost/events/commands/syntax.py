@@ -41,7 +41,7 @@ class Simple:
     folder: str = ""
     stdin: str = ""  # a heredoc's body
     piped_into: bool = False
-    writes_file: bool = False
+    writes: list[str] = field(default_factory=list)  # where its output is sent
     exit_hidden: bool = False
     in_background: bool = False
 
@@ -119,7 +119,7 @@ class _Splitter:
         if operator in ("<<", "<<-"):
             self._heredocs.append((command, target))
         elif operator in (">", ">>", ">|") and not _NOT_A_FILE.match(target):
-            command.writes_file = True
+            command.writes.append(target)
 
     def _skip_heredocs(self, at: int) -> int:
         for command, delimiter in self._heredocs:

@@ -1,7 +1,7 @@
 """What each layer offers to the brief. To add one, write a function of `Sources` and list it."""
 
 from waypost.reentry.compose import Item
-from waypost.reentry.layers import instructions, orientation, record, work
+from waypost.reentry.layers import handoff, instructions, orientation, record, work
 from waypost.reentry.pins import heeding
 from waypost.reentry.sources import Sources
 from waypost.reentry.strands import Gatherer, by_strand
@@ -10,15 +10,15 @@ GATHERERS: tuple[Gatherer, ...] = (
     orientation.identity,
     instructions.rules,
     instructions.promoted_beliefs,
-    record.advisories,
+    orientation.project,
     orientation.readiness,
 )
 OF_A_STRAND: tuple[Gatherer, ...] = (
-    orientation.project,
     work.goal,
     record.memories,
     work.decisions_and_errors,
-    work.handoff,
+    record.advisories,
+    handoff.handoff,
 )
 """These differ by branch and by session."""
 

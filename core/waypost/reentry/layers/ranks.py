@@ -7,10 +7,10 @@ class Rank(IntEnum):
     RULE = 100
     IDENTITY = 90
     BEST_BELIEFS = 80
-    PROJECT = 75
     GOAL = 70
     OPEN_WORK = 65
     """What was last asked, what still fails, and what is next."""
+    PROJECT = 62
     READINESS = 60
     OTHER_BELIEFS = 50
     MEMORY = 48

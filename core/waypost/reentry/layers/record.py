@@ -3,22 +3,23 @@
 import re
 from collections.abc import Iterator
 
-from waypost.experience.advisories import advisories as drawn
 from waypost.memory.relevance import by_bearing
 from waypost.reentry.compose import Item
 from waypost.reentry.layers.ranks import Rank
 from waypost.reentry.sources import Sources
 from waypost.text import one_line
+from waypost.work.goals import on_branch
+from waypost.work.shipping import TRUNKS
 
 _MOST_MEMORIES, _MOST_EXPLAINED = 6, 30
 _LONGEST_MEMORY = 400
-_TRUNKS = ("main", "master", "trunk", "develop")
 _FILE_ENDING = re.compile(r"\.\w+$")
 
 
 def memories(sources: Sources) -> Iterator[Item]:
-    work, last = sources.work, sources.work.latest
-    branch = last.branch if last and last.branch not in _TRUNKS else ""
+    work = sources.work
+    last = next(iter((*work.sessions, *work.elsewhere)), None)
+    branch = last.branch if last and last.branch not in TRUNKS else ""
     focus = {
         "the goal": work.goal.text if work.goal else "",
         "the last request": last.last_ask.text if last and last.last_ask else "",
@@ -47,5 +48,7 @@ def memories(sources: Sources) -> Iterator[Item]:
 
 
 def advisories(sources: Sources) -> Iterator[Item]:
-    for advisory in drawn(sources.experience, sources.beliefs):
-        yield Item("advisories", advisory.ref, advisory.text, Rank.ADVISORY, advisory.reason)
+    for advisory in sources.advisories:
+        if on_branch(advisory.branch, sources.work.branch):
+            item = Item("advisories", advisory.ref, advisory.text, Rank.ADVISORY, advisory.reason)
+            yield item._replace(branch=advisory.branch)
