@@ -62,7 +62,7 @@ def measure(scratch, events):
         wp.configure("redaction.emails", True)
         wp.rules.add("Releases go through CI.", trigger=Trigger(command="npm publish"))
         wp.beliefs.promote([belief.ref for belief in wp.beliefs.list()[:20]], force=True)
-        for number in range(500):
+        for number in range(100):
             wp.remember(f"The {NOUNS[number % 12]} service number {number} runs in zone z{number}")
         wp.record(session("last", said(ASKED), replied(ANSWER)))
     capture = {

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from itertools import pairwise
+from collections import Counter
+from itertools import chain, pairwise
 from math import log2
 
 from waypost.hook.question import Question, slots
@@ -48,8 +49,8 @@ class Match:
         self.quoted = question.weight(weights.keys() & quoted)
         self.phrases = question.phrases & {*pairwise(quoted), *pairwise(head)}
         # What an item is about comes up in it more than once, or in what was asked.
-        whole = [*head, *head, *(term for line in said for term in line)]
-        about = sum(w * (n := whole.count(term)) / (n + 1.5) for term, w in weights.items())
+        times = Counter(chain(head, head, *said))
+        about = sum(w * times[term] / (times[term] + 1.5) for term, w in weights.items())
         together = sum(min(weights[a], weights[b]) for a, b in self.phrases)
         asked = min(question.weight(weights.keys() & head), _MOST_FOR_THE_HEAD)
         likeness = about + (self.quoted + together) / 2 + _OF_THE_HEAD * asked
@@ -71,7 +72,7 @@ def matches(index: Connection, prompt: str, session: str) -> list[Match]:
     known = max((match.score for match in found if match.session == session), default=0)
     others = [match for match in found if match.session != session and match.score > known]
     pages = [m for m in others if m.kind == PAGE and _is_enough(m, question, needed)]
-    past = [m for m in others if m.kind != PAGE and (m.lines or _is_stated(m, question))]
+    past = [m for m in others if m.kind != PAGE and (m.lines or question.is_asking)]
     good = [m for m in past if _is_enough(m, question, needed * _staleness(index, m))]
     return [*kept, *pages[:1], *_last_word(good, past, question)]
 
@@ -94,10 +95,6 @@ def _answers(match: Match, question: Question) -> bool:
     """It has nearly all that a question asks for, which makes up for its age."""
     is_whole = question.weight(match.shared) >= _MOST_OF * question.whole
     return question.is_asking and is_whole and match.score >= _FOR_AN_ANSWER
-
-
-def _is_stated(unanswered: Match, question: Question) -> bool:
-    return question.is_asking and not unanswered.head.endswith(("?", "？"))
 
 
 def _staleness(index: Connection, match: Match) -> float:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from functools import cache
+from itertools import groupby
 from zlib import crc32
 
 ASKED, SAVED = "?", "!"
@@ -87,20 +89,14 @@ def _stem(word: str) -> str:
 
 
 def _of_any_script(text: str) -> list[str]:
-    from itertools import groupby
-    from unicodedata import category, normalize
-
-    def kind(character: str) -> str:
-        if category(character)[0] not in "LMN" and character not in "-_":
-            return ""
-        return "" if character in _EMPTY_CHARACTERS else "pairs" * _is_unspaced(character) or "word"
+    from unicodedata import normalize
 
     found = []
-    for how, characters in groupby(normalize("NFKC", text), kind):
+    for how, characters in groupby(normalize("NFKC", text), _split_by):
         run = "".join(characters)
         if how == "pairs":
             pairs = (run[at : at + 2] for at in range(len(run) - 1))
-            found += [p for p in pairs if not all(_HIRAGANA[0] <= c <= _HIRAGANA[1] for c in p)]
+            found += [p for p in pairs if not _HIRAGANA[0] <= min(p) <= max(p) <= _HIRAGANA[1]]
         elif how and run.isascii():
             found += _of_word(run)
         elif how and len(run) > 1 and (run := run.casefold()) not in _EMPTY:
@@ -109,5 +105,17 @@ def _of_any_script(text: str) -> list[str]:
     return found
 
 
+@cache
+def _split_by(character: str) -> str:
+    """How a run of such characters becomes terms; empty for what only parts them."""
+    from unicodedata import category
+
+    is_letter = category(character)[0] in "LMN" or character in "-_"
+    if not is_letter or character in _EMPTY_CHARACTERS:
+        return ""
+    return "pairs" if _is_unspaced(character) else "word"
+
+
+@cache
 def _is_unspaced(character: str) -> bool:
     return character >= "\u0e00" and any(low <= character <= high for low, high in _UNSPACED)

@@ -63,6 +63,8 @@ def add(index: sqlite3.Connection, source: str, key: bytes, item: Item) -> None:
     head = terms(item.head)
     own = {*head, *terms(body)}
     sought = {SAVED + term for term in own} if item.kind in KEPT else own
+    if not item.lines and item.head.endswith(("?", "？")):
+        sought = set()  # a question that got no answer would only crowd out one that did
     found = own | {*item.typed, *(ASKED + term for term in head if item.kind == EXCHANGE)}
     row = (item.kind, item.ref, item.at, item.head, body, item.session, json.dumps(item.checks))
     number = index.execute(

@@ -84,7 +84,7 @@ def groups(
     decided = repr(db.exec(select(func.max(OperationRow.id))).one())
     promoted = [*map(_belief, beliefs)]
     yield Group("beliefs", repr(promoted), partial(_as_they_are, lambda: promoted))
-    yield Group("memories", decided, partial(_as_they_are, partial(_memories, db, family)))
+    yield Group("memories", decided, partial(_memories, db, family))
     for folder in folders:
         yield from _pages(db, workspace, folder)
     sessions = _own_sessions(db, workspace, family)
@@ -123,11 +123,16 @@ def _belief(belief: Belief) -> Item:
     )
 
 
-def _memories(db: Session, family: Sequence[int]) -> Iterator[Item]:
+def _memories(db: Session, family: Sequence[int]) -> Iterator[Offered]:
     active = col(MemoryRow.project_id).in_(family), MemoryRow.status == MemoryStatus.ACTIVE
-    for row in db.exec(select(MemoryRow).where(*active)):
-        lines = prose_lines(row.text.replace("```", ""))
-        yield Item(MEMORY, row.ref, row.created_at.timestamp(), "", lines)
+    columns = MemoryRow.id, MemoryRow.created_at, MemoryRow.text
+    for number, at, text in db.exec(select(*columns).where(*active)):
+        yield f"{number} {text}", partial(_memory, number, at.timestamp(), text)
+
+
+def _memory(number: int, at: float, text: str) -> Item:
+    """Its code is kept: it was saved on purpose."""
+    return Item(MEMORY, RefKind.MEMORY.ref(number), at, "", prose_lines(text.replace("```", "")))
 
 
 def _pages(db: Session, workspace: Workspace, folder: PageFolder) -> Iterator[Group]:
