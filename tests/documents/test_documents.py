@@ -31,7 +31,7 @@ def test_each_document_says_its_part_and_cites_it(shop, folder):
     (deploy,) = shop.beliefs.list("promoted")
 
     assert "- Migrations are append-only. (r1)" in pages["decisions.md"]
-    assert "Dates are local" in pages["changelog.md"]
+    assert "Dates are in UTC." in pages["changelog.md"]
     assert re.search(r"“We keep prices in whole cents.” \([\d-]+, e11\)", pages["decisions.md"])
     assert f"`make ship`. ([{deploy.ref}](wiki/{deploy.ref}.md))" in pages["runbook.md"]
     assert "> To roll back, run `make ship` on the last tag" in pages["runbook.md"]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sqlmodel import col, select
 
-from waypost.documents.citing import UNREVIEWED, Citer, recorded
+from waypost.documents.citing import UNREVIEWED, Citer, day, recorded
 from waypost.documents.markdown import bullets, code, quoted, section
 from waypost.documents.sources import Sources
 from waypost.documents.stints import TELLING, Stint, stints
@@ -16,7 +16,7 @@ from waypost.events.model import Event
 from waypost.events.vocabulary import Channel, EventType
 from waypost.refs import RefKind
 from waypost.store.tables.work import GoalRow
-from waypost.text import counted, day
+from waypost.text import counted
 from waypost.work.goals import GoalStatus
 
 EMPTY = "Nothing yet. Sessions that change files come here, with commits and achieved goals."

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 
 from waypost.beliefs.model import Belief
 from waypost.beliefs.rules import Rule
@@ -12,7 +12,6 @@ from waypost.documents.markdown import code, quoted, words
 from waypost.events.commands import CHECKS, parse_command
 from waypost.events.model import Event
 from waypost.memory.model import Memory
-from waypost.text import day
 from waypost.work import prose
 
 LONGEST_QUOTE = 300
@@ -49,6 +48,11 @@ class Citer:
     def memory(self, memory: Memory) -> str:
         text = prose.gist(memory.text) if "\n" in memory.text else memory.text
         return f"{quoted(text, LONGEST_QUOTE)} {self.cite(memory.ref, memory.created_at)}"
+
+
+def day(at: datetime) -> str:
+    """In UTC, so that teammates write the same bytes."""
+    return at.astimezone(UTC).date().isoformat()
 
 
 def recorded(text: str, limit: int = LONGEST_QUOTE) -> str:

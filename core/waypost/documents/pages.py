@@ -20,7 +20,7 @@ _SINGLE = {
 }
 _SOURCES = (
     "The ref in brackets is a line's source: `waypost show REF` prints it in full. "
-    "Dates are local to whoever wrote it."
+    "Dates are in UTC."
 )
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from waypost.documents.citing import day
 from waypost.events.model import Event
 from waypost.events.vocabulary import EDITS, TYPED, EventType
-from waypost.text import day
 from waypost.work import prose
 from waypost.work.digest import Note, note_of
 

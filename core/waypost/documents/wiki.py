@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from waypost.beliefs.model import Belief, Kind, Status
-from waypost.documents.citing import UNREVIEWED, Citer, anywhere, command_of, recorded
+from waypost.documents.citing import UNREVIEWED, Citer, anywhere, command_of, day, recorded
 from waypost.documents.layout import WIKI_INDEX, wiki_path
 from waypost.documents.markdown import block_quote, bullets, code, quoted, section, shortened, words
 from waypost.documents.sources import Sources
@@ -15,7 +15,7 @@ from waypost.events.vocabulary import EDITS, TYPED, EventType, Outcome
 from waypost.memory.links import cited_in
 from waypost.memory.model import EntityKind, Memory, Relation
 from waypost.memory.reading import entities
-from waypost.text import ELLIPSIS, counted, day
+from waypost.text import ELLIPSIS, counted
 from waypost.work import prose
 
 _EMPTY = "Nothing yet. Each promoted belief and each memory gets a page here."
