@@ -25,6 +25,9 @@ _MOST_READ, _MOST_SOUGHT, _MOST_POSTINGS = 12, 24, 600
 _AT_THE_OPENING, _LATER, _IN_GOING_ON = 0.66, 0.9, 1.17
 """The score that an item needs. Once a session is under way, its agent mostly knows the subject."""
 _FOR_AN_ANSWER = 0.78
+_RECENT = 30
+"""In exchanges."""
+_CARRIES_ON = tuple(f"{word} " for word in "But So These Those This That It They Both Then".split())
 _LEAST_QUOTED, _LEAST_SHARED = 0.9, 1.15
 """In weights, of which one rare word has 1."""
 _MOST_OF, _NEARLY_ALL, _AS_GOOD = 0.66, 0.75, 0.75
@@ -42,6 +45,8 @@ class Match:
         weights, lines = question.weights, body.split("\n") if body else []
         head, said = terms(self.head), [terms(line) for line in lines]
         start, end = _passage(lines, said, head, question)
+        if start and lines[start].startswith(_CARRIES_ON):
+            start -= 1
         self.lines = lines[start:end]
         quoted = [term for line in said[start:end] for term in line]
         self.size = len({*head, *quoted})
@@ -73,7 +78,7 @@ def matches(index: Connection, prompt: str, session: str) -> list[Match]:
     others = [match for match in found if match.session != session and match.score > known]
     pages = [m for m in others if m.kind == PAGE and _is_enough(m, question, needed)]
     past = [m for m in others if m.kind != PAGE and (m.lines or question.is_asking)]
-    good = [m for m in past if _is_enough(m, question, needed * _staleness(index, m))]
+    good = [m for m in past if _holds_up(index, m, question, needed)]
     return [*kept, *pages[:1], *_last_word(good, past, question)]
 
 
@@ -92,15 +97,21 @@ def _is_enough(match: Match, question: Question, needed: float) -> bool:
 
 
 def _answers(match: Match, question: Question) -> bool:
-    """It has nearly all that a question asks for, which makes up for its age."""
+    """It has nearly all that a question asks for."""
     is_whole = question.weight(match.shared) >= _MOST_OF * question.whole
     return question.is_asking and is_whole and match.score >= _FOR_AN_ANSWER
 
 
-def _staleness(index: Connection, match: Match) -> float:
-    """By the work since, and not by the calendar: a project that lay idle has not moved on."""
-    since = "SELECT count(*) FROM item WHERE at > ? AND session != ''"
-    return 1 + 0.2 * log2(1 + index.execute(since, (match.at,)).fetchone()[0] / 50)
+def _holds_up(index: Connection, past: Match, question: Question, needed: float) -> bool:
+    """Age is counted in the work since: a project that lay idle has not moved on.
+
+    Older work has mostly been overtaken, so it must have nearly all that the prompt is about.
+    """
+    later = "SELECT count(*) FROM item WHERE at > ? AND session != ''"
+    since = index.execute(later, (past.at,)).fetchone()[0]
+    if since > _RECENT and question.weight(past.shared) < _NEARLY_ALL * question.whole:
+        return False
+    return _is_enough(past, question, needed * (1 + 0.2 * log2(1 + since / 50)))
 
 
 def _last_word(good: Sequence[Match], past: Sequence[Match], question: Question) -> list[Match]:
