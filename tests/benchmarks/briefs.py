@@ -21,7 +21,7 @@ from unittest.mock import patch
 from waypost import EventFilter, Waypost, estimate_tokens
 from waypost.text import excerpt, one_line
 
-SEED, STARTS = 15, 5
+SEED, STARTS = 16, 5
 MOST_TOKENS = 8800
 TYPED = ("user_message", "user_correction")
 PREFACE = """The transcripts came without source code or git history. So the checkout is empty, each

@@ -134,8 +134,26 @@ def test_finished_work_is_one_line_that_names_the_task(wp):
     wp.record(session("a", said("hi"), ASKED, *turns, said("q")))
     assert handoff(wp) == [
         'The last session (2031-04-01) finished. Asked: "Add VAT to the invoices" '
-        'The agent reported: "Added VAT."'
+        'The agent reported: "Added VAT." It changed tax.py.'
     ]
+
+
+def test_that_line_pairs_the_last_request_with_its_answer_and_says_where_the_work_is(wp):
+    opened = ran("gh pr create --fill", "https://forge.invalid/shop/pull/7\n")
+    steps = (said("ship it"), ran("git commit -m 'Charge VAT'"), opened, replied("It is up."))
+    wp.record(session("a", ASKED, EDITED, *steps))
+    assert handoff(wp)[0].endswith(
+        'Last request: "ship it" The agent reported: "It is up." It committed "Charge VAT". '
+        "It opened https://forge.invalid/shop/pull/7"
+    )
+
+
+def test_a_to_do_list_that_a_commit_overtook_leaves_nothing_open(wp, repo, tmp_path):
+    todos = {"todos": [{"content": "Commit", "status": "pending"}]}
+    transcript = ClaudeSession(repo).user("Add VAT").tool("TodoWrite", todos, "ok")
+    transcript.bash("git commit -m 'Charge VAT'").assistant("VAT is charged.")
+    wp.transcripts.import_([transcript.save(tmp_path)])
+    assert wp.sessions.get("s1").outcome == "finished"
 
 
 def test_a_question_in_between_hides_no_open_work(wp):

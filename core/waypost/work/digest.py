@@ -1,5 +1,6 @@
 """A session's rolling summary: a fold over its events, with no model."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -20,6 +21,7 @@ _MOST_TODOS = 20
 _FEWEST_WORDS, _OF_A_TASK = 2, 5
 _PROSE_FILES = (".md", ".rst", ".txt")
 _JUDGES = (Purpose.TEST, Purpose.LINT, Purpose.TYPECHECK, Purpose.BUILD, Purpose.VERIFY)
+_PULL_REQUEST = re.compile(r"(?m)^https://\S{1,200}/(?:pull|merge_requests)/\d+$")
 _DELIVERS = ("git push", "gh pr create", "gh pr merge", "gh release create", "glab mr create")
 
 
@@ -56,6 +58,8 @@ class Digest:
     first_ask: Note | None = None
     last_ask: Note | None = None
     """The latest that states a task, as "yes" and "make a PR" do not."""
+    turn: Note | None = None
+    """The request that the last turn answers: the latest but for a "yes" or an aside."""
     request: Note | None = None
     """The latest that wants an answer, however short."""
     reply: Note | None = None
@@ -74,6 +78,8 @@ class Digest:
     changed_after: str = ""
     """The last command that ran a check and then changed files."""
     pushed_at: datetime | None = None
+    pull_request: str = ""
+    """The address of the last that it opened."""
     planned_at: datetime | None = None
     files: list[str] = field(default_factory=list)
     """Changed files, the latest last."""
@@ -144,6 +150,8 @@ def _asked(digest: Digest, event: Event) -> None:
     is_task = not agrees and (words >= _FEWEST_WORDS or opens or event.cue is Cue.COMMAND)
     if is_task:
         _set_task(digest, note_of(event, asked), is_telling=words >= _OF_A_TASK)
+        if event.cue is not Cue.QUEUED and _is_latest(event, digest.turn):
+            digest.turn = note_of(event, asked)
     elif digest.offer:
         asked = f'"{asked}", to: {digest.offer.text}'
     elif digest.move is not Move.REPLIED or not digest.pending:
@@ -191,7 +199,7 @@ def _decided(digest: Digest, event: Event) -> None:
     if not event.output:
         _keep(digest.decisions, note_of(event))
         return
-    digest.request = note_of(event, one_line(event.text, prose.LONGEST))
+    digest.turn = digest.request = note_of(event, one_line(event.text, prose.LONGEST))
     _set_task(digest, digest.request, is_telling=True)
     _move(digest, event, Move.ACTED)
 
@@ -239,6 +247,8 @@ def _ran(digest: Digest, event: Event, command: Command) -> None:
     if not event.failed and any(step.text.startswith(_DELIVERS) for step in steps):
         digest.pushed_at = max(digest.pushed_at or event.at, event.at)
         _move(digest, event, Move.DELIVERED)
+    if " create" in event.command and (opened := _PULL_REQUEST.search(event.output)):
+        digest.pull_request = opened[0]
     for check in checks:
         # A subagent may work in a copy, and CI that was red before a push is the task itself.
         is_not_ours = event.thread or (check.family == CI and not digest.pushed_at)

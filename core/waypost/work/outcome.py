@@ -152,5 +152,8 @@ def _supersedes(run: Check) -> bool:
 
 def _keeps_its_list(digest: Digest) -> bool:
     """Agents forget to tick a list off. One that the latest work left alone says nothing."""
+    ticked, committed = digest.planned_at, digest.commits[-1].at if digest.commits else None
+    if digest.move is Move.REPLIED and ticked and committed and committed > ticked:
+        return False
     since = digest.last_ask if digest.move in (Move.ACTED, Move.ASKED) else digest.request
-    return not since or bool(digest.planned_at and digest.planned_at >= since.at)
+    return not since or bool(ticked and ticked >= since.at)

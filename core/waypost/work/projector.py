@@ -20,7 +20,7 @@ _LATER_SESSIONS = 30
 
 class Projector:
     name = "projector"
-    version = 3
+    version = 4
 
     def consume(self, db: Session, events: Sequence[Event]) -> None:
         db.add_all([_advanced(row, own) for row, own in by_session(db, DigestRow, events)])

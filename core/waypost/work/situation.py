@@ -213,7 +213,7 @@ def changes(digest: Digest) -> Note | None:
     """What a session changed, by its commits and its files."""
     parts = [note.text.rstrip(".") for note in digest.milestones[-2:]]
     if digest.files:
-        parts.append(f"changed {_named(digest.files[::-1])}")
+        parts.append(f"changed {files_in_words(digest.files[::-1])}")
     if subjects := [f'"{commit.text}"' for commit in digest.commits if commit.text]:
         parts.append("committed " + " and ".join(subjects[-2:]))
     sources = [note for note in (digest.last_edit, *digest.milestones, *digest.commits) if note]
@@ -243,7 +243,7 @@ def _overlap(one: Digest, other: Digest) -> bool:
     return one.started_at < other.last_at and other.started_at < one.last_at
 
 
-def _named(files: Sequence[str]) -> str:
+def files_in_words(files: Sequence[str]) -> str:
     shown = [one_line(path, 80) for path in files[:_FILES_NAMED]]
     more = len(files) - len(shown)
     return ", ".join(shown) + (f" and {more} more" if more else "")

@@ -9,7 +9,7 @@ from waypost.text import day, one_line
 from waypost.work.digest import Digest, Move, Note
 from waypost.work.prose import words_in
 from waypost.work.shipping import TRUNKS, Trace
-from waypost.work.situation import Situation, changes, outline
+from waypost.work.situation import Situation, changes, files_in_words, outline
 
 _MOST_FAILURES = 3
 _LONGEST_ASIDE = 160
@@ -71,8 +71,8 @@ def _open(sources: Sources, last: Digest, lead: str) -> Iterator[Item]:
         task = last.first_ask.text if last.first_ask else ""
         text = f"{lead}. It began with: {task}" if task else f"{lead}."
         yield _item((last.first_ask or outline(last)).ref, text)
-        if last.last_ask and last.last_ask.text != task and not _is_unanswered(last):
-            yield _item(last.last_ask.ref, f"Later asked: {last.last_ask.text}")
+        if last.turn and last.turn.text != task and not _is_unanswered(last):
+            yield _item(last.turn.ref, f"Last request: {last.turn.text}")
     if done := changes(last):
         item = _item(done.ref, f"So far: {done.text}", Rank.FINISHED_WORK)
         yield item._replace(traces=_traces(sources, last))
@@ -89,20 +89,30 @@ def _in_a_line(sources: Sources, digest: Digest, lead: str) -> Item:
     lead = f"{lead} ({_about(work, digest)}) {'was left open' if is_open else 'finished'}"
     if told := _as_read(sources, digest, lead):
         return told._replace(rank=Rank.FINISHED_WORK, branch=digest.branch)
-    first, later = digest.first_ask, digest.last_ask
+    first, later = digest.first_ask, digest.turn
     parts = [f'Asked: "{first.text}"'] if first else []
     if first and later and later.text != first.text:
-        parts.append(f'Later: "{later.text}"')
+        parts.append(f'Last request: "{later.text}"')
     said = list(_last_words(work, digest))
     parts += (f'{label}: "{words.text}"' for label, words in said)
-    subject = digest.commits[-1].text if digest.commits else ""
-    if subject and not any(subject in part for part in parts):
-        parts.append(f'It committed "{subject}".')
-    elif not said and (done := changes(digest)):
-        parts.append(f"It {done.text}")
+    parts += _results(digest, " ".join(parts))
     result = said[0][1] if said else None
     item = _item((result or outline(digest)).ref, " ".join((f"{lead}.", *parts)))
     return item._replace(rank=Rank.FINISHED_WORK, branch=digest.branch)
+
+
+def _results(digest: Digest, told: str) -> Iterator[str]:
+    """Where its work can be found, unless the agent's own words say so."""
+    subjects = [f'"{c.text}"' for c in digest.commits[-2:] if c.text and c.text not in told]
+    edit = digest.last_edit
+    if edit and not any(commit.text and commit.at >= edit.at for commit in digest.commits):
+        yield f"It changed {files_in_words(digest.files[::-1])}."
+    if subjects:
+        yield f"It committed {' and '.join(subjects)}."
+    if digest.milestones:
+        yield f"Reached: {digest.milestones[-1].text}"
+    if digest.pull_request and digest.pull_request.rpartition("/")[2] not in told:
+        yield f"It opened {digest.pull_request}"
 
 
 def _as_read(sources: Sources, digest: Digest, lead: str) -> Item | None:
@@ -153,7 +163,7 @@ def _was_continued(work: Situation, last: Digest) -> bool:
 
 
 def _is_unanswered(digest: Digest) -> bool:
-    return digest.move is Move.ASKED and digest.request == digest.last_ask
+    return digest.move is Move.ASKED and digest.request == digest.turn
 
 
 def _last_words(work: Situation, digest: Digest) -> Iterator[tuple[str, Note]]:
