@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-_BLOCK = re.compile(r"(?s)```.*?(?:```|$)|<([A-Za-z][\w-]{1,30})>\\?\n.*?(?:</\1>|$)")
+BLOCK = re.compile(r"(?s)```.*?(?:```|$)|<([A-Za-z][\w-]{1,30})>\\?\n.*?(?:</\1>|$)")
 _SET_APART = re.compile(r"\0|\s*[>|]|.*\[[a-z]{1,2}\d+(?:, ?[a-z]{1,2}\d+)*\]\W*$")
 """A fenced block, a quotation, a table's row, or a line of Waypost's own brief."""
-_QUOTED = re.compile(r'["“][^"“”\n]*[.!?] [^"“”\n]*["”]')  # whole sentences of someone else's
-_LOG = re.compile(
+QUOTED = re.compile(r'["“][^"“”\n]*[.!?] [^"“”\n]*["”]')  # whole sentences of someone else's
+LOG = re.compile(
     r"""(?x) \s* (?:
         [$❯➜│{}] | @@ | diff\ --git | //                      # a prompt, a diff, code
       | at\ \S+\ ?\( | File\ " | Traceback | \S+:\d+[:\ ]     # a stack frame, app.py:12
@@ -33,12 +33,12 @@ _HANDS_OVER = re.compile(  # "the review says:", "here is the log:", "what does 
 def own_lines(text: str) -> Iterator[str]:
     """They may go on after a paste that has an end: a fence, a quotation or a log."""
     hands_over = is_log = False
-    for line in _BLOCK.sub("\n\0\n", text).splitlines():
+    for line in BLOCK.sub("\n\0\n", text).splitlines():
         if not line.strip():
             is_log = False
         elif _SET_APART.match(line):
             hands_over = False
-        elif is_log or _LOG.match(line):
+        elif is_log or LOG.match(line):
             hands_over, is_log = False, True
         elif hands_over:
             return
@@ -48,4 +48,4 @@ def own_lines(text: str) -> Iterator[str]:
                 return
             hands_over = True
         else:
-            yield _QUOTED.sub("", line)
+            yield QUOTED.sub("", line)

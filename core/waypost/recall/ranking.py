@@ -148,7 +148,8 @@ def _from_context(
     """What stands alone is its own context. It is short, so one word of it tells more."""
     if item.session_id is None:
         share = len(item.words.terms) / scale.asked if item.words else 0
-        yield CONTEXT * max(scale.words(item), share, scale.meaning(item) * bool(share)), ""
+        words = scale.words(item) * (1 + share) / 2  # the best of a poor lot is still poor
+        yield CONTEXT * max(words, share, scale.meaning(item) * bool(share)), ""
         return
     before, after = clues.get(item.previous or 0), clues.get(item.next or 0)
     exchange = scale.together((before, item, after))

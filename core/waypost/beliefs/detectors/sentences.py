@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from waypost.beliefs.own_words import BLOCK, LOG, QUOTED
 from waypost.beliefs.planted_text import printed
+from waypost.beliefs.quotes import without_links
 from waypost.events.model import Event
 
 READ_AT_MOST = 3000
@@ -12,21 +14,8 @@ _ECHO_WORDS = 6
 _NARROWEST_PAGE = 50
 _PUNCTUATION = str.maketrans(dict.fromkeys("`*\"'.,:;!?()", " "))
 
-_BLOCK = re.compile(r"(?s)```.*?(?:```|$)|<([A-Za-z][\w-]{1,30})>\\?\n.*?(?:</\1>|$)")
 _MARKUP = re.compile(r"\*\*|^\s*(?:[-*•]|\d{1,2}[.)])\s+|\\$")
-_LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\([^()\s]{1,500}\)")
-_MACHINE_LINE = re.compile(
-    r"""(?x) \s* (?:
-        [$❯➜│{}] | [-=_─]{3} | @@ | diff\ --git | //          # a prompt, a rule, a diff, code
-      | at\ \S+\ ?\( | File\ " | Traceback | \S+:\d+[:\ ]     # a stack frame, app.py:12
-      | \[?\d{2,4}[-/:]\d\d[-/:]\d\d | \[[A-Za-z]+\]          # a timestamp, [INFO]
-      | (?i:error|warning|fatal|hint)(?:\[\w+\])?: | npm\ (?:ERR!|WARN|error|warn)
-      | \w+(?:Error|Exception): | E\ {3} | \#\d+\ [\[\d] | [\w-]+\ +\|\  | Caused\ by: | panic:
-      | thread\ ' | g?make(?:\[\d\])?: | CMake\ (?:Error|Warning) | (?:NOTICE|DETAIL|remote):
-      | (?:FAIL(?:ED)?|ERROR|WARN|INFO)\b
-    )"""
-)
-_QUOTED = re.compile(r'["“][^"“”\n]*[.!?] [^"“”\n]*["”]')  # whole sentences of someone else's
+_MACHINE_LINE = re.compile(rf"{LOG.pattern} | \s* [-=_─]{{3}}")  # or a rule
 _ASIDE_LINE = re.compile(r"\s*(?:[>|]|#{1,6} )")  # a quotation, a table row, a heading
 _OWN_BRIEF = re.compile(r"\[[a-z]{1,2}\d+(?:, ?[a-z]{1,2}\d+)*\]\W*$")
 _HANDS_OVER = re.compile(  # "the review says:", "here is the log:"
@@ -60,7 +49,7 @@ def typed_sentences(text: str) -> Iterator[str]:
     for line in _lines(text):
         if _MACHINE_LINE.match(line):
             return
-        for sentence in _split(_AND_A_RULE.sub(". ", _QUOTED.sub("this", line))):
+        for sentence in _split(_AND_A_RULE.sub(". ", QUOTED.sub("this", line))):
             handover = ":" in sentence and _HANDS_OVER.search(sentence)
             if handover and not _OWN_LIST.search(sentence, 0, handover.end()):
                 return
@@ -94,7 +83,7 @@ def _lines(text: str) -> Iterator[str]:
     if len(text) > READ_AT_MOST:
         text = text[: max(text.rfind(end, 0, READ_AT_MOST) for end in (". ", ".\n", "。")) + 1]
     whole = last = ""
-    for line in [*_BLOCK.sub("\n\n", text).splitlines(), ""]:
+    for line in [*BLOCK.sub("\n\n", text).splitlines(), ""]:
         is_prose = line.strip() and not _ASIDE_LINE.match(line)
         if whole and is_prose and _runs_on(last.strip(), line):
             whole += f" {line.strip()}"
@@ -117,6 +106,6 @@ def _runs_on(line: str, following: str) -> bool:
 
 
 def _split(line: str) -> Iterator[str]:
-    for part in _SENTENCE_END.split(_MARKUP.sub("", _LINK.sub(r"\1", line))):
+    for part in _SENTENCE_END.split(_MARKUP.sub("", without_links(line))):
         if 0 < len(sentence := " ".join(part.split())) <= LONGEST_SENTENCE:
             yield sentence
