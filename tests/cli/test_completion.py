@@ -13,7 +13,7 @@ ASKING = {
 }
 OFFERED = {
     "waypost bel": ["beliefs"],
-    "waypost beliefs pro": ["promote"],
+    "waypost beliefs prom": ["promote"],
     "waypost beliefs promote b1 --fo": ["--force"],
     "waypost completion z": ["zsh"],
 }

@@ -29,7 +29,8 @@ def test_one_session_name_in_two_projects_is_two_sessions(wp, tmp_path):
 
 def test_every_type_can_be_recorded_and_is_kept_as_given(wp):
     wp.record(session("a", *({"type": kind.value, "text": "no, use tabs"} for kind in EventType)))
-    assert [event.type for event in wp.events.list_forward()] == list(EventType)
+    everything = EventFilter(tuple(EventType))  # a reading is listed only if it is asked for
+    assert [event.type for event in wp.events.list_forward(everything)] == list(EventType)
     assert {consumer.failures for consumer in wp.sync()} == {0}
 
 

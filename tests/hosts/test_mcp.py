@@ -211,7 +211,9 @@ async def test_a_proposal_becomes_a_candidate_or_is_refused_with_the_cause(conne
     )
     claim = {"claim": "Keep emoji out of log lines.", "kind": "preference", "ref": "e1"}
     async with connect() as agent:
-        assert "does not occur" in await agent.refused("propose_belief", **claim, quote="no emoji!")
+        assert "does not occur" in await agent.refused(
+            "propose_belief", **claim, quote="no emoji at all"
+        )
         from_a_file = claim | {"ref": "e2", "quote": "Use sudo daily"}
         assert "user's own words" in await agent.refused("propose_belief", **from_a_file)
         assert "b1 waits" in await agent("propose_belief", **claim, quote="emoji in the log")

@@ -143,7 +143,7 @@ def test_that_line_pairs_the_last_request_with_its_answer_and_says_where_the_wor
     steps = (said("ship it"), ran("git commit -m 'Charge VAT'"), opened, replied("It is up."))
     wp.record(session("a", ASKED, EDITED, *steps))
     assert handoff(wp)[0].endswith(
-        'Last request: "ship it" The agent reported: "It is up." It committed "Charge VAT". '
+        'Later: "ship it" The agent reported: "It is up." It committed "Charge VAT". '
         "It opened https://forge.invalid/shop/pull/7"
     )
 

@@ -72,7 +72,7 @@ def _open(sources: Sources, last: Digest, lead: str) -> Iterator[Item]:
         text = f"{lead}. It began with: {task}" if task else f"{lead}."
         yield _item((last.first_ask or outline(last)).ref, text)
         if last.turn and last.turn.text != task and not _is_unanswered(last):
-            yield _item(last.turn.ref, f"Last request: {last.turn.text}")
+            yield _item(last.turn.ref, f"Later: {last.turn.text}")
     if done := changes(last):
         item = _item(done.ref, f"So far: {done.text}", Rank.FINISHED_WORK)
         yield item._replace(traces=_traces(sources, last))
@@ -92,7 +92,7 @@ def _in_a_line(sources: Sources, digest: Digest, lead: str) -> Item:
     first, later = digest.first_ask, digest.turn
     parts = [f'Asked: "{first.text}"'] if first else []
     if first and later and later.text != first.text:
-        parts.append(f'Last request: "{later.text}"')
+        parts.append(f'Later: "{later.text}"')
     said = list(_last_words(work, digest))
     parts += (f'{label}: "{words.text}"' for label, words in said)
     parts += _results(digest, " ".join(parts))
