@@ -34,11 +34,6 @@ def pytest_addoption(parser):
     parser.addoption("--engine", choices=("sqlite", "postgresql"), default="sqlite")
 
 
-def pytest_collection_modifyitems(items):
-    """The real clients often wait. Run first, they leave the cores to the other workers."""
-    items.sort(key=lambda item: item.path.parent.name != "e2e")
-
-
 @pytest.fixture(scope="session")
 def server():
     """A real PostgreSQL server. Only `--engine postgresql` and CI insist on one."""
