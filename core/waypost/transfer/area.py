@@ -1,5 +1,6 @@
 """`wp.transfer`: export everything, and import whatever Waypost can read."""
 
+import json
 import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -16,7 +17,7 @@ from waypost.store import identity
 from waypost.store.database import OvertakenError
 from waypost.store.tables.decided import ProjectRow
 from waypost.store.tables.evidence import ImportRow
-from waypost.transfer.layout import Exported, Imported
+from waypost.transfer.layout import Exported, Imported, Row, encoded
 
 Place = str | os.PathLike[str]
 
@@ -40,13 +41,16 @@ class Transfer:
         """Write this project, or every project, as JSONL to a file or a binary stream."""
         from waypost.transfer import exports
 
-        lines = self.lines(everything=everything)
+        lines = self._lines(everything)
         if isinstance(to, str | os.PathLike):
             return exports.save(lines, Path(to).expanduser(), self._workspace.home)
         return exports.write(lines, to)
 
     def lines(self, *, everything: bool = False) -> Iterator[dict[str, Any]]:
         """The lines of an export as objects, from one consistent view of the store."""
+        yield from map(json.loads, map(encoded, self._lines(everything)))
+
+    def _lines(self, everything: bool) -> Iterator[Row]:
         from waypost.transfer.exporting import lines
 
         workspace = self._workspace

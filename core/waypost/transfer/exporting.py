@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from heapq import merge
 from itertools import chain
+from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, func, or_, select, true
+from sqlalchemy import ColumnElement, Select, exists, func, or_, select, true
 from sqlmodel import Session
 
 from waypost.beliefs.rules import Scope
@@ -94,9 +95,17 @@ class Selection:
         own_or("page_folder", is_shared)
         shared = select(t["page_folder"].location).where(is_shared)
         own_or("page_place", t["page_place"].location.in_(shared))
-        found["transcript"] = t["transcript"].id.in_(self._ours("event", "transcript_id"))
-        arrival = t["arrival"]
-        first = or_(arrival.event_id.is_(None), arrival.event_id.in_(self._ours("event", "id")))
+        event, arrival = t["event"], t["arrival"]
+        # By their numbers, events are read in order. By their project, all would be sorted first.
+        numbers = select(event.id).where(event.project_id.in_(self._family)).correlate(None)
+        found["event"] = event.id.in_(numbers)
+
+        def named_in(column: ColumnElement[Any], key: ColumnElement[Any]) -> ColumnElement[bool]:
+            """`+ 0` keeps the planner on the column's index."""
+            return exists().where(column == key, (event.project_id + 0).in_(self._family))
+
+        found["transcript"] = named_in(event.transcript_id, t["transcript"].id)
+        first = or_(arrival.event_id.is_(None), arrival.event_id.in_(numbers))
         likenesses = select(arrival.likeness).where(first).correlate(None)
         found["arrival"] = or_(first, (arrival.event_id == TWIN) & arrival.likeness.in_(likenesses))
         ledger = table_of(LedgerRow).c
@@ -124,7 +133,9 @@ def lines(db: Session, family: Sequence[int] | None) -> Iterator[Row]:
     yield {"format": FORMAT, "version": VERSION, "numbers": spent}
 
     def of(spec: TableSpec) -> Iterator[Row]:
-        rows = _rows(db, spec, selection.condition(spec) if selection else true())
+        names = [str(column.name) for column in spec.columns]  # SQLAlchemy's own encode slowly
+        found = _rows(db, spec, selection.condition(spec) if selection else true())
+        rows = (dict(zip(names, values, strict=True)) for values in found)
         kept = (row for row in rows if not selection or selection.keeps(spec, row))
         return (line_of(spec, row) for row in kept)
 
@@ -153,8 +164,8 @@ def _rows(db: Session, spec: TableSpec, condition: ColumnElement[bool]) -> Itera
     if any(map(is_text, keys)):
         firsts = run(select(keys[0]).where(condition).distinct()).scalars()
         for some in chunks(sorted(firsts)):
-            rows = run(query.where(keys[0].in_(some))).mappings()
-            yield from sorted(rows, key=lambda row: [row[key.name] for key in keys])
+            rows = run(query.where(keys[0].in_(some)))
+            yield from sorted(rows, key=attrgetter(*(key.name for key in keys)))
         return
     first = [func.coalesce(spec.table.c.event_id, -1)] if spec is _ARRIVAL else []
-    yield from run(query.order_by(*first, *keys).execution_options(yield_per=_AT_ONCE)).mappings()
+    yield from run(query.order_by(*first, *keys).execution_options(yield_per=_AT_ONCE))

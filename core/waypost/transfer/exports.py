@@ -21,7 +21,7 @@ from waypost.store.tables.evidence import CheckoutRow, ImportRow
 from waypost.store.tables.memories import IndexMarkRow
 from waypost.store.tables.pages import PlaceRow
 from waypost.transfer import forgotten, writing
-from waypost.transfer.layout import Exported, Imported, Row, text_of
+from waypost.transfer.layout import Exported, Imported, Row, encoded
 from waypost.transfer.merging import Merger
 from waypost.transfer.numbering import Merge, Numbering
 from waypost.transfer.reading import ExportReader
@@ -31,7 +31,7 @@ from waypost.transfer.writing import Writer
 def write(lines: Iterable[Row], stream: IO[bytes]) -> Exported:
     counts: Counter[str] = Counter()
     for line in lines:
-        stream.write(f"{text_of(line)}\n".encode("utf-8", "backslashreplace"))
+        stream.write(encoded(line))
         if "table" in line:
             counts[line["table"]] += 1
     return Exported(dict(counts))

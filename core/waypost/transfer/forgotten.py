@@ -12,7 +12,7 @@ from waypost.store.database import is_postgres
 from waypost.store.table_specs import BY_NAME, TableSpec
 from waypost.store.tables.context import PieceTextRow
 from waypost.store.tables.evidence import ArrivalRow, BeliefKeyRow, BeliefRow
-from waypost.transfer.layout import Row, line_of, text_of
+from waypost.transfer.layout import Row, encoded, line_of
 
 logger = logging.getLogger(__name__)
 
@@ -36,12 +36,12 @@ def save(db: Session, home: Home) -> None:
     }
     run = db.connection().execute
     lines = (
-        text_of(line_of(BY_NAME[name], dict(row)))
+        encoded(line_of(BY_NAME[name], dict(row)))
         for name, condition in conditions.items()
         for row in run(BY_NAME[name].table.select().where(condition)).mappings()
     )
     try:
-        write_atomically(file_in(home), "".join(f"{line}\n" for line in lines))
+        write_atomically(file_in(home), b"".join(lines).decode())
     except OSError as error:
         logger.warning("The second copy of what was forgotten was not written: %s", error)
 

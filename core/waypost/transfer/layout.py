@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import PydanticSerializationError, to_json
+
 from waypost.events import blobs
 from waypost.events.recorder import Intake
 from waypost.kinds import parse_ref
@@ -20,9 +22,8 @@ Row = dict[str, Any]
 COUNTED = tuple(h for h in TABLE_SPECS if h.table.dialect_options["sqlite"]["autoincrement"])
 """The tables that never give a number twice. The header says how far each has counted."""
 
-_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 # Many tools end a line at these too.
-_LINE_ENDS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+_LINE_ENDS = {chr(code).encode(): b"\\u%04x" % code for code in (0x85, 0x2028, 0x2029)}
 _SNIFFED_BYTES = 400
 
 
@@ -33,22 +34,28 @@ def is_export(path: Path) -> bool:
     return f'"format":"{FORMAT}"'.encode() in b"".join(start.split())
 
 
-def text_of(line: Mapping[str, object]) -> str:
-    text = _ENCODER.encode(line)
-    return text if text.isascii() else text.translate(_LINE_ENDS)
+def encoded(line: Row) -> bytes:
+    """With its line break. Times and bytes are spelt as `plain` does."""
+    try:
+        data = to_json(line, bytes_mode="hex")
+    except PydanticSerializationError:  # half of a surrogate pair, or very deep nesting
+        text = json.dumps(line, ensure_ascii=False, separators=(",", ":"), default=plain)
+        data = text.encode("utf-8", "backslashreplace")
+    for end, escape in () if data.isascii() else _LINE_ENDS.items():
+        if end[-1] in data:  # one byte is far quicker to look for
+            data = data.replace(end, escape)
+    return data + b"\n"
 
 
-def line_of(spec: TableSpec, row: Mapping[str, Any]) -> Row:
-    packed = spec.packed.split()
-    values = {
-        name: blobs.unpack(value) if name in packed and value is not None else plain(value)
-        for name, value in row.items()
-    }
+def line_of(spec: TableSpec, row: Row) -> Row:
+    """It takes `row` over."""
+    if spec.packed and row[spec.packed] is not None:
+        row[spec.packed] = blobs.unpack(row[spec.packed])
     if spec.name == "change":
         order = DECIDED[parse_ref(row["ref"])[0]].table.c.keys()
         for side in ("before", "after"):
-            values[side] = row[side] and {n: row[side][n] for n in order if n in row[side]}
-    return {"table": spec.name, "row": values}
+            row[side] = row[side] and {n: row[side][n] for n in order if n in row[side]}
+    return {"table": str(spec.name), "row": row}
 
 
 def plain(value: object) -> object:

@@ -39,7 +39,7 @@ from waypost.store.tables.evidence import (
     TranscriptRow,
 )
 from waypost.transfer import forgotten
-from waypost.transfer.layout import COUNTED, Row, line_of
+from waypost.transfer.layout import COUNTED, Row, line_of, plain
 from waypost.transfer.reading import checked
 from waypost.transfer.writing import Writer
 
@@ -118,7 +118,8 @@ def _usable(db: Session, source: DamagedFile, spec: TableSpec) -> Iterator[Row]:
                 for name, read in readers.items()
                 if name in stored
             }
-            whole = checked(spec, line_of(spec, row)["row"])
+            exported = line_of(spec, dict(row))["row"]
+            whole = checked(spec, {name: plain(value) for name, value in exported.items()})
             yield whole | {name: row[name] for name in spec.packed.split()}
         except (
             ArithmeticError,
