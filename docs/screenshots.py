@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 from textual.pilot import Pilot
 
-from waypost.describe import words
+from waypost.describe import times
 from waypost_console.cli.demo import demo
 from waypost_console.tui.app import WaypostApp
 
@@ -45,7 +45,7 @@ async def main() -> None:
     IMAGES.mkdir(exist_ok=True)
     os.environ["WAYPOST_EMBEDDINGS"] = "off"  # the pictures do not depend on a fetched model
     os.environ.pop("NO_COLOR", None)
-    with patch.object(words, "_clock", lambda: NOW), demo(live=False, now=NOW) as wp:
+    with patch.object(times, "_clock", lambda: NOW), demo(live=False, now=NOW) as wp:
         app = WaypostApp(wp)
         async with app.run_test(size=SIZE) as pilot:
             await settle(pilot)

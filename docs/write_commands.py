@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from waypost_console.cli.app import build, by_title
+from waypost_console.cli.app import COMMANDS, by_title, root as command_line
 
 PAGE = Path(__file__).with_name("commands.md")
 SHARED = ("project", "as_json", "debug")
@@ -43,7 +43,7 @@ def page() -> str:
 
 
 def _paragraphs() -> Iterator[str]:
-    root = build()
+    root = command_line(*COMMANDS)
     shared = [each for each in root.commands["status"].params if each.name in SHARED]
     yield OPENING.format(shared=_table(shared))
     for title, names in by_title().items():

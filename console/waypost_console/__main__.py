@@ -17,9 +17,11 @@ def main() -> None:
         sys.stdout.write(f"waypost {VERSION}\n" if "--version" in sys.argv else usage.HELP)
         return
     try:
-        import gc
         import os
 
+        from waypost.collector import spare_the_start
+
+        spare_the_start()
         match sys.argv[1:]:
             case [] | ["--project", _] as arguments if (
                 os.isatty(0) and os.isatty(1) and all(map(os.path.isdir, arguments[1:]))
@@ -29,13 +31,8 @@ def main() -> None:
                 # If the store does not open, the command line below says why.
                 if (code := launch(arguments[-1] if arguments else None)) is not None:
                     sys.exit(code)
-        # Imports make many objects and no garbage; looking through them costs a quarter of a run.
-        gc.disable()
         from waypost_console.cli import run
 
-        gc.freeze()
-        gc.set_threshold(50_000)
-        gc.enable()
         run(sys.argv[1:])
     except KeyboardInterrupt:
         sys.exit(130)

@@ -80,12 +80,12 @@ from waypost.events.model import (
     Event as Event,
     EventType as EventType,
     Outcome as Outcome,
+    is_message as is_message,
 )
 from waypost.events.outside import (
     Batch as Batch,
     EveryTurns as EveryTurns,
     Fact as Fact,
-    is_message as is_message,
 )
 from waypost.events.pauses import Pause as Pause
 from waypost.events.queries import EventFilter as EventFilter
@@ -94,9 +94,9 @@ from waypost.failures import signatures as signatures
 from waypost.forget.forgetting import Erasure as Erasure
 from waypost.forget.retention import Trimming as Trimming
 from waypost.forget.stored_secrets import Redaction as Redaction
+from waypost.history.glance import Glance as Glance
 from waypost.history.imports import ImportRun as ImportRun
 from waypost.history.projects import Project as Project
-from waypost.history.status import Glance as Glance
 from waypost.history.undoing import GroupBy as GroupBy, LogGroup as LogGroup
 from waypost.home import Home as Home
 from waypost.hosts.capture import HostActivity as HostActivity

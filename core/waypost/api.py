@@ -1,5 +1,7 @@
 """`Waypost`: one project's view of the store, grouped by area."""
 
+from __future__ import annotations
+
 import getpass
 import logging
 import os
@@ -8,139 +10,47 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self
 
-from waypost.beliefs.challenges import RunRecord
-from waypost.beliefs.export import Exports
-from waypost.beliefs.model import Status
-from waypost.beliefs.proposing import Proposals, ProposedLines, propose_lines
-from waypost.beliefs.review import Beliefs, follow_policy
-from waypost.beliefs.rules import Rules
-from waypost.beliefs.scan import BeliefScan
-from waypost.beliefs.skills import Skills
-from waypost.brief import front_page
-from waypost.brief.compose import Brief, Tokenizer
-from waypost.brief.deliveries import HOOK, Delivery, LineChange, brief_changes
-from waypost.brief.pinning import Pinning
-from waypost.brief.preview import Reentry
-from waypost.brief.progress import Progress
+from waypost.areas import Areas
 from waypost.checkout import Checkout
-from waypost.compaction.area import Context
-from waypost.distill.distiller import Distiller
-from waypost.docgen.area import Documents
 from waypost.errors import InputError, NotFoundError, StoreError
-from waypost.events import records
-from waypost.events.coordinator import Consumer, ConsumerHealth, Coordinator
-from waypost.events.facets import FacetIndex
-from waypost.events.journal import Journal
-from waypost.events.outside import OutsideStores
-from waypost.events.recorder import Intake
-from waypost.events.stream import Events
 from waypost.events.workspace import Workspace, with_precondition
-from waypost.files import remove
-from waypost.forget.forgetting import Erasure, Forgetting
-from waypost.forget.retention import Retention
-from waypost.forget.stored_secrets import StoredSecrets
-from waypost.history.conflicts import Shown, refuse_if_changed
-from waypost.history.imports import Imports
-from waypost.history.projects import Projects
-from waypost.history.status import Glance, live_sessions, revision
-from waypost.history.undoing import History
+from waypost.history.glance import Glance, glance_at
 from waypost.home import Home
-from waypost.hook.registry import HOSTS
-from waypost.hook.spool import Spool
-from waypost.hosts.caches import Caches
-from waypost.hosts.capture import Capture
-from waypost.hosts.catch_up import When
-from waypost.hosts.importer import Transcripts
-from waypost.hosts.readers import reader_of
-from waypost.hosts.reopening import Reopening, first_folder, reopening
+from waypost.hook.current import Current
+from waypost.hook.registry import HOSTS, reader_of
 from waypost.kinds import RefKind, parse_ref
-from waypost.memories.memories import Memories, Saved
-from waypost.pages.library import Pages
-from waypost.progress import OnProgress
-from waypost.reports.area import Reports
-from waypost.reports.causes import Causes
-from waypost.search.event_index import EventIndex
-from waypost.search.model import Hit, RecallFilter, sources
-from waypost.search.receipts import Receipts
-from waypost.search.search import Search
 from waypost.settings.model import Settings, load_settings, save_setting
-from waypost.store import backup
-from waypost.store.backup import Drill, drill
 from waypost.store.columns import Clock, now
-from waypost.store.engine import StoreInfo
-from waypost.store.operations import Operation
 from waypost.text import estimate_tokens, one_line
-from waypost.transfer.area import Transfer
-from waypost.work.checkpointing import Checkpoints
-from waypost.work.edits import EditRecord
-from waypost.work.experience import ExperienceRecord
-from waypost.work.goal_setting import Goals
-from waypost.work.ledger import Ledger
-from waypost.work.projector import Projector
-from waypost.work.self_model import SelfModel
-from waypost.work.sessions import Sessions
+
+if TYPE_CHECKING:
+    from waypost.beliefs.proposing import ProposedLines
+    from waypost.brief.compose import Brief, Tokenizer
+    from waypost.brief.deliveries import Delivery, LineChange
+    from waypost.events.coordinator import ConsumerHealth
+    from waypost.events.recorder import Intake
+    from waypost.forget.forgetting import Erasure
+    from waypost.history.conflicts import Shown
+    from waypost.hosts.reopening import Reopening
+    from waypost.memories.memories import Saved
+    from waypost.progress import OnProgress
+    from waypost.search.model import Hit
+    from waypost.store.backup import Drill
+    from waypost.store.engine import StoreInfo
+    from waypost.store.operations import Operation
 
 logging.getLogger("waypost").addHandler(logging.NullHandler())
 
 Folder = str | os.PathLike[str]
 
-CONSUMERS: Sequence[type[Consumer]] = (
-    Projector,
-    BeliefScan,
-    RunRecord,
-    ExperienceRecord,
-    EventIndex,
-    EditRecord,
-    FacetIndex,
-)
 
-
-class Waypost:
+class Waypost(Areas):
     """Safe to share between threads, and to use while other processes use the same store."""
 
     def __init__(self, workspace: Workspace, tokenizer: Tokenizer = estimate_tokens) -> None:
-        self._workspace = workspace
-        self._coordinator = Coordinator(workspace, [consumer() for consumer in CONSUMERS])
-        self.events = Events(workspace)
-        self.sessions = Sessions(workspace)
-        self.beliefs = Beliefs(workspace)
-        self.journal = Journal(workspace, self._coordinator)
-        self.proposals = Proposals(workspace, self.journal)
-        self.distiller = Distiller(workspace, self._coordinator, self.proposals)
-        self.stores = OutsideStores(workspace, self._coordinator)
-        self.pages = Pages(workspace)
-        self.self_model = SelfModel(workspace)
-        self.memories = Memories(workspace)
-        self.search = Search(workspace, self.pages)
-        self.receipts = Receipts(workspace)
-        self.context = Context(workspace)
-        self.goals = Goals(workspace, self.journal)
-        self.checkpoints = Checkpoints(workspace)
-        self.ledger = Ledger(workspace)
-        self.causes = Causes(workspace)
-        self.work = Progress(workspace)
-        self.rules = Rules(workspace)
-        self.exports = Exports(workspace)
-        self.skills = Skills(workspace)
-        self.reentry = Reentry(workspace, tokenizer)
-        self.pins = Pinning(workspace)
-        self.reports = Reports(workspace, self.reentry)
-        self.history = History(workspace)
-        self.projects = Projects(workspace)
-        self.imports = Imports(workspace)
-        self.transcripts = Transcripts(workspace, self._coordinator)
-        self._caches = Caches(workspace)
-        self.capture = Capture(workspace, self._coordinator, self._caches, self.transcripts)
-        self.documents = Documents(workspace)
-        self.forgetting = Forgetting(workspace, self._coordinator, self._drop_copies)
-        self.stored_secrets = StoredSecrets(workspace, self._coordinator, self._drop_copies)
-        self.transfer = Transfer(workspace, self._coordinator, self.transcripts, self._caches.clear)
-        self.retention = Retention(workspace)
-        workspace.on_change(lambda: follow_policy(workspace))
-        workspace.on_change(self._caches.refresh)
-        workspace.on_change(lambda: front_page.keep_state_file(workspace))
+        super().__init__(workspace, tokenizer)
 
     @classmethod
     def open(
@@ -163,6 +73,9 @@ class Waypost:
         actor = actor or one_line(settings.team.operator) or _user()
         workspace = Workspace(place, settings, checkout_at(project), actor, clock)
         waypost = cls(workspace, tokenizer)
+        cached = catch_up and Current.find(str(place.data), str(place.config), workspace.checkout)
+        if cached and cached.is_whole():
+            return waypost  # and what catching up takes is not even loaded
         with suppress(StoreError):  # the next command tries again
             waypost.forgetting.finish()
             waypost.stored_secrets.note_rules()
@@ -173,7 +86,8 @@ class Waypost:
         return waypost
 
     def close(self) -> None:
-        self.stores.close()
+        if "stores" in vars(self):
+            self.stores.close()
         self._workspace.store.close()
 
     def __enter__(self) -> Self:
@@ -206,14 +120,20 @@ class Waypost:
 
     def record(self, events: Iterable[Mapping[str, Any]]) -> Intake:
         """Append events from any agent. One that cannot be used is reported in `skipped`."""
+        from waypost.events import records
+
         return self._derived(records.record(self._workspace, events))
 
     def record_lines(self, stream: IO[bytes], name: str = "stdin") -> Intake:
         """The same, from one JSON object a line."""
+        from waypost.events import records
+
         return self._derived(records.record_lines(self._workspace, stream, name))
 
     def propose_lines(self, stream: IO[bytes]) -> ProposedLines:
         """`proposals.propose`, from one JSON object a line."""
+        from waypost.beliefs.proposing import propose_lines
+
         return propose_lines(self.proposals, stream)
 
     def remember(
@@ -240,9 +160,11 @@ class Waypost:
 
         With `everywhere`, every project is searched, and no receipt is left.
         """
+        from waypost.search.model import RecallFilter, sources
+
         where = RecallFilter(sources(within), **conditions)
         if not everywhere:
-            name, found = self.projects.current().name, self.search.find(query, where, limit=limit)
+            name, found = self._workspace.project_name, self.search.find(query, where, limit=limit)
             return [replace(hit, project=name) for hit in found]
         best: dict[str, Hit] = {}  # what is global is found in each project
         for project in self.projects.list():
@@ -253,40 +175,31 @@ class Waypost:
 
     def brief(self, budget: int | None = None, *, session: str = "", host: str = "") -> Brief:
         """With a `host`, within its limits, and less only what its own instruction files say."""
+
         return self.reentry.brief(budget, session=session, reader=reader_of(host))
 
     def brief_since(self, given: Delivery, budget: int | None = None) -> Sequence[LineChange]:
         """How the next brief differs from one that was given, if the same host asked for it."""
+        from waypost.brief.deliveries import HOOK, brief_changes
+
         host = given.host if given.via == HOOK and given.host in HOSTS else ""
-        reader = replace(reader_of(host), is_hooked=given.via == HOOK)
+        reader = reader_of(host)._replace(is_hooked=given.via == HOOK)
         return brief_changes(given.text, self.reentry.brief(budget, reader=reader).text)
 
     def status(self) -> Glance:
         """Looking does not make the folder a project."""
-        checkout = self._workspace.checkout
-        if not self.is_project:
-            return Glance(Path(checkout.repository).name, checkout.branch)
-        project, counts = self.projects.current(), self.beliefs.counts()
-        return Glance(
-            project=project.name,
-            branch=checkout.branch,
-            candidates=counts[Status.CANDIDATE],
-            promoted=counts[Status.PROMOTED],
-            challenged=counts[Status.CHALLENGED],
-            sessions=project.sessions,
-            events=project.events,
-            last_capture=project.last_capture,
-            last_host=next((session.host for session in self.sessions.list(1)), ""),
-            paused=any(not pause.session for pause in self.capture.paused()),
-            live=live_sessions(self._workspace),
-        )
+        from waypost.history.status import read_figures
+
+        workspace = self._workspace
+        figures = read_figures(workspace) if self.is_project else None
+        return glance_at(figures, workspace.checkout, workspace.clock())
 
     def show(self, ref: str) -> Any:
         """The record that any ref names, in full."""
         kind, number = parse_ref(ref)
         return attrgetter(kind.traits.read)(self)(kind.ref(number))
 
-    def in_project(self, name: str) -> "Waypost":
+    def in_project(self, name: str) -> Waypost:
         """Another project of the same store, by its ref, folder or name. It shares this one's
         connection, so do not close it.
         """
@@ -299,6 +212,8 @@ class Waypost:
 
     def reopening(self, session: str) -> Reopening:
         """How its host takes a session up again, given its ref or its name."""
+        from waypost.hosts.reopening import first_folder, reopening
+
         found = self.sessions.named(session)
         here = [self._workspace.checkout.root] if found.is_here else []
         first = self.events.conversation(found.ref, limit=20)
@@ -309,6 +224,8 @@ class Waypost:
         """Refuse the next operation if a belief, rule, memory, goal, checkpoint, pin or project
         is no longer as it was read. The check is made inside that operation's transaction.
         """
+        from waypost.history.conflicts import refuse_if_changed
+
         return with_precondition(lambda: refuse_if_changed(seen, self.show))
 
     def edit(self, ref: str, text: str, reason: str = "") -> Operation:
@@ -323,12 +240,12 @@ class Waypost:
         return reword(kind.ref(number), text, reason=reason)
 
     def forget(self, refs: Iterable[str] = (), *, matching: str | None = None) -> Erasure:
-        self.capture.drain(When.NOW)
+        self._drain_all()
         return self.forgetting.forget(refs, matching=matching)
 
     def sync(self, on_progress: OnProgress | None = None) -> Sequence[ConsumerHealth]:
         """Finish all derivation, trying again whatever has failed. The first fetches the model."""
-        self.capture.drain(When.NOW)
+        self._drain_all()
         self.pages.refresh()
         self.derive()
         self.search.embed(on_progress)
@@ -360,10 +277,14 @@ class Waypost:
 
     def backup(self, file: Folder) -> Path:
         """Copy the whole store, while it is in use."""
+        from waypost.store import backup
+
         return backup.back_up(self.home, Path(file).expanduser())
 
     def drill(self, file: Folder | None = None) -> Drill:
         """Restore a backup, by default a new one, to a scratch place, and compare it."""
+        from waypost.store.backup import drill
+
         given = Path(file).expanduser() if file else None
         return drill(self.home, self._workspace.store.database, given)
 
@@ -373,12 +294,14 @@ class Waypost:
 
     def revision(self) -> tuple[int, ...]:
         """Differs whenever anything was recorded, derived or decided since. Cheap to poll."""
+        from waypost.history.status import revision
+
         return revision(self._workspace)
 
-    def _drop_copies(self) -> None:
-        self._caches.clear()
-        for path in Spool(str(self.home.data)).unreadable():
-            remove(path)
+    def _drain_all(self) -> None:
+        from waypost.hosts.catch_up import When
+
+        self.capture.drain(When.NOW)
 
     def _derived(self, intake: Intake) -> Intake:
         # They are saved: an error now would have the caller send them again.

@@ -8,6 +8,9 @@ from zlib import crc32
 
 SETTINGS_FILE = "settings.toml"
 SERVER_FILE = "server.url"
+STORE_FILE = "waypost.db"
+FORGET_NOTE, SCRUB_NOTE = "forgetting.json", "scrub-owed"
+"""Each is there while a `forget` has left work for the next command."""
 
 
 TYPE_CHECKING = False
@@ -15,6 +18,16 @@ if TYPE_CHECKING:
     from typing import Any
 
 DRAFT = ".tmp"
+
+
+def usual_folders() -> tuple[str, str]:
+    """Those of the data and of the settings."""
+    if chosen := os.environ.get("WAYPOST_HOME"):
+        return (path := os.path.abspath(os.path.expanduser(chosen))), path
+    from platformdirs import PlatformDirs
+
+    folders = PlatformDirs("waypost", appauthor=False)
+    return folders.user_data_dir, folders.user_config_dir
 
 
 def short_key(text: str) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from waypost.errors import SettingsError, cannot_write
-from waypost.files import SERVER_FILE, SETTINGS_FILE
+from waypost.files import SERVER_FILE, SETTINGS_FILE, STORE_FILE, usual_folders
 
 PRIVATE_FOLDER = 0o700
 PRIVATE_FILE = 0o600
@@ -35,15 +35,7 @@ class Home:
             path = Path(folder).expanduser().absolute()
             is_usual = "WAYPOST_DB" in os.environ and path == cls.locate().data
             return cls.installed(path, path) if is_usual else cls(path, path)
-        if chosen := os.environ.get("WAYPOST_HOME"):
-            path = Path(chosen).expanduser().absolute()
-            return cls.installed(path, path)
-        import platformdirs
-
-        return cls.installed(
-            platformdirs.user_data_path("waypost", appauthor=False),
-            platformdirs.user_config_path("waypost", appauthor=False),
-        )
+        return cls.installed(*map(Path, usual_folders()))
 
     @classmethod
     def installed(cls, data: Path, config: Path) -> Home:
@@ -84,7 +76,7 @@ class Home:
 
     @property
     def store(self) -> Path:
-        return self.data / "waypost.db"
+        return self.data / STORE_FILE
 
     @property
     def settings(self) -> Path:

@@ -11,6 +11,7 @@ import re
 from collections.abc import Callable, Iterable
 
 from waypost.anchors import read_text
+from waypost.files import short_key
 
 Texts = dict[str, str]
 """By each file's path from the repository's root."""
@@ -62,6 +63,11 @@ def read_by(hosts: Iterable[str], root: str) -> Texts:
     """What any of these hosts reads. One that is not known reads nothing."""
     found = (pair for host in hosts if host in _READERS for pair in _READERS[host](root).items())
     return dict(sorted((pair for pair in found if pair[1]), key=lambda p: (p[0], len(p[1]))))
+
+
+def version_of(root: str) -> str:
+    """Differs after any of the files was changed."""
+    return short_key(repr(read_by(ALL, root)))
 
 
 def holds(texts: Texts, name: str, passage: str) -> bool:

@@ -4,12 +4,12 @@ Loading it costs as much as forty hooks, so it stays while a session is at work.
 several more, so it lets tool calls gather until a turn ends or a hook waits for them.
 """
 
-import gc
 import os
 import sys
 import time
 from pathlib import Path
 
+from waypost.collector import spare_the_start
 from waypost.files import remove
 from waypost.hook import marks
 from waypost.hook.spool import Spool, due_file, leave_file, starting_file, take_worker_lock
@@ -108,5 +108,5 @@ def _distil(data: Path, config: Path) -> None:
 
 
 if __name__ == "__main__":
-    gc.set_threshold(50_000)  # its imports make many objects, and no garbage
+    spare_the_start()
     main(*sys.argv[1:])

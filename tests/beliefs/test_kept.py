@@ -5,7 +5,7 @@ import pytest
 from tests.hosts.hooking import LiveSession, told
 from tests.support import ran, said, session
 from waypost import Doubt, Kind, Status
-from waypost.beliefs import detectors
+from waypost.beliefs.detectors import listed as detectors
 from waypost.beliefs.detectors.finding import Finding
 
 NO_PROFILE = "Error: AWS_PROFILE is not set"

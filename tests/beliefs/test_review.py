@@ -6,7 +6,7 @@ from hypothesis import given, strategies as st
 
 from tests.support import START, briefly, edited, ran, said, session, with_store
 from waypost import InputError, NotFoundError, RefusedError, Status, Waypost
-from waypost.beliefs import detectors
+from waypost.beliefs.detectors import listed as detectors
 
 LINT = said("Always run the linter before committing.")
 TABS = said("Never use tabs in YAML files.")

@@ -13,7 +13,7 @@ from hypothesis import given, strategies as st
 
 from tests.commandline import on_first_use
 from tests.support import briefly, make_repo, ran, said, session
-from waypost_console.cli.app import AREAS
+from waypost_console.cli.app import by_title
 from waypost_console.cli.command import Call
 
 WAYPOST = [sys.executable, "-m", "waypost_console"]
@@ -33,7 +33,7 @@ def test_a_reading_command_answers_on_an_empty_store_in_both_forms(cli, repo, co
 
 def test_every_command_takes_the_shared_options_and_is_in_the_help(cli):
     overview = cli.text("--help-all")
-    for name in (name for area in AREAS for name in area.summaries):
+    for name in (name for names in by_title().values() for name in names):
         assert f"  {name}  " in overview
         assert {"--project", "--json", "--debug"} <= set(cli.text(*name.split(), "-h").split())
 

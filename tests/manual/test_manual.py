@@ -8,7 +8,7 @@ from rapidfuzz import fuzz
 from docs import write_examples
 from tests.commandline import on_first_use
 from tests.support import ClaudeSession
-from waypost_console.cli.app import build
+from waypost_console.cli.app import COMMANDS, root
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -24,7 +24,7 @@ def blocks_of(page, language):
 
 @pytest.fixture(scope="module")
 def commands():
-    return build()
+    return root(*COMMANDS)
 
 
 def anchors_of(page):

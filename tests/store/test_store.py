@@ -10,7 +10,7 @@ from tests import programs
 from tests.support import failed_checks, said, session, stored_bytes
 from waypost import Health, StoreError, Waypost, diagnose, restore_backup
 from waypost.store import schema
-from waypost.store.tables import metadata
+from waypost.store.tables.catalog import metadata
 
 
 def differences(connection, **options):

@@ -10,7 +10,7 @@ from tests.support import bytes_under, make_repo, ran, said, session
 from tests.transfer.sources import exported
 from waypost import InputError, RefusedError, Waypost
 from waypost.store.table_specs import BY_NAME, LEFT_BEHIND, TABLE_SPECS
-from waypost.store.tables import metadata
+from waypost.store.tables.catalog import metadata
 from waypost.transfer.merging import MERGED, NOT_MERGED
 
 QUANTITIES = "line exit_code priority reinforcements max_tokens before after message tokens".split()

@@ -14,8 +14,8 @@ from waypost import Author, CompactOptions, Conversation, Kind, Trigger, Waypost
 from waypost.hook.spool import Spool
 from waypost.index.terms import terms
 from waypost.kinds import parse_ref
-from waypost.store import tables
 from waypost.store.table_specs import BY_NAME, DECIDED
+from waypost.store.tables.catalog import metadata
 
 LEAK = "Zorbelating"
 (STEM,) = terms(LEAK)
@@ -26,7 +26,7 @@ def traces(wp):
     """Every byte under its home, with each value that is compressed in its store unpacked."""
     found = [bytes_under(wp.home.data), exported(wp, everything=True)]
     with wp._workspace.store.read() as db:
-        for table in tables.metadata.sorted_tables:
+        for table in metadata.sorted_tables:
             for value in (value for row in db.execute(table.select()) for value in row):
                 found.append(repr(value).encode())
                 with suppress(TypeError, zlib.error):
@@ -192,7 +192,7 @@ def test_a_forget_leaves_what_a_rebuild_would(origin, refs):
         origin.recall("cart staging tax")
         with origin._workspace.store.read() as db:
             names = ("digest", "experience", "candidate", "ledger", "run", "item", "facet")
-            rows = (db.execute(tables.metadata.tables[name].select()) for name in names)
+            rows = (db.execute(metadata.tables[name].select()) for name in names)
             return [sorted(map(repr, each)) for each in rows]
 
     derived()

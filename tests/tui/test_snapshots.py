@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.tui.driver import operating
-from waypost.describe import words
+from waypost.describe import times
 from waypost_console.cli.demo import demo
 from waypost_console.tui import preferences
 from waypost_console.tui.app import WaypostApp
@@ -32,7 +32,7 @@ def clock_stands_still():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TZ", "UTC")
         patch.delenv("NO_COLOR", raising=False)
-        patch.setattr(words, "_clock", lambda: NOW)
+        patch.setattr(times, "_clock", lambda: NOW)
         time.tzset()
         yield
     time.tzset()

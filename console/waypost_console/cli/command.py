@@ -9,15 +9,17 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Concatenate, ParamSpec
+from typing import TYPE_CHECKING, Annotated, Concatenate, ParamSpec
 
 import typer
 
-from waypost import InputError, NotFoundError, Operation, RefusedError, Waypost, WaypostError
-from waypost.errors import way_out_of
-from waypost_console.cli import streams
+from waypost.errors import InputError, NotFoundError, RefusedError, WaypostError, way_out_of
+from waypost_console.cli import plain_output, streams
 from waypost_console.cli.layout import BAD, Cell, OutputRow, View, done, hint, joined
 from waypost_console.views.display import plain
+
+if TYPE_CHECKING:
+    from waypost import Operation, Waypost
 
 ProjectOption = Annotated[
     Path | None,
@@ -31,6 +33,11 @@ Reason = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why, for 
 Limit = Annotated[
     int, typer.Option("--limit", "-n", metavar="N", min=0, max=10**9, help="At most N; 0 is all.")
 ]
+ToolOption = Annotated[str, typer.Option(metavar="NAME", help="Only when using this tool.")]
+PathOption = Annotated[str, typer.Option(metavar="GLOB", help="Only when touching such a path.")]
+CommandOption = Annotated[
+    str, typer.Option(metavar="REGEX", help="Only when running such a command.")
+]
 
 _SHARED = [
     inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=option, default=default)
@@ -41,6 +48,8 @@ _SHARED = [
     )
 ]
 INTERRUPTED = 130
+COMPLETING = "_WAYPOST_COMPLETE"
+"""Set when a shell asks what may follow."""
 _NOT_A_BYTE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 
 Own = ParamSpec("Own")
@@ -56,19 +65,21 @@ class Call:
         self._opened = ExitStack()
 
     @cached_property
-    def wp(self) -> Waypost:
+    def wp(self) -> "Waypost":
         """Opened at first use, so that a command which needs no store runs on a broken one."""
+        from waypost import Waypost
+
         return self._opened.enter_context(Waypost.open(self.project))
 
     def answer(self, data: object, view: View) -> None:
         """Print `data` for a script, or `view` for a person."""
         if self.as_json:
-            streams.write_json(data)
+            plain_output.write_json(data)
         else:
             streams.write(view)
 
     def decided(
-        self, operation: Operation, headline: Cell, *rest: OutputRow, **more: object
+        self, operation: "Operation", headline: Cell, *rest: OutputRow, **more: object
     ) -> None:
         """Answer for a decision: what was done, and how to take it back."""
         self.answer(
@@ -98,8 +109,8 @@ class Call:
             streams.tell(["", "Interrupted. What was already saved is kept."])
             raise typer.Exit(INTERRUPTED) from None
         except Exception as error:  # noqa: BLE001
-            if streams.is_closed_pipe(error):
-                streams.discard_output()
+            if plain_output.is_closed_pipe(error):
+                plain_output.discard_output()
                 return
             if self._debug:
                 streams.tell([traceback.format_exc()])

@@ -19,6 +19,7 @@ from waypost_console.cli.layout import (
     joined,
     section,
 )
+from waypost_console.cli.whole_shapes import in_full
 from waypost_console.views.display import plain
 
 
@@ -36,7 +37,7 @@ def detail(record: Any, wp: Waypost) -> tuple[shapes.Json, View]:
     if about.ref and parse_ref(about.ref)[0].traits.logged:
         changes = rows.operations(wp.history.list(about.ref), wp.history.undone(), indent=2)
         view += section("History", changes)
-    return {"ref": about.ref, "text": about.text} | shapes.in_full(record, wp), view
+    return {"ref": about.ref, "text": about.text} | in_full(record, wp), view
 
 
 def _part(part: DetailSection) -> View:

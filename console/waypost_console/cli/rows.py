@@ -1,11 +1,13 @@
 """Each record in brief, as the commands that list it and those that cite it both print it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from __future__ import annotations
 
-from waypost import Belief, Change, Event, EventType, Mode, Operation, Outcome, Rule, Scope, Status
-from waypost.describe.scenes import Scene
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from waypost import EventType, Mode, Outcome, Scope, Status
+from waypost.describe.times import ago
 from waypost.describe.words import (
-    ago,
     challenge_in_words,
     circumstances,
     field_value,
@@ -29,6 +31,10 @@ from waypost_console.cli.layout import (
     warning,
 )
 from waypost_console.views.display import MOST_CHANGES, line, plain, with_quotes
+
+if TYPE_CHECKING:
+    from waypost import Belief, Change, Event, Operation, Rule
+    from waypost.describe.scenes import Scene
 
 _QUOTED = f"{STRONG} {WARN}"
 _SPOKEN = (EventType.USER_MESSAGE, EventType.USER_CORRECTION, EventType.ASSISTANT_MESSAGE)

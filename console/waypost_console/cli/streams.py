@@ -1,31 +1,18 @@
-"""Standard input, output and error: the only module of the command line that writes to them."""
+"""Styled output, questions and progress bars. What has no style goes through `plain_output`."""
 
-import errno
-import io
-import json
-import os
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
-from textwrap import indent
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
-from rich.console import Console
 from rich.text import Text
 
 from waypost_console.cli.layout import OutputRow, View, as_text
 
+if TYPE_CHECKING:
+    from rich.console import Console
+
 _NARROWEST_BODY = 24
-# JSON lets these through, and a terminal would act on them or a reader would split lines at them.
-_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069]")
-
-
-def use_utf8() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
 def write(view: View) -> None:
@@ -35,27 +22,6 @@ def write(view: View) -> None:
 def tell(view: View) -> None:
     """What is not the answer: errors, warnings and questions."""
     _write(view, sys.stderr)
-
-
-def write_exactly(text: str) -> None:
-    """A pipe gets these characters and no others; a terminal also gets its prompt back in place."""
-    sys.stdout.write(f"{text}\n" if text and sys.stdout.isatty() else text)
-
-
-def write_json(data: object) -> None:
-    """An iterator becomes an array, without being held in memory."""
-    if not isinstance(data, Iterator):
-        sys.stdout.write(_encoded(data, indent=2) + "\n")
-        return
-    before = "["
-    for item in data:
-        sys.stdout.write(f"{before}\n{indent(_encoded(item, indent=2), '  ')}")
-        before = ","
-    sys.stdout.write("[]\n" if before == "[" else "\n]\n")
-
-
-def write_json_line(data: object) -> None:
-    sys.stdout.write(_encoded(data, indent=None) + "\n")
 
 
 def is_interactive() -> bool:
@@ -92,6 +58,7 @@ def steps(words: Callable[[int, int], str]) -> Iterator[Callable[[int, int], Non
     if not _is_terminal(sys.stderr):
         yield lambda _done, _total: None
         return
+    from rich.console import Console
     from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
     columns = ("{task.description}", BarColumn(24), TimeElapsedColumn(), "[dim]Ctrl-C stops")
@@ -109,24 +76,12 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     if not _is_terminal(sys.stderr):
         yield lambda _done, _total: None
         return
+    from rich.console import Console
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
-
-
-def is_closed_pipe(error: Exception) -> bool:
-    """The reader has had enough, as `head` does. Windows reports that as an invalid argument."""
-    on_windows = os.name == "nt" and isinstance(error, OSError) and error.filename is None
-    return isinstance(error, BrokenPipeError) or (
-        on_windows and getattr(error, "errno", None) == errno.EINVAL
-    )
-
-
-def discard_output() -> None:
-    """Python flushes stdout as it exits, and would complain of the closed pipe again."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _is_terminal(stream: TextIO | None) -> bool:
@@ -140,13 +95,15 @@ def _write(view: View, stream: TextIO) -> None:
     if not stream.isatty():
         stream.writelines(f"{line.plain}\n" for row in rows for line in _lines(row, None))
         return
+    from rich.console import Console
+
     console = Console(file=stream)
     for row in rows:
         for line in _lines(row, console):
             console.print(line, soft_wrap=True)
 
 
-def _lines(row: OutputRow, console: Console | None) -> Iterator[Text]:
+def _lines(row: OutputRow, console: "Console | None") -> Iterator[Text]:
     """Fitted to a terminal, and whole for a pipe. Text with no lead is the terminal's to wrap."""
     room = console.width - row.lead.cell_len if console else 0
     if console and row.lead and room >= _NARROWEST_BODY:
@@ -158,16 +115,3 @@ def _lines(row: OutputRow, console: Console | None) -> Iterator[Text]:
         if row.lead:
             line.rstrip()
         yield line
-
-
-def _encoded(data: object, indent: int | None) -> str:
-    text = json.dumps(data, indent=indent, ensure_ascii=False, default=_as_json)
-    return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
-
-
-def _as_json(value: object) -> str:
-    if isinstance(value, datetime):
-        return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
-    if isinstance(value, os.PathLike):
-        return str(value)
-    raise TypeError(f"{type(value).__name__} has no form in JSON")

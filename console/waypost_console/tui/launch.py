@@ -1,9 +1,10 @@
 """Starts the console before anything that needs the store is imported, which takes a second."""
 
-import gc
 import os
 import sys
 from typing import TYPE_CHECKING
+
+from waypost.collector import spare_the_start
 
 if TYPE_CHECKING:
     from waypost import Waypost
@@ -13,18 +14,12 @@ PROJECT_VARIABLE = "WAYPOST_WEB_PROJECT"
 
 def launch(project: str | None) -> int | None:
     """Returns the exit code, or None if the store could not be opened."""
-    gc.disable()  # imports make many objects and no garbage
     from waypost_console.tui.app import WaypostApp
 
     def open_store() -> "Waypost":
-        try:
-            from waypost import Waypost
+        from waypost import Waypost
 
-            return Waypost.open(project, catch_up=False)
-        finally:
-            gc.freeze()
-            gc.set_threshold(50_000)
-            gc.enable()
+        return Waypost.open(project, catch_up=False)
 
     app = WaypostApp(open_store)
     app.run()
@@ -32,4 +27,5 @@ def launch(project: str | None) -> int | None:
 
 
 if __name__ == "__main__":  # as `waypost web` starts it, once for each tab
+    spare_the_start()
     sys.exit(launch(os.environ[PROJECT_VARIABLE]))

@@ -8,7 +8,8 @@ from itertools import cycle, groupby
 from rich.text import Text
 
 from waypost import Brief, Delivery, Item, LineChange, Pin, PinStatus
-from waypost.describe.words import ago, local
+from waypost.describe.times import ago
+from waypost.describe.words import local
 from waypost.text import counted
 from waypost_console.views.display import line, plain
 from waypost_console.views.document import (

@@ -19,7 +19,7 @@ from waypost import (
     PressureLevel,
     SessionSummary,
 )
-from waypost.describe.words import ago
+from waypost.describe.times import ago
 from waypost.text import counted
 from waypost_console.views.display import line, plain
 from waypost_console.views.document import GAP, Paragraph, Phrases, heading, prose

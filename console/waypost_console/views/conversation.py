@@ -7,7 +7,8 @@ from rich.text import Text
 
 from waypost import SessionSummary
 from waypost.describe.conversation import Moment, Role
-from waypost.describe.words import ago, local, thousands
+from waypost.describe.times import ago
+from waypost.describe.words import local, thousands
 from waypost.text import counted, excerpt
 from waypost_console.views.display import line, plain
 from waypost_console.views.document import GAP, ListedPassage, Paragraph, diff_lines, prose

@@ -10,7 +10,8 @@ from rich.text import Text
 
 from waypost import Actor, Event, EventType, Outcome, RefKind
 from waypost.describe.records import describe
-from waypost.describe.words import OUTCOME_MARKS, local, now, type_word
+from waypost.describe.times import now
+from waypost.describe.words import OUTCOME_MARKS, local, type_word
 from waypost.text import one_line
 from waypost_console.views.card import facts
 from waypost_console.views.display import line, plain

@@ -21,7 +21,7 @@ from waypost import (
     Written,
 )
 from waypost.describe.records import describe
-from waypost.describe.words import ago
+from waypost.describe.times import ago
 from waypost.text import counted, one_line
 from waypost_console.views.card import facts
 from waypost_console.views.display import hit_title, line, plain

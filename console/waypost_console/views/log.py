@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from rich.text import Text
 
 from waypost import GroupBy, ImportRun, LogGroup, Operation, Project
-from waypost.describe.words import ago
+from waypost.describe.times import ago
 from waypost.text import counted
 from waypost_console.views.display import line, plain
 from waypost_console.views.document import GAP, Paragraph, link, prose, sentence

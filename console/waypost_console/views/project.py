@@ -16,7 +16,7 @@ from waypost import (
     HostActivity,
     Waypost,
 )
-from waypost.describe.words import ago
+from waypost.describe.times import ago
 from waypost.text import counted
 from waypost_console.views.card import bullet
 from waypost_console.views.chart import Chart, Series

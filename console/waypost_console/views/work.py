@@ -19,12 +19,8 @@ from waypost import (
     WorkStatus,
 )
 from waypost.describe.records import describe
-from waypost.describe.words import (
-    ago,
-    checkpoint_gist,
-    extent,
-    goal_state,
-)
+from waypost.describe.times import ago
+from waypost.describe.words import checkpoint_gist, extent, goal_state
 from waypost_console.views.card import bullet, paragraphs
 from waypost_console.views.display import line, plain
 from waypost_console.views.document import (

@@ -9,7 +9,6 @@ from waypost import instructions
 from waypost.beliefs.mentions import advised_steps
 from waypost.beliefs.model import Belief, Kind, Passage, Status
 from waypost.beliefs.wording import Agreement, covers, gist, related
-from waypost.files import short_key
 from waypost.shell.analysis import parse_command
 
 FILES = (
@@ -67,11 +66,6 @@ def with_passages(beliefs: Sequence[Belief], root: str, hosts: Iterable[str]) ->
         return replace(belief, status=Status.DOCUMENTED, said_in=seen) if seen else belief
 
     return [marked(b) if files and (b.status.is_open or b.status.is_held) else b for b in beliefs]
-
-
-def version_of(root: str) -> str:
-    """Differs after any of the files was changed."""
-    return short_key(repr(instructions.read_by(instructions.ALL, root)))
 
 
 @lru_cache(maxsize=64)

@@ -39,12 +39,6 @@ class Beliefs:
             chosen = [belief for belief in everything if status in (None, belief.status)]
             return self._gated(db, family, chosen, everything)
 
-    def counts(self) -> dict[Status, int]:
-        family = self._workspace.family
-        with self._workspace.store.read() as db:
-            statuses = [belief.status for belief in self._everything(db, family)]
-        return {status: statuses.count(status) for status in Status}
-
     def get(self, ref: str) -> Belief:
         family = self._workspace.family
         with self._workspace.store.read() as db:

@@ -8,7 +8,6 @@ from sqlmodel import Session, col, or_, select
 
 from waypost.beliefs.model import NO_TRIGGER, Trigger
 from waypost.errors import InputError, NotFoundError, RefusedError
-from waypost.events.journal import announce
 from waypost.events.model import EventType
 from waypost.events.stream import session_name
 from waypost.events.workspace import Workspace
@@ -90,7 +89,7 @@ class Rules:
             row.session = session and session_name(op.db, workspace.redactor.name(session), family)
             _refuse_repeat(op, row, family)
             op.add(row)
-            announce(workspace, op, EventType.RULE_ON)
+            _announce(workspace, op, EventType.RULE_ON)
         return op.result
 
     def off(self, ref: str, reason: str = "") -> Operation:
@@ -114,7 +113,7 @@ class Rules:
             raise RefusedError(f"{rule.ref} is already {'on' if active else 'off'}.")
         with self._workspace.operation(action, reason) as op:
             op.edit(RuleRow, RefKind.RULE.number(ref)).active = active
-            announce(self._workspace, op, EventType.RULE_ON if active else EventType.RULE_OFF)
+            _announce(self._workspace, op, EventType.RULE_ON if active else EventType.RULE_OFF)
         return op.result
 
 
@@ -163,3 +162,9 @@ def rule_in_words(rule: Rule) -> str:
     # With no trigger there is no call to deny, and all that is left of blocking is overriding.
     mode = Mode.OVERRIDE if rule.mode is Mode.BLOCK and not rule.trigger else rule.mode
     return f"{_LEAD_IN[mode]}{rule.text}{when}"
+
+
+def _announce(workspace: Workspace, op: OpenOperation, kind: EventType) -> None:
+    from waypost.events.journal import announce  # reading rules needs no recorder
+
+    announce(workspace, op, kind)

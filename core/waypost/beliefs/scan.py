@@ -8,7 +8,7 @@ from functools import partial
 
 from sqlmodel import Session, col, delete, func, select
 
-from waypost.beliefs import detectors
+from waypost.beliefs.detectors import listed
 from waypost.beliefs.detectors.finding import LOOKBACK, Finding
 from waypost.beliefs.detectors.instructions import reversals
 from waypost.beliefs.detectors.proposals import cited_by, proposed
@@ -372,7 +372,7 @@ _NOT_EVIDENCE = (EventType.INJECTION, EventType.RECALL, EventType.PROPOSAL, Even
 
 class BeliefScan:
     name = "beliefs"
-    version = detectors.VERSION
+    version = listed.VERSION
 
     def consume(self, db: Session, events: Sequence[Event]) -> None:
         found = list(findings(db, events))
@@ -402,7 +402,7 @@ def findings(db: Session, events: Sequence[Event]) -> Iterator[tuple[Event, Find
         stands = event.stands
         if stands and event.type not in _NOT_EVIDENCE:
             before = tuple(filter(None, threads[thread]))
-            for detect in detectors.DETECTORS:
+            for detect in listed.DETECTORS:
                 yield from ((event, finding) for finding in detect(event, before))
             taken_back = reversals(event, partial(_typed_before, db, event))
             yield from ((event, finding) for finding in taken_back)

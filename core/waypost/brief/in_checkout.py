@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from waypost.anchors import first_gone, read_text
-from waypost.brief.compose import Item
-from waypost.instructions import holds, read_by
-from waypost.text import counted
+from waypost.brief.compose import Brief, Item, Tokenizer, compose
+from waypost.checkout import Checkout
+from waypost.instructions import ANY, holds, read_by
+from waypost.text import counted, estimate_tokens
 from waypost.work.shipping import (
     ACTIVE,
     PARTLY,
@@ -19,6 +21,38 @@ from waypost.work.shipping import (
 )
 
 ANY_OTHER = "any other"
+
+
+class BriefReader(NamedTuple):
+    """What sets one host's brief apart."""
+
+    hosts: Sequence[str] = ANY
+    most_tokens: int | None = None
+    most_characters: int | None = None
+    is_hooked: bool = True
+    """A hook gives it each scoped belief when it touches the paths, so the brief need not."""
+
+
+ANY_HOST = BriefReader()
+
+
+def brief_for(
+    reader: BriefReader,
+    items: Sequence[Item],
+    checkout: Checkout,
+    budget: int,
+    session: str = "",
+    count: Tokenizer = estimate_tokens,
+) -> Brief:
+    """The hook and every preview end here, so they cannot differ."""
+    root, branch, hooked = checkout.root, checkout.branch, reader.is_hooked
+    return compose(
+        in_checkout(items, root, reader.hosts, branch=branch, session=session, is_hooked=hooked),
+        budget=min(budget, reader.most_tokens or budget),
+        session=session,
+        most_characters=reader.most_characters,
+        count=count,
+    )
 
 
 def strand_of(*, branch: str = "", session: str = "") -> str:

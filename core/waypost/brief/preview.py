@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from waypost import instructions
 from waypost.beliefs.model import Status
-from waypost.brief.compose import Brief, Item, Tokenizer, compose
+from waypost.brief.compose import Brief, Item, Tokenizer
 from waypost.brief.deliveries import BRIEF, Delivery, LineChange, brief_changes, delivery_of
 from waypost.brief.front_page import FrontPage, front_page, state_file_in, write_state_file
 from waypost.brief.gathering import gather
-from waypost.brief.in_checkout import in_checkout
+from waypost.brief.in_checkout import ANY_HOST, BriefReader, brief_for
 from waypost.brief.sources import BriefSources, read_sources
 from waypost.errors import InputError, NotFoundError
 from waypost.events.model import Event, EventType
@@ -30,20 +29,6 @@ class Effect:
     left_out: Sequence[Item] = ()
     """Its own item, with the reason, if it would not be in the brief."""
     changes: Sequence[LineChange] = ()
-
-
-@dataclass(frozen=True)
-class BriefReader:
-    """What sets one host's brief apart."""
-
-    hosts: Sequence[str] = instructions.ANY
-    most_tokens: int | None = None
-    most_characters: int | None = None
-    is_hooked: bool = True
-    """A hook gives it each scoped belief when it touches the paths, so the brief need not."""
-
-
-ANY_HOST = BriefReader()
 
 
 class Reentry:
@@ -124,18 +109,5 @@ class Reentry:
             budget = self._workspace.settings.brief.budget
         if budget < 0:
             raise InputError(f"A budget of {budget} tokens is below zero. Give 0 or more.")
-        checkout = self._workspace.checkout
-        return compose(
-            in_checkout(
-                gather(sources),
-                checkout.root,
-                reader.hosts,
-                branch=checkout.branch,
-                session=session,
-                is_hooked=reader.is_hooked,
-            ),
-            budget=min(budget, reader.most_tokens or budget),
-            session=session,
-            most_characters=reader.most_characters,
-            count=self._tokenizer,
-        )
+        items, checkout = gather(sources), self._workspace.checkout
+        return brief_for(reader, items, checkout, budget, session, self._tokenizer)

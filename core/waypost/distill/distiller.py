@@ -150,9 +150,7 @@ class Distiller:
         self.by_agent = AgentReading(workspace, proposals)
         self.standing = StandingYes(workspace)
         self._consents = Consents(workspace.home)
-        workspace.on_live = self._consents.note_live
         self._following = Following(workspace)
-        coordinator.attach(self._following)
 
     def plan(
         self,

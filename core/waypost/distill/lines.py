@@ -13,8 +13,7 @@ from math import inf
 from waypost.beliefs.own_words import own_lines
 from waypost.beliefs.planted_text import gives_an_order
 from waypost.beliefs.quotes import is_evidence, without_links
-from waypost.events.model import EDITS, TYPED, Cue, Event, EventType, Outcome
-from waypost.events.outside import is_message
+from waypost.events.model import EDITS, TYPED, Cue, Event, EventType, Outcome, is_message
 from waypost.events.own_text import defuse
 from waypost.redaction.redactor import Redactor
 from waypost.settings.model import ToolBlocks

@@ -10,7 +10,8 @@ from waypost.index import lexical
 from waypost.store import fulltext, orphans
 from waypost.store.database import take_time
 from waypost.store.engine import Store
-from waypost.store.tables import derived, metadata
+from waypost.store.tables import derived
+from waypost.store.tables.catalog import metadata
 from waypost.store.tables.derived import ALL, ITEM_TEXT, PAGE_TEXT
 from waypost.store.tables.pages import EntryRow
 from waypost.text import counted

@@ -141,14 +141,13 @@ class Outlet(Protocol):
 
 
 class Coordinator:
-    def __init__(self, workspace: Workspace, consumers: Sequence[Consumer]) -> None:
+    def __init__(
+        self, workspace: Workspace, consumers: Sequence[Consumer], outlets: Sequence[Outlet] = ()
+    ) -> None:
         self._workspace = workspace
         self._store = workspace.store
         self._consumers = consumers
-        self._outlets: list[Outlet] = []
-
-    def attach(self, outlet: Outlet) -> None:
-        self._outlets.append(outlet)
+        self._outlets = outlets
 
     def catch_up(self, *, flush: bool = False, on_progress: OnProgress | None = None) -> None:
         """Derive from all that is recorded. A failing consumer holds up no other, and never raises.

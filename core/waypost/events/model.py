@@ -266,3 +266,8 @@ class Place:
     session: str
     project_id: int
     folder: str
+
+
+def is_message(event: Event) -> bool:
+    """What the user and the agent said to each other: no tool block, and no subagent."""
+    return not event.thread and (event.type in TYPED or event.type is EventType.ASSISTANT_MESSAGE)

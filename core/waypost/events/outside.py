@@ -16,8 +16,8 @@ from sqlmodel import Session, col, delete, func, select
 
 from waypost.errors import InputError, NotFoundError, StoreError
 from waypost.events import coordinator
-from waypost.events.coordinator import ConsumerHealth, Coordinator
-from waypost.events.model import TYPED, Event, EventType
+from waypost.events.coordinator import ConsumerHealth
+from waypost.events.model import Event, EventType, is_message
 from waypost.events.queries import EVENT, EventFilter
 from waypost.events.stream import Events
 from waypost.events.workspace import Workspace
@@ -69,11 +69,6 @@ class EveryTurns:
     def __call__(self, events: Sequence[Event]) -> bool:
         ended = any(event.type is EventType.SESSION_END for event in events)
         return (ended and self.session_end) or _turns(events) >= self.turns
-
-
-def is_message(event: Event) -> bool:
-    """What the user and the agent said to each other: no tool block, and no subagent."""
-    return not event.thread and (event.type in TYPED or event.type is EventType.ASSISTANT_MESSAGE)
 
 
 def _turns(events: Sequence[Event]) -> int:
@@ -263,10 +258,9 @@ _NAME = re.compile(r"\w[\w.-]{0,59}")
 class OutsideStores:
     """A store's mark is kept under its name, so the next run of the program carries on from it."""
 
-    def __init__(self, workspace: Workspace, coordinator: Coordinator) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._deliveries: dict[str, StoreFeed] = {}
-        coordinator.attach(self)
 
     def register(
         self,

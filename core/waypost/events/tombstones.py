@@ -6,7 +6,7 @@ An import finds by them what it has already. `forget` leaves them behind as tomb
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlmodel import Session, col, select
 
@@ -15,8 +15,10 @@ from waypost.kinds import RefKind, parse_ref
 from waypost.store.bulk import delete_among, insert_missing
 from waypost.store.columns import chunks, digest
 from waypost.store.operations import Change
-from waypost.store.table_specs import TableSpec
 from waypost.store.tables.evidence import TombstoneRow
+
+if TYPE_CHECKING:
+    from waypost.store.table_specs import TableSpec
 
 REF = re.compile(rf"\b(?:{'|'.join(RefKind)})[0-9]{{1,15}}\b")
 CITATION = re.compile(rf"(?<=\[){REF.pattern}(?=\])")
@@ -41,7 +43,7 @@ def of_change(at: datetime, action: str, change: Change) -> bytes:
     return digest("change", _plain(at), action, kind, _plain(change.label))
 
 
-def of_record(spec: TableSpec, row: Mapping[str, Any]) -> bytes:
+def of_record(spec: "TableSpec", row: Mapping[str, Any]) -> bytes:
     own = (name for name in spec.same.split() if name not in spec.links)
     return digest(spec.name, *(_plain(row[name]) for name in own))
 

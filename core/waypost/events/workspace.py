@@ -17,7 +17,7 @@ from waypost.store import identity
 from waypost.store.columns import Clock
 from waypost.store.engine import Store
 from waypost.store.operations import OpenOperation
-from waypost.store.tables.decided import OperationRow
+from waypost.store.tables.decided import OperationRow, ProjectRow
 from waypost.text import one_line, printable
 
 # --- A check that the next operation runs once it is the store's only writer.
@@ -123,6 +123,12 @@ class Workspace:
         project_id = self.project_id
         with self.store.read() as db:
             return identity.family(db, project_id)
+
+    @property
+    def project_name(self) -> str:
+        lead = self.family[0]
+        with self.store.read() as db:
+            return db.get_one(ProjectRow, lead).name
 
     def project_of(self, checkout: Checkout) -> int:
         if checkout.root in self._settled:

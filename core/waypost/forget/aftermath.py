@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from waypost.errors import StoreError, cannot_write
-from waypost.files import read_json, remove
+from waypost.files import FORGET_NOTE, read_json, remove
 from waypost.home import PRIVATE_FILE, Home, make_private_folder, write_atomically
 
 
@@ -68,4 +68,4 @@ def turn(home: Home, *, wait: bool) -> Iterator[bool]:
 
 
 def _file(home: Home) -> Path:
-    return home.data / "forgetting.json"
+    return home.data / FORGET_NOTE

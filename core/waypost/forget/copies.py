@@ -30,7 +30,7 @@ from waypost.kinds import RefKind
 from waypost.store import backup
 from waypost.store.columns import chunks, from_microseconds
 from waypost.store.operations import Change
-from waypost.store.tables import metadata
+from waypost.store.tables.catalog import metadata
 from waypost.store.tables.evidence import SessionRow, TranscriptRow
 from waypost.transfer.layout import is_export, plain
 

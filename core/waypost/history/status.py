@@ -1,45 +1,62 @@
 """The cheapest looks at a store: a project in one line, and whether anything has changed."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import cache
 from typing import Any
 
 from sqlalchemy import Select
-from sqlmodel import col, func, select
+from sqlmodel import Session, col, func, select
+from sqlmodel.sql.expression import SelectOfScalar
 
+from waypost.beliefs.model import Belief, Status
+from waypost.beliefs.standing import standing
+from waypost.events import pauses
 from waypost.events.facets import Facet
 from waypost.events.model import EventType
 from waypost.events.workspace import Workspace
+from waypost.history.glance import LIVE_SECONDS, Figures
 from waypost.store.tables.context import CompactionRow
-from waypost.store.tables.decided import OperationRow
+from waypost.store.tables.decided import OperationRow, ProjectRow
 from waypost.store.tables.derived import ConsumerRow, DigestRow, FacetRow
-from waypost.store.tables.evidence import EventRow
+from waypost.store.tables.evidence import EventRow, SessionRow
 from waypost.store.tables.work import CheckpointRow
 
-_LIVE_FOR = timedelta(minutes=5)
+_FIRST_IN_QUEUE = 3
 
 
-@dataclass(frozen=True)
-class Glance:
-    """What fits in a prompt or a status bar."""
-
-    project: str
-    branch: str
-    candidates: int = 0
-    promoted: int = 0
-    sessions: int = 0
-    events: int = 0
-    last_capture: datetime | None = None
-    last_host: str = ""
-    challenged: int = 0
-    paused: bool = False
-    """Whether capture is paused for the whole project."""
-    live: int = 0
-    """Sessions that were heard from in the last five minutes, and have not ended."""
+def read_figures(workspace: Workspace) -> Figures:
+    family, now = workspace.family, workspace.clock()
+    with workspace.store.read() as db:
+        return figures_of(db, family, standing(db, family, now, workspace.checkout.repository), now)
 
 
-def live_sessions(workspace: Workspace) -> int:
+def figures_of(
+    db: Session, family: Sequence[int], beliefs: Sequence[Belief], now: datetime
+) -> Figures:
+    ours = col(DigestRow.project_id).in_(family)
+    tally = select(func.count(), func.sum(DigestRow.events), func.max(DigestRow.last_at))
+    sessions, events, last = db.exec(tally.where(ours)).one()
+    hosts = select(SessionRow.host).join(DigestRow, col(DigestRow.session_id) == SessionRow.id)
+    latest = hosts.where(ours, DigestRow.last_at == last).order_by(col(SessionRow.id).desc())
+    queue = [belief for belief in beliefs if belief.status is Status.CANDIDATE]
+    return {
+        "project": db.get_one(ProjectRow, family[0]).name,
+        "candidates": len(queue),
+        "queue": [(belief.ref, belief.claim) for belief in queue[:_FIRST_IN_QUEUE]],
+        "promoted": [belief.anchors for belief in beliefs if belief.status is Status.PROMOTED],
+        "challenged": sum(belief.status is Status.CHALLENGED for belief in beliefs),
+        "sessions": sessions,
+        "events": int(events or 0),
+        "last_capture": last and last.isoformat(),
+        "last_host": db.exec(latest).first() or "",
+        "paused": any(not (p.session or p.until) for p in pauses.of_family(db, family)),
+        "unended": [at.timestamp() for at in db.exec(_unended(now).where(ours))],
+    }
+
+
+def _unended(now: datetime) -> SelectOfScalar[datetime]:
+    """When each session that may yet count as live was last heard from."""
     last_word = (
         select(EventRow.type)
         .where(EventRow.session_id == DigestRow.session_id, EventRow.thread == "")
@@ -47,14 +64,10 @@ def live_sessions(workspace: Workspace) -> int:
         .limit(1)
         .scalar_subquery()
     )
-    now = workspace.clock()
-    live = select(func.count()).where(
-        col(DigestRow.project_id).in_(workspace.family),
-        col(DigestRow.last_at).between(now - _LIVE_FOR, now + _LIVE_FOR),
+    return select(DigestRow.last_at).where(
+        DigestRow.last_at >= now - timedelta(seconds=2 * LIVE_SECONDS),
         last_word != EventType.SESSION_END.value,
     )
-    with workspace.store.read() as db:
-        return db.exec(live).one()
 
 
 def revision(workspace: Workspace) -> tuple[int, ...]:

@@ -29,7 +29,7 @@ from waypost.store.operations import (
     snapshot,
     snapshots,
 )
-from waypost.store.tables import DECIDED
+from waypost.store.tables.catalog import DECIDED
 from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow
 from waypost.text import local
 

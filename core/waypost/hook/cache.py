@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from waypost.files import SERVER_FILE, names_in, read_json, short_key
+from waypost.files import SERVER_FILE, STORE_FILE, names_in, read_json, short_key
 from waypost.hook.spool import Spool, starting_file, wake_worker, worker_is_running
 
 TYPE_CHECKING = False
@@ -19,7 +19,11 @@ FORMAT = 1
 """In every file's name, so that an older and a newer Waypost never misread each other's."""
 BRIEF, WATCH = "brief", "watch"
 """A project's brief items; and its mode, pauses, triggers and hints, which each call reads."""
+STATUS = "status"
+"""Its figures, for `waypost status`."""
 INDEX = "recall"
+WRITTEN = "written"
+"""From what state of the store and of the disk each project's files were made."""
 SEEN = "seen-"
 """A note of the transcript of a session that hooks saw, and of how far it has been read."""
 EVERYWHERE = "everywhere"
@@ -29,6 +33,7 @@ EVERYWHERE = "everywhere"
 WORK_SECONDS = 2.5
 """How long a hook waits for a worker that has started: it may be stuck on a locked store."""
 
+_BYTES_A_SECOND = 200_000
 _NO_WATCH: Json = {"injection": "", "paused": [], "triggers": [], "hints": []}
 
 
@@ -64,6 +69,15 @@ def version_of(path: str) -> str:
     return " ".join(f"{status.st_size} {status.st_mtime_ns}" for status in statuses)
 
 
+def is_cheap_to_read(note: Json) -> bool:
+    """A transcript is read from its start, so a long one is read less often: 2% of a core or so."""
+    return bool(abs(time.time() - note["read_at"]) * _BYTES_A_SECOND >= note["bytes"])
+
+
+def is_on_server(config: str) -> bool:
+    return bool(os.environ.get("WAYPOST_DB")) or os.path.exists(os.path.join(config, SERVER_FILE))
+
+
 def _was_cut_short(note: Json) -> bool:
     """Its session went on after the last reading, and no hook has reported its end."""
     return not note["ended"] and version_of(note["path"]) not in ("", note["version"])
@@ -96,7 +110,7 @@ class ProjectCache:
         """Only while the files are known to be behind, and the worker is mending that."""
         spool = Spool(self._data)
         # Taking in this very start shows what a teammate has changed, and what hooks have missed.
-        awaits_all = for_brief and (self._is_on_server() or self._has_missed_some())
+        awaits_all = for_brief and (is_on_server(self._config) or self._has_missed_some())
         awaited = set(spool.pending("" if awaits_all else self.key))
 
         def is_behind() -> bool:
@@ -139,8 +153,4 @@ class ProjectCache:
         return any(map(_was_cut_short, notes(self._data, self.key).values()))
 
     def _has_store(self) -> bool:
-        return self._is_on_server() or os.path.isfile(os.path.join(self._data, "waypost.db"))
-
-    def _is_on_server(self) -> bool:
-        saved = os.path.join(self._config, SERVER_FILE)
-        return bool(os.environ.get("WAYPOST_DB")) or os.path.exists(saved)
+        return is_on_server(self._config) or os.path.isfile(os.path.join(self._data, STORE_FILE))

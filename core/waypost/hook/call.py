@@ -118,23 +118,13 @@ class HookCall:
         items = self._cache.brief()
         if not items or self._mode == "off":
             return ""
-        from waypost.brief.compose import Item, compose
-        from waypost.brief.in_checkout import in_checkout
+        from waypost.brief.compose import Item
+        from waypost.brief.in_checkout import brief_for
+        from waypost.hook.registry import reader_of
 
+        reader, offered = reader_of(self._dialect.host), [Item(*item) for item in items]
         budget = self._settings["brief.budget"]
-        offered = [Item(*item) for item in items]
-        brief = compose(
-            in_checkout(
-                offered,
-                self._checkout.root,
-                (self._dialect.host,),
-                branch=self._checkout.branch,
-                session=self._report.session,
-            ),
-            budget=min(budget, self._dialect.most_tokens or budget),
-            session=self._report.session,
-            most_characters=self._dialect.most_characters,
-        )
+        brief = brief_for(reader, offered, self._checkout, budget, self._report.session)
         once = f"{self._report.cause} {self._report.compressed} {brief.text}"
         # Its twin may have answered at once, while this one waited for the worker.
         lately = TWICE_SECONDS + time.monotonic() - asked

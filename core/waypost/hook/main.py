@@ -7,6 +7,7 @@ import json
 import os
 import time
 
+from waypost.files import usual_folders
 from waypost.hook.spool import Spool
 from waypost.limits import LARGEST_PAYLOAD, pruned
 
@@ -113,14 +114,11 @@ def _folders(arguments: Sequence[str]) -> tuple[str, str]:
     """`install` writes them into the command, which saves asking platformdirs at every call."""
     words = [part for word in arguments for part in word.split("=", word.startswith("--"))]
     options = dict(zip(words, words[1:], strict=False))  # noqa: RUF007
-    data = options.get("--home") or os.environ.get("WAYPOST_HOME")
-    if data:
+    if data := options.get("--home"):
         data = os.path.abspath(os.path.expanduser(data))
         return data, options.get("--config", data)
-    from waypost.home import Home
-
-    home = Home.locate()
-    return str(home.data), str(home.config)
+    data, config = usual_folders()
+    return data, options.get("--config", config)
 
 
 def _read_payload() -> tuple[bytes, dict[str, Any]]:

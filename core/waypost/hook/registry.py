@@ -8,6 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from waypost.brief.in_checkout import BriefReader
+
 HOSTS = {
     "claude-code": "claude_code",
     "codex": "codex",
@@ -37,3 +39,16 @@ def why_not_a_host(name: str) -> str:
             f"Hooks, briefs and `distill` work with {', '.join(HOSTS)}."
         )
     return f"{name} is not a host. The hosts are {', '.join(HOSTS)}."
+
+
+def reader_of(host: str) -> BriefReader:
+    """As a reader of the brief."""
+    from waypost.brief.in_checkout import ANY_HOST, BriefReader
+    from waypost.errors import InputError
+
+    if not host:
+        return ANY_HOST
+    if host.lower() not in HOSTS:
+        raise InputError(why_not_a_host(host))
+    dialect = part_of(host.lower(), "payloads", "DIALECT")
+    return BriefReader((dialect.host,), dialect.most_tokens, dialect.most_characters)

@@ -30,12 +30,17 @@ class Spool:
     def append(self, record: dict[str, Any], project: str, *, is_work: bool) -> None:
         """`is_work` marks what could change the next brief of the project with this key."""
         name = f"{time.time_ns():020d}-{os.getpid()}-{os.urandom(3).hex()}"
-        name += f"-{project}" if is_work else ""
+        name += f"-{project}" if is_work else f"-aside.{project}"
         write_json(os.path.join(self.folder, name + _RECORD), record)
 
     def pending(self, work_of: str = "") -> list[str]:
         """Paths, oldest first: of all records, or of one project's work."""
         return self._ending(f"-{work_of}{_RECORD}" if work_of else _RECORD)
+
+    def projects_waiting(self) -> set[str]:
+        """The key of each project that has records. It is empty where that is not known."""
+        names = (path.removesuffix(_RECORD) for path in self.pending())
+        return {name.rpartition("-")[2].rpartition(".")[2] for name in names}
 
     def set_aside(self, path: str) -> None:
         os.replace(path, path + _UNREADABLE)

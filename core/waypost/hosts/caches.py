@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from sqlalchemy import bindparam
 from sqlmodel import Session, col, func, or_, select
 
-from waypost.beliefs.guidance import version_of
+from waypost import instructions
 from waypost.beliefs.model import Belief, Status
 from waypost.beliefs.rules import Mode, Rule, Scope, rules_in_force
 from waypost.beliefs.scopes import matchers
@@ -23,17 +24,22 @@ from waypost.events import pauses
 from waypost.events.jsonl import Json
 from waypost.events.workspace import Workspace
 from waypost.files import names_in, read_json, remove, short_key, write_json
+from waypost.history.glance import LIVE_SECONDS
+from waypost.history.status import figures_of
 from waypost.home import PRIVATE_FILE, make_private_folder
 from waypost.hook.cache import (
     BRIEF,
     EVERYWHERE,
     FORMAT,
     INDEX,
+    STATUS,
     WATCH,
+    WRITTEN,
     cache_file,
     cache_folder,
     index_file,
 )
+from waypost.hook.current import REVISION, surroundings
 from waypost.hosts.prompt_index import drop_index, update_index
 from waypost.hosts.prompt_items import groups
 from waypost.kinds import RefKind
@@ -90,15 +96,27 @@ def _plain(text: str) -> str:
 
 # --- Keeps the hook's cache files equal to what the store says.
 
+_FOREVER = 1e18
 _MASK_OR_GAP = re.compile(r"<[^<>]*>|\W+")
-_Stamps = dict[str, tuple[str, Sequence[int]]]
+
+
+class _Stamp(NamedTuple):
+    """What a place's files are made from. It changes whenever they should."""
+
+    store: str
+    family: Sequence[int] = ()
+    checkout: Sequence[str] | None = None
+    instructions: str = ""
+
+
+_Stamps = dict[str, _Stamp]
 
 
 class Caches:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._data = str(workspace.home.data)
-        self._index = cache_file(self._data, EVERYWHERE, "index")
+        self._index = cache_file(self._data, EVERYWHERE, WRITTEN)
         self._reviewed = cache_file(self._data, EVERYWHERE, "checkouts")
 
     def refresh(self) -> None:
@@ -106,15 +124,16 @@ class Caches:
         self.review()
         try:
             written = read_json(self._index) or {}
-            if stale := self._stale(written):
+            stale, state = self._stale(written)
+            if stale or state != written.get("state"):
                 from filelock import FileLock
 
                 make_private_folder(folder := Path(cache_folder(self._data)))
                 # One writer at a time, or an older state could be written over a newer one.
                 with FileLock(folder / "cache.lock", mode=PRIVATE_FILE):
                     if (now := read_json(self._index) or {}) != written:
-                        stale = self._stale(now)  # another writer had its turn first
-                    self._rewrite(stale, now)
+                        stale, state = self._stale(now)  # another writer had its turn first
+                    self._rewrite(stale, now.get("places", {}), state)
         except OSError as error:
             logger.warning("The hook's cache was not refreshed: %s", error)
 
@@ -152,39 +171,60 @@ class Caches:
             if f".{INDEX}." in name:
                 remove(str(Path(cache_folder(self._data), name)))
 
-    def _stale(self, written: Json) -> _Stamps:
-        """The stamp and the family of each place whose files are out of date, by its path."""
-        reviewed = read_json(self._reviewed) or {}
+    def _stale(self, written: Json) -> tuple[_Stamps, list[object] | None]:
+        """Each place whose files are out of date, by its path; and the state that all are of once
+        those are rewritten, unless something is still to be derived or others share the store.
+        """
+        reviewed, places = read_json(self._reviewed) or {}, written.get("places", {})
+        around, now = surroundings(str(self._workspace.home.config)), self._workspace.clock()
         with self._workspace.store.read() as db:
             current = _stamps(db, reviewed)
-        return {
-            path: (stamp, family)
-            for path, (stamp, family) in current.items()
-            if written.get(_key(path)) != stamp
-            or not Path(cache_file(self._data, _key(path), WATCH)).exists()
-            or Path(index_file(self._data, _key(path))).exists() != self._is_recalled_in(path)
-        } | ({} if written.keys() <= {*map(_key, current)} else {"": current[""]})
+            row = () if is_postgres(db) else db.connection().exec_driver_sql(REVISION).one()
+
+        def is_stale(path: str, stamp: _Stamp) -> bool:
+            key, parts = _key(path), (WATCH, STATUS) if path else (WATCH,)
+            made = places.get(key)
+            return (
+                not made
+                or made["stamp"] != repr(stamp)
+                or not made["since"] <= now.timestamp() < made["until"]
+                or not all(os.path.exists(cache_file(self._data, key, part)) for part in parts)
+                or os.path.exists(index_file(self._data, key)) != self._is_recalled_in(path)
+            )
+
+        stale = {path: stamp for path, stamp in current.items() if is_stale(path, stamp)}
+        if not places.keys() <= {*map(_key, current)}:
+            stale[""] = current[""]  # so that the files of what is gone are removed
+        return stale, [around, *row] if row and not row[0] else None
 
     def _is_recalled_in(self, path: str) -> bool:
         return self._workspace.settings.hooks.recall and os.path.isdir(path)
 
-    def _rewrite(self, stale: _Stamps, written: Json) -> None:
-        reviewed = read_json(self._reviewed) or {}
+    def _rewrite(self, stale: _Stamps, places: Json, state: list[object] | None) -> None:
         # The files for everywhere come last: a hook that finds them stops waiting for its own.
-        for path, (stamp, family) in sorted(stale.items(), reverse=True):
-            key = _key(path)
-            if self._write(path, family, reviewed.get(key)):
-                written[key] = stamp
+        for path, stamp in sorted(stale.items(), reverse=True):
+            # The figures allow for a clock that is put back by this much.
+            since = self._workspace.clock().timestamp() - LIVE_SECONDS
+            if until := self._write(path, stamp.family, stamp.checkout):
+                period = {"since": since if path else -_FOREVER, "until": until}
+                places[_key(path)] = stamp._asdict() | period | {"stamp": repr(stamp)}
+                del places[_key(path)]["store"]
+            else:
+                state = None
         with self._workspace.store.read() as db:
             known = {EVERYWHERE, *map(_key, db.exec(select(CheckoutRow.path)))}
-        write_json(self._index, {key: stamp for key, stamp in written.items() if key in known})
+        places = {key: made for key, made in places.items() if key in known}
+        write_json(self._index, {"state": state, "places": places})
         for name in names_in(cache_folder(self._data)):
             key, _, part = name.partition(".")
-            if part.startswith((f"{WATCH}.", f"{BRIEF}.", f"{INDEX}.")) and key not in known:
+            if part.partition(".")[0] in (WATCH, BRIEF, STATUS, INDEX) and key not in known:
                 remove(str(Path(cache_folder(self._data), name)))  # forgotten, or replaced
 
-    def _write(self, path: str, family: Sequence[int], checkout: Sequence[str] | None) -> bool:
-        """Returns whether the files are now whole. Rules never wait for a rebuild to end."""
+    def _write(self, path: str, family: Sequence[int], checkout: Sequence[str] | None) -> float:
+        """Returns until when the files hold, or 0 if they are not whole.
+
+        Rules never wait for a rebuild to end.
+        """
         watch_file, brief_file = (cache_file(self._data, _key(path), p) for p in (WATCH, BRIEF))
         with self._workspace.store.read() as db:
             derived = _derived_up_to(db)
@@ -197,6 +237,7 @@ class Caches:
             silenced = {item.ref for item in unpinned if item.withheld}
             items = heeding(sources.pins, unpinned)
         with self._workspace.store.read() as db:
+            figures = family and figures_of(db, family, beliefs, self._workspace.clock())
             watch = _watch(db, family, path, beliefs, silenced)
             derived = min(derived, _derived_up_to(db))
             end = db.exec(select(func.max(EventRow.id))).one() or 0
@@ -213,10 +254,15 @@ class Caches:
             watch["hints"], derived = last["hints"], last["derived"]
         elif items is not None:
             write_json(brief_file, items)
+        if figures:
+            write_json(cache_file(self._data, _key(path), STATUS), figures)
         # Last, since its `checkout` vouches for the brief too.
         write_json(watch_file, watch | {"checkout": checkout, "family": family, "derived": derived})
         standing = [b for b in beliefs if b.status is Status.PROMOTED and b.ref not in silenced]
-        return self._write_index(index, path, family, standing) and not is_rebuilding
+        if not self._write_index(index, path, family, standing) or is_rebuilding:
+            return 0
+        snoozes = (belief.snoozed_until for belief in beliefs)
+        return min((until.timestamp() for until in snoozes if until), default=_FOREVER)
 
     def _write_index(
         self, file: str, path: str, family: Sequence[int], beliefs: Sequence[Belief]
@@ -266,7 +312,7 @@ _BY_PROJECT = [
     select(table.project_id, measure).group_by(col(table.project_id))
     for table, measure in (
         (OperationRow, func.max(OperationRow.id)),
-        (DigestRow, func.sum(DigestRow.work)),
+        (DigestRow, func.sum(DigestRow.events)),
         (CheckpointRow, func.max(CheckpointRow.id)),
     )
 ]
@@ -287,25 +333,21 @@ _FORGOTTEN = select(func.count()).select_from(TombstoneRow)
 
 
 def _stamps(db: Session, reviewed: Json) -> _Stamps:
-    """For each place, a text that changes whenever its files should."""
     operations, work, checkpoints = (dict(db.exec(query).all()) for query in _BY_PROJECT)
     outside_sessions = dict(sorted(db.exec(_OUTSIDE_SESSIONS).all()))
     last_shared = _last_change_across_projects(db)
     consumers = db.exec(_CONSUMERS).all()
     # While one consumer is ahead of another, the work that it counted is not yet everywhere.
     derived = [(version, mark - min(m for _, m in consumers)) for version, mark in consumers]
-    stamps: _Stamps = {"": (repr(last_shared), ())}
+    stamps: _Stamps = {"": _Stamp(repr(last_shared))}
     for place in db.exec(select(CheckoutRow)).all():
         if is_postgres(db) and not Path(place.path).is_dir():
             continue  # a teammate's
         family = identity.family(db, place.project_id)
         parts = (operations, work, outside_sessions, checkpoints)
         own = [(member, *(part.get(member) for part in parts)) for member in family]
-        on_disk = (
-            reviewed.get(_key(place.path)),
-            version_of(place.path),
-        )
-        stamps[place.path] = (repr((own, last_shared, derived, on_disk)), family)
+        on_disk = reviewed.get(_key(place.path)), instructions.version_of(place.path)
+        stamps[place.path] = _Stamp(repr((own, last_shared, derived)), family, *on_disk)
     return stamps
 
 

@@ -20,8 +20,6 @@ from waypost.hook import cache, dialect
 from waypost.hook.registry import part_of
 from waypost.hosts.importer import Transcripts
 
-_BYTES_A_SECOND = 200_000
-"""A transcript is read from its start, so a long one is read less often: 2% of a core or so."""
 _SHORT = 3_000_000
 _IDLE_SECONDS, _KEPT_SECONDS = 3600, 30 * 86_400
 _AT_REST = (dialect.REPLY, dialect.END)
@@ -101,7 +99,7 @@ class CatchUp:
 def _is_due(note: Json, when: When, waited: float) -> bool:
     if when is When.IF_SHORT:
         return (note["bytes"] if note["member"] else os.path.getsize(note["path"])) < _SHORT
-    is_cheap = waited * _BYTES_A_SECOND >= note["bytes"]
+    is_cheap = cache.is_cheap_to_read(note)
     is_quiet = note["at_rest"] or when is When.IF_CHEAP
     # One that a power cut stopped in the middle of a turn never comes to rest.
     return when is When.NOW or note["ended"] or (is_cheap and (is_quiet or waited > _IDLE_SECONDS))

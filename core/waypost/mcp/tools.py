@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import Field, WithJsonSchema
 
 from waypost.beliefs.model import Kind, Status
-from waypost.brief.preview import BriefReader
+from waypost.brief.in_checkout import BriefReader
 from waypost.events.model import TYPED, EventType
 from waypost.events.own_text import wrap
 from waypost.events.queries import EventFilter

@@ -15,7 +15,7 @@ from waypost.memories.model import Memory, MemoryLink, MemoryRelation, MemorySta
 from waypost.memories.reading import classify
 from waypost.memories.rows import episode_of, index_is_behind, memory_of, memory_row, update_index
 from waypost.store.operations import OpenOperation, Operation
-from waypost.store.tables import DECIDED
+from waypost.store.tables.catalog import DECIDED
 from waypost.store.tables.evidence import BeliefRow, EventRow, SessionRow
 from waypost.store.tables.memories import MemoryRow
 from waypost.work.projector import recent_digests

@@ -16,7 +16,7 @@ from waypost.pages import parsing, pending
 from waypost.pages.entries import PageEntry, drop_entries, put_entries
 from waypost.pages.files import Listing, UnreadableError, digest_of, list_pages, read_page, stamp_at
 from waypost.pages.model import Happened, PageChange, PageFolder
-from waypost.pages.places import place_of, visible_folders
+from waypost.pages.places import may_hold_pages, place_of, visible_folders
 from waypost.pages.seal import is_sealed
 from waypost.redaction.redactor import RULES
 from waypost.store.bulk import insert_all, next_numbers
@@ -171,7 +171,7 @@ def refresh(workspace: Workspace) -> Refreshed:
     """Costs a `stat` for each file, and writes nothing unless one has changed."""
     folders, changes = [], list[PageChange]()
     for folder in visible_folders(workspace):
-        if folder.place or os.path.isdir(folder.root):
+        if may_hold_pages(folder):
             update = _Update(workspace, folder)
             changes += update.run()
             folder = update.folder

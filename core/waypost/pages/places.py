@@ -74,6 +74,11 @@ def visible_folders(workspace: Workspace) -> list[PageFolder]:
     return [replace(each, place=places.get(each.root, 0)) for each in _named_apart(ordered)]
 
 
+def may_hold_pages(folder: PageFolder) -> bool:
+    """It is there, or it was indexed once."""
+    return bool(folder.place) or os.path.isdir(folder.root)
+
+
 def place_of(db: Session, workspace: Workspace, folder: PageFolder, family: Sequence[int]) -> int:
     """A new checkout takes over the place of one that is gone, so a move keeps refs and history."""
     checkout, machine = workspace.checkout, Machine(workspace)

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from sqlmodel import Session, select
 
-from waypost.events.model import BOOKKEEPING, TYPED, Channel, Event, EventType
-from waypost.events.outside import is_message
+from waypost.events.model import BOOKKEEPING, TYPED, Channel, Event, EventType, is_message
 from waypost.events.queries import EVENT, whole
 from waypost.index import lexical
 from waypost.index.lexical import IndexItem, ItemKind

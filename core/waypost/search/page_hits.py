@@ -1,21 +1,21 @@
 """Brings pages, which have an index and a ranking of their own, into a search."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from waypost.events.workspace import Workspace
 from waypost.index import lexical
 from waypost.index.lexical import IndexItem, ItemKind, unkey
-from waypost.pages.library import Pages
 from waypost.pages.model import Page, PageHit, Tier
-from waypost.pages.ranking import has_tag
+from waypost.pages.places import may_hold_pages, visible_folders
 from waypost.search import ranking
 from waypost.search.inquiry import LONGEST_SNIPPET
 from waypost.search.model import Hit, HitKind, RecallFilter, Source
 from waypost.text import one_line
 
 if TYPE_CHECKING:
+    from waypost.pages.library import Pages
     from waypost.search.vectors import Meaning
 
 _FLOORS = {Tier.EXACT: 30.0, Tier.TITLE: 14.0, Tier.PHRASE: 11.5}
@@ -26,13 +26,28 @@ _TIMELESS = datetime.fromtimestamp(0, UTC)
 
 
 class PageHits:
-    def __init__(self, workspace: Workspace, pages: Pages) -> None:
+    """Most projects have no pages, and then what reads them is not loaded."""
+
+    def __init__(self, workspace: Workspace, pages: Callable[[], "Pages"]) -> None:
         self._workspace = workspace
-        self._pages = pages
+        self._library = pages
+
+    @property
+    def _pages(self) -> "Pages":
+        return self._library()
+
+    def _are_none(self) -> bool:
+        return not any(map(may_hold_pages, visible_folders(self._workspace)))
+
+    def refresh(self) -> None:
+        self._pages.refresh()
+
+    def digest(self) -> str:
+        return "" if self._are_none() else self._pages.digest()
 
     def by_words(self, query: str, where: RecallFilter, limit: int) -> Sequence[PageHit]:
         """This also brings the pages' index up to date."""
-        if not _may_be_pages(where):
+        if not _may_be_pages(where) or self._are_none():
             return []
         if not query:
             listed = self._pages.list(tag=where.tag) if where.tag or where.type else ()
@@ -55,13 +70,13 @@ class PageHits:
         )
         weights = (_weight(hit, cosines.get(ItemKind.PAGE.key(hit.page.number))) for hit in found)
         weighed = [*zip(sorted(weights, reverse=True), found, strict=True)]
-        if meaning and _may_be_pages(where):
+        if meaning and _may_be_pages(where) and not self._are_none():
             weighed += self._by_meaning({hit.page.number for hit in found}, where, meaning, limit)
         return [(weight, _hit(hit, weight)) for weight, hit in weighed]
 
     def list_for_vectors(self) -> None:
         """A page's item holds its digest in place of its text, and so shows when that changes."""
-        workspace, visible = self._workspace, self._pages.digest()
+        workspace, visible = self._workspace, self.digest()
         if not visible:
             return
         name, scope = f"pages {workspace.project_id}", ItemKind.PAGE.scope(workspace.project_id)
@@ -77,7 +92,7 @@ class PageHits:
             lexical.set_mark(db, name, visible)
 
     def texts(self, numbers: Sequence[int]) -> Mapping[int, str]:
-        opened = self._pages.opened(numbers).items()
+        opened = self._pages.opened(numbers).items() if numbers else ()
         return {number: f"{page.title}. {opening}" for number, (page, opening) in opened}
 
     def _by_meaning(
@@ -106,6 +121,8 @@ def _may_be_pages(where: RecallFilter) -> bool:
 
 
 def _meets(page: Page, where: RecallFilter) -> bool:
+    from waypost.pages.ranking import has_tag
+
     return (
         (not where.tag or has_tag(page, where.tag))
         and where.type.strip().lower() in ("", page.kind)

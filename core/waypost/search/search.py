@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,7 +17,6 @@ from waypost.index import embeddings
 from waypost.index.embeddings import Embedder, Model
 from waypost.kinds import RefKind
 from waypost.limits import LONGEST_QUERY
-from waypost.pages.library import Pages
 from waypost.progress import OnProgress
 from waypost.search import indexing
 from waypost.search.backfill import backfill, latest_texts, waiting
@@ -34,6 +33,7 @@ from waypost.store.tables.memories import ReceiptRow
 from waypost.text import counted, excerpt, printable
 
 if TYPE_CHECKING:
+    from waypost.pages.library import Pages
     from waypost.search.vectors import Meaning, Sieve
 
 EVERYTHING = RecallFilter()
@@ -54,9 +54,8 @@ class SearchStatus:
 
 
 class Search:
-    def __init__(self, workspace: Workspace, pages: Pages) -> None:
+    def __init__(self, workspace: Workspace, pages: Callable[[], "Pages"]) -> None:
         self._workspace = workspace
-        self._library = pages
         self._pages = PageHits(workspace, pages)
         self._fault = ""
 
@@ -108,7 +107,7 @@ class Search:
         indexing.refresh(self._workspace, beliefs_anyway=True)
         if embeddings.why_off():
             return self.status()
-        self._library.refresh()
+        self._pages.refresh()
         self._pages.list_for_vectors()
         wanted = self._wanted()
         try:
@@ -175,7 +174,7 @@ class Search:
         model: Embedder | None,
         started: float,
     ) -> str:
-        workspace, pages = self._workspace.acting_for(author), self._library.digest()
+        workspace, pages = self._workspace.acting_for(author), self._pages.digest()
         row = ReceiptRow(
             project_id=workspace.project_id,
             at=workspace.clock(),

@@ -17,7 +17,7 @@ from waypost.home import make_private_folder
 from waypost.progress import OnProgress
 from waypost.store import bulk, fulltext, schema, sqlite
 from waypost.store.database import Database
-from waypost.store.tables import metadata
+from waypost.store.tables.catalog import metadata
 from waypost.store.tables.derived import ALL as TEXT_INDEXES
 from waypost.store.tables.evidence import GenerationRow
 

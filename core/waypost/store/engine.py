@@ -8,9 +8,9 @@ from threading import Lock
 
 from sqlmodel import Session
 
+from waypost.files import SCRUB_NOTE
 from waypost.home import Home, make_private_file
 from waypost.store import schema
-from waypost.store.copying import write_file
 from waypost.store.database import (
     SCRUB_WAIT_SECONDS,
     Database,
@@ -19,7 +19,6 @@ from waypost.store.database import (
     is_postgres,
 )
 from waypost.store.machine import MACHINE, name_in
-from waypost.store.postgres.server import PostgresServer
 from waypost.store.postgres.vectors import distance_function
 from waypost.store.sqlite import SqliteFile
 
@@ -37,7 +36,11 @@ class StoreInfo:
 
 def database_at(place: Path | str) -> Database:
     """A file, or a server's URL. Its schema is as it was left."""
-    return SqliteFile(place) if isinstance(place, Path) else PostgresServer(place)
+    if isinstance(place, Path):
+        return SqliteFile(place)
+    from waypost.store.postgres.server import PostgresServer
+
+    return PostgresServer(place)
 
 
 class Store:
@@ -49,7 +52,7 @@ class Store:
     def __init__(self, home: Home) -> None:
         self.path = home.store
         self._home = home
-        self._scrub_note = home.data / "scrub-owed"
+        self._scrub_note = home.data / SCRUB_NOTE
         self._lock = Lock()
         self._opened = 0
         self._open()
@@ -150,5 +153,7 @@ def make_current(database: Database, home: Home | None = None) -> None:
         if schema.is_current(database, version := database.schema_version()):
             return
         if version and home:
+            from waypost.store.copying import write_file
+
             write_file(database, home.backups / f"schema-{version}.db")
         schema.upgrade(db, schema.REVISIONS[-1])

@@ -19,7 +19,6 @@ from waypost.store import database
 from waypost.store.tables.decided import ProjectRow
 from waypost.store.tables.derived import ConsumerRow
 from waypost.store.tables.evidence import CheckoutRow, EventRow, SessionRow
-from waypost.store.tables.work import CheckpointRow
 
 _REPLACED = " (replaced, p"
 _MERGED = select(ProjectRow.id, ProjectRow.merged_into).where(
@@ -149,6 +148,8 @@ def _part(db: Session, *sides: Sequence[CheckoutRow]) -> None:
 
     What was decided stays with the other: nothing says which checkout it was meant for.
     """
+    from waypost.store.tables.work import CheckpointRow
+
     project = db.get_one(ProjectRow, sides[0][0].project_id)
     sessions = db.exec(select(SessionRow).where(SessionRow.project_id == project.id)).all()
     places = {folder: Checkout.around(folder).repository for folder in {s.folder for s in sessions}}

@@ -13,7 +13,6 @@ from waypost.kinds import RefKind, parse_ref
 from waypost.store.bulk import insert_all
 from waypost.store.columns import chunks
 from waypost.store.machine import MACHINE
-from waypost.store.tables import DECIDED
 from waypost.store.tables.decided import ChangeRow, Decided, OperationRow
 
 Snapshot = dict[str, Any]
@@ -120,8 +119,8 @@ class OpenOperation:
         kind, number = parse_ref(ref)
         self._before.setdefault(ref, snapshot(self.db, ref))
         if state is not None:
-            self.db.merge(DECIDED[kind].model_validate(state))
-        elif record := self.db.get(DECIDED[kind], number):
+            self.db.merge(_table_of(kind).model_validate(state))
+        elif record := self.db.get(_table_of(kind), number):
             self.db.delete(record)
         self.db.flush()
 
@@ -150,7 +149,7 @@ def log(db: Session, row: OperationRow, changes: Sequence[Change]) -> Operation:
 
 def snapshot(db: Session, ref: str) -> Snapshot | None:
     kind, number = parse_ref(ref)
-    record = db.get(DECIDED[kind], number)
+    record = db.get(_table_of(kind), number)
     return None if record is None else record.model_dump(mode="json")
 
 
@@ -158,7 +157,7 @@ def snapshots(db: Session, refs: Iterable[str]) -> dict[str, Snapshot]:
     """A query for each kind of record, since a far restore names thousands."""
     numbers = defaultdict(list)
     for kind, number in map(parse_ref, refs):
-        numbers[DECIDED[kind]].append(number)
+        numbers[_table_of(kind)].append(number)
     return {
         record.ref: record.model_dump(mode="json")
         for table, own in numbers.items()
@@ -175,6 +174,12 @@ def load_operations(db: Session, rows: Sequence[OperationRow]) -> list[Operation
         for number, *change in db.connection().execute(theirs):
             changes[number].append(Change(*change))
     return [_operation(row, changes[row.id]) for row in rows]
+
+
+def _table_of(kind: RefKind) -> type[Decided]:
+    from waypost.store.tables.catalog import DECIDED
+
+    return DECIDED[kind]
 
 
 def _operation(row: OperationRow, changes: Sequence[Change]) -> Operation:

@@ -12,7 +12,7 @@ from sqlmodel import Session, col, func, select, update
 
 from waypost.kinds import RefKind
 from waypost.store.bulk import insert_missing
-from waypost.store.tables import metadata
+from waypost.store.tables.catalog import metadata
 from waypost.store.tables.decided import ProjectRow
 from waypost.store.tables.evidence import EventRow, ImportRow, SessionRow
 

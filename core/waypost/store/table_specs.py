@@ -12,9 +12,8 @@ from sqlalchemy import JSON, Column, String, Table
 from sqlmodel import SQLModel
 
 from waypost.kinds import RefKind
-from waypost.store import tables
 from waypost.store.bulk import table_of
-from waypost.store.tables import context, decided, evidence, memories, pages, work
+from waypost.store.tables import catalog, context, decided, evidence, memories, pages, work
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,7 +150,7 @@ _RECORDS = (
 )
 _PLAIN = [
     TableSpec(model, kind, "project_id text")
-    for kind, model in tables.DECIDED.items()
+    for kind, model in catalog.DECIDED.items()
     if all(spec.model is not model for spec in _RECORDS)
 ]
 """A decided table needs no entry if it has a `text`, and all else in it is words or figures."""

@@ -6,16 +6,24 @@ from contextlib import suppress
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from waypost import InputError, Kind, Operation, RefusedError, SkillExport, Status, Trigger
+from waypost import InputError, Kind, RefusedError, Status, Trigger
 from waypost.describe.words import local, occasion
 from waypost.text import counted
 from waypost_console.cli import rows, shapes, streams
-from waypost_console.cli.command import Area, Call, DryRun, Limit, Reason
-from waypost_console.cli.commands.rules import CommandOption, PathOption, ToolOption
+from waypost_console.cli.command import (
+    Area,
+    Call,
+    CommandOption,
+    DryRun,
+    Limit,
+    PathOption,
+    Reason,
+    ToolOption,
+)
 from waypost_console.cli.layout import (
     Cell,
     OutputRow,
@@ -28,6 +36,9 @@ from waypost_console.cli.layout import (
     warning,
 )
 from waypost_console.views.display import NO_PROCEDURES
+
+if TYPE_CHECKING:
+    from waypost import Operation, SkillExport
 
 area = Area("Beliefs", prefix="beliefs", about="Review what Waypost has learned.")
 
@@ -289,7 +300,7 @@ def export(
     call.answer(shape, view)
 
 
-def _export_skills(call: Call, plan: SkillExport, *, dry_run: bool) -> None:
+def _export_skills(call: Call, plan: "SkillExport", *, dry_run: bool) -> None:
     if not dry_run:
         call.wp.skills.write(plan)
     view: list[OutputRow | Cell] = []
@@ -323,15 +334,15 @@ def _exports(call: Call) -> Iterator[OutputRow]:
         yield warning(f"{path.name} holds the beliefs as they were: waypost beliefs export")
 
 
-def _some(operation: Operation) -> str:
+def _some(operation: "Operation") -> str:
     return counted(len(operation.refs), "belief")
 
 
-def _claims(operation: Operation) -> Iterator[OutputRow]:
+def _claims(operation: "Operation") -> Iterator[OutputRow]:
     return cited((change.ref, change.label) for change in operation.changes)
 
 
-def _unfit(call: Call, operation: Operation) -> Iterator[OutputRow]:
+def _unfit(call: Call, operation: "Operation") -> Iterator[OutputRow]:
     for layer in call.wp.brief().layers:
         for item in layer.dropped:
             if item.ref in operation.refs:

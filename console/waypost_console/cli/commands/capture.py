@@ -11,7 +11,8 @@ from typing import Annotated
 import typer
 
 from waypost import Imported, InputError, Intake, Project, Skip, Waypost
-from waypost.describe.words import ago, size
+from waypost.describe.times import ago
+from waypost.describe.words import size
 from waypost.text import NOT_UTF8, counted
 from waypost_console.cli import shapes, streams
 from waypost_console.cli.command import Area, Call

@@ -21,7 +21,8 @@ from waypost import (
     in_openai_format,
     read_conversation,
 )
-from waypost.describe.words import ago, piece_line, run_in_words
+from waypost.describe.times import ago
+from waypost.describe.words import piece_line, run_in_words
 from waypost.text import counted
 from waypost_console.cli import streams
 from waypost_console.cli.command import Area, Call, DryRun, Limit

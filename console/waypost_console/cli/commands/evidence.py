@@ -12,9 +12,10 @@ from typing import Annotated
 import typer
 
 from waypost import Event, EventFilter, EventType, words_to_find
-from waypost.describe.words import ago, thousands
+from waypost.describe.times import ago
+from waypost.describe.words import thousands
 from waypost.text import one_line
-from waypost_console.cli import rows, shapes, streams
+from waypost_console.cli import plain_output, rows, shapes, streams
 from waypost_console.cli.command import Area, Call, Limit
 from waypost_console.cli.details import detail
 from waypost_console.cli.layout import QUIET, REF, Cell, OutputRow, hint, listing, warning
@@ -120,9 +121,9 @@ def show(
     session = call.wp.sessions.named(ref)
     text = as_markdown(call.wp, session)
     if call.as_json:
-        streams.write_json({"ref": session.ref, "text": text})
+        plain_output.write_json({"ref": session.ref, "text": text})
     else:
-        streams.write_exactly(text)
+        plain_output.write_exactly(text)
 
 
 @area.command("reopen")
@@ -143,7 +144,7 @@ def reopen(
     if way.note:
         streams.tell([warning(way.note)])
     if call.as_json:
-        streams.write_json({"command": way.command, "folder": way.folder, "text": way.text})
+        plain_output.write_json({"command": way.command, "folder": way.folder, "text": way.text})
     elif only_print:
         sys.stdout.write(f"{way.text}\n")
     else:
@@ -188,7 +189,7 @@ def _follow(call: Call, where: EventFilter, limit: int) -> None:
 def _print_now(call: Call, found: Sequence[Event]) -> None:
     if call.as_json:
         for event in found:
-            streams.write_json_line(shapes.event(event))
+            plain_output.write_json_line(shapes.event(event))
     else:
         streams.write(rows.events(found))
     sys.stdout.flush()

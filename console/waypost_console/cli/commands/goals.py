@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from waypost import GoalStatus, Operation, SectionChange
-from waypost.describe.words import ago, checkpoint_gist, goal_state
+from waypost.describe.times import ago
+from waypost.describe.words import checkpoint_gist, goal_state
 from waypost_console.cli import shapes
 from waypost_console.cli.command import Area, Call, Limit, Reason
 from waypost_console.cli.commands.work import SessionOption

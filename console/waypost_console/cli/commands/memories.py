@@ -8,7 +8,7 @@ import typer
 
 from waypost import Memory, MemoryStatus, Operation
 from waypost.describe.records import describe
-from waypost.describe.words import ago
+from waypost.describe.times import ago
 from waypost.text import counted
 from waypost_console.cli.command import Area, Call, DryRun, Limit, Reason
 from waypost_console.cli.commands.recall import (

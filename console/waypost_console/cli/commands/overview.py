@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich.text import Text
 
 from waypost import Brief, FrontPage, Home, RefusedError, Waypost, load_settings
-from waypost.describe.words import ago
 from waypost.text import counted, how_to_add_extra
-from waypost_console.cli import shapes, streams
+from waypost_console.cli import plain_output, streams
 from waypost_console.cli.command import Area, Call
 from waypost_console.cli.layout import (
     GOOD,
@@ -25,11 +25,11 @@ from waypost_console.cli.layout import (
     columns,
     done,
     hint,
-    joined,
     listing,
     section,
     warning,
 )
+from waypost_console.cli.quick import brief_shape, status_line
 from waypost_console.views.display import line, plain
 
 area = Area("Overview")
@@ -101,17 +101,7 @@ def keys(call: Call) -> None:
 def status(call: Call) -> None:
     """Print one line for a prompt or a status bar."""
     glance = call.wp.status()
-    waiting = f"{counted(glance.candidates, 'candidate')} waiting"
-    last = glance.last_capture
-    parts = (
-        line(glance.project, STRONG),
-        glance.branch,
-        plain(waiting, WARN if glance.candidates else ""),
-        plain(f"{glance.challenged:,} challenged" if glance.challenged else "", WARN),
-        joined("last capture", ago(last), hint(glance.last_host)) if last else "nothing captured",
-        plain("capture paused" if glance.paused else "", WARN),
-    )
-    call.answer(asdict(glance), [joined(*parts, by=" · ")])
+    call.answer(glance._asdict(), [Text.assemble(*status_line(glance))])
 
 
 @area.command("brief")
@@ -134,9 +124,9 @@ def brief(
     """Print exactly what the next session will be told."""
     composed = call.wp.brief(budget, session=session, host=host)
     if call.as_json or explain:
-        call.answer(shapes.brief(composed), _explanation(composed))
+        call.answer(brief_shape(composed), _explanation(composed))
     else:
-        streams.write_exactly(composed.text)
+        plain_output.write_exactly(composed.text)
 
 
 @area.command("state")

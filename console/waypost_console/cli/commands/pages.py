@@ -22,9 +22,9 @@ from waypost import (
     Severity,
     SourceState,
 )
-from waypost.describe.words import ago
+from waypost.describe.times import ago
 from waypost.text import counted
-from waypost_console.cli import streams
+from waypost_console.cli import plain_output, streams
 from waypost_console.cli.command import Area, Call, DryRun, Limit, Reason
 from waypost_console.cli.layout import (
     BAD,
@@ -297,7 +297,7 @@ def watch(call: Call) -> None:
     def show(changes: Sequence[PageChange]) -> None:
         if call.as_json:
             for change in changes:
-                streams.write_json_line(asdict(change))
+                plain_output.write_json_line(asdict(change))
         else:
             first = sum(change.what is Happened.INDEXED for change in changes)
             streams.write([f"Indexed {counted(first, 'page')}."] if first else [])

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from waypost.describe.words import ago, size
+from waypost.describe.times import ago
+from waypost.describe.words import size
 from waypost_console.cli import rows
 from waypost_console.cli.command import Area, Call, Reason
 from waypost_console.cli.layout import REF, STRONG, cited, listing

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from waypost import Hit, MemoryType, Use
-from waypost.describe.words import ago
+from waypost.describe.times import ago
 from waypost.text import counted
 from waypost_console.cli import streams
 from waypost_console.cli.command import Area, Call, Limit, Reason

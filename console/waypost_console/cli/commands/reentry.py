@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from waypost import Delivery, LineChange, NotFoundError, Operation
-from waypost.describe.words import ago
-from waypost_console.cli import streams
+from waypost.describe.times import ago
+from waypost_console.cli import plain_output
 from waypost_console.cli.command import Area, Call, Limit, Reason
 from waypost_console.cli.layout import (
     BAD,
@@ -87,7 +87,7 @@ def given(
         if call.as_json:
             call.answer(asdict(delivery), [])
         else:
-            streams.write_exactly(delivery.text)
+            plain_output.write_exactly(delivery.text)
         return
     call.wp.sessions.author(session)  # a mistyped session is an error, not an empty list
     found = call.wp.reentry.deliveries(session, limit=limit or None)

@@ -6,18 +6,13 @@ import typer
 
 from waypost import Mode, Operation, Rule, Scope, Trigger
 from waypost_console.cli import rows, shapes, streams
-from waypost_console.cli.command import Area, Call, Reason
+from waypost_console.cli.command import Area, Call, CommandOption, PathOption, Reason, ToolOption
 from waypost_console.cli.layout import REF, Cell, cited, columns, hint, joined, warning
 from waypost_console.views.display import plain
 
 area = Area("Rules", prefix="rules", about="Write instructions that need no evidence.")
 
 Ref = Annotated[str, typer.Argument(metavar="REF", help="A rule, such as r2.")]
-ToolOption = Annotated[str, typer.Option(metavar="NAME", help="Only when using this tool.")]
-PathOption = Annotated[str, typer.Option(metavar="GLOB", help="Only when touching such a path.")]
-CommandOption = Annotated[
-    str, typer.Option(metavar="REGEX", help="Only when running such a command.")
-]
 
 
 @area.command("add")

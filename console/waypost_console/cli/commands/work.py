@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from waypost import Chain
-from waypost.describe.words import ago, extent, fate
+from waypost.describe.times import ago
+from waypost.describe.words import extent, fate
 from waypost_console.cli import rows, shapes, streams
 from waypost_console.cli.command import Area, Call, Limit, Reason
 from waypost_console.cli.details import detail

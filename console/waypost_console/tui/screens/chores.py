@@ -22,7 +22,7 @@ from waypost import (
     Waypost,
     diagnose,
 )
-from waypost.describe.words import now
+from waypost.describe.times import now
 from waypost.hook.registry import HOSTS
 from waypost.progress import OnProgress
 from waypost.text import counted

@@ -12,7 +12,7 @@ from textual.geometry import Region
 from textual.screen import Screen
 
 from waypost import Home, InputError, NotFoundError, Project, Waypost, parse_ref
-from waypost.describe.words import ago
+from waypost.describe.times import ago
 from waypost.text import counted
 from waypost_console.tui.keys import FIXED, key_name
 from waypost_console.tui.screens.chores import CHORES

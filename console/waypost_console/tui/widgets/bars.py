@@ -10,7 +10,7 @@ from rich.text import Text
 from textual import events
 from textual.widget import Widget
 
-from waypost.describe.words import ago
+from waypost.describe.times import ago
 from waypost_console.views.display import line
 from waypost_console.views.document import cut
 from waypost_console.views.ink import Ink

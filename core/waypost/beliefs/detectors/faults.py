@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from waypost.beliefs.planted_text import is_harmful
 from waypost.events.model import Event, Outcome
 from waypost.failures.findings import says_passed
 from waypost.failures.lines import Output
@@ -195,6 +194,8 @@ def with_error(failure: Event) -> str:
 
 
 def _quotable(line: str) -> str:
+    from waypost.beliefs.planted_text import is_harmful  # slow to load, and only a scan needs it
+
     gives_an_order = _ADDRESSES_READER.search(line) or _COMMANDS.search(line)
     if gives_an_order or is_harmful(line) or "redacted" in line.lower():
         return ""

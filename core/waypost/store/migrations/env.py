@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from waypost.store.tables import metadata
+from waypost.store.tables.catalog import metadata
 
 context.configure(
     connection=context.config.attributes["connection"],

@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy import URL, Connection, create_engine, event
 from sqlalchemy.dialects import registry
 from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
-from sqlmodel import Session, SQLModel
+from sqlmodel import Session
 
 from waypost.errors import FREE_SPACE, MEND_STORE, StoreError, way_out_of
 from waypost.home import PRIVATE_FILE, make_private_file, make_private_folder
@@ -214,9 +214,11 @@ def make_standalone(path: Path) -> None:
 @contextmanager
 def scratch_tables() -> Iterator[Session]:
     """Every table of the store, empty. Nothing reaches the disk, whichever engine is in use."""
+    from waypost.store.tables.catalog import metadata
+
     engine = create_engine("sqlite://", hide_parameters=True)
     try:
-        SQLModel.metadata.create_all(engine)
+        metadata.create_all(engine)
         with Session(engine) as db:
             yield db
     finally:

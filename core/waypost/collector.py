@@ -1,0 +1,20 @@
+"""Keeps Python's garbage collector from costing a short process a quarter of its time."""
+
+import atexit
+import gc
+
+_WHILE_LOADING, _AT_WORK = 300_000, 50_000
+"""New objects before it runs. Loading the store makes fewer than the first, and no garbage."""
+
+
+def spare_the_start() -> None:
+    """For a process of Waypost's own. What is there at the first collection is never looked at."""
+    gc.set_threshold(_WHILE_LOADING)
+    gc.callbacks.append(_settle)
+    atexit.register(gc.freeze)  # nor is anything looked at on the way out
+
+
+def _settle(_phase: str, _info: object) -> None:
+    gc.callbacks.remove(_settle)
+    gc.freeze()
+    gc.set_threshold(_AT_WORK)

@@ -1,0 +1,137 @@
+"""Whether the cache holds all that the store does, and what a command can then answer from it.
+
+Loading the store's libraries takes twenty times as long as starting Python, so this asks SQLite
+itself. In any doubt it says no, and the command goes the long way, which also mends the cache.
+"""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import time
+from contextlib import closing
+
+from waypost.files import FORGET_NOTE, SCRUB_NOTE, SETTINGS_FILE, STORE_FILE, read_json, short_key
+from waypost.hook import cache
+from waypost.hook.cache import BRIEF, EVERYWHERE, STATUS, WATCH, WRITTEN, cache_file
+from waypost.hook.registry import reader_of
+from waypost.hook.spool import Spool
+from waypost.instructions import version_of as instructions_version
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from waypost.brief.compose import Brief
+    from waypost.checkout import Checkout
+    from waypost.history.glance import Glance
+    from waypost.hook.dialect import Json
+
+REVISION = """SELECT
+    (SELECT count(*) FROM consumer WHERE version = 0 OR mark < (SELECT max(id) FROM event)),
+    (SELECT version_num FROM alembic_version),
+    (SELECT token FROM generation),
+    (SELECT max(id) FROM event),
+    (SELECT max(id) FROM operation),
+    (SELECT max(id) FROM checkpoint),
+    (SELECT sum(version + mark) FROM consumer),
+    (SELECT count(*) || ' ' || total(merged_into) FROM project),
+    (SELECT count(*) || ' ' || total(project_id) FROM checkout)"""
+"""How many consumers are behind; then what moves whenever anything is stored, derived or erased."""
+
+
+def surroundings(config: str) -> str:
+    """Differs once the settings were saved, or Waypost was upgraded."""
+    return " ".join(map(cache.version_of, (os.path.join(config, SETTINGS_FILE), __file__)))
+
+
+class Current:
+    """The cache, at a moment when it has all that a local store has."""
+
+    def __init__(self, data: str, checkout: Checkout, places: Json) -> None:
+        self._data, self._checkout, self._places = data, checkout, places
+        self._key = short_key(checkout.repository)
+
+    @classmethod
+    def find(cls, data: str, config: str, checkout: Checkout) -> Current | None:
+        written = read_json(cache_file(data, EVERYWHERE, WRITTEN))
+        is_owed = any(os.path.exists(os.path.join(data, n)) for n in (FORGET_NOTE, SCRUB_NOTE))
+        if not written or is_owed or cache.is_on_server(config):
+            return None
+        if written["state"] != [surroundings(config), *_revision(data)]:
+            return None
+        return cls(data, checkout, written["places"])
+
+    def glance(self) -> Glance | None:
+        from datetime import UTC, datetime
+
+        from waypost.history.glance import glance_at
+
+        figures = self._part(STATUS)
+        if figures is None and not self._is_no_project():
+            return None
+        return glance_at(figures, self._checkout, datetime.now(UTC))
+
+    def brief(self, budget: int, *, session: str = "", host: str = "") -> Brief | None:
+        from waypost.brief.compose import Item
+        from waypost.brief.in_checkout import brief_for
+
+        if (items := self._part(BRIEF)) is None:
+            return None
+        offered = [Item(*item) for item in items]
+        return brief_for(reader_of(host), offered, self._checkout, budget, session)
+
+    def awaits_nothing(self) -> bool:
+        """Whether all that hooks have seen of this project is stored. Others may be at work."""
+        ours = self._places.get(self._key, {}).get("family", ())
+        others = {key for key, made in self._places.items() if made["family"] not in ([], ours)}
+        return self._waiting() <= others
+
+    def is_whole(self) -> bool:
+        """Whether catching up would find nothing to do, for this project or in the spool."""
+        is_read = all(self._part(name) is not None for name in (STATUS, WATCH, BRIEF))
+        return is_read and not self._waiting()
+
+    def _part(self, name: str) -> Any:
+        """One of this project's files. None unless it is true of the checkout and of this time."""
+        made, checkout = self._places.get(self._key), self._checkout
+        holds = (
+            made
+            and made["since"] <= time.time() < made["until"]
+            and (made["checkout"] or [""])[0] == checkout.stamp
+            and made["instructions"] == instructions_version(checkout.repository)
+        )
+        return read_json(cache_file(self._data, self._key, name)) if holds else None
+
+    def _is_no_project(self) -> bool:
+        """Whether that is sure: a repository may be a clone of a known one."""
+        if self._key in self._places:
+            return False
+        if not self._checkout.git_dir:
+            return True
+        from waypost.fingerprint import fingerprint, usual_spelling
+
+        found = fingerprint(self._checkout)
+        known = (mark for made in self._places.values() for mark in (made["checkout"] or ())[1:3])
+        marks = {usual_spelling(found.remote), found.root_commit} - {""}
+        return marks.isdisjoint(map(usual_spelling, known))
+
+    def _waiting(self) -> set[str]:
+        """The projects with records in the spool, or with a transcript that is due a reading."""
+        return Spool(self._data).projects_waiting() | {
+            os.path.basename(file).partition(".")[0]
+            for file, note in cache.notes(self._data).items()
+            if cache.version_of(note["path"]) not in ("", note["version"])
+            and (note["ended"] or cache.is_cheap_to_read(note))
+        }
+
+
+def _revision(data: str) -> tuple[object, ...]:
+    path = os.path.join(data, STORE_FILE)
+    if not os.path.isfile(path):
+        return ()
+    try:
+        with closing(sqlite3.connect(path, timeout=0)) as store:
+            return tuple(store.execute(REVISION).fetchone())
+    except sqlite3.Error:
+        return ()
