@@ -73,13 +73,13 @@ class Waypost(Areas):
         actor = actor or one_line(settings.team.operator) or _user()
         workspace = Workspace(place, settings, checkout_at(project), actor, clock)
         waypost = cls(workspace, tokenizer)
-        cached = catch_up and Current.find(str(place.data), str(place.config), workspace.checkout)
-        if cached and cached.is_whole():
-            return waypost  # and what catching up takes is not even loaded
-        with suppress(StoreError):  # the next command tries again
-            waypost.forgetting.finish()
-            waypost.stored_secrets.note_rules()
-        if catch_up:
+        # What each of these steps takes is loaded only if the cache leaves any doubt.
+        cached = Current.find(str(place.data), str(place.config), workspace.checkout)
+        if not cached:
+            with suppress(StoreError):  # the next command tries again
+                waypost.forgetting.finish()
+                waypost.stored_secrets.note_rules()
+        if catch_up and not (cached and cached.is_whole()):
             # A store that cannot be written just now can still be read; `doctor` shows the lag.
             with suppress(StoreError):
                 waypost.capture.drain()

@@ -310,11 +310,6 @@ class Areas:
         )
         return Coordinator(self._workspace, consumers, (Following(self._workspace), self.stores))
 
-    def _load_all(self) -> None:
-        for name, member in vars(Areas).items():
-            if isinstance(member, _area):
-                getattr(self, name)
-
     def _follow_change(self) -> None:
         from waypost.beliefs.review import follow_policy
         from waypost.brief.front_page import keep_state_file

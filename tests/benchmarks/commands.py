@@ -36,13 +36,19 @@ def seconds(command, folder):
     return [after - was for after, was in zip(clocks(), before, strict=True)]
 
 
-def filled(scratch, name):
+def unpacked(scratch, name):
+    """A new repository with a real history's instruction files, and that history's folder."""
     with tarfile.open(DATA / f"{name}.tar.xz") as archive:
         archive.extractall(scratch, filter="data")
     repo = Path(shutil.copytree(scratch / name / "instructions", scratch / "repo" / name))
     for step in ("init", "add .", "commit -m first", f"remote add origin git@example.org:a/{name}"):
         git(repo, *step.split())
-    seconds([waypost_command(), "import", scratch / name / "sessions", "--project", repo], repo)
+    return repo, scratch / name / "sessions"
+
+
+def filled(scratch, name):
+    repo, sessions = unpacked(scratch, name)
+    seconds([waypost_command(), "import", sessions, "--project", repo], repo)
     with Waypost.open(repo) as wp:
         wp.rules.add("Keep commits small.")
         wp.remember("Releases are cut from the stable branch.", importance=0.9)

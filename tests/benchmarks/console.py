@@ -115,8 +115,8 @@ def starting(project, small, large):
             note("bare app", terminal, "painted")
         for name, home in (("small", small), ("large", large)):
             with running(project, home) as terminal:
-                note("frame, taking keys", terminal, "Opening the project")
-                note(f"Overview, {name} store", terminal, "Where the work stands")
+                note(f"first content, {name} store", terminal, "Where the work stands")
+                note(f"whole Overview, {name} store", terminal, "Activity, by active day")
     medians = {name: [*map(statistics.median, zip(*t, strict=True))] for name, t in taken.items()}
     for name, (cpu, wall) in medians.items():
         bare_cpu, bare_wall = medians["bare app"]

@@ -7,7 +7,6 @@ import tracemalloc
 from pathlib import Path
 
 import pytest
-import zstandard
 
 from tests.faults.support import in_child, linux_only, troubles
 from tests.hosts.hooking import LiveSession, call_hook, run_hook
@@ -19,6 +18,7 @@ from tests.support import ClaudeSession, edited, ran, said, session
 from tests.transfer.sources import csm_database, csm_event, csm_memory, exported, memory_folder
 from waypost import Author, EventFilter, InputError, Waypost, limits
 from waypost.hook.spool import Spool
+from waypost.hosts.codex.transcript import zstd
 
 ROOM = 200_000_000
 """What a test may use beyond what its process had. The inputs are larger."""
@@ -64,8 +64,8 @@ def test_an_endless_line_is_skipped_in_little_memory_and_the_rest_is_kept(wp, re
     after = b'"}\n' + b"".join(json.dumps(line).encode() + b"\n" for line in others)
     path = tmp_path / "big.jsonl"
     if "compressed" in way:
-        megabyte = zstandard.compress(b"x" * 10**6)
-        path.write_bytes(zstandard.compress(before) + megabyte * 210 + zstandard.compress(after))
+        megabyte = zstd.compress(b"x" * 10**6)
+        path.write_bytes(zstd.compress(before) + megabyte * 210 + zstd.compress(after))
     else:
         with_a_hole(path, before, ROOM + 10**7, after)
 

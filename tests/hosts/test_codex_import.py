@@ -2,7 +2,6 @@ import json
 from pathlib import Path
 
 import pytest
-import zstandard
 from hypothesis import given, strategies as st
 
 from tests.hosts.hooking import LiveSession
@@ -10,6 +9,7 @@ from tests.hosts.importing import events_of, save_lines, scrambled, told
 from tests.support import ClaudeSession, bytes_under, make_repo
 from waypost import Actor
 from waypost.hosts.codex import transcript
+from waypost.hosts.codex.transcript import zstd
 
 PATCH = "*** Begin Patch\n*** Update File: cart.py\n@@\n-a\n+b\n*** End Patch"
 MISSING = "ModuleNotFoundError: No module named 'redis'\n"
@@ -336,7 +336,7 @@ def test_a_rollout_that_grows_and_is_then_archived_and_compressed_counts_once(
     path.unlink()
     archived = tmp_path / "codex/archived_sessions" / f"{path.name}.zst"
     archived.parent.mkdir()
-    archived.write_bytes(zstandard.compress(whole[:300]) + zstandard.compress(whole[300:]))
+    archived.write_bytes(zstd.compress(whole[:300]) + zstd.compress(whole[300:]))
 
     assert [first.events, *(wp.transcripts.import_().events for _ in range(2))] == [2, 2, 0]
 
@@ -345,7 +345,7 @@ def test_damage_and_unknown_types_are_reported_and_the_rest_is_imported(wp, code
     codex.user("one").line("hologram").event("hologram").completed("Hologram").user("two")
     path = codex.save(tmp_path / "t")
     path.write_text("{broken\n" + path.read_text().partition("\n")[2])
-    (tmp_path / "t/rollout-bad.jsonl.zst").write_bytes(zstandard.compress(b"{}")[:4] + b"\xff" * 40)
+    (tmp_path / "t/rollout-bad.jsonl.zst").write_bytes(zstd.compress(b"{}")[:4] + b"\xff" * 40)
 
     intake = wp.transcripts.import_([tmp_path / "t"], here=True)
 

@@ -1,11 +1,14 @@
 import threading
 
+import pytest
 from rich.console import Console
 from rich.text import Text
 
 from tests.support import ran, said, session
-from tests.tui.driver import NARROW, operating
+from tests.tui.driver import NARROW, WIDE, Operator, operating
 from waypost import Status, StoreError, Waypost
+from waypost.checkout import Checkout
+from waypost.hook.current import Current
 from waypost_console.tui.app import WaypostApp
 from waypost_console.views.chart import Chart, Series
 from waypost_console.views.ink import Ink
@@ -62,6 +65,30 @@ async def test_a_failing_action_is_a_message_and_a_query_while_painting_is_caugh
     assert queries_on_the_ui_thread
     queries_on_the_ui_thread.clear()
     caplog.clear()
+
+
+@pytest.mark.sqlite_only("teammates may have changed a server's store since the cache was made")
+async def test_the_cache_is_painted_while_the_store_opens_and_never_for_another_project(
+    wp, claims, repo, home, tmp_path
+):
+    may_open = threading.Event()
+    app = WaypostApp(
+        lambda: may_open.wait(60) and wp,
+        look_in_cache=lambda: Current.find(str(home), str(home), Checkout.around(repo)),
+    )
+    async with app.run_test(size=WIDE) as pilot:
+        operator = Operator(pilot)
+        try:
+            await operator.until(lambda: claims[0] in operator.screen, settle=False)
+            early = [row.split("││")[0] for row in operator.lines[2:-2]]
+            assert "Opening the project" in operator.screen
+        finally:
+            may_open.set()
+        await operator.until(lambda: "Opening the project" not in operator.screen)
+        assert [row.split("││")[0] for row in operator.lines[2:-2]] == early
+        await app.switch_mode("opening")  # as when another project is chosen
+        await operator.settle()
+        assert claims[0] not in operator.screen
 
 
 async def test_a_store_that_does_not_open_ends_the_console_for_the_command_to_explain():

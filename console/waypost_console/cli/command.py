@@ -6,14 +6,21 @@ import re
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Concatenate, ParamSpec
 
 import typer
 
-from waypost.errors import InputError, NotFoundError, RefusedError, WaypostError, way_out_of
+from waypost.errors import (
+    InputError,
+    NotFoundError,
+    RefusedError,
+    StoreError,
+    WaypostError,
+    way_out_of,
+)
 from waypost_console.cli import plain_output, streams
 from waypost_console.cli.layout import BAD, Cell, OutputRow, View, done, hint, joined
 from waypost_console.views.display import plain
@@ -86,6 +93,9 @@ class Call:
             {"op": operation.ref, "refs": operation.refs, **more},
             [done(headline), *rest, hint(f"To undo: waypost undo {operation.ref}")],
         )
+        # Some decisions are events too. Left underived, they would slow the prompt's `status`.
+        with suppress(StoreError):
+            self.wp.derive()
 
     def confirm(self, question: str, *, yes: bool) -> None:
         if yes:

@@ -23,7 +23,8 @@ from waypost_console.tui.deeds import Deed, Lasting, change_setting
 from waypost_console.tui.keys import bind, key_name
 from waypost_console.tui.loading import Loader, detached, reported, start
 from waypost_console.tui.preferences import Preferences, read_preferences
-from waypost_console.tui.screens.page import ConsolePage, Frame, OpeningPage
+from waypost_console.tui.screens.overview import OpeningPage
+from waypost_console.tui.screens.page import ConsolePage, Frame
 from waypost_console.tui.screens.tabs import KEY_OF, VIEWS, import_all, listing, view_tabs
 from waypost_console.tui.terminal import copy_past_the_terminal
 from waypost_console.tui.themes import TERMINAL_THEME, shipped_palettes
@@ -36,6 +37,7 @@ from waypost_console.views.ink import Ink
 
 if TYPE_CHECKING:
     from waypost import Glance, Waypost
+    from waypost.hook.current import Current
 
 
 _OPENING = "opening"
@@ -66,12 +68,20 @@ class WaypostApp(Frame):
 
     watch_store: StoreWatch
 
-    def __init__(self, wp: "Waypost | Callable[[], Waypost]") -> None:
-        """Given a function, it calls that in a worker, and closes the store when it ends."""
+    def __init__(
+        self,
+        wp: "Waypost | Callable[[], Waypost]",
+        look: Preferences | None = None,
+        look_in_cache: "Callable[[], Current | None]" = lambda: None,
+    ) -> None:
+        """Given a function, it calls that in a worker, and closes the store when it ends.
+
+        Until that returns, it shows what the cache has, in the colours of `look`.
+        """
         # Otherwise Textual meets NO_COLOR with greys, on a background of its own.
         super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         read_escape_first(self.driver_class)
-        self._given = wp
+        self._given, self.look_in_cache = wp, look_in_cache
         self.glance: Glance | None = None
         self.failed_to_open = False
         self.deeds: list[Deed] = []
@@ -79,9 +89,9 @@ class WaypostApp(Frame):
         self._keys = TypeAhead(self, super().on_event)
         self._settings = Loader(self, self.complain)
         stock = set(self.available_themes)
-        # Until the settings are read, the terminal's own colours are the ones that cannot jar.
-        self.preferences = Preferences(shipped_palettes(), TERMINAL_THEME, {})
-        if not callable(wp):
+        if callable(wp):
+            self.preferences = look or Preferences(shipped_palettes(), TERMINAL_THEME, {})
+        else:
             self.preferences = read_preferences(wp, type(self))
         for palette in self.preferences.palettes.values():
             self.register_theme(palette.theme)
@@ -200,10 +210,14 @@ class WaypostApp(Frame):
             await asyncio.to_thread(self.watch_store.join)
             if self.wp is not self._given:
                 self.wp.close()
-        self.wp, self.glance, self.deeds, self._trail = wp, None, [], []
+            self.glance = None
+        self.wp, self.deeds, self._trail = wp, [], []
         self.watch_store = StoreWatch(self, wp, self._store_changed, self.complain, self._reread)
         await self._show(view)
         await self.page.arrive()
+        self.look_in_cache = lambda: None  # the next opening is of another project
+        await self.remove_mode(_OPENING)
+        self.add_mode(_OPENING, OpeningPage)
         self.watch_store.start()
 
     async def choose_theme(self, name: str) -> None:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from textual.binding import Binding
@@ -152,15 +153,18 @@ class Preferences:
     problems: Sequence[str] = ()
 
 
-def read_preferences(wp: "Waypost", app: type[DOMNode]) -> Preferences:
-    palettes, problems = load_palettes(wp.home.config / "themes")
-    theme = wp.settings.console.theme
+def read_look(config: Path, theme: str) -> Preferences:
+    """Without the keys, which are checked against every view, and so would load them all."""
+    palettes, problems = load_palettes(config / "themes")
     if theme not in palettes:
         problems.append(f"There is no theme {theme!r}. The themes are {', '.join(palettes)}.")
+    return Preferences(palettes, theme if theme in palettes else DEFAULT_THEME, {}, problems)
+
+
+def read_preferences(wp: "Waypost", app: type[DOMNode]) -> Preferences:
+    look = read_look(wp.home.config, wp.settings.console.theme)
     keys, refusals = resolve_keys(app, wp.settings.console.keys)
-    return Preferences(
-        palettes, theme if theme in palettes else DEFAULT_THEME, keys, [*problems, *refusals]
-    )
+    return replace(look, keys=keys, problems=[*look.problems, *refusals])
 
 
 def stamp(home: "Home") -> object:

@@ -12,12 +12,12 @@ from waypost_console.views.document import (
     GAP,
     Document,
     Paragraph,
+    bullet,
     heading,
     labelled,
     link,
     linked,
     prose,
-    sentence,
     with_code,
 )
 from waypost_console.views.ink import Ink
@@ -50,11 +50,6 @@ def paragraphs(about: Description) -> list[Paragraph]:
 def facts(about: Description) -> list[Paragraph]:
     width = max((len(label) for label, _ in about.facts), default=0)
     return [labelled(label.ljust(width), linked(value, about.refs)) for label, value in about.facts]
-
-
-def bullet(refs: str, words: str) -> Paragraph:
-    text = Text(" ").join(filter(None, (sentence(words), *map(link, refs.split()))))
-    return Paragraph(text, Text.assemble(("• ", Ink.MUTED)))
 
 
 def _part(part: DetailSection, ref: str) -> Iterator[Paragraph]:

@@ -100,6 +100,11 @@ def sentence(text: str, ink: Ink = Ink.PLAIN) -> Text:
     return with_code(one_line(text, 4000), ink)
 
 
+def bullet(refs: str, words: str) -> Paragraph:
+    text = Text(" ").join(filter(None, (sentence(words), *map(link, refs.split()))))
+    return Paragraph(text, Text.assemble(("• ", Ink.MUTED)))
+
+
 def with_code(text: str, ink: Ink = Ink.PLAIN) -> Text:
     marked = Text.assemble(plain(text, ink))
     marked.highlight_regex(_CODE, Ink.ACCENT)

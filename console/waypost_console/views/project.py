@@ -1,28 +1,35 @@
-"""The project at a glance: what waits, where the work stands, and how capture is doing."""
+"""The project at a glance: what waits, where the work stands, and how capture is doing.
+
+The console paints a part of it before the store is imported, so nothing here may import that.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from rich.text import Text
 
-from waypost import (
-    ActiveDay,
-    Advisory,
-    Belief,
-    ConsumerHealth,
-    Glance,
-    Handoff,
-    HostActivity,
-    Waypost,
-)
 from waypost.describe.times import ago
 from waypost.text import counted
-from waypost_console.views.card import bullet
 from waypost_console.views.chart import Chart, Series
 from waypost_console.views.display import line, plain
-from waypost_console.views.document import GAP, Paragraph, heading, link, prose, sentence
+from waypost_console.views.document import GAP, Paragraph, bullet, heading, link, prose, sentence
 from waypost_console.views.ink import Ink
+
+if TYPE_CHECKING:
+    from waypost import (
+        ActiveDay,
+        Advisory,
+        ConsumerHealth,
+        Glance,
+        Handoff,
+        HostActivity,
+        Item,
+        Waypost,
+    )
+    from waypost.hook.current import Current
 
 NOTHING_RECORDED = (
     prose("Nothing is recorded for this project yet.", Ink.STRONG),
@@ -35,11 +42,26 @@ NOTHING_RECORDED = (
 
 
 @dataclass(frozen=True)
-class OverviewState:
+class Front:
+    """The part that the hook's cache has too."""
+
     status: Glance
-    candidates: Sequence[Belief]
+    queue: Sequence[tuple[str, str]]
+    """The ref and the claim of the best candidates."""
+    work: Sequence[Item]
+    advisories: Sequence[Advisory] = ()
+
+    @classmethod
+    def cached(cls, current: Current | None) -> Self | None:
+        if current and (status := current.glance()):
+            return cls(status, current.queue(), current.handoff())
+        return None
+
+
+@dataclass(frozen=True)
+class OverviewState:
+    front: Front
     handoff: Handoff
-    advisories: Sequence[Advisory]
     consumers: Sequence[ConsumerHealth]
     hosts: Sequence[HostActivity]
     days: Sequence[ActiveDay]
@@ -49,11 +71,10 @@ class OverviewState:
 
     @classmethod
     def read(cls, wp: Waypost) -> Self:
+        queue, handoff = [(each.ref, each.claim) for each in wp.beliefs.list()], wp.work.handoff()
         return cls(
-            wp.status(),
-            wp.beliefs.list(),
-            wp.work.handoff(),
-            wp.self_model.advisories(),
+            Front(wp.status(), queue, handoff.items, wp.self_model.advisories()),
+            handoff,
             wp.health(),
             wp.capture.hosts(),
             wp.events.activity(),
@@ -63,32 +84,34 @@ class OverviewState:
         )
 
 
-def waiting(state: OverviewState, key: str, *, most: int) -> Iterator[Paragraph]:
+def waiting(front: Front, key: str, *, most: int) -> Iterator[Paragraph]:
     """The `most` best candidates are named."""
     yield from heading("Waiting for you")
+    status = front.status
     counts = (
-        counted(len(state.candidates), "candidate") + " to review" if state.candidates else "",
-        counted(state.status.challenged, "belief") + " in doubt" if state.status.challenged else "",
+        counted(status.candidates, "candidate") + " to review" if status.candidates else "",
+        counted(status.challenged, "belief") + " in doubt" if status.challenged else "",
     )
     if any(counts):
         yield prose(f"{', and '.join(filter(None, counts))}. Press {key}.", Ink.STRONG)
-    elif state.hosts:
+    elif status.sessions:
         yield prose(f"Nothing. To have a model look for lessons, press {key}, then D.", Ink.MUTED)
     else:
         yield prose("Nothing.", Ink.MUTED)
-    for belief in state.candidates[:most]:
-        yield Paragraph(sentence(belief.claim), _column(belief.ref), wrap=False)
+    for ref, claim in front.queue[:most]:
+        yield Paragraph(sentence(claim), _column(ref), wrap=False)
 
 
-def standing(state: OverviewState) -> Iterator[Paragraph]:
+def standing(front: Front) -> Iterator[Paragraph]:
     """As the next session on this branch will be told."""
     yield from heading("Where the work stands")
-    yield from (bullet(item.ref, item.text) for item in state.handoff.items)
-    for advisory in state.advisories:
+    yield from (bullet(item.ref, item.text) for item in front.work)
+    for advisory in front.advisories:
         text = Text.assemble(sentence(advisory.text), " ", link(advisory.ref))
         yield Paragraph(text, Text.assemble(("! ", Ink.WARNING)))
-    if not state.handoff.items:
-        yield from [prose("No work is open here.", Ink.MUTED)] if state.hosts else NOTHING_RECORDED
+    if not front.work:
+        at_rest = [prose("No work is open here.", Ink.MUTED)]
+        yield from at_rest if front.status.sessions else NOTHING_RECORDED
 
 
 def capture(state: OverviewState, *, in_short: bool = False) -> Iterator[Paragraph]:
@@ -104,10 +127,11 @@ def capture(state: OverviewState, *, in_short: bool = False) -> Iterator[Paragra
     ]
     if state.faults:
         amiss.append(prose(f"{state.faults[-1]}. `waypost doctor` has more.", lead=failure))
+    status = state.front.status
     if state.why_off:
-        why = "Capture is paused" if state.status.paused else "This folder is excluded from capture"
+        why = "Capture is paused" if status.paused else "This folder is excluded from capture"
         amiss.append(prose(f"{why}, so nothing is being recorded.", lead=warning))
-    elif not (state.hooked or state.status.live):
+    elif not (state.hooked or status.live):
         amiss.append(prose("No host has the hooks. To record live: waypost install", lead=warning))
     through = f" from {', '.join(state.hooked)}" if state.hooked else ""
     yield from amiss or [prose(f"Recording{through}.", lead=plain("✓ ", Ink.GOOD))]

@@ -21,11 +21,12 @@ from waypost import (
 from waypost.describe.records import describe
 from waypost.describe.times import ago
 from waypost.describe.words import checkpoint_gist, extent, goal_state
-from waypost_console.views.card import bullet, paragraphs
+from waypost_console.views.card import paragraphs
 from waypost_console.views.display import line, plain
 from waypost_console.views.document import (
     GAP,
     Paragraph,
+    bullet,
     heading,
     labelled,
     link,

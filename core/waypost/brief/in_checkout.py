@@ -21,6 +21,8 @@ from waypost.work.shipping import (
 )
 
 ANY_OTHER = "any other"
+HANDOFF_LAYERS = ("goal", "decisions", "handoff")
+_UNLIMITED = 10**6
 
 
 class BriefReader(NamedTuple):
@@ -53,6 +55,13 @@ def brief_for(
         most_characters=reader.most_characters,
         count=count,
     )
+
+
+def handoff_in(items: Sequence[Item], checkout: Checkout, session: str = "") -> list[Item]:
+    """The brief's part on the work, with no budget."""
+    work = [item for item in items if item.layer in HANDOFF_LAYERS]
+    own = in_checkout(work, checkout.root, (), branch=checkout.branch, session=session)
+    return compose(own, budget=_UNLIMITED).items
 
 
 def strand_of(*, branch: str = "", session: str = "") -> str:

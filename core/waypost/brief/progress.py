@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from waypost.brief.compose import LAYERS, Item, compose
+from waypost.brief.compose import LAYERS, Item
 from waypost.brief.gathering import gather
-from waypost.brief.in_checkout import in_checkout
+from waypost.brief.in_checkout import HANDOFF_LAYERS, handoff_in
 from waypost.brief.sources import read_sources
 from waypost.errors import NotFoundError
 from waypost.events.model import Event, EventType
@@ -13,9 +13,6 @@ from waypost.events.queries import EventFilter
 from waypost.events.stream import Events, sessions_named
 from waypost.events.workspace import Workspace
 from waypost.work.outcome import passed_later
-
-_LAYERS = ("goal", "decisions", "handoff")
-_UNLIMITED = 10**6
 
 
 @dataclass(frozen=True)
@@ -26,7 +23,7 @@ class Handoff:
     def text(self) -> str:
         sections = (
             [f"## {LAYERS[name].title}", *(f"- {item.text} [{item.ref}]" for item in own)]
-            for name in _LAYERS
+            for name in HANDOFF_LAYERS
             if (own := [item for item in self.items if item.layer == name])
         )
         return "\n\n".join(map("\n".join, sections)) or "No work is recorded yet."
@@ -56,10 +53,7 @@ class Progress:
         if session and not named:
             raise NotFoundError(f"This project has no session {session}. See `waypost sessions`.")
         sources = read_sources(workspace, session_id=named[0].id if named else None)
-        items = [item for item in gather(sources) if item.layer in _LAYERS]
-        name = named[0].name if named else ""
-        own = in_checkout(items, checkout.root, (), branch=checkout.branch, session=name)
-        return Handoff(compose(own, budget=_UNLIMITED).items)
+        return Handoff(handoff_in(gather(sources), checkout, named[0].name if named else ""))
 
     def decisions(self, limit: int = 50) -> Sequence[Event]:
         """The decision log, the latest first."""

@@ -22,7 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from waypost.brief.compose import Brief
+    from waypost.brief.compose import Brief, Item
     from waypost.checkout import Checkout
     from waypost.history.glance import Glance
     from waypost.hook.dialect import Json
@@ -72,14 +72,21 @@ class Current:
             return None
         return glance_at(figures, self._checkout, datetime.now(UTC))
 
+    def queue(self) -> list[tuple[str, str]]:
+        """The ref and the claim of the first few candidates."""
+        return [(ref, claim) for ref, claim in (self._part(STATUS) or {}).get("queue", ())]
+
     def brief(self, budget: int, *, session: str = "", host: str = "") -> Brief | None:
-        from waypost.brief.compose import Item
         from waypost.brief.in_checkout import brief_for
 
-        if (items := self._part(BRIEF)) is None:
+        if (items := self._items()) is None:
             return None
-        offered = [Item(*item) for item in items]
-        return brief_for(reader_of(host), offered, self._checkout, budget, session)
+        return brief_for(reader_of(host), items, self._checkout, budget, session)
+
+    def handoff(self) -> list[Item]:
+        from waypost.brief.in_checkout import handoff_in
+
+        return handoff_in(self._items() or (), self._checkout)
 
     def awaits_nothing(self) -> bool:
         """Whether all that hooks have seen of this project is stored. Others may be at work."""
@@ -91,6 +98,12 @@ class Current:
         """Whether catching up would find nothing to do, for this project or in the spool."""
         is_read = all(self._part(name) is not None for name in (STATUS, WATCH, BRIEF))
         return is_read and not self._waiting()
+
+    def _items(self) -> list[Item] | None:
+        from waypost.brief.compose import Item
+
+        items = self._part(BRIEF)
+        return None if items is None else [Item(*item) for item in items]
 
     def _part(self, name: str) -> Any:
         """One of this project's files. None unless it is true of the checkout and of this time."""

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _LONGEST_CHARACTERS = 2000
 _END_OF_LATIN, _START_OF_CJK = "\u0250", "\u2e80"
 _OFF = ("off", "0", "false", "no")
+_LIBRARIES = ("onnxruntime", "numpy", "tokenizers", "huggingface_hub")
 _CHECKED = "checked.json"
 
 
@@ -132,7 +133,8 @@ def why_off() -> str:
     """Empty if the model can be used here."""
     if os.environ.get("WAYPOST_EMBEDDINGS", "").strip().lower() in _OFF:
         return "WAYPOST_EMBEDDINGS is off"
-    return "" if find_spec("onnxruntime") else "onnxruntime is not installed for this Python"
+    missing = next((name for name in _LIBRARIES if not find_spec(name)), "")
+    return missing and f"{missing} is not installed for this Python"
 
 
 def folder(home: Home, model: Model = ENGLISH) -> Path:

@@ -30,6 +30,7 @@ from waypost_console.views.ink import Ink
 
 if TYPE_CHECKING:
     from waypost import Glance, Operation, Waypost
+    from waypost.hook.current import Current
 
 
 Data = TypeVar("Data")
@@ -51,6 +52,7 @@ class Frame(App[None]):
 
     wp: Waypost
     glance: Glance | None
+    look_in_cache: Callable[[], Current | None]
     deeds: list[Deed]
     """What was done in this console and not taken back, the latest last."""
 
@@ -347,24 +349,3 @@ class ConsolePage(Screen[None], Generic[Data]):
         if "." in binding.action or owner is self:
             return binding.action
         return f"{'app' if owner is self.app else 'focused'}.{binding.action}"
-
-
-# --- The frame, while the store is being opened.
-
-
-class OpeningPage(ConsolePage[None]):
-    LABEL = ABOUT = "Opening"
-
-    def body(self) -> ComposeResult:
-        reader = Reader()
-        reader.show("", [prose("Opening the project… Keys that you type are kept.", Ink.MUTED)])
-        yield reader
-
-    def read(self) -> None:
-        pass
-
-    def present(self, data: None) -> None:
-        pass
-
-    def hints(self) -> Sequence[str]:
-        return ("quit",)

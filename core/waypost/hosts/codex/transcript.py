@@ -3,15 +3,13 @@
 import io
 import os
 import re
+import sys
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import IO
-
-import zstandard
 
 from waypost.events.jsonl import Json, OnSkip, lines_of, objects, read_time
 from waypost.events.model import Actor, Cue, Draft, Outcome
@@ -25,6 +23,11 @@ from waypost.hosts.tools import objects_in
 from waypost.hosts.transcripts import Header, TranscriptFormat, files_under, one_a_file
 from waypost.shell.tool_calls import first_text
 from waypost.store.columns import digest
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 # --- Which lines of a Codex thread were taken back.
 #
@@ -397,13 +400,10 @@ def _drafts(path: Path, skip: OnSkip) -> Iterator[Draft]:
 
 def _lines(path: Path) -> Generator[str, None, None]:
     with path.open("rb") as file:
-        stream: IO[bytes] = file
-        if file.peek(4).startswith(_ZSTANDARD):
-            unpacking = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-            stream = io.BufferedReader(unpacking)
+        is_packed = file.peek(4).startswith(_ZSTANDARD)
         try:
-            yield from lines_of(stream)
-        except zstandard.ZstdError as error:
+            yield from lines_of(io.BufferedReader(zstd.open(file)) if is_packed else file)
+        except (zstd.ZstdError, EOFError) as error:
             raise OSError(f"damaged compressed data ({error})") from error
 
 
