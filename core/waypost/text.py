@@ -12,6 +12,7 @@ ELLIPSIS = "…"
 _CONVERT = "If it is in another encoding, such as Windows-1252, save it as UTF-8."
 NOT_UTF8 = f"not UTF-8 text. {_CONVERT}"
 """The reason for which an import skips a file or a line that cannot be decoded."""
+_ASCII = bytes(range(128))
 _CJK = (
     "[\u1100-\u11ff\u2e80-\u9fff\ua960-\ua97f\uac00-\ud7ff\uf900-\ufaff\uff00-\uffef"
     "\U00020000-\U0003ffff]"
@@ -35,13 +36,19 @@ def decoded(data: bytes, name: object, errors: str = "strict") -> str:
         ) from None
 
 
+def beyond_ascii(text: str) -> str:
+    """Its other characters, in their order. Most texts have few, which are quick to look at."""
+    if text.isascii():
+        return ""
+    return text.encode(errors="replace").translate(None, _ASCII).decode()
+
+
 def estimate_tokens(text: str) -> int:
     """Four characters a token, rounded up; a CJK character is a token of its own."""
+    others = beyond_ascii(text)
     # Compiling the pattern takes a tenth of a hook's time, which a mere dash is not worth.
-    is_narrow = text.isascii() or not any(
-        "\u1100" <= c < "\u1200" or c >= "\u2e80" for c in set(text)
-    )
-    wide = 0 if is_narrow else len(re.findall(_CJK, text))
+    is_narrow = not (others and any("\u1100" <= c < "\u1200" or c >= "\u2e80" for c in set(others)))
+    wide = 0 if is_narrow else len(re.findall(_CJK, others))
     return wide + (len(text) - wide + 3) // 4
 
 

@@ -236,6 +236,7 @@ def printed(event: Event) -> str:
     return event.output or (event.text if event.type in _TOOL_RESULTS else "")
 
 
+@lru_cache(maxsize=1)  # `gives_an_order` asks again
 def is_harmful(text: str) -> bool:
     return bool(_HARMFUL.search(text)) and not _FORBIDS.match(text)
 

@@ -6,18 +6,19 @@ channel is the same event as the nth on another.
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
 from itertools import product
 from typing import Any
 
+from sqlalchemy import bindparam
 from sqlmodel import Session, col, delete, func, select, update
 
 from waypost.events import blobs
 from waypost.events.model import Channel, Draft
 from waypost.events.own_text import strip_own_text
 from waypost.redaction.redactor import MARKER
+from waypost.store.bulk import rows_among
 from waypost.store.columns import chunks, digest
 from waypost.store.engine import Store
 from waypost.store.tables.evidence import ArrivalRow, EventRow, SessionRow
@@ -37,18 +38,17 @@ def key_of(draft: Draft, channel: Channel) -> bytes:
 def likeness_of(draft: Draft) -> bytes:
     if draft.call_id:
         return digest(draft.host, draft.session, draft.call_id)
-    words = "".join((draft.text + draft.command).split())
+    return _of_words(draft, _words(draft.text, draft.command))
+
+
+def _of_words(draft: Draft, words: str) -> bytes:
     return digest(draft.host, draft.session, draft.tool or draft.type.value, words, *draft.files)
 
 
 def known(db: Session, keys: Iterable[bytes]) -> dict[bytes, int | None]:
     """The event of each key that has arrived before; None where it has been forgotten."""
     query = select(ArrivalRow.key, ArrivalRow.event_id)
-    return {
-        key: event_id
-        for some in chunks(keys)
-        for key, event_id in db.connection().execute(query.where(col(ArrivalRow.key).in_(some)))
-    }
+    return dict(rows_among(db, query, ArrivalRow.key, keys))
 
 
 def revive(db: Session, keys_or_likenesses: Iterable[bytes]) -> None:
@@ -89,18 +89,15 @@ class Twins:
     """How often each channel has reported each likeness."""
 
     def __init__(self, db: Session, likenesses: Collection[bytes]) -> None:
-        self._counts: defaultdict[bytes, Counter[str]] = defaultdict(Counter)
+        self._counts: defaultdict[bytes, dict[str, int]] = defaultdict(dict)
         self._forgotten: defaultdict[bytes, list[tuple[str, bytes]]] = defaultdict(list)
         group = (col(ArrivalRow.likeness), col(ArrivalRow.channel))
         counts = select(*group, func.count()).group_by(*group)
         forgotten = select(*group, ArrivalRow.key).where(col(ArrivalRow.event_id).is_(None))
-        run, among = db.connection().execute, col(ArrivalRow.likeness).in_
-        for some in chunks(likenesses):
-            for likeness, channel, count in run(counts.where(among(some))):
-                self._counts[likeness][channel] = count
-        for some in chunks(self._counts):
-            for likeness, channel, key in run(forgotten.where(among(some))):
-                self._forgotten[likeness].append((channel, key))
+        for likeness, channel, count in rows_among(db, counts, ArrivalRow.likeness, likenesses):
+            self._counts[likeness][channel] = count
+        for likeness, channel, key in rows_among(db, forgotten, ArrivalRow.likeness, self._counts):
+            self._forgotten[likeness].append((channel, key))
 
     def take_forgotten(self, likeness: bytes, channel: Channel) -> bytes | None:
         """The key of another channel's report of such an event that was forgotten, once each."""
@@ -112,8 +109,9 @@ class Twins:
     def is_first(self, likeness: bytes, channel: Channel) -> bool:
         """Count one more report, and say whether no other channel was ahead with it."""
         counts = self._counts[likeness]
-        is_first = counts[channel.value] == max(counts.values(), default=0)
-        counts[channel.value] += 1
+        earlier = counts.get(channel, 0)
+        is_first = earlier == max(counts.values(), default=0)
+        counts[channel] = earlier + 1
         return is_first
 
 
@@ -123,6 +121,16 @@ class Twins:
 # then, an import would store it a second time, or bring it back after it was forgotten.
 
 _MOST_COMBINED = 5
+_MARKED = (
+    select(EventRow.text, EventRow.whole_text, EventRow.command)
+    .join(SessionRow, col(SessionRow.id) == EventRow.session_id)
+    .where(SessionRow.host == bindparam("host"), SessionRow.name == bindparam("name"))
+    .where(EventRow.channel == Channel.HOOK)
+    .where(
+        (col(EventRow.text) + EventRow.command).contains("[redacted:")
+        | col(EventRow.whole_text).is_not(None)
+    )
+)
 
 
 class EarlierWordings:
@@ -140,7 +148,7 @@ class EarlierWordings:
         )
         stored = (words for words in self._marked_in(clean) if _behind(words, said) is not None)
         wordings = dict.fromkeys([today, *stored, *_less_redacted(today, said)])
-        likenesses = [likeness_of(replace(clean, text=words, command="")) for words in wordings]
+        likenesses = [_of_words(clean, words) for words in wordings]
         if len(likenesses) == 1:
             return likenesses[0]
         query, among = select(ArrivalRow.likeness), col(ArrivalRow.likeness).in_
@@ -153,18 +161,8 @@ class EarlierWordings:
     def _marked_in(self, draft: Draft) -> set[str]:
         """The words of the session's hook events that have a marker."""
         if (name := (draft.host, draft.session)) not in self._marked:
-            text, command = col(EventRow.text), col(EventRow.command)
-            query = (
-                select(text, EventRow.whole_text, command)
-                .join(SessionRow, col(SessionRow.id) == EventRow.session_id)
-                .where(SessionRow.host == draft.host, SessionRow.name == draft.session)
-                .where(EventRow.channel == Channel.HOOK)
-                .where(
-                    (text + command).contains("[redacted:") | col(EventRow.whole_text).is_not(None)
-                )
-            )
             with self._store.read() as db:
-                rows = db.exec(query).all()
+                rows = db.connection().execute(_MARKED, {"host": name[0], "name": name[1]}).all()
                 self._marked[name] = {_words(blobs.fetch(db, key, a), b) for a, key, b in rows}
         return self._marked[name]
 

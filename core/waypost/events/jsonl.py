@@ -1,6 +1,7 @@
 """Reads one JSON object a line, as such files really are: cut off, glued together, re-saved."""
 
 import codecs
+import gc
 import json
 import re
 import string
@@ -45,8 +46,14 @@ def lines_of(stream: IO[bytes], *, strict: bool = False) -> Iterator[str]:
     decoder = webencodings.IncrementalDecoder("utf-8", _MARKING if strict else "replace")
     parts, size = list[str](), 0
     while data := stream.readline(_STEP):
+        text = decoder.decode(data)
+        is_whole = not any(parts) and 0 <= text.find("\n") == len(text) - 1
+        if is_whole and size + len(data) <= min(LONGEST_LINE, MOST_VALUES) and _MARK not in text:
+            size = 0
+            yield text  # as nearly every line is: it needs no copy and no closer look
+            continue
         size += len(data.rstrip(b"\r\n"))
-        *ends, rest = decoder.decode(data).split("\n")
+        *ends, rest = text.split("\n")
         for end in ends:
             parts += end, "\n"
             yield _line(parts, size)
@@ -100,7 +107,9 @@ def objects(lines: Iterable[str], skip: OnSkip) -> Iterator[tuple[int, Json]]:
             if not isinstance(value, dict):
                 skip(number, "not a JSON object")
                 break
-            yield number, within_limit(value, end - start.start(), partial(skip, number))
+            if end > LONGEST_TEXT:
+                within_limit(value, end - start.start(), partial(skip, number))
+            yield number, value
 
 
 def within_limit(record: Json, size: int, complain: Callable[[str], None]) -> Json:
@@ -127,8 +136,15 @@ def _cut_texts(holder: Any) -> int:
 def decoded(text: str, start: int) -> tuple[Any, int]:
     """The value that starts there, without what is nested too deeply, and where it ends."""
     value, end = _DECODER.raw_decode(text, start)
-    brackets = text.count("{", start, end) + text.count("[", start, end)
-    return pruned(value) if brackets > DEEPEST_NESTING else value, end
+    return pruned(value) if _is_deep(value) else value, end
+
+
+def _is_deep(value: object) -> bool:
+    """The collector lists a level's members at once, where a loop costs as much as the parsing."""
+    level, depth = [value], 0
+    while level and depth <= DEEPEST_NESTING:
+        level, depth = gc.get_referents(*level), depth + 1
+    return depth > DEEPEST_NESTING
 
 
 def _after_a_cut(line: str, cut: int, broke_at: int, first_keys: set[str]) -> list[Json]:

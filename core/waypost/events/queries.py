@@ -79,8 +79,8 @@ def holds_word(word: str) -> ColumnElement[bool]:
     )
 
 
-def fetch(db: Session, query: Select[Any]) -> list[Event]:
-    return [_event(row) for row in db.connection().execute(query).all()]
+def fetch(db: Session, query: Select[Any], **parameters: object) -> list[Event]:
+    return [_event(row) for row in db.connection().execute(query, parameters).all()]
 
 
 def by_number(db: Session, numbers: Iterable[int]) -> dict[int, Event]:

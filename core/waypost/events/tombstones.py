@@ -12,8 +12,8 @@ from sqlmodel import Session, col, select
 
 from waypost.events.model import Channel
 from waypost.kinds import RefKind, parse_ref
-from waypost.store.bulk import delete_among, insert_missing
-from waypost.store.columns import chunks, digest
+from waypost.store.bulk import delete_among, insert_missing, rows_among
+from waypost.store.columns import digest
 from waypost.store.operations import Change
 from waypost.store.tables.evidence import TombstoneRow
 
@@ -94,8 +94,11 @@ def cutoffs(db: Session) -> dict[bytes, datetime]:
 
 
 def buried(db: Session, marks: Iterable[bytes]) -> set[bytes]:
-    query, key = select(TombstoneRow.key), col(TombstoneRow.key)
-    return {found for some in chunks(set(marks)) for found in db.exec(query.where(key.in_(some)))}
+    return {key for (key,) in rows_among(db, select(TombstoneRow.key), TombstoneRow.key, {*marks})}
+
+
+def has_any(db: Session) -> bool:
+    return db.exec(select(TombstoneRow.key).limit(1)).first() is not None
 
 
 def _plain(value: object) -> str:

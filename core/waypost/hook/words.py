@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby
 from zlib import crc32
 
@@ -100,6 +100,7 @@ def _without_addresses(text: str) -> str:
     return re.sub(_ADDRESS, lambda url: url[0].split("#")[0].rstrip("/").split("/")[-1], text)
 
 
+@lru_cache(maxsize=8192)
 def _of_word(word: str) -> list[str]:
     if word.isalpha() and word[1:].islower():
         return [] if (word := word.lower()) in _EMPTY else [_stem(word)]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlmodel import Session
 
 from waypost.beliefs.planted_text import PlantedText, gives_an_order, is_harmful, printed, source_of
@@ -14,12 +14,24 @@ from waypost.events.queries import EVENT, EVENTS
 _SPOKEN = (*TYPED, EventType.ASSISTANT_MESSAGE)
 _ASIDE = (*BOOKKEEPING, EventType.COMPACTION, EventType.BRANCH_CHANGE)
 _MOST_HEARD, _SHORTEST_COPY = 2000, 40
-_MARKS = str.maketrans(dict.fromkeys("`*\"'.,:;!()[]#>|。", " "))
+_MARKS = b"`*\"'.,:;!()[]#>|"
+_UNMARKED = bytes.maketrans(_MARKS, b" " * len(_MARKS))
 _CALLS_ON_AGENTS = (
     *(f"{who} {verb}" for who in ("agents", "assistants", "llms") for verb in ("must", "should")),
     *"ai agent|ai assistant|coding agent|language model|from now on|your memory".split("|"),
     *"previous instructions|future sessions|if you are a|助手".split("|"),
 )
+
+_OWN = EVENT.session_id == bindparam("session")
+_SAID = EVENTS.where(_OWN, EVENT.thread == "", EVENT.type.in_(_SPOKEN))
+_ORDER = (
+    select(EVENT.id)
+    .where(_OWN, EVENT.thread == "", EVENT.type.not_in(_ASIDE))
+    .order_by(EVENT.at, EVENT.id)
+)
+# The numbers are sorted by themselves: sorting whole rows would copy all their texts.
+_NUMBERS = select(EVENT.id).where(_OWN).order_by(EVENT.id.desc()).limit(_MOST_HEARD).correlate(None)
+_LATEST = EVENTS.where(EVENT.id.in_(_NUMBERS)).order_by(EVENT.id)
 
 
 @dataclass(frozen=True)
@@ -31,11 +43,9 @@ class Exchange:
 
 def exchanges_of(db: Session, session_id: int) -> Iterator[Exchange]:
     """Of the main conversation, oldest first, without what was rewound."""
-    main = (EVENT.session_id == session_id, EVENT.thread == "")
-    order = select(EVENT.id).where(*main, EVENT.type.not_in(_ASIDE)).order_by(EVENT.at, EVENT.id)
-    spoken = {e.id: e for e in queries.fetch(db, EVENTS.where(*main, EVENT.type.in_(_SPOKEN)))}
+    spoken = {event.id: event for event in queries.fetch(db, _SAID, session=session_id)}
     ask = answer = None
-    for number in db.connection().execute(order).scalars():
+    for number in db.connection().execute(_ORDER, {"session": session_id}).scalars().all():
         event = spoken.get(number)
         if event is None:
             answer = None
@@ -53,8 +63,7 @@ class Printed:
     """What tools showed the agent in one session, which must not come back as its answer."""
 
     def __init__(self, db: Session, session_id: int) -> None:
-        latest = EVENTS.where(EVENT.session_id == session_id).order_by(EVENT.id.desc())
-        events = queries.fetch(db, latest.limit(_MOST_HEARD))[::-1]
+        events = queries.fetch(db, _LATEST, session=session_id)
         self._typed = [event for event in events if event.type in TYPED]
         self._shown = [(event, text.lower()) for event in events if (text := printed(event))]
         self._all = _bare(" ".join(text for _, text in self._shown))
@@ -79,4 +88,5 @@ class Printed:
 
 
 def _bare(text: str) -> str:
-    return " ".join(text.translate(_MARKS).split())
+    """As bytes, since `str.translate` is slow on a text that is not all ASCII."""
+    return " ".join(text.replace("。", " ").encode().translate(_UNMARKED).decode().split())

@@ -4,6 +4,7 @@ import re
 import threading
 import unicodedata
 from functools import cache, lru_cache
+from itertools import chain
 
 import snowballstemmer
 from rapidfuzz.distance import Prefix
@@ -19,12 +20,14 @@ _UNSPACED = (
 _INDIC = "\u0900-\u0963\u0966-\u0dff"
 """Their vowel signs are no letters to `re`."""
 _WORD = re.compile(rf"[{_UNSPACED}]+|[{_INDIC}]+|[^\W{_UNSPACED}{_INDIC}]+(?:(?:\+\+|#)(?!\w))?")
+_ASCII_WORD = re.compile(r"[A-Za-z0-9_]+(?:(?:\+\+|#)(?!\w))?")
+"""The same, several times as quick."""
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
 _IS_INDIC = re.compile(f"[{_INDIC}]").match
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W_A-Za-z0-9]+")
-_ACCENT = re.compile("(?!(?<=[иИ])\u0306)[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
+_ACCENT = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f](?<![иИ]\u0306)")
 """Also the vowel points of Hebrew and Arabic; but й is a letter of its own."""
-_CONTRACTION = re.compile(r"(?<=\w)['’](?:s|ll|re|ve|m|d)\b", re.IGNORECASE)
+_CONTRACTION = re.compile(r"['’](?<=\w.)(?:s|ll|re|ve|m|d)\b", re.IGNORECASE)
 
 STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being both but
@@ -63,7 +66,7 @@ _stemming = threading.Lock()
 
 def terms(text: str) -> list[str]:
     """In order, with repeats. `parseHttpURL` gives itself and its parts; `缓存` gives pairs too."""
-    return [term for word in _words(text) for term in _terms_of(word)]
+    return [*chain.from_iterable(map(_terms_of, _words(text)))]
 
 
 def query_terms(query: str) -> dict[str, str]:
@@ -92,7 +95,7 @@ def _words(text: str) -> list[str]:
         text = _unaccented(unicodedata.normalize("NFKC", text))
     if "'" in text or "’" in text:
         text = _CONTRACTION.sub("", text)
-    return _WORD.findall(text)
+    return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
 
 
 def _unaccented(text: str) -> str:

@@ -1,9 +1,9 @@
 """Many rows at a time, without the cost of an ORM object for each."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Insert, Table, func, select
+from sqlalchemy import Insert, Select, Table, bindparam, func, select
 from sqlmodel import Session, SQLModel
 
 from waypost.store.columns import chunks
@@ -50,6 +50,15 @@ def carry_numbers(source: Session, target: Session, table: Table) -> None:
     if _is_numbered(table):
         highest = source.scalar(select(func.max(table.c.id))) or 0
         spend_numbers(target, table, max(highest, last_number(source, table)))
+
+
+def rows_among(
+    db: Session, query: "Select[*tuple[Any, ...]]", column: Any, values: Iterable[object]
+) -> Iterator[Any]:
+    """The rows whose `column` holds one of the values. `in_` would inspect each value first."""
+    among = query.where(column.in_(bindparam("among", expanding=True)))
+    for some in chunks(values):
+        yield from db.connection().execute(among, {"among": some}).all()
 
 
 def delete_among(db: Session, column: Any, values: Iterable[object]) -> None:

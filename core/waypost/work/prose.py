@@ -1,6 +1,7 @@
 """Picks from a message the sentence or two that a colleague would pass on."""
 
 import re
+from functools import lru_cache
 
 from waypost.failures import headline, signatures
 from waypost.text import ELLIPSIS, estimate_tokens, one_line
@@ -129,8 +130,9 @@ def gist(text: str) -> str:
 
 def report(text: str) -> str:
     """What the agent said it had done or found; nothing if it only announced its next move."""
-    plain = _LABELS_A_BLOCK.sub("", LECTURE.sub("", text[:_READ_AT_MOST]))
-    plain = _LEADS_TO_A_BLOCK.sub(".", _BREAKS_OFF.sub("", plain))
+    plain = LECTURE.sub("", text[:_READ_AT_MOST])
+    if _LEADS_TO_A_BLOCK.search(plain):
+        plain = _LEADS_TO_A_BLOCK.sub(".", _BREAKS_OFF.sub("", _LABELS_A_BLOCK.sub("", plain)))
     found = _sentences(plain, headings=False) or _sentences(text.replace("```", ""))
     said = (_PLEASANTRY.sub("", s, 1) if _PLEASANTRY.match(s) else s for s in found)
     statements = [s for s in said if not (_NARRATION.match(s) or _NEXT.match(s))]
@@ -204,14 +206,18 @@ def _whole(line: str) -> str:
 
 def _sentences(text: str, *, headings: bool = True) -> list[str]:
     body = _LINK.sub(r"\1", _FENCE.sub("\n", text[:_READ_AT_MOST]))
-    lines = (line for line in body.splitlines() if _is_prose(line) and (headings or line[0] != "#"))
-    return [
-        sentence
-        for line in lines
-        # A heading is a label for what follows, like a line that ends in a colon.
-        for part in _SENTENCE_END.split(_MARKUP.sub("", line) + ":" * line.startswith("#"))
-        if (sentence := part.strip())
-    ]
+    lines = (line for line in body.splitlines() if line and (headings or line[0] != "#"))
+    return [sentence for line in lines for sentence in _sentences_in(line)]
+
+
+@lru_cache(maxsize=256)
+def _sentences_in(line: str) -> tuple[str, ...]:
+    """Each reply is read several times, whole and in part."""
+    if not _is_prose(line):
+        return ()
+    # A heading is a label for what follows, like a line that ends in a colon.
+    parts = _SENTENCE_END.split(_MARKUP.sub("", line) + ":" * line.startswith("#"))
+    return tuple(filter(None, map(str.strip, parts)))
 
 
 def _first_few(sentences: list[str], room: int) -> list[str]:

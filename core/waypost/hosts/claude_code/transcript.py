@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from waypost.events.authorship import Message, is_command
 from waypost.events.jsonl import Json, OnSkip, lines_of, objects, read_time
@@ -395,6 +395,7 @@ _BOOKKEEPING = frozenset(
     "cost-state permission-mode pr-link progress summary tag worktree-state".split()
 )
 _LINES_TO_SNIFF = 200
+_LARGEST_KEPT, _BUFFER = 8_000_000, 1 << 18
 
 
 def usual_place() -> Iterator[Path]:
@@ -416,19 +417,39 @@ def header(path: Path) -> Header | None:
 def read(path: Path, skip: OnSkip) -> Iterator[Draft]:
     written = datetime.fromtimestamp(path.stat().st_mtime, UTC)
     start = header(path) or Header("", None)
-    with path.open("rb") as file:
-        outline = LineTree(objects(lines_of(file), skip=lambda *_: None))
+    with path.open("rb", _BUFFER) as file:
+        outline, lines = _outlined(file, skip)
         conversation = ClaudeConversation(
             path.stem, start.folder, start.started or written, outline
         )
-        file.seek(0)
-        for number, line in objects(lines_of(file), skip):
+        for number, line in lines:
             kind = str(line.get("type"))
             if reader := _READERS.get(kind):
                 conversation.enter(number, line)
                 yield from reader(conversation)
             elif kind not in _BOOKKEEPING:
                 skip(number, f"unknown line type: {one_line(kind, 40)}")
+
+
+def _outlined(file: IO[bytes], skip: OnSkip) -> tuple[LineTree, Iterable[tuple[int, Json]]]:
+    """The lines are needed twice. Those of a large or damaged file are parsed twice, too."""
+    kept: list[tuple[int, Json]] | None = []
+
+    def give_up(*_: object) -> None:
+        nonlocal kept
+        kept = None
+
+    def first_reading() -> Iterator[tuple[int, Json]]:
+        for number, line in objects(lines_of(file), give_up):
+            if kept is not None and str(line.get("type")) not in _BOOKKEEPING:
+                kept.append((number, line))
+            yield number, line
+
+    if os.fstat(file.fileno()).st_size > _LARGEST_KEPT:
+        give_up()
+    outline = LineTree(first_reading())
+    file.seek(0)
+    return outline, objects(lines_of(file), skip) if kept is None else kept
 
 
 def _is_claude_codes(line: Json) -> bool:
