@@ -14,6 +14,19 @@ def spare_the_start() -> None:
     atexit.register(gc.freeze)  # nor is anything looked at on the way out
 
 
+class Spared:
+    """For long work in any process, whose batches would have all that is loaded walked again."""
+
+    def __enter__(self) -> None:
+        self._is_needed = gc.get_threshold()[0] < _AT_WORK
+        if self._is_needed:
+            gc.freeze()
+
+    def __exit__(self, *_: object) -> None:
+        if self._is_needed:
+            gc.unfreeze()
+
+
 def _settle(_phase: str, _info: object) -> None:
     gc.callbacks.remove(_settle)
     gc.freeze()

@@ -4,6 +4,9 @@
 
 The transcripts are copied under new ids and dates until they reach the size. Each copy's long
 strings are made unique, so that storing equal output once does not flatter the result.
+
+Memory is each process's own peak. Their sum overstates: the peaks do not come at one time, and
+the processes share the interpreter's pages. Only on Linux are the reading processes counted.
 """
 
 import json
@@ -14,6 +17,7 @@ import sys
 import tempfile
 import time
 import uuid
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -22,6 +26,7 @@ from tests.conftest import SHARED
 IDS = re.compile(rb"[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}")
 YEAR = re.compile(rb'(?<="timestamp":")\d{4}')
 LINE_BREAK = re.compile(rb'(?<=[^\\]\\n)(?=[^"\\]{0,200}")')  # before a string's last line
+PEAK = re.compile(r"VmHWM:\s*(\d+)")
 IMPORT = """
 import resource, sys
 from waypost import Waypost
@@ -64,14 +69,29 @@ def parse_seconds(folder):
     return time.perf_counter() - started
 
 
+def note_children(parent, peaks):
+    """`getrusage` will not do: a child inherits the peak of its parent."""
+    with suppress(OSError):
+        for child in Path(f"/proc/{parent}/task/{parent}/children").read_text().split():
+            if b"waypost.hosts" in Path(f"/proc/{child}/cmdline").read_bytes():
+                for peak in PEAK.findall(Path(f"/proc/{child}/status").read_text()):
+                    peaks[child] = int(peak) / 1e3
+
+
 def import_run(folder):
+    """Its wall time, its CPU time, its events, and the peak memory of each of its processes."""
     with tempfile.TemporaryDirectory() as home:
-        started = time.perf_counter()
-        printed = subprocess.check_output(
-            [sys.executable, "-c", IMPORT, folder, home], env=os.environ | {"HOME": home}, text=True
-        )
-        events, peak = printed.split()
-        return time.perf_counter() - started, int(events), float(peak)
+        command, children = [sys.executable, "-c", IMPORT, folder, home], {}
+        started, before = time.perf_counter(), sum(os.times()[2:4])
+        with subprocess.Popen(
+            command, env=os.environ | {"HOME": home}, stdout=subprocess.PIPE
+        ) as process:
+            while process.poll() is None:
+                note_children(process.pid, children)
+                time.sleep(0.02)
+            seconds, cpu = time.perf_counter() - started, sum(os.times()[2:4]) - before
+            events, peak = process.stdout.read().split()
+        return seconds, cpu, int(events), [float(peak), *children.values()]
 
 
 def main(source=SHARED / "data" / "claude-code", megabytes=200):
@@ -82,11 +102,12 @@ def main(source=SHARED / "data" / "claude-code", megabytes=200):
         small = corpus(sources, Path(scratch, "small"), int(megabytes) / 10)
         large = corpus(sources, Path(scratch, "large"), int(megabytes))
         baseline = min(parse_seconds(large) for _ in range(3))
-        tenth, _, _ = import_run(small)
-        seconds, events, peak = import_run(large)
+        tenth, *_ = import_run(small)
+        seconds, cpu, events, peaks = import_run(large)
     print(f"{megabytes} MB, {events:,} events: {seconds:.1f} s; json.loads {baseline:.2f} s")
-    print(f"time against json.loads: {seconds / baseline:.1f}x (target: at most 25)")
-    print(f"peak memory: {peak:.0f} MB (target: under 300)")
+    print(f"time against json.loads: {seconds / baseline:.1f}x (target: at most 10)")
+    print(f"CPU time of all {len(peaks)} processes, likewise: {cpu / baseline:.1f}x")
+    print(f"peak memory: {max(peaks):.0f} MB in one process, {sum(peaks):.0f} MB summed")
     print(f"time against a tenth of the input: {seconds / tenth:.1f}x (target: at most 12)")
 
 

@@ -8,19 +8,26 @@ from enum import StrEnum
 from sqlmodel import Session, col, select
 
 from waypost.events import queries
-from waypost.events.model import RETRACTED, TYPED, Event, EventType, Outcome, Retraction
+from waypost.events.model import (
+    LARGE_WINDOW,
+    MODEL_WINDOW,
+    RETRACTED,
+    TYPED,
+    USED,
+    WINDOW,
+    Event,
+    EventType,
+    Outcome,
+    Retraction,
+)
 from waypost.events.queries import EVENT, EVENTS
 from waypost.store.tables.context import CompactionRow
 from waypost.store.tables.evidence import SessionRow
 from waypost.text import estimate_tokens
 
 RECOMMEND_AT, DEMAND_AT = 0.65, 0.85
-USED, WINDOW = "context_tokens", "context_window"
-"""An event's details: the size of the request that led to it, and the most that there may be."""
-MODEL_WINDOW = "model_window"
-"""What the model's name implies, for when the host does not say."""
 
-_USUAL_WINDOW, LARGE_WINDOW = 200_000, 1_000_000
+_USUAL_WINDOW = 200_000
 _WINDOWS = {"gemini": LARGE_WINDOW}
 _MOST_EVENTS = 5000
 _LEFT_OUT = re.compile(r"\n… ([\d,]+) characters more\n")

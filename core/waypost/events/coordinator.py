@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
-from sqlmodel import Session, SQLModel, func, select
+from sqlmodel import Session, SQLModel, col, func, select
 
 from waypost.events import queries
 from waypost.events.model import Event
@@ -157,28 +157,32 @@ class Coordinator:
         with self._store.read() as db:
             end = _end_of_stream(db)
             states = _states(db, self._consumers)
-        behind = [(c, s) for c, s in states if s.mark < end or s.version < c.version]
+        behind = [(c, s) for c, s in states if _is_behind(c, s, end)]
         marks = {c: _start(c, state) for c, state in behind if flush or self._is_due(state)}
-        total = sum(end - mark for mark in marks.values())
-        while marks:
-            # Consumers that are level read a batch once between them. Reading it before the
-            # write also leaves other writers a gap.
-            mark = min(marks.values())
-            with self._store.read() as db:
-                events = queries.after_mark(db, mark, BATCH)
-                read_in = self._store.generation(db)
-            for consumer in [consumer for consumer, at in marks.items() if at == mark]:
-                moved = self._step(consumer, mark, events, end, read_in)
-                if moved is None or moved >= end:
-                    del marks[consumer]
-                else:
-                    marks[consumer] = moved
-            if on_progress:
-                on_progress(max(total - sum(end - at for at in marks.values()), 0), total)
+        self._advance(marks, end, on_progress)
         if behind:
             self._workspace.changed()
         for outlet in self._outlets:
             outlet.request()
+
+    def keep_up(self) -> None:
+        """Derive whole batches amid a long intake, which must end with `catch_up`.
+
+        The last events are left for that, so that it is the one to tell the listeners and outlets.
+        So is a consumer that has failed or must start again.
+        """
+        latest = select(EventRow.id).order_by(col(EventRow.id).desc())
+        with self._store.read() as db:
+            end = db.exec(latest.offset(BATCH).limit(1)).first() or 0
+            states = _states(db, self._consumers)
+        sound = [(c, s) for c, s in states if s.version >= c.version and not s.failures]
+        self._advance({c: state.mark for c, state in sound if state.mark < end}, end, None)
+
+    def is_level(self) -> bool:
+        """Whether all that is recorded has been derived."""
+        with self._store.read() as db:
+            end = _end_of_stream(db)
+            return not any(_is_behind(*pair, end) for pair in _states(db, self._consumers))
 
     def reset(self, db: Session, sparing: Sequence[str] = ()) -> None:
         """Drop all derived state, within the caller's write. The next `catch_up` rebuilds it."""
@@ -196,6 +200,26 @@ class Coordinator:
                 for _, state in _states(db, self._consumers)
             ]
         return own + [each for outlet in self._outlets for each in outlet.health()]
+
+    def _advance(
+        self, marks: dict[Consumer, int], end: int, on_progress: OnProgress | None
+    ) -> None:
+        total = sum(end - mark for mark in marks.values())
+        while marks:
+            # Consumers that are level read a batch once between them. Reading it before the
+            # write also leaves other writers a gap.
+            mark = min(marks.values())
+            with self._store.read() as db:
+                events = queries.after_mark(db, mark, BATCH)
+                read_in = self._store.generation(db)
+            for consumer in [consumer for consumer, at in marks.items() if at == mark]:
+                moved = self._step(consumer, mark, events, end, read_in)
+                if moved is None or moved >= end:
+                    del marks[consumer]
+                else:
+                    marks[consumer] = moved
+            if on_progress:
+                on_progress(max(total - sum(end - at for at in marks.values()), 0), total)
 
     def _step(
         self, consumer: Consumer, mark: int, events: Sequence[Event], end: int, read_in: str
@@ -244,6 +268,10 @@ def _states(db: Session, consumers: Sequence[Consumer]) -> list[tuple[Consumer, 
 
 def _new_state(consumer: Consumer) -> ConsumerRow:
     return ConsumerRow(name=consumer.name, version=consumer.version)
+
+
+def _is_behind(consumer: Consumer, state: ConsumerRow, end: int) -> bool:
+    return state.mark < end or state.version < consumer.version
 
 
 def _start(consumer: Consumer, state: ConsumerRow) -> int:

@@ -96,6 +96,11 @@ class Channel(StrEnum):
 
 RETRACTED, VOUCHED = "retracted", "seen_typed"
 """Keys of `details`: a `Retraction`, and that the host saw a message typed, however it looks."""
+USED, WINDOW = "context_tokens", "context_window"
+"""An event's details: the size of the request that led to it, and the most that there may be."""
+MODEL_WINDOW = "model_window"
+"""What the model's name implies, for when the host does not say."""
+LARGE_WINDOW = 1_000_000
 
 
 class Retraction(StrEnum):
@@ -162,9 +167,21 @@ class Draft:
     line: int | None = None
     arguments: dict[str, Any] | None = None
     """A tool's own, for compacting a transcript. They are never stored."""
+    redactions: dict[str, Any] | None = None
+    """The fields that redaction changes, with their new values, if that was worked out ahead."""
 
     def rewind(self) -> None:
         self.details[RETRACTED] = Retraction.REWOUND.value
+
+
+@dataclass(frozen=True)
+class Skip:
+    """Input that was left out: `count` lines of `file` for one reason, the first at `line`."""
+
+    file: str
+    line: int
+    reason: str
+    count: int = 1
 
 
 @dataclass(frozen=True, slots=True)

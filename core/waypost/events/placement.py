@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import cached_property
 from pathlib import Path
 
 from sqlmodel import Session, col, select
@@ -65,7 +66,8 @@ class Placement:
             return None
         if draft.type in EDITS or draft.type is EventType.FILE_READ:
             return draft  # its output is a file that is not excluded
-        return replace(draft, output=exclusion.cleared(draft.tool, draft.output, folder))
+        output = exclusion.cleared(draft.tool, draft.output, folder)
+        return draft if output == draft.output else replace(draft, output=output, redactions=None)
 
     def place(self, draft: Draft) -> Place:
         """Of a redacted draft. Call it outside a write: it may create a project."""
@@ -137,6 +139,14 @@ class Placement:
             )
         return self._roots[folders]
 
+    @cached_property
+    def _project_id(self) -> int:
+        return self._workspace.project_id
+
+    @cached_property
+    def _family(self) -> tuple[int, ...]:
+        return self._workspace.family
+
     def _is_stored(self, draft: Draft) -> bool:
         query = _named(draft.host, self._workspace.redactor.name(draft.session))
         with self._workspace.store.read() as db:
@@ -147,13 +157,13 @@ class Placement:
         workspace = self._workspace
         query = _named(draft.host, draft.session)
         if self._pinned:
-            query = query.where(col(SessionRow.project_id).in_(workspace.family))
+            query = query.where(col(SessionRow.project_id).in_(self._family))
         with workspace.store.read() as db:
             if row := db.exec(query).first():
                 return Place(row.host, row.name, row.project_id, row.folder)
         folder = draft.folder
         checkout = checkout_of(folder) if folder else workspace.checkout
-        project_id = workspace.project_id if self._pinned else workspace.project_of(checkout)
+        project_id = self._project_id if self._pinned else workspace.project_of(checkout)
         if not self._pinned:
             with workspace.store.read() as db:
                 project_id = identity.earlier_project(db, checkout, draft.at) or project_id

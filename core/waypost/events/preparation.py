@@ -1,17 +1,15 @@
-"""Makes a draft fit to store. Nothing reaches the disk except through here."""
+"""Classifies a redacted draft, and makes the row of its event."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, cast
+from typing import Any
 
 from waypost.events import blobs
 from waypost.events.model import EDITS, TYPED, Channel, Cue, Draft, EventType, Outcome
-from waypost.events.own_text import DENIAL, STATE_FILE, WRITING_TOOLS, own_tool, strip_own_text
+from waypost.events.own_text import DENIAL, STATE_FILE, WRITING_TOOLS, own_tool
 from waypost.failures import read_failure, reports_failure, signatures
-from waypost.redaction.redactor import Redactor
 from waypost.shell.analysis import is_answer, parse_command
 from waypost.shell.model import CHECKS, Command, Purpose, Step
 from waypost.text import counted, estimate_tokens, one_line
@@ -182,54 +180,7 @@ def _injection_summary(draft: Draft) -> str:
     return f"{details['kind']}: {about or cause}{unsent}"
 
 
-# --- Makes a draft fit to store. Nothing reaches the disk except through here.
-
-_OWN_TYPES = (EventType.INJECTION, EventType.RECALL)
-_MESSAGES = (EventType.USER_MESSAGE, EventType.ASSISTANT_MESSAGE)
-_BUILT_IN = Redactor()
-_folder = lru_cache(64)(_BUILT_IN.name)
-
-
-def redacted(draft: Draft, redactor: Redactor) -> Draft | None:
-    """The draft without secrets or Waypost's own words; None if it held nothing else."""
-    text, output = draft.text, draft.output
-    denied = draft.outcome is Outcome.FAILED and f"<waypost-{DENIAL}>" in output[:500]
-    if draft.type not in _OWN_TYPES:
-        text, output = strip_own_text(text).strip(), strip_own_text(output)
-        if draft.type in _MESSAGES and not text:
-            return None
-    outcome = Outcome.REFUSED if denied else draft.outcome
-    own = replace(draft, text=text, output=output, outcome=outcome)
-    return redactor.together(lambda joint: _without_secrets(own, joint))
-
-
-def bodies(draft: Draft, redactor: Redactor) -> tuple[str, str]:
-    """Its text and its output, redacted in the light of its command and its files."""
-    files, command = draft.files, draft.command
-    output = draft.output and redactor.body(draft.output, files=files, command=command)
-    if not draft.text or draft.type in _MESSAGES or draft.tool:
-        return draft.text and redactor.text(draft.text), output
-    # A sender may put what a file or a command held into `text`, as well as into `output`.
-    return redactor.body(draft.text, files=files, command="" if output else command), output
-
-
-def _without_secrets(draft: Draft, redactor: Redactor) -> Draft:
-    text, output = bodies(draft, redactor)
-    return replace(
-        draft,
-        session=redactor.name(draft.session),
-        thread=draft.thread and _BUILT_IN.name(draft.thread),
-        # By the built-in rules alone, as the hook does: a renamed folder would be another project.
-        folder=draft.folder and _folder(draft.folder),
-        text=text,
-        output=output,
-        tool=draft.tool and redactor.text(draft.tool),
-        command=draft.command and redactor.text(draft.command),
-        files=tuple(redactor.text(path) for path in draft.files),
-        branch=draft.branch and redactor.text(draft.branch),
-        details=draft.details and cast(dict[str, Any], redactor.data(draft.details)),
-        source_id=draft.source_id and redactor.text(draft.source_id),
-    )
+# --- The row of an event.
 
 
 def columns(

@@ -11,9 +11,10 @@ from sqlmodel import Session
 
 from waypost.events import deduplicate, placement, tombstones
 from waypost.events.deduplicate import TWIN, EarlierWordings, Twins
-from waypost.events.model import Actor, Channel, Draft, EventType, Place
+from waypost.events.model import Actor, Channel, Draft, EventType, Place, Skip as Skip
 from waypost.events.placement import Cutoffs, Placement, session_of
-from waypost.events.preparation import columns, redacted
+from waypost.events.preparation import columns
+from waypost.events.redacting import redacted
 from waypost.events.workspace import Workspace
 from waypost.kinds import RefKind
 from waypost.store.bulk import delete_among, insert_all, insert_missing, next_numbers
@@ -22,16 +23,6 @@ from waypost.store.tables.evidence import ArrivalRow, BlobRow, EventRow, ImportR
 
 BATCH_EVENTS = 2000
 BATCH_CHARACTERS = 4_000_000
-
-
-@dataclass(frozen=True)
-class Skip:
-    """Input that was left out: `count` lines of `file` for one reason, the first at `line`."""
-
-    file: str
-    line: int
-    reason: str
-    count: int = 1
 
 
 @dataclass
@@ -165,7 +156,7 @@ class Recorder:
             if is_guarded and store.generation(db) != self.generation:
                 raise OvertakenError
             known = deduplicate.known(db, keys)
-            if self._channel is Channel.TRANSCRIPT and not self._revive:
+            if self._channel is Channel.TRANSCRIPT and not self._revive and tombstones.has_any(db):
                 unseen = {tombstones.of_report(key): key for key in keys if key not in known}
                 known |= {unseen[mark]: None for mark in tombstones.buried(db, unseen)}
         if self._revive:

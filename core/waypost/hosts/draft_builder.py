@@ -9,10 +9,20 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from waypost.compaction.pressure import LARGE_WINDOW, MODEL_WINDOW, USED, WINDOW
 from waypost.events.authorship import Message, is_command
 from waypost.events.jsonl import Json, OnSkip, objects, read_time
-from waypost.events.model import VOUCHED, Actor, Cue, Draft, EventType, Outcome
+from waypost.events.model import (
+    LARGE_WINDOW,
+    MODEL_WINDOW,
+    USED,
+    VOUCHED,
+    WINDOW,
+    Actor,
+    Cue,
+    Draft,
+    EventType,
+    Outcome,
+)
 from waypost.hook import dialect
 from waypost.hook.dialect import as_object
 from waypost.hosts.templates import Templates

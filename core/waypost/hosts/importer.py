@@ -2,30 +2,46 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sqlmodel import col, select
 
+from waypost.collector import Spared
 from waypost.events import tombstones
 from waypost.events.coordinator import Coordinator
-from waypost.events.model import Channel, Draft
+from waypost.events.model import Channel, Draft, Skip
 from waypost.events.placement import checkout_of
-from waypost.events.recorder import Intake, Recorder, Skip
+from waypost.events.recorder import Intake, Recorder
 from waypost.events.workspace import Workspace
 from waypost.fingerprint import Fingerprint, network_remote
 from waypost.hosts.revision import Reviser
-from waypost.hosts.transcripts import FoundLog, Header, Log, found_at, in_usual_places, unreadable
+from waypost.hosts.transcripts import (
+    FoundLog,
+    Header,
+    Log,
+    Read,
+    found_at,
+    in_usual_places,
+    read_through,
+    unreadable,
+)
 from waypost.progress import OnProgress
+from waypost.redaction.redactor import Redactor
 from waypost.store import identity
 from waypost.store.bulk import insert_missing
 from waypost.store.tables.evidence import TranscriptRow
 
 _GROUP_BYTES = 8_000_000
 _GROUP_FILES = 200
-_DERIVING_SHARE = 0.4
-"""About how long deriving takes, as a share of reading; it only shapes the progress bar."""
+_BYTES_A_PROCESS = 8_000_000
+"""Less is read in about the time that a process takes to start and to compile its patterns."""
+_MOST_PROCESSES = 3
+"""More would only wait for the one that stores and derives."""
+_LARGEST_FOR_A_READER = 100_000_000
+_DERIVING_SHARE = 0.3
+"""About how long the last deriving takes, as a share of the rest. It shapes the progress bar."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +55,8 @@ class Transcript:
     fingerprint: str
     is_new: bool
     """Never imported, or changed since."""
+    is_unread: bool = field(default=False, repr=False)
+    """Never imported to its end."""
 
     @property
     def header(self) -> Header:
@@ -84,19 +102,8 @@ class Transcripts:
         recorder.intake.unchanged = len(found) - len(due)
         if not pinned:
             self._note_moved(transcript.header for transcript in due)
-        report = on_progress or (lambda _done, _total: None)
-        reading = sum(transcript.size for transcript in due)
-        deriving, done = int(reading * _DERIVING_SHARE) + 1, 0
-        for group in _groups(due):
-            report(done, reading + deriving)
-            self._import_group(group, recorder)
-            done += sum(transcript.size for transcript in group)
-        self._coordinator.catch_up(
-            on_progress=lambda some, of: report(
-                reading + deriving * some // max(of, 1), reading + deriving
-            )
-        )
-        report(reading + deriving, reading + deriving)
+        with Spared():
+            self._import(due, recorder, on_progress or (lambda _done, _total: None))
         return recorder.intake
 
     def read_again(self, paths: Iterable[Path], member: str = "") -> int:
@@ -109,8 +116,30 @@ class Transcripts:
         due = [transcript for transcript in self._survey(own, []) if transcript.is_new]
         recorder = Recorder(self._workspace, Channel.TRANSCRIPT, pinned=False, as_import=False)
         for group in _groups(due):
-            self._import_group(group, recorder)
+            if self._import_group(group, recorder, read_through):
+                self._workspace.changed()
         return sum(transcript.size for transcript in due)
+
+    def _import(self, due: Sequence[Transcript], recorder: Recorder, report: OnProgress) -> None:
+        reading = sum(transcript.size for transcript in due)
+        deriving, done = int(reading * _DERIVING_SHARE) + 1, 0
+        redactor = self._workspace.redactor
+        with _reader(due, redactor) as read_ahead:
+            for group in _groups(due):
+                report(done, reading + deriving)
+                # Settings that are changed meanwhile may redact more.
+                read = read_ahead if redactor is self._workspace.redactor else read_through
+                # While anything is left to derive, the listeners would act on half an import.
+                if self._import_group(group, recorder, read) and self._coordinator.is_level():
+                    self._workspace.changed()
+                self._coordinator.keep_up()
+                done += sum(transcript.size for transcript in group)
+        self._coordinator.catch_up(
+            on_progress=lambda some, of: report(
+                reading + deriving * some // max(of, 1), reading + deriving
+            )
+        )
+        report(reading + deriving, reading + deriving)
 
     def _admitted(self, found: Sequence[FoundLog]) -> list[FoundLog]:
         """Less the sessions that began in an excluded folder, and their subagents wherever."""
@@ -147,23 +176,24 @@ class Transcripts:
                 with self._workspace.store.write() as db:
                     identity.register(db, Fingerprint(checkout.root, remote))
 
-    def _survey(self, found: Iterable[FoundLog], skipped: list[Skip]) -> list[Transcript]:
+    def _survey(self, found: Sequence[FoundLog], skipped: list[Skip]) -> list[Transcript]:
         """How each stands against its last import, in the order in which they are best imported."""
         with self._workspace.store.read() as db:
             imported = dict(db.exec(select(TranscriptRow.path, TranscriptRow.fingerprint)).all())
         transcripts = []
-        for path, host, log in found:
+        for (path, host, log), name in zip(found, self._names(found), strict=True):
             try:
                 size, mark = log.measure()
             except OSError as error:
                 skipped.append(unreadable(path / log.member, error))
                 continue
-            is_new = imported.get(self._name(path, log)) != mark
-            transcripts.append(Transcript(path, host, log, size, mark, is_new))
+            last = imported.get(name)
+            transcripts.append(Transcript(path, host, log, size, mark, last != mark, not last))
         return sorted(transcripts, key=_in_order)
 
-    def _import_group(self, group: Sequence[Transcript], recorder: Recorder) -> None:
-        store, names = self._workspace.store, [self._name(one.path, one.log) for one in group]
+    def _import_group(self, group: Sequence[Transcript], recorder: Recorder, read: Read) -> bool:
+        """Returns whether it corrected stored events, and what was derived from them."""
+        store, names = self._workspace.store, self._names(group)
         with store.write(recorder.generation) as db:
             insert_missing(db, TranscriptRow, [{"path": name} for name in names])
             known = db.exec(select(TranscriptRow).where(col(TranscriptRow.path).in_(names)))
@@ -172,34 +202,39 @@ class Transcripts:
         recorder.append(
             draft
             for name, one in zip(names, group, strict=True)
-            for draft in revision.follow(one.log, self._drafts(one, rows[name], skipped))
+            for draft in revision.follow(one.log, self._drafts(one, rows[name], skipped, read))
         )
-        revision.finish()
+        is_news = revision.finish()
         with store.write(recorder.generation) as db:
             db.add_all(rows.values())
+        return is_news
 
     def _drafts(
-        self, transcript: Transcript, row: TranscriptRow, skipped: list[Skip]
+        self, transcript: Transcript, row: TranscriptRow, skipped: list[Skip], read: Read
     ) -> Iterator[Draft]:
         """A changed file is read from its start: a late line can finish what an early one began."""
-        path, folder = transcript.path / transcript.log.member, transcript.header.folder
-        skips: list[tuple[int, str]] = []
-        try:
-            for draft in transcript.log.read(lambda *skip: skips.append(skip)):
-                draft.transcript_id, draft.folder = row.id, draft.folder or folder
-                yield draft
-        except Exception as error:  # noqa: BLE001 - one file must not stop the others
-            skipped.append(unreadable(path, error))
-        else:
-            row.fingerprint = transcript.fingerprint
-        skipped.extend(self._grouped(path, skips))
+        for item in read(transcript.path, transcript.log):
+            if isinstance(item, Draft):
+                item.transcript_id = row.id
+                yield item
+                continue
+            if item.failure:
+                skipped.append(item.failure)
+            else:
+                row.fingerprint = transcript.fingerprint
+            skipped.extend(self._grouped(transcript.path / transcript.log.member, item.skips))
 
-    def _name(self, path: Path, log: Log) -> str:
+    def _names(self, logs: Iterable[FoundLog | Transcript]) -> list[str]:
         """A path that held a forgotten text is not written down again."""
-        name = self._workspace.redactor.name(str(Path(os.path.realpath(path), log.member)))
+        clean = self._workspace.redactor.name
+        names = [clean(str(Path(os.path.realpath(one.path), one.log.member))) for one in logs]
+        marks = [*map(tombstones.of_path, names)]
         with self._workspace.store.read() as db:
-            buried = tombstones.buried(db, [tombstones.of_path(name)])
-        return f"forgotten-{buried.pop().hex()}" if buried else name
+            buried = tombstones.buried(db, marks)
+        return [
+            f"forgotten-{mark.hex()}" if mark in buried else name
+            for name, mark in zip(names, marks, strict=True)
+        ]
 
     def _grouped(self, path: Path, skips: Sequence[tuple[int, str]]) -> Iterable[Skip]:
         """A broken line is reported with its place; lines of one unknown type are counted."""
@@ -211,6 +246,27 @@ class Transcripts:
             else:
                 groups[key] = Skip(str(path), line, self._workspace.redactor.text(why))
         return groups.values()
+
+
+def _reader(due: Sequence[Transcript], redactor: Redactor) -> AbstractContextManager[Read]:
+    unread = [(one.path, one.log, one.size) for one in due if _is_for_a_reader(one)]
+    if not (count := _processes_for(sum(size for _, _, size in unread))):
+        return nullcontext(read_through)
+    from waypost.hosts.reading_ahead import reading_ahead
+
+    return reading_ahead(unread, count, redactor)
+
+
+def _is_for_a_reader(transcript: Transcript) -> bool:
+    """A reader redacts all, even what is stored already, and its texts are in memory twice."""
+    return transcript.is_unread and transcript.size <= _LARGEST_FOR_A_READER
+
+
+def _processes_for(size: int) -> int:
+    """How many should read beside this one, which keeps a core for itself."""
+    allowed = getattr(os, "sched_getaffinity", None)
+    cores = len(allowed(0)) if allowed else os.cpu_count() or 1
+    return min(size // _BYTES_A_PROCESS, cores - 1, _MOST_PROCESSES)
 
 
 def _place(header: Header) -> tuple[str, str]:

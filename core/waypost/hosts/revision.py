@@ -150,7 +150,8 @@ class Reviser:
                 account.told.append(_Told(tuple(_keys(draft)), draft.at, is_rewound, cue))
             yield draft
 
-    def finish(self) -> None:
+    def finish(self) -> bool:
+        """Returns whether it changed anything of which the listeners are yet to be told."""
         store, is_news = self._workspace.store, False
         for host, session, account in self._accounts:
             with store.read() as db:
@@ -161,8 +162,7 @@ class Reviser:
             if changes:
                 with store.write() as db:
                     is_news = amend(db, changes)
-        if is_news:
-            self._workspace.changed()
+        return is_news
 
     def _under_known_keys(self, drafts: Iterator[Draft]) -> Iterator[Draft]:
         """One that is stored under an alias goes by that, and its own key is remembered."""

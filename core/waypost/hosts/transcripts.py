@@ -13,8 +13,7 @@ from typing import NamedTuple
 
 from waypost.errors import NotFoundError
 from waypost.events.jsonl import OnSkip
-from waypost.events.model import Draft
-from waypost.events.recorder import Skip
+from waypost.events.model import Draft, Skip
 from waypost.hook.registry import ALL_HOSTS, part_of
 
 logger = logging.getLogger(__name__)
@@ -40,7 +39,10 @@ class Header:
 
 @dataclass(frozen=True)
 class Log:
-    """One conversation that a host keeps. Its functions raise `OSError` if it cannot be read."""
+    """One conversation that a host keeps. Its functions raise `OSError` if it cannot be read.
+
+    It may be sent to another process, so they must be fit for `pickle`: no lambda or closure.
+    """
 
     header: Header
     measure: Callable[[], tuple[int, str]]
@@ -141,6 +143,29 @@ def found_at(
         elif not path.name.endswith(_READ_WITH_THEIR_DATABASE):
             skipped.append(Skip(str(path), 0, _why_not(path)))
     return _with_folders(found, here)
+
+
+class Ending(NamedTuple):
+    """How the reading of a conversation went."""
+
+    skips: list[tuple[int, str]]
+    failure: Skip | None
+
+
+Read = Callable[[Path, Log], Iterator[Draft | Ending]]
+
+
+def read_through(path: Path, log: Log) -> Iterator[Draft | Ending]:
+    """Its drafts, and last of all its ending. It never raises."""
+    skips: list[tuple[int, str]] = []
+    try:
+        for draft in log.read(lambda *skip: skips.append(skip)):
+            draft.folder = draft.folder or log.header.folder
+            yield draft
+    except Exception as error:  # noqa: BLE001 - one file must not stop the others
+        yield Ending(skips, unreadable(path / log.member, error))
+    else:
+        yield Ending(skips, None)
 
 
 def unreadable(path: Path, error: Exception) -> Skip:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
-from hashlib import blake2b
 from typing import Any, TypeVar
 
 from sqlalchemy import (
@@ -13,6 +12,8 @@ from sqlalchemy import (
     TypeDecorator,
 )
 from sqlmodel import JSON, Field, SQLModel
+
+from waypost.store.digests import digest as digest
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -73,12 +74,6 @@ def json_list() -> Any:
 
 def json_object() -> Any:
     return Field(default_factory=dict, sa_type=JSON)
-
-
-def digest(*parts: object) -> bytes:
-    """A 16-byte key for `parts`, which gives none of their text away."""
-    joined = "\x1f".join(map(str, parts))
-    return blake2b(joined.encode("utf-8", "replace"), digest_size=16).digest()
 
 
 def now() -> datetime:

@@ -6,7 +6,8 @@ from functools import cache
 from typing import Any
 
 from waypost.events.model import Draft, EventType, Outcome
-from waypost.events.preparation import bodies, classify
+from waypost.events.preparation import classify
+from waypost.events.redacting import bodies
 from waypost.events.tombstones import REF
 from waypost.kinds import parse_ref
 from waypost.redaction.redactor import Redactor

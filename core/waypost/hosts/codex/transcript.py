@@ -22,7 +22,7 @@ from waypost.hosts.draft_builder import UUID, DraftBuilder, last_written
 from waypost.hosts.tools import objects_in
 from waypost.hosts.transcripts import Header, TranscriptFormat, files_under, one_a_file
 from waypost.shell.tool_calls import first_text
-from waypost.store.columns import digest
+from waypost.store.digests import digest
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -15,7 +15,7 @@ from waypost.hosts.cursor.messages import CursorPrompt, parts_of, prompt_in, rep
 from waypost.hosts.draft_builder import DraftBuilder
 from waypost.hosts.tools import ToolCall, ToolResult, approve_plan, objects_in
 from waypost.shell.tool_calls import first_text
-from waypost.store.columns import digest
+from waypost.store.digests import digest
 
 TURN_ENDED = "turn_ended"
 

@@ -29,7 +29,7 @@ from waypost.hosts.transcripts import (
     one_a_file,
 )
 from waypost.shell.tool_calls import first_text
-from waypost.store.columns import digest
+from waypost.store.digests import digest
 
 # --- Works out which folder a Gemini CLI chat was held in. The chat itself has only a hash of it.
 

@@ -1,9 +1,9 @@
 """Reads the two layouts in which OpenCode kept each session, message and part as a JSON file."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from waypost.events.jsonl import Json, OnSkip, read_time
@@ -48,9 +48,8 @@ def logs_in(path: Path) -> list[Log] | None:
 
     folder = first_text(info, "directory") or stored.first_folder()
     started = read_time(as_object(info.get("time")).get("created")) or last_written(path)
-    revert = info.get("revert")
     session = OpenCodeSession(name, root_of(name, parent_of), folder, started)
-    return [session.log(stored.measure, lambda skip: with_revert(stored.messages(skip), revert))]
+    return [session.log(stored.measure, partial(stored.with_revert, info.get("revert")))]
 
 
 @dataclass(frozen=True)
@@ -68,6 +67,9 @@ class _FileSession:
         """In the oldest layout, only the agent's messages name one."""
         places = (as_object(message.info.get("path")) for message in self.messages(lambda *_: None))
         return next(filter(None, (first_text(place, "cwd", "root") for place in places)), "")
+
+    def with_revert(self, revert: object, skip: OnSkip) -> Iterable[OpenCodeMessage]:
+        return with_revert(self.messages(skip), revert)
 
     def messages(self, skip: OnSkip) -> Iterator[OpenCodeMessage]:
         files = enumerate(_files(self.message_folder), 1)

@@ -1,7 +1,7 @@
 """OpenCode's history: where it is, and which of its forms a file has."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -55,10 +55,11 @@ def _export(path: Path) -> list[Log] | None:
     folder = first_text(as_object(info.get("location")) or info, "directory")
     started = read_time(as_object(info.get("time")).get("created")) or last_written(path)
     session = OpenCodeSession(name, first_text(info, "parentID") or name, folder, started)
-    revert = info.get("revert")
-    return [
-        session.log(partial(measure, path), lambda skip: with_revert(_exported(path, skip), revert))
-    ]
+    return [session.log(partial(measure, path), partial(_messages, path, info.get("revert")))]
+
+
+def _messages(path: Path, revert: object, skip: OnSkip) -> Iterable[OpenCodeMessage]:
+    return with_revert(_exported(path, skip), revert)
 
 
 def _exported(path: Path, skip: OnSkip) -> Iterator[OpenCodeMessage]:
