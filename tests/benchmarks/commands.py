@@ -6,17 +6,15 @@ their baselines. Times are medians of CPU time, that of `git` included, and of w
 
 import os
 import resource
-import shutil
 import statistics
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from pathlib import Path
 
-from tests.benchmarks.learning import DATA
-from tests.support import git, waypost_command
+from tests.benchmarks.learning import unpacked
+from tests.support import waypost_command
 from waypost import Waypost
 
 ROUNDS = 15
@@ -34,16 +32,6 @@ def seconds(command, folder):
     before = clocks()
     subprocess.run(command, cwd=folder, capture_output=True, check=True)
     return [after - was for after, was in zip(clocks(), before, strict=True)]
-
-
-def unpacked(scratch, name):
-    """A new repository with a real history's instruction files, and that history's folder."""
-    with tarfile.open(DATA / f"{name}.tar.xz") as archive:
-        archive.extractall(scratch, filter="data")
-    repo = Path(shutil.copytree(scratch / name / "instructions", scratch / "repo" / name))
-    for step in ("init", "add .", "commit -m first", f"remote add origin git@example.org:a/{name}"):
-        git(repo, *step.split())
-    return repo, scratch / name / "sessions"
 
 
 def filled(scratch, name):

@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks.commands import unpacked
+from tests.benchmarks.learning import unpacked
 from tests.hosts.hooking import LiveSession
 from tests.support import wait_for_worker
 

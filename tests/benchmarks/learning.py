@@ -10,7 +10,6 @@ import json
 import os
 import shutil
 import subprocess
-import tarfile
 import tempfile
 from pathlib import Path
 
@@ -39,11 +38,17 @@ def for_a_judge(wp, belief):
     return shown | {"evidence": quotes or cited}
 
 
-def measure(name, command, scratch):
-    with tarfile.open(DATA / f"{name}.tar.xz") as archive:
-        archive.extractall(scratch, filter="data")
+def unpacked(scratch, name):
+    """A new repository with a real history's instruction files, and that history's folder."""
+    subprocess.run(["tar", "-xf", DATA / f"{name}.tar.xz", "-C", scratch], check=True)
     repo = Path(shutil.copytree(scratch / name / "instructions", scratch / "repo" / name))
-    git(repo, "init")
+    for step in ("init", "add .", "commit -m first", f"remote add origin git@example.org:a/{name}"):
+        git(repo, *step.split())
+    return repo, scratch / name / "sessions"
+
+
+def measure(name, command, scratch):
+    repo, history = unpacked(scratch, name)
     environment = {"HOME": str(scratch), "WAYPOST_HOME": str(scratch / "home")}
     environment |= {"PATH": os.environ["PATH"], "WAYPOST_EMBEDDINGS": "off"}
 
@@ -51,7 +56,7 @@ def measure(name, command, scratch):
         words = [waypost_command(), *map(str, arguments), "--project", str(repo), "--json"]
         return json.loads(subprocess.check_output(words, env=environment))
 
-    sessions = waypost("import", scratch / name / "sessions")["sessions"]
+    sessions = waypost("import", history)["sessions"]
     reading = ("distill", "--command", command, "--limit", 0, "--yes")
     runs = [waypost(*reading) for _ in range(2 * bool(command))]
     tokens = [run["tokens_sent"] + run["tokens_received"] for run in runs]

@@ -9,7 +9,6 @@ from sqlmodel import Session, col, or_, select
 from waypost.beliefs.model import NO_TRIGGER, Trigger
 from waypost.errors import InputError, NotFoundError, RefusedError
 from waypost.events.model import EventType
-from waypost.events.stream import session_name
 from waypost.events.workspace import Workspace
 from waypost.kinds import RefKind
 from waypost.store.operations import OpenOperation, Operation
@@ -86,7 +85,10 @@ class Rules:
             mode=mode.value,
         ).sqlmodel_update(trigger.stored(workspace.redactor))
         with workspace.operation("add rule", reason) as op:
-            row.session = session and session_name(op.db, workspace.redactor.name(session), family)
+            if session:
+                from waypost.events.stream import session_name
+
+                row.session = session_name(op.db, workspace.redactor.name(session), family)
             _refuse_repeat(op, row, family)
             op.add(row)
             _announce(workspace, op, EventType.RULE_ON)

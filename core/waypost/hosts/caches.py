@@ -1,5 +1,6 @@
 """Keeps the hook's cache files equal to what the store says."""
 
+import json
 import logging
 import os
 import re
@@ -104,7 +105,7 @@ class _Stamp(NamedTuple):
     """What a place's files are made from. It changes whenever they should."""
 
     store: str
-    family: Sequence[int] = ()
+    family: Sequence[int] = []
     checkout: Sequence[str] | None = None
     instructions: str = ""
 
@@ -186,7 +187,7 @@ class Caches:
             made = places.get(key)
             return (
                 not made
-                or made["stamp"] != repr(stamp)
+                or any(made[name] != value for name, value in stamp._asdict().items())
                 or not made["since"] <= now.timestamp() < made["until"]
                 or not all(os.path.exists(cache_file(self._data, key, part)) for part in parts)
                 or os.path.exists(index_file(self._data, key)) != self._is_recalled_in(path)
@@ -206,9 +207,7 @@ class Caches:
             # The figures allow for a clock that is put back by this much.
             since = self._workspace.clock().timestamp() - LIVE_SECONDS
             if until := self._write(path, stamp.family, stamp.checkout):
-                period = {"since": since if path else -_FOREVER, "until": until}
-                places[_key(path)] = stamp._asdict() | period | {"stamp": repr(stamp)}
-                del places[_key(path)]["store"]
+                places[_key(path)] = stamp._asdict() | {"since": since, "until": until}
             else:
                 state = None
         with self._workspace.store.read() as db:
@@ -253,11 +252,11 @@ class Caches:
         if is_rebuilding:
             watch["hints"], derived = last["hints"], last["derived"]
         elif items is not None:
-            write_json(brief_file, items)
+            _renew(brief_file, items)
         if figures:
-            write_json(cache_file(self._data, _key(path), STATUS), figures)
+            _renew(cache_file(self._data, _key(path), STATUS), figures)
         # Last, since its `checkout` vouches for the brief too.
-        write_json(watch_file, watch | {"checkout": checkout, "family": family, "derived": derived})
+        _renew(watch_file, watch | {"checkout": checkout, "family": family, "derived": derived})
         standing = [b for b in beliefs if b.status is Status.PROMOTED and b.ref not in silenced]
         if not self._write_index(index, path, family, standing) or is_rebuilding:
             return 0
@@ -297,6 +296,12 @@ def damaged_caches(data: str) -> list[str]:
     return [file for file in own if read_json(file) is None and Path(file).exists()]
 
 
+def _renew(file: str, content: object) -> None:
+    """Most changes leave most files as they are, and replacing one waits for the disk."""
+    if json.dumps(read_json(file)) != json.dumps(content):
+        write_json(file, content)
+
+
 def _key(path: str) -> str:
     return short_key(path) if path else EVERYWHERE
 
@@ -312,6 +317,7 @@ _BY_PROJECT = [
     select(table.project_id, measure).group_by(col(table.project_id))
     for table, measure in (
         (OperationRow, func.max(OperationRow.id)),
+        (DigestRow, func.sum(DigestRow.work)),
         (DigestRow, func.sum(DigestRow.events)),
         (CheckpointRow, func.max(CheckpointRow.id)),
     )
@@ -333,8 +339,8 @@ _FORGOTTEN = select(func.count()).select_from(TombstoneRow)
 
 
 def _stamps(db: Session, reviewed: Json) -> _Stamps:
-    operations, work, checkpoints = (dict(db.exec(query).all()) for query in _BY_PROJECT)
-    outside_sessions = dict(sorted(db.exec(_OUTSIDE_SESSIONS).all()))
+    parts = [dict(db.exec(query).all()) for query in _BY_PROJECT]
+    parts.append(dict(sorted(db.exec(_OUTSIDE_SESSIONS).all())))
     last_shared = _last_change_across_projects(db)
     consumers = db.exec(_CONSUMERS).all()
     # While one consumer is ahead of another, the work that it counted is not yet everywhere.
@@ -344,10 +350,9 @@ def _stamps(db: Session, reviewed: Json) -> _Stamps:
         if is_postgres(db) and not Path(place.path).is_dir():
             continue  # a teammate's
         family = identity.family(db, place.project_id)
-        parts = (operations, work, outside_sessions, checkpoints)
         own = [(member, *(part.get(member) for part in parts)) for member in family]
         on_disk = reviewed.get(_key(place.path)), instructions.version_of(place.path)
-        stamps[place.path] = _Stamp(repr((own, last_shared, derived)), family, *on_disk)
+        stamps[place.path] = _Stamp(repr((own, last_shared, derived)), [*family], *on_disk)
     return stamps
 
 
