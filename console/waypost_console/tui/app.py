@@ -154,7 +154,8 @@ class WaypostApp(Frame):
 
     def tabs(self) -> Sequence[Button]:
         waiting = self.glance.candidates + self.glance.challenged if self.glance else 0
-        return view_tabs(self.current_mode, self.key_for, waiting, self.size.width)
+        shown = self.current_mode if self.is_open else KEY_OF["overview"]
+        return view_tabs(shown, self.key_for, waiting, self.size.width)
 
     def complain(self, text: str) -> None:
         if self.is_running and self.screen_stack:

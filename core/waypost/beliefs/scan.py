@@ -20,8 +20,9 @@ from waypost.events.queries import EVENT, EVENTS
 from waypost.limits import fitted
 from waypost.store.bulk import insert_all, insert_missing, table_of
 from waypost.store.columns import chunks, digest
+from waypost.store.tables.bookkeeping import BeliefKeyRow
 from waypost.store.tables.derived import CandidateRow
-from waypost.store.tables.evidence import BeliefKeyRow, BeliefRow
+from waypost.store.tables.evidence import BeliefRow
 from waypost.text import one_line
 
 # --- Adds findings up into candidates, and keeps each candidate under the ref that it first had.

@@ -23,7 +23,8 @@ from waypost.events.model import Channel, EventType
 from waypost.events.outside import EveryTurns
 from waypost.events.queries import EVENT
 from waypost.events.workspace import Workspace
-from waypost.store.tables.evidence import OutletRow, ReviewRow, SessionRow
+from waypost.store.tables.bookkeeping import OutletRow, ReviewRow
+from waypost.store.tables.evidence import SessionRow
 from waypost.text import estimate_tokens
 
 # --- The model as a consumer: which live sessions are due, and how it is faring.

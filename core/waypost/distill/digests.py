@@ -18,7 +18,8 @@ from waypost.kinds import RefKind
 from waypost.redaction.redactor import Redactor
 from waypost.settings.model import ToolBlocks
 from waypost.store.engine import Store
-from waypost.store.tables.evidence import ReviewRow, SessionRow
+from waypost.store.tables.bookkeeping import ReviewRow
+from waypost.store.tables.evidence import SessionRow
 from waypost.text import ELLIPSIS, estimate_tokens
 
 TOKENS_A_SESSION = 4000

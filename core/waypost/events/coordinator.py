@@ -18,8 +18,9 @@ from waypost.progress import OnProgress
 from waypost.redaction.redactor import Redactor
 from waypost.store.bulk import table_of
 from waypost.store.columns import chunks
+from waypost.store.tables.bookkeeping import OutletRow
 from waypost.store.tables.derived import ConsumerRow
-from waypost.store.tables.evidence import EventRow, OutletRow
+from waypost.store.tables.evidence import EventRow
 from waypost.text import one_line
 
 # --- The same for every consumer: how an attempt is logged and traced, and how it backs off.

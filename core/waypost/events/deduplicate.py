@@ -21,7 +21,8 @@ from waypost.redaction.redactor import MARKER
 from waypost.store.bulk import rows_among
 from waypost.store.columns import chunks, digest
 from waypost.store.engine import Store
-from waypost.store.tables.evidence import ArrivalRow, EventRow, SessionRow
+from waypost.store.tables.bookkeeping import ArrivalRow
+from waypost.store.tables.evidence import EventRow, SessionRow
 
 TWIN = 0
 """The event number of a report whose event had arrived by another channel."""

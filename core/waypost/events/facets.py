@@ -11,7 +11,7 @@ from sqlmodel import Session, col, delete, select
 from waypost.events.model import Event, EventType
 from waypost.store.bulk import insert_all, table_of
 from waypost.store.columns import chunks, digest
-from waypost.store.tables.derived import ActivityRow, FacetRow, PostingRow
+from waypost.store.tables.facets import ActivityRow, FacetRow, PostingRow
 from waypost.text import local
 
 # --- How much happened on each day.

@@ -24,7 +24,7 @@ from waypost.events.workspace import Workspace
 from waypost.home import PRIVATE_FILE, Home, make_private_folder
 from waypost.store import identity
 from waypost.store.columns import digest
-from waypost.store.tables.evidence import OutletRow
+from waypost.store.tables.bookkeeping import OutletRow
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock

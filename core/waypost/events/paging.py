@@ -18,7 +18,8 @@ from waypost.events.queries import EVENT, EventFilter
 from waypost.limits import LONGEST_FILTER
 from waypost.store.bulk import table_of
 from waypost.store.columns import chunks
-from waypost.store.tables.derived import ConsumerRow, FacetRow, PostingRow
+from waypost.store.tables.derived import ConsumerRow
+from waypost.store.tables.facets import FacetRow, PostingRow
 
 _FACET, _POSTING = table_of(FacetRow).c, table_of(PostingRow).c
 _MOST_WALKED = 16

@@ -19,7 +19,8 @@ from waypost.events.workspace import Workspace
 from waypost.kinds import RefKind
 from waypost.store.bulk import delete_among, insert_all, insert_missing, next_numbers
 from waypost.store.database import OvertakenError
-from waypost.store.tables.evidence import ArrivalRow, BlobRow, EventRow, ImportRow
+from waypost.store.tables.bookkeeping import ArrivalRow
+from waypost.store.tables.evidence import BlobRow, EventRow, ImportRow
 
 BATCH_EVENTS = 2000
 BATCH_CHARACTERS = 4_000_000

@@ -15,7 +15,7 @@ from waypost.kinds import RefKind, parse_ref
 from waypost.store.bulk import delete_among, insert_missing, rows_among
 from waypost.store.columns import digest
 from waypost.store.operations import Change
-from waypost.store.tables.evidence import TombstoneRow
+from waypost.store.tables.bookkeeping import TombstoneRow
 
 if TYPE_CHECKING:
     from waypost.store.table_specs import TableSpec

@@ -18,9 +18,10 @@ from waypost.store import identity
 from waypost.store.columns import chunks
 from waypost.store.operations import Snapshot
 from waypost.store.table_specs import BY_NAME, DECIDED, NUMBERED, TableSpec
+from waypost.store.tables.bookkeeping import ImportedRow
 from waypost.store.tables.decided import ChangeRow, RuleRow
 from waypost.store.tables.derived import CandidateRow
-from waypost.store.tables.evidence import BeliefRow, BlobRow, EventRow, ImportedRow
+from waypost.store.tables.evidence import BeliefRow, BlobRow, EventRow
 
 RECORDS = tuple(kind for kind in RefKind if kind.traits.simple)
 """Those that hold no others, and go whole."""

@@ -27,6 +27,13 @@ from waypost.store.bulk import delete_among, table_of
 from waypost.store.columns import chunks, digest
 from waypost.store.operations import Change, snapshot
 from waypost.store.table_specs import DECIDED, TABLE_SPECS
+from waypost.store.tables.bookkeeping import (
+    ArrivalRow,
+    ImportedRow,
+    OutletRow,
+    ReviewRow,
+    TombstoneRow,
+)
 from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow, VerdictRow
 from waypost.store.tables.derived import (
     ITEM_TEXT,
@@ -36,17 +43,12 @@ from waypost.store.tables.derived import (
     ExperienceRow,
 )
 from waypost.store.tables.evidence import (
-    ArrivalRow,
     BeliefRow,
     BlobRow,
     CheckoutRow,
     EventRow,
-    ImportedRow,
     ImportRow,
-    OutletRow,
-    ReviewRow,
     SessionRow,
-    TombstoneRow,
     TranscriptRow,
 )
 from waypost.store.tables.memories import IndexMarkRow, MemoryRow, UseRow, VectorRow

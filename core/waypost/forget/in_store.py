@@ -23,14 +23,8 @@ from waypost.store.tables.context import CompactionRow, FaultRow, PieceRow, Piec
 from waypost.store.tables.decided import ChangeRow
 from waypost.store.tables.derived import PAGE_TEXT
 from waypost.store.tables.evidence import EventRow, SessionRow
-from waypost.store.tables.pages import (
-    ErasedRow,
-    FolderRow,
-    PageRow,
-    PendingRow,
-    PlaceRow,
-    VersionRow,
-)
+from waypost.store.tables.folders import FolderRow, PlaceRow
+from waypost.store.tables.pages import ErasedRow, PageRow, PendingRow, VersionRow
 
 # --- The part of `forget` that concerns pages. No file is touched.
 

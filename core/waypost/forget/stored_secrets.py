@@ -36,11 +36,13 @@ from waypost.store.bulk import delete_among, insert_missing
 from waypost.store.columns import chunks
 from waypost.store.database import take_time
 from waypost.store.table_specs import BY_NAME, TABLE_SPECS, TableSpec
+from waypost.store.tables.bookkeeping import ArrivalRow
 from waypost.store.tables.decided import ChangeRow
 from waypost.store.tables.derived import PAGE_TEXT
-from waypost.store.tables.evidence import ArrivalRow, BlobRow, EventRow, SessionRow
+from waypost.store.tables.evidence import BlobRow, EventRow, SessionRow
+from waypost.store.tables.folders import PlaceRow
 from waypost.store.tables.memories import VectorRow
-from waypost.store.tables.pages import EntryRow, PageRow, PendingRow, PlaceRow, VersionRow
+from waypost.store.tables.pages import EntryRow, PageRow, PendingRow, VersionRow
 from waypost.text import ELLIPSIS, one_line
 from waypost.transfer.cleaning import cleaned, draft_of, each_text, reread
 from waypost.transfer.layout import Row

@@ -12,7 +12,8 @@ from sqlmodel import col, func, select
 from waypost.errors import NotFoundError
 from waypost.events.workspace import Workspace
 from waypost.kinds import RefKind, parse_ref
-from waypost.store.tables.evidence import EventRow, ImportedRow, ImportRow, TranscriptRow
+from waypost.store.tables.bookkeeping import ImportedRow
+from waypost.store.tables.evidence import EventRow, ImportRow, TranscriptRow
 
 IMPORTING = "import"
 """The action of the operations that bring in another tool's memories and rules."""

@@ -18,8 +18,9 @@ from waypost.events.workspace import Workspace
 from waypost.history.glance import LIVE_SECONDS, Figures
 from waypost.store.tables.context import CompactionRow
 from waypost.store.tables.decided import OperationRow, ProjectRow
-from waypost.store.tables.derived import ConsumerRow, DigestRow, FacetRow
+from waypost.store.tables.derived import ConsumerRow, DigestRow
 from waypost.store.tables.evidence import EventRow, SessionRow
+from waypost.store.tables.facets import FacetRow
 from waypost.store.tables.work import CheckpointRow
 
 _FIRST_IN_QUEUE = 3

@@ -58,7 +58,7 @@ class Current:
         is_owed = any(os.path.exists(os.path.join(data, n)) for n in (FORGET_NOTE, SCRUB_NOTE))
         if not written or is_owed or cache.is_on_server(config):
             return None
-        if written["state"] != [surroundings(config), *_revision(data)]:
+        if written.get("state") != [surroundings(config), *_revision(data)]:
             return None
         return cls(data, checkout, written["places"])
 

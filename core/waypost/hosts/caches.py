@@ -47,9 +47,10 @@ from waypost.kinds import RefKind
 from waypost.pages.places import visible_folders
 from waypost.store import database, identity
 from waypost.store.database import is_postgres
+from waypost.store.tables.bookkeeping import TombstoneRow
 from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow, RuleRow, VerdictRow
 from waypost.store.tables.derived import ConsumerRow, DigestRow
-from waypost.store.tables.evidence import CheckoutRow, EventRow, TombstoneRow
+from waypost.store.tables.evidence import CheckoutRow, EventRow
 from waypost.store.tables.work import CheckpointRow
 
 logger = logging.getLogger(__name__)
@@ -187,7 +188,7 @@ class Caches:
             made = places.get(key)
             return (
                 not made
-                or any(made[name] != value for name, value in stamp._asdict().items())
+                or any(made.get(name) != value for name, value in stamp._asdict().items())
                 or not made["since"] <= now.timestamp() < made["until"]
                 or not all(os.path.exists(cache_file(self._data, key, part)) for part in parts)
                 or os.path.exists(index_file(self._data, key)) != self._is_recalled_in(path)

@@ -35,8 +35,9 @@ from waypost.events.workspace import Workspace
 from waypost.hosts.transcripts import Log
 from waypost.store.bulk import delete_among
 from waypost.store.columns import chunks
+from waypost.store.tables.bookkeeping import ArrivalRow
 from waypost.store.tables.derived import ConsumerRow, DigestRow, ExperienceRow
-from waypost.store.tables.evidence import ArrivalRow, EventRow, SessionRow
+from waypost.store.tables.evidence import EventRow, SessionRow
 from waypost.work.experience import ExperienceRecord
 from waypost.work.projector import Projector
 

@@ -10,10 +10,11 @@ from waypost.events.model import UNKNOWN, Author
 from waypost.events.workspace import Workspace
 from waypost.kinds import RefKind, parse_ref
 from waypost.memories import likeness, model
+from waypost.memories.episodes import episode_of
 from waypost.memories.links import cited_in, links_of
 from waypost.memories.model import Memory, MemoryLink, MemoryRelation, MemoryStatus
 from waypost.memories.reading import classify
-from waypost.memories.rows import episode_of, index_is_behind, memory_of, memory_row, update_index
+from waypost.memories.rows import index_is_behind, memory_of, memory_row, update_index
 from waypost.store.operations import OpenOperation, Operation
 from waypost.store.tables.catalog import DECIDED
 from waypost.store.tables.evidence import BeliefRow, EventRow, SessionRow

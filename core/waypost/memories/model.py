@@ -13,6 +13,8 @@ from waypost.limits import LONGEST_MEMORY, MOST_TAGS
 from waypost.redaction.redactor import Redactor
 from waypost.text import one_line, printable
 
+EPISODE_IMPORTANCE = 0.3
+
 
 class MemoryType(StrEnum):
     PREFERENCE = "preference"

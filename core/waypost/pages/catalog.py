@@ -30,7 +30,8 @@ from waypost.pages.model import (
 from waypost.pages.parsing import URL, PageOutline, Reference, cited
 from waypost.store.bulk import table_of
 from waypost.store.columns import chunks
-from waypost.store.tables.pages import EntryRow, MentionRow, NameRow, PageRow, PlaceRow, VersionRow
+from waypost.store.tables.folders import PlaceRow
+from waypost.store.tables.pages import EntryRow, MentionRow, NameRow, PageRow, VersionRow
 from waypost.text import one_line
 
 _MOST_FORMS, _LONGEST_FORM = 8, 120

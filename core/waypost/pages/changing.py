@@ -19,7 +19,8 @@ from waypost.pages.indexing import announce, described, distrust, refresh
 from waypost.pages.model import FolderScope, PageChange, PageFolder
 from waypost.pages.places import Machine
 from waypost.store.operations import Change, OpenOperation
-from waypost.store.tables.pages import PendingRow, PlaceRow, VersionRow
+from waypost.store.tables.folders import PlaceRow
+from waypost.store.tables.pages import PendingRow, VersionRow
 
 # --- Stored text has marks where a file has secrets. Writing it back must not cost the secrets.
 

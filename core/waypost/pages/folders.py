@@ -24,7 +24,7 @@ from waypost.pages.seal import was_sealed
 from waypost.pages.validation import not_indexed
 from waypost.store import identity
 from waypost.store.operations import Operation
-from waypost.store.tables.pages import FolderRow
+from waypost.store.tables.folders import FolderRow
 
 # --- Finds the folders of notes that a repository tracks: docs, decision records and plans.
 

@@ -23,7 +23,8 @@ from waypost.store.bulk import insert_all, next_numbers
 from waypost.store.columns import chunks, digest
 from waypost.store.operations import INDEXING, NOTICING, Change, Operation, log
 from waypost.store.tables.decided import OperationRow
-from waypost.store.tables.pages import EntryRow, ErasedRow, PageRow, PendingRow, PlaceRow
+from waypost.store.tables.folders import PlaceRow
+from waypost.store.tables.pages import EntryRow, ErasedRow, PageRow, PendingRow
 from waypost.text import counted
 
 # --- Works out which page each changed file is: the same, a renamed one, an old one or a new one.

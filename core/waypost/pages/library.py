@@ -39,7 +39,8 @@ from waypost.pages.watcher import OnChange, Watcher
 from waypost.pages.writing import Block, Rewrite, Written, read_blocks, revision_of, write
 from waypost.store.operations import INDEXING, Change
 from waypost.store.tables.decided import ChangeRow, OperationRow
-from waypost.store.tables.pages import EntryRow, PageRow, PlaceRow, VersionRow
+from waypost.store.tables.folders import PlaceRow
+from waypost.store.tables.pages import EntryRow, PageRow, VersionRow
 from waypost.text import one_line
 
 # --- What `pages init` writes.

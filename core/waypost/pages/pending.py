@@ -17,7 +17,8 @@ from sqlmodel import Session, col, select
 from waypost.events.workspace import Workspace
 from waypost.pages.files import DRAFT_PREFIX, UnreadableError, digest_of, read_page
 from waypost.pages.places import Machine
-from waypost.store.tables.pages import PendingRow, PlaceRow
+from waypost.store.tables.folders import PlaceRow
+from waypost.store.tables.pages import PendingRow
 
 logger = logging.getLogger(__name__)
 

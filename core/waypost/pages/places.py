@@ -11,7 +11,7 @@ from sqlmodel import Session, col, select
 from waypost.events.workspace import Workspace
 from waypost.pages.model import FolderScope, PageFolder
 from waypost.store import identity
-from waypost.store.tables.pages import FolderRow, PlaceRow
+from waypost.store.tables.folders import FolderRow, PlaceRow
 
 # --- On a server, a place is one machine's: a teammate's folder of the same path is another.
 

@@ -23,7 +23,8 @@ from waypost.progress import OnProgress
 from waypost.reports.model import Case, Measure, Rating, Records, Report
 from waypost.settings.model import BeliefSettings
 from waypost.store.sqlite.file import scratch_tables
-from waypost.store.tables.evidence import BeliefKeyRow, BeliefRow, EventRow
+from waypost.store.tables.bookkeeping import BeliefKeyRow
+from waypost.store.tables.evidence import BeliefRow, EventRow
 from waypost.text import counted, day, one_line
 
 # --- What Waypost would have known at each moment, learned again in the order of time.

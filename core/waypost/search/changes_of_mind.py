@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from waypost.beliefs.wording import Agreement, gist, relation
 from waypost.index.terms import terms
 from waypost.search.model import Hit, HitKind
 
@@ -52,6 +51,8 @@ def _sentence_about(hit: Hit, asked: Collection[str]) -> str:
 
 
 def _changes(old: str, new: str) -> bool:
+    from waypost.beliefs.wording import Agreement, gist, relation
+
     ours, theirs = {*terms(old)}, {*terms(new)}
     if "use" in ours & theirs and len(ours - theirs) == len(theirs - ours) == 1:
         return True  # one tool for another, in the same place

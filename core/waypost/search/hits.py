@@ -1,4 +1,7 @@
-"""Reads the records that items stand for, as hits that are not yet scored."""
+"""Reads the records that items stand for, as hits that are not yet scored.
+
+What words a session or weighs a belief is slow to load, and waits until one is among the hits.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -6,15 +9,12 @@ from dataclasses import replace
 
 from sqlmodel import Session, col, select
 
-from waypost.beliefs.readings import by_session
-from waypost.beliefs.standing import standing
 from waypost.events import queries
 from waypost.events.model import RETRACTED, EventType, Retraction
 from waypost.events.workspace import Workspace
 from waypost.index.lexical import ItemKind, unkey
 from waypost.kinds import RefKind
 from waypost.memories.model import MemoryStatus
-from waypost.memories.rows import episode_of
 from waypost.search.event_index import text_of
 from waypost.search.model import Hit, HitKind
 from waypost.store.columns import chunks
@@ -75,6 +75,9 @@ class HitReader:
             yield row.id, Hit(row.ref, HitKind.MEMORY, title, row.text, row.created_at)
 
     def _episodes(self, numbers: Sequence[int]) -> Found:
+        from waypost.beliefs.readings import by_session
+        from waypost.memories.episodes import episode_of
+
         for row in self._db.exec(select(DigestRow).where(col(DigestRow.session_id).in_(numbers))):
             ref = RefKind.SESSION.ref(row.session_id)
             if episode := episode_of(row, by_session(self._db, self._family, ref).get(ref)):
@@ -85,6 +88,8 @@ class HitReader:
                 )
 
     def _beliefs(self, numbers: Sequence[int]) -> Found:
+        from waypost.beliefs.standing import standing
+
         now, folder = self._workspace.clock(), self._workspace.checkout.repository
         for belief in standing(self._db, self._family, now, folder):
             if (number := RefKind.BELIEF.number(belief.ref)) in numbers:

@@ -1,14 +1,15 @@
-"""Brings the rest of the index up to date before a search: memories, episodes and beliefs."""
+"""Brings the rest of the index up to date before a search: memories, episodes and beliefs.
+
+Mostly nothing is behind, so what each part is made from is loaded only when it is.
+"""
 
 import re
 from collections.abc import Sequence
 from operator import itemgetter
+from typing import TYPE_CHECKING
 
 from sqlmodel import Session, col, func, select
 
-from waypost.beliefs.model import Belief, Status
-from waypost.beliefs.readings import by_session
-from waypost.beliefs.standing import standing
 from waypost.events.model import Channel, EventType
 from waypost.events.workspace import Workspace
 from waypost.index import lexical
@@ -19,14 +20,15 @@ from waypost.kinds import RefKind
 from waypost.memories import rows as memories
 from waypost.memories.model import Memory
 from waypost.memories.reading import entities
-from waypost.memories.rows import episode_of
 from waypost.store import identity
 from waypost.store.columns import chunks
 from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow
-from waypost.store.tables.derived import ConsumerRow, DigestRow
+from waypost.store.tables.derived import PROJECTOR, ConsumerRow, DigestRow
 from waypost.store.tables.evidence import BeliefRow, EventRow
 from waypost.store.tables.memories import VectorRow
-from waypost.work.projector import Projector
+
+if TYPE_CHECKING:
+    from waypost.beliefs.model import Belief
 
 # --- Which embedding model suits a project. The larger one is for those that are not in English.
 
@@ -83,12 +85,11 @@ def refresh(workspace: Workspace, *, beliefs_anyway: bool = False) -> None:
             _beliefs(db, workspace, family)
 
 
-def is_hidden(belief: Belief) -> bool:
-    return not (belief.status.is_open or belief.status.is_held)
-
-
 def _episodes(db: Session) -> None:
     """A rejection, or its undo, may change which decisions are left of any model's reading."""
+    from waypost.beliefs.readings import by_session
+    from waypost.memories.episodes import episode_of
+
     mark, _, judged = lexical.mark(db, _EPISODES).partition(" ")
     done, projected, verdict = int(mark or 0), _projected(db), _last_verdict(db)
     newer = select(EventRow.session_id).where(EventRow.id > done, EventRow.id <= projected)
@@ -132,12 +133,15 @@ def _last_verdict(db: Session) -> str:
 
 
 def _beliefs(db: Session, workspace: Workspace, family: tuple[int, ...]) -> None:
+    from waypost.beliefs.model import Status
+    from waypost.beliefs.standing import standing
+
     own = select(BeliefRow.id).where(col(BeliefRow.project_id).in_(family))
     numbers = set(db.exec(own))
     entries = [
         IndexItem(
             key=ItemKind.BELIEF.key(number),
-            scope=ItemKind.BELIEF.scope(family[0], hidden=is_hidden(belief)),
+            scope=ItemKind.BELIEF.scope(family[0], hidden=_is_hidden(belief)),
             at=belief.last_seen or belief.promoted_at or workspace.clock(),
             text=belief.claim,
             labels=(
@@ -154,12 +158,16 @@ def _beliefs(db: Session, workspace: Workspace, family: tuple[int, ...]) -> None
     lexical.set_mark(db, _beliefs_of(family), _everything(db))
 
 
+def _is_hidden(belief: "Belief") -> bool:
+    return not (belief.status.is_open or belief.status.is_held)
+
+
 def _beliefs_of(family: tuple[int, ...]) -> str:
     return f"beliefs {family[0]}"
 
 
 def _projected(db: Session) -> int:
-    projector = db.get(ConsumerRow, Projector.name)
+    projector = db.get(ConsumerRow, PROJECTOR)
     return projector.mark if projector else 0
 
 

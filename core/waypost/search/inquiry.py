@@ -9,16 +9,14 @@ from sqlmodel import Session, col, select
 
 from waypost.errors import NotFoundError
 from waypost.events import queries
-from waypost.events.stream import sessions_named
 from waypost.failures import signatures
 from waypost.index import lexical
 from waypost.index.lexical import ItemKind, Lexical, is_of_events, unkey
 from waypost.index.snippets import passage
 from waypost.kinds import RefKind, parse_ref
 from waypost.memories.links import links_of
-from waypost.memories.model import MemoryRelation, tag_of
+from waypost.memories.model import EPISODE_IMPORTANCE, MemoryRelation, tag_of
 from waypost.memories.rows import (
-    EPISODE_IMPORTANCE,
     entity_label,
     memory_of,
     signature_label,
@@ -38,7 +36,6 @@ from waypost.store.tables.derived import ITEM_TEXT
 from waypost.store.tables.evidence import EventRow
 from waypost.store.tables.memories import ItemRow, MemoryRow
 from waypost.text import one_line
-from waypost.work.checks import sequel_of
 
 if TYPE_CHECKING:
     from waypost.search.vectors import Meaning
@@ -82,6 +79,8 @@ def by_signature(db: Session, scopes: Sequence[int], query: str) -> Iterator[Cre
             yield key, share * _SAME_ERROR[unkey(key)[0]], f"the same error: {signature}"
         numbers = [number for item_kind, number in map(unkey, keys) if item_kind is ItemKind.EVENT]
         for failure in queries.by_number(db, numbers).values():
+            from waypost.work.checks import sequel_of
+
             sequel = sequel_of(db, failure)
             is_telling = sequel.passed and len(sequel.changes) <= _MOST_CHANGES
             for change in sequel.changes if is_telling else ():
@@ -165,6 +164,8 @@ def _conditions(db: Session, where: RecallFilter, family: Sequence[int]) -> Iter
 
 
 def _of_session(db: Session, name: str, family: Sequence[int]) -> set[int]:
+    from waypost.events.stream import sessions_named
+
     if not (sessions := sessions_named(db, name, family)):
         raise NotFoundError(f"This project has no session {name}. `waypost sessions` lists them.")
     numbers, names = [row.id for row in sessions], [row.name for row in sessions]

@@ -13,7 +13,17 @@ from sqlmodel import SQLModel
 
 from waypost.kinds import RefKind
 from waypost.store.bulk import table_of
-from waypost.store.tables import catalog, context, decided, evidence, memories, pages, work
+from waypost.store.tables import (
+    bookkeeping,
+    catalog,
+    context,
+    decided,
+    evidence,
+    folders,
+    memories,
+    pages,
+    work,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,10 +98,10 @@ _RECORDS = (
     TableSpec(evidence.ImportRow, RefKind.IMPORT),
     TableSpec(evidence.TranscriptRow, same="path", codes="fingerprint"),
     TableSpec(evidence.SessionRow, RefKind.SESSION, "project_id host name", folders="folder"),
-    TableSpec(evidence.ArrivalRow, codes="channel"),
+    TableSpec(bookkeeping.ArrivalRow, codes="channel"),
     TableSpec(evidence.EventRow, RefKind.EVENT, numbers=_RUN, codes="type actor outcome channel"),
     TableSpec(evidence.BeliefRow, RefKind.BELIEF),
-    TableSpec(evidence.BeliefKeyRow),
+    TableSpec(bookkeeping.BeliefKeyRow),
     TableSpec(work.LedgerKeyRow, RefKind.WORK),
     TableSpec(
         decided.VerdictRow,
@@ -127,9 +137,9 @@ _RECORDS = (
         codes="occasion commit",
     ),
     TableSpec(
-        pages.FolderRow, RefKind.FOLDER, "project_id location", codes="scope", folders="location"
+        folders.FolderRow, RefKind.FOLDER, "project_id location", codes="scope", folders="location"
     ),
-    TableSpec(pages.PlaceRow, same="root", folders="root location", local="reader listing"),
+    TableSpec(folders.PlaceRow, same="root", folders="root location", local="reader listing"),
     TableSpec(
         pages.PageRow, RefKind.PAGE, "place_id path", {"place_id": "page_place"}, codes="version"
     ),
@@ -164,16 +174,16 @@ TABLE_SPECS = (
         codes="action machine",
     ),
     TableSpec(decided.ChangeRow, refs="ref", codes="ref"),
-    TableSpec(evidence.ImportedRow, numbers=_RUN, refs="ref", codes="ref"),
-    TableSpec(evidence.ReviewRow, positions="through"),
+    TableSpec(bookkeeping.ImportedRow, numbers=_RUN, refs="ref", codes="ref"),
+    TableSpec(bookkeeping.ReviewRow, positions="through"),
     TableSpec(
-        evidence.OutletRow,
+        bookkeeping.OutletRow,
         positions="mark batch_end",
         codes="name batch_key",
         local="failures passed_over last_error",
     ),
     TableSpec(pages.ErasedRow),
-    TableSpec(evidence.TombstoneRow),
+    TableSpec(bookkeeping.TombstoneRow),
     TableSpec(evidence.BlobRow, packed="content"),
     TableSpec(pages.VersionRow, codes="digest"),
     TableSpec(context.PieceTextRow, packed="content"),

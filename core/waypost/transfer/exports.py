@@ -18,8 +18,8 @@ from waypost.store.backup import note_copy, refuse_as_target
 from waypost.store.bulk import insert_all, last_number, table_of
 from waypost.store.tables.decided import ProjectRow
 from waypost.store.tables.evidence import CheckoutRow, ImportRow
+from waypost.store.tables.folders import PlaceRow
 from waypost.store.tables.memories import IndexMarkRow
-from waypost.store.tables.pages import PlaceRow
 from waypost.transfer import forgotten, writing
 from waypost.transfer.layout import Exported, Imported, Row, encoded
 from waypost.transfer.merging import Merger

@@ -35,8 +35,9 @@ from waypost.store import identity
 from waypost.store.bulk import delete_among
 from waypost.store.columns import chunks, digest
 from waypost.store.operations import OpenOperation, snapshots
+from waypost.store.tables.bookkeeping import ImportedRow, TombstoneRow
 from waypost.store.tables.decided import Decided, OperationRow, RuleRow
-from waypost.store.tables.evidence import ImportedRow, ImportRow, TombstoneRow
+from waypost.store.tables.evidence import ImportRow
 from waypost.store.tables.memories import MemoryRow
 from waypost.text import one_line
 from waypost.transfer.layout import Imported

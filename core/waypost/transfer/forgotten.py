@@ -10,8 +10,9 @@ from sqlmodel import Session, col, select, true
 from waypost.home import Home, write_atomically
 from waypost.store.database import is_postgres
 from waypost.store.table_specs import BY_NAME, TableSpec
+from waypost.store.tables.bookkeeping import ArrivalRow, BeliefKeyRow
 from waypost.store.tables.context import PieceTextRow
-from waypost.store.tables.evidence import ArrivalRow, BeliefKeyRow, BeliefRow
+from waypost.store.tables.evidence import BeliefRow
 from waypost.transfer.layout import Row, encoded, line_of
 
 logger = logging.getLogger(__name__)

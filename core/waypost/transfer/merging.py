@@ -17,16 +17,12 @@ from waypost.store import identity, orphans
 from waypost.store.columns import Timestamp, chunks
 from waypost.store.operations import Change, Snapshot, snapshot
 from waypost.store.table_specs import BY_NAME, DECIDED, NUMBERED, TABLE_SPECS, TableSpec
+from waypost.store.tables.bookkeeping import BeliefKeyRow, ImportedRow, ReviewRow
 from waypost.store.tables.context import CompactionRow, PieceTextRow
 from waypost.store.tables.decided import ChangeRow, OperationRow
-from waypost.store.tables.evidence import (
-    BeliefKeyRow,
-    BeliefRow,
-    ImportedRow,
-    ReviewRow,
-    SessionRow,
-)
-from waypost.store.tables.pages import ErasedRow, PlaceRow
+from waypost.store.tables.evidence import BeliefRow, SessionRow
+from waypost.store.tables.folders import PlaceRow
+from waypost.store.tables.pages import ErasedRow
 from waypost.store.tables.work import LedgerKeyRow
 from waypost.transfer.layout import REPORTED, Row
 from waypost.transfer.merging_events import EventMerge

@@ -15,7 +15,8 @@ from waypost.hosts.revision import amend
 from waypost.kinds import RefKind
 from waypost.store.columns import chunks, digest
 from waypost.store.table_specs import BY_NAME
-from waypost.store.tables.evidence import ArrivalRow, SessionRow
+from waypost.store.tables.bookkeeping import ArrivalRow
+from waypost.store.tables.evidence import SessionRow
 from waypost.transfer.layout import Row
 from waypost.transfer.numbering import Merge
 from waypost.transfer.reading import ExportLine

@@ -29,9 +29,9 @@ from waypost.store.bulk import insert_missing, spend_numbers
 from waypost.store.columns import digest
 from waypost.store.sqlite.damaged_file import DamagedFile, open_damaged
 from waypost.store.table_specs import BY_NAME, TABLE_SPECS, TableSpec
+from waypost.store.tables.bookkeeping import ArrivalRow
 from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow, VerdictRow
 from waypost.store.tables.evidence import (
-    ArrivalRow,
     BeliefRow,
     CheckoutRow,
     EventRow,

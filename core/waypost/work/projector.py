@@ -8,7 +8,7 @@ from sqlmodel import Session, col, delete, select
 from waypost.events.coordinator import by_session
 from waypost.events.model import BOOKKEEPING, Channel, Event
 from waypost.store.columns import LEAP
-from waypost.store.tables.derived import DigestRow
+from waypost.store.tables.derived import PROJECTOR, DigestRow
 from waypost.store.tables.evidence import EventRow
 from waypost.work.checks import CheckResult
 from waypost.work.digest import RollingSummary, advance
@@ -18,7 +18,7 @@ _LATER_SESSIONS = 30
 
 
 class Projector:
-    name = "projector"
+    name = PROJECTOR
     version = 7
 
     def consume(self, db: Session, events: Sequence[Event]) -> None:

@@ -2,8 +2,19 @@
 
 from sqlmodel import SQLModel
 
-from waypost.store.tables import context, decided, derived, evidence, memories, pages, work
+from waypost.store.tables import (
+    bookkeeping,
+    context,
+    decided,
+    derived,
+    evidence,
+    facets,
+    folders,
+    memories,
+    pages,
+    work,
+)
 
-MODULES = (context, decided, derived, evidence, memories, pages, work)
+MODULES = (bookkeeping, context, decided, derived, evidence, facets, folders, memories, pages, work)
 metadata = SQLModel.metadata
 DECIDED = {table.ref_kind: table for table in decided.Decided.__subclasses__()}

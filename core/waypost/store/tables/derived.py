@@ -10,6 +10,9 @@ from sqlmodel import Field
 
 from waypost.store.columns import Row, big, json_list, json_object, moment, serial
 
+PROJECTOR = "projector"
+"""The name of the consumer that writes each session's digest."""
+
 
 class ConsumerRow(Row, table=True):
     """How far one consumer has read the event stream, and how it is faring."""
@@ -105,49 +108,6 @@ class ExperienceRow(Row, table=True):
     project_id: int = big()
     last_at: datetime = moment()
     content: dict[str, Any] = json_object()
-
-
-# --- What keeps filters and charts as quick on a long stream as on a short one. Derived.
-
-_BY_KEY_ALONE = {"sqlite_with_rowid": False}
-
-
-class FacetRow(Row, table=True):
-    """A host, a file, a type or failure, and how many of a project's events have it."""
-
-    __tablename__ = "facet"
-    __table_args__ = (Index("ix_facet_kind", "kind", "project_id"),)
-
-    key: int = big(primary_key=True, sa_column_kwargs={"autoincrement": False})
-    project_id: int = big()
-    kind: str
-    value: str
-    events: int = big()
-
-
-class PostingRow(Row, table=True):
-    """The events of each facet, in the stream's order."""
-
-    __tablename__ = "facet_event"
-    __table_args__ = _BY_KEY_ALONE
-
-    key: int = big(primary_key=True)
-    at: datetime = moment(primary_key=True)
-    event_id: int = big(primary_key=True)
-
-
-class ActivityRow(Row, table=True):
-    """A quarter of an hour, since a day begins on one in every time zone."""
-
-    __tablename__ = "activity"
-    __table_args__ = _BY_KEY_ALONE
-
-    project_id: int = big(primary_key=True)
-    quarter: int = big(primary_key=True)
-    events: int = big()
-    failures: int = big()
-    request_tokens: int = big()
-    recorded_tokens: int = big()
 
 
 # --- The full-text indexes. All are derived; `store.fulltext` reads and writes them.
