@@ -8,11 +8,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.beliefs.claiming import claimed, promoted
+from tests.hosts.hooking import ProcessSession
 from tests.support import edited, git, make_repo, ran, said, session
 from waypost import Waypost
 from waypost.checkout import Checkout
 from waypost.events import records
 from waypost.files import short_key
+from waypost.hook import cache
 from waypost.hook.spool import Spool
 from waypost_console.cli import quick
 
@@ -94,6 +96,15 @@ def test_only_this_projects_own_hooks_send_it_the_long_way(repo, home, tmp_path,
         Spool(str(home)).append({}, key, is_work=is_work)
         cli.text("status")
         assert answered[-1] is (folder == other)
+
+
+def test_in_a_live_session_the_worker_stores_what_waits(repo, cli, answered, monkeypatch):
+    monkeypatch.setattr(cache, "WORK_SECONDS", 60)
+    live = ProcessSession(repo)
+    live.send("UserPromptSubmit", prompt="Add a cart", prompt_id="one")
+    assert cli.json("status")["events"] == 1
+    live.send("UserPromptSubmit", prompt="Add a coupon", prompt_id="two")
+    assert (cli.json("status")["events"], answered) == (2, [True, True])
 
 
 def test_a_folder_that_is_no_project_is_told_from_a_clone_of_one(wp, repo, tmp_path, cli, answered):

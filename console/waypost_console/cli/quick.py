@@ -35,8 +35,8 @@ def answer(arguments: Sequence[str]) -> bool:
     try:
         folder = options.get("--project") or os.getcwd()
         data, config = usual_folders()
-        cached = os.path.isdir(folder) and Current.find(data, config, Checkout.around(folder))
-        if not (cached and cached.awaits_nothing()):
+        checkout = Checkout.around(folder)
+        if not (cached := os.path.isdir(folder) and Current.caught_up(data, config, checkout)):
             return False
         settings, fault = in_force(data, config)
         if fault:

@@ -15,7 +15,7 @@ from waypost.files import FORGET_NOTE, SCRUB_NOTE, SETTINGS_FILE, STORE_FILE, re
 from waypost.hook import cache
 from waypost.hook.cache import BRIEF, EVERYWHERE, STATUS, WATCH, WRITTEN, cache_file
 from waypost.hook.registry import reader_of
-from waypost.hook.spool import Spool
+from waypost.hook.spool import Spool, wake_worker, worker_is_running
 from waypost.instructions import version_of as instructions_version
 
 TYPE_CHECKING = False
@@ -62,6 +62,27 @@ class Current:
             return None
         return cls(data, checkout, written["places"])
 
+    @classmethod
+    def caught_up(cls, data: str, config: str, checkout: Checkout) -> Current | None:
+        """Once it also has what hooks have seen of this project.
+
+        In a live session the worker is asked for that, as it has the store loaded already.
+        """
+        found, spool = cls.find(data, config, checkout), Spool(data)
+        if found and found._awaits_nothing():
+            return found
+        is_live = os.path.isdir(spool.folder) and worker_is_running(data)
+        if cache.is_on_server(config) or not is_live:
+            return None
+        if awaited := set(spool.pending()):
+            wake_worker(data, config)
+        deadline = time.monotonic() + cache.WORK_SECONDS
+        while awaited.intersection(spool.pending()):
+            if time.monotonic() > deadline or not worker_is_running(data):
+                return None
+            time.sleep(0.01)
+        return cls.find(data, config, checkout)
+
     def glance(self) -> Glance | None:
         from datetime import UTC, datetime
 
@@ -88,16 +109,16 @@ class Current:
 
         return handoff_in(self._items() or (), self._checkout)
 
-    def awaits_nothing(self) -> bool:
-        """Whether all that hooks have seen of this project is stored. Others may be at work."""
-        ours = self._places.get(self._key, {}).get("family", ())
-        others = {key for key, made in self._places.items() if made["family"] not in ([], ours)}
-        return self._waiting() <= others
-
     def is_whole(self) -> bool:
         """Whether catching up would find nothing to do, for this project or in the spool."""
         is_read = all(self._part(name) is not None for name in (STATUS, WATCH, BRIEF))
         return is_read and not self._waiting()
+
+    def _awaits_nothing(self) -> bool:
+        """Whether all that hooks have seen of this project is stored. Others may be at work."""
+        ours = self._places.get(self._key, {}).get("family", ())
+        others = {key for key, made in self._places.items() if made["family"] not in ([], ours)}
+        return self._waiting() <= others
 
     def _items(self) -> list[Item] | None:
         from waypost.brief.compose import Item
