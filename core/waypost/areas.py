@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from waypost.hosts.caches import Caches
     from waypost.hosts.capture import Capture
     from waypost.hosts.importer import Transcripts
+    from waypost.hosts.prompt_index import Struck
     from waypost.memories.memories import Memories
     from waypost.pages.library import Pages
     from waypost.reports.area import Reports
@@ -323,7 +324,7 @@ class Areas:
 
         Consents(self._workspace.home).note_live(places)
 
-    def _drop_copies(self) -> None:
-        self._caches.clear()
+    def _drop_copies(self, struck: Struck | None = None) -> None:
+        self._caches.clear(struck)
         for path in Spool(str(self._workspace.home.data)).unreadable():
             remove(path)

@@ -7,7 +7,7 @@ from hypothesis import given, strategies as st
 
 from tests.support import ClaudeSession, edited, ran, said, session
 from waypost import EventFilter, EventType
-from waypost.events import paging
+from waypost.events import paging, shelves
 from waypost.events.facets import FacetIndex
 
 FILES = [*(f"src/m{n}.py" for n in range(20)), "Docs\\Plan.md", 'a "b".txt', "100%_é.md"]
@@ -18,6 +18,7 @@ FILTERS = st.builds(
     session=st.sampled_from(["", "", "", "s2"]),
     file=st.sampled_from(["", "", ".py", "m1", "docs\\p", '"b"', "%_é", "nothing"]),
     failed=st.booleans(),
+    text=st.sampled_from(["", "", "OO", "y", "test boom", "m1 .PY", "É", "%", "hm pytest", "zq"]),
 )
 
 
@@ -31,6 +32,10 @@ def record_some(wp, days):
         wp.record(e | {"host": host} for e in session(f"n{day}", *choices, day=day % 2))
 
 
+def said_in(event):
+    return f"{event.summary} {event.text} {event.command} {event.output}".lower()
+
+
 def meets(event, where):
     return (
         (not where.types or event.type in where.types)
@@ -38,12 +43,17 @@ def meets(event, where):
         and where.session in ("", f"s{event.session_id}")
         and (not where.file or any(where.file in path.lower() for path in event.files))
         and (event.failed or not where.failed)
+        and all(word in said_in(event) for word in where.text.lower().split())
     )
 
 
 @pytest.mark.parametrize("most_sorted", [5, 20_000])
 def test_pages_hold_every_match_once_even_of_events_not_yet_filed(wp, monkeypatch, most_sorted):
     monkeypatch.setattr(paging, "_MOST_SORTED", most_sorted)
+    if most_sorted == 5:  # as on a long stream
+        monkeypatch.setattr(paging, "_FIRST_TRIED", 1)
+        monkeypatch.setattr(shelves, "SIZE", 4)
+        monkeypatch.setattr(shelves, "SHELVED_FROM", 8)
     record_some(wp, [0, 1, 2])
     monkeypatch.setattr(FacetIndex, "consume", lambda *_: 1 / 0)
     record_some(wp, [3, 4])

@@ -152,6 +152,16 @@ def test_what_is_forgotten_is_in_no_file_and_the_rest_is_still_found(wp, past, a
     assert MEMORY in ask(ABOUT_IT)
 
 
+def test_a_forgotten_turn_leaves_the_index_which_is_not_written_anew(wp, past, ask, monkeypatch):
+    wp.remember(MEMORY)
+    monkeypatch.setattr("waypost.hosts.prompt_items._memory", None)
+    wp.forget(["e4"])
+
+    assert b"idempotenc" not in bytes_under(wp.home.data)
+    assert "gateway" not in ask(AGAIN)
+    assert MEMORY in ask(ABOUT_IT)
+
+
 def test_a_turn_goes_when_it_is_rewound(wp, ask, repo, tmp_path):
     talk = Tree(repo).user("Add a cart").assistant("Added.")
     fork = talk.lines[-1]["uuid"]

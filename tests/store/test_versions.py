@@ -35,7 +35,8 @@ def rows_of(store):
 def test_each_schema_version_has_a_fixture_with_rows_in_every_table(revision, tmp_path):
     rows = rows_of(unpacked(revision, tmp_path))
     assert rows["alembic_version"] == [{"version_num": revision}]
-    assert [name for name, held in rows.items() if not held] == ["page_pending"]
+    only_in_large_stores = {"shelf", "shelf_bits"}
+    assert {name for name in rows if not rows[name]} - only_in_large_stores == {"page_pending"}
 
 
 @pytest.mark.sqlite_only("the fixtures are SQLite files")

@@ -11,11 +11,15 @@ from tests.store.versions import make
 from tests.support import ClaudeSession, bytes_under, edited, ran, said, session
 from tests.transfer.sources import csm_database, csm_event, csm_memory, exported, memory_folder
 from waypost import Author, CompactOptions, Conversation, Kind, Trigger, Waypost
+from waypost.beliefs.scan import BeliefScan
+from waypost.events import queries, shelves
 from waypost.hook.spool import Spool
 from waypost.index.terms import terms
 from waypost.kinds import parse_ref
+from waypost.store import fulltext
 from waypost.store.table_specs import BY_NAME, DECIDED
 from waypost.store.tables.catalog import metadata
+from waypost.store.tables.derived import ITEM_TEXT
 
 LEAK = "Zorbelating"
 (STEM,) = terms(LEAK)
@@ -186,20 +190,49 @@ def test_a_project_that_is_known_by_the_text_is_named_rather_than_erased(wp, tmp
     assert traces(wp) == 0
 
 
+def derived(wp):
+    wp.recall("cart staging tax")
+    names = "digest experience candidate sighting ledger run item facet facet_event activity"
+    with wp._workspace.store.read() as db:
+        found = {"terms": [*fulltext.batches(db, ITEM_TEXT)]}
+        for name in (*names.split(), "shelf", "shelf_bits"):
+            found[name] = sorted(map(repr, db.execute(metadata.tables[name].select())))
+    return found
+
+
 @pytest.mark.parametrize("refs", [["m2"], ["r1", "pg1"], ["e6", "s1"]])
 def test_a_forget_leaves_what_a_rebuild_would(origin, refs):
-    def derived():
-        origin.recall("cart staging tax")
-        with origin._workspace.store.read() as db:
-            names = ("digest", "experience", "candidate", "ledger", "run", "item", "facet")
-            rows = (db.execute(metadata.tables[name].select()) for name in names)
-            return [sorted(map(repr, each)) for each in rows]
-
-    derived()
+    derived(origin)
     origin.forget(refs)
-    mended = derived()
+    mended = derived(origin)
     origin.rebuild()
-    assert derived() == mended
+    assert derived(origin) == mended
+
+
+def test_events_are_forgotten_without_a_rebuild_and_as_if_by_one(wp, monkeypatch, caplog):
+    monkeypatch.setattr(shelves, "SIZE", 4)
+    monkeypatch.setattr(shelves, "SHELVED_FROM", 4)
+    missing = ran("pytest", "E   ModuleNotFoundError: No module named 'tax'", 2)
+    rule = said(f"Always greet with {LEAK}.")
+    fix = missing, ran("pip install tax"), ran("pytest", "3 passed"), edited("tax.py")
+    wp.record(session("a", said("Add tax"), rule, *fix, said("Never mind that rule")))
+    wp.record(session("b", said("Add a cart"), missing, ran("pip install tax"), ran("pytest")))
+    wp.record(session("late", ran("pytest", "1 failed", 1), edited("tax.py"), day=-1))
+    for ref in ("e11", "e7", "e5", "e2", "e6"):
+        with monkeypatch.context() as patch:
+            patch.setattr(queries, "after_mark", None)  # how one that starts again would read
+            wp.forget([ref])
+        mended = derived(wp)
+        wp.rebuild()
+        assert derived(wp) == mended, ref
+    assert (traces(wp), caplog.text) == (0, "")
+
+
+def test_a_consumer_that_cannot_mend_itself_starts_again(wp, monkeypatch):
+    wp.record(session("a", said(f"Always greet with {LEAK}."), said("Add a cart")))
+    monkeypatch.setattr(BeliefScan, "mend", lambda *_: {}[LEAK])
+    assert wp.forget(["e1"]).scrubbed
+    assert (traces(wp), wp.beliefs.list(None)) == (0, [])
 
 
 def test_a_text_that_only_an_unreadable_spool_record_holds_is_forgotten_too(cli, wp, home):

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 
-from sqlmodel import Session, delete
+from sqlalchemy import ColumnElement, and_, or_, true
+from sqlmodel import Session, delete, select
 
 from waypost.anchors import first_gone
 from waypost.beliefs.claims import claim_in
@@ -14,18 +15,20 @@ from waypost.beliefs.mentions import advised_steps
 from waypost.beliefs.model import Belief, Challenge, Doubt, Kind, Status
 from waypost.beliefs.wording import Agreement, gist, related
 from waypost.events import queries
+from waypost.events.loss import Loss
 from waypost.events.model import TYPED, Event, Outcome
+from waypost.events.queries import EVENT, EVENTS
 from waypost.kinds import RefKind
 from waypost.shell.analysis import parse_command
 from waypost.shell.model import Step
-from waypost.store.bulk import insert_all, table_of
+from waypost.store.bulk import delete_among, insert_all, table_of
 from waypost.store.columns import chunks, digest
 from waypost.store.tables.derived import RunRow
 from waypost.text import counted
 
 # --- The consumer that keeps how each command has lately fared, which is what challenges a belief.
 
-_MOST_FAILURES = 12
+_MOST_FAILURES, _MOST_SOUGHT = 12, 30
 _TABLE = table_of(RunRow)
 
 
@@ -46,23 +49,51 @@ class RunRecord:
     version = 1
 
     def consume(self, db: Session, events: Sequence[Event]) -> None:
-        ran = [(key_of(e.project_id, step), e) for e in events if e.command for step in _judged(e)]
-        known = read_runs(db, {key for key, _ in ran})
-        for some in chunks(known):
-            db.connection().execute(_TABLE.delete().where(_TABLE.c.key.in_(some)))
-        for key, event in ran:
-            runs = known.get(key) or known.setdefault(key, Runs(key, event.at))
-            if event.at < runs.last_at:
-                continue  # an old session that was imported late
-            runs.last_at = event.at
-            if event.failed:
-                runs.failures = [*runs.failures, event.id][-_MOST_FAILURES:]
-            else:
-                runs.passed, runs.failures = event.id, []
-        insert_all(db, RunRow, [asdict(runs) for runs in known.values()])
+        _note_runs(db, [(key, event) for event, _, key in _runs_in(events)])
 
     def reset(self, db: Session) -> None:
         db.exec(delete(RunRow))
+
+    def mend(self, loss: Loss) -> None:
+        """A command is gone over again unless it has passed since, which wipes its slate."""
+        db, lost = loss.db, [*_runs_in(loss.events)]
+        known = read_runs(db, {key for *_, key in lost})
+        due = {key: step for e, step, key in lost if key in known and known[key].passed <= e.id}
+        delete_among(db, RunRow.key, due)
+        projects = {event.project_id for event, _, key in lost if key in due}
+        may_run = or_(*map(_may_run, due.values())) if 0 < len(due) <= _MOST_SOUGHT else true()
+        numbers = select(EVENT.id).where(
+            EVENT.project_id.in_(projects), EVENT.id <= loss.mark, EVENT.command != "", may_run
+        )
+        for some in chunks(sorted(db.exec(numbers)) if due else ()):
+            events = queries.fetch(db, EVENTS.where(EVENT.id.in_(some)).order_by(EVENT.id))
+            _note_runs(db, [(key, event) for event, _, key in _runs_in(events) if key in due])
+
+
+def _runs_in(events: Iterable[Event]) -> Iterator[tuple[Event, Step, bytes]]:
+    commands = (event for event in events if event.command)
+    return ((e, step, key_of(e.project_id, step)) for e in commands for step in _judged(e))
+
+
+def _note_runs(db: Session, ran: Sequence[tuple[bytes, Event]]) -> None:
+    known = read_runs(db, {key for key, _ in ran})
+    delete_among(db, RunRow.key, known)
+    for key, event in ran:
+        runs = known.get(key) or known.setdefault(key, Runs(key, event.at))
+        if event.at < runs.last_at:
+            continue  # an old session that was imported late
+        runs.last_at = event.at
+        if event.failed:
+            runs.failures = [*runs.failures, event.id][-_MOST_FAILURES:]
+        else:
+            runs.passed, runs.failures = event.id, []
+    insert_all(db, RunRow, [asdict(runs) for runs in known.values()])
+
+
+def _may_run(step: Step) -> ColumnElement[bool]:
+    """A step is spelt with the words of its line, so only lines that have them need parsing."""
+    words = sorted(set(re.findall("[a-z]{2,20}", spelled(step))), key=len)[-3:]
+    return and_(true(), *map(EVENT.command.contains, words))
 
 
 def key_of(project_id: int, step: Step) -> bytes:

@@ -8,6 +8,7 @@ from functools import partial
 
 from sqlmodel import Session, col, delete, func, select
 
+from waypost.beliefs import sightings
 from waypost.beliefs.detectors import listed
 from waypost.beliefs.detectors.finding import LOOKBACK, Finding
 from waypost.beliefs.detectors.instructions import reversals
@@ -15,13 +16,14 @@ from waypost.beliefs.detectors.proposals import cited_by, proposed
 from waypost.beliefs.model import Kind
 from waypost.beliefs.wording import Agreement, gist, overlap, related, take_one_side
 from waypost.events import queries
+from waypost.events.loss import Loss
 from waypost.events.model import TYPED, Event, EventType
 from waypost.events.queries import EVENT, EVENTS
 from waypost.limits import fitted
 from waypost.store.bulk import insert_all, insert_missing, table_of
 from waypost.store.columns import chunks, digest
 from waypost.store.tables.bookkeeping import BeliefKeyRow
-from waypost.store.tables.derived import CandidateRow
+from waypost.store.tables.derived import CandidateRow, SightingRow
 from waypost.store.tables.evidence import BeliefRow
 from waypost.text import one_line
 
@@ -376,14 +378,40 @@ class BeliefScan:
     version = listed.VERSION
 
     def consume(self, db: Session, events: Sequence[Event]) -> None:
-        found = list(findings(db, events))
-        tally = Tally(db, found)
-        for event, finding in found:
-            tally.add(event, finding)
-        tally.save()
+        _add_up(db, list(findings(db, events)))
 
     def reset(self, db: Session) -> None:
-        db.exec(delete(CandidateRow))
+        for table in (CandidateRow, SightingRow):
+            db.exec(delete(table))
+
+    def mend(self, loss: Loss) -> None:
+        """A detector only looks back, so what followed a loss in its session is scanned again.
+
+        A candidate adds up many sessions in their order, so all are added up again if that differs.
+        """
+        db, before = loss.db, sightings.load(loss.db)
+        now = {
+            number: own
+            for number, own in before.items()
+            if loss.numbers.isdisjoint([number, *(n for one in own for n in one["evidence"])])
+        }
+        for session, first in loss.sessions.items():
+            later = loss.left_of(session, after=first)
+            for event in later:
+                now.pop(event.id, None)
+            now |= sightings.packed(findings(db, later))
+        if now != before:
+            self.reset(db)
+            for some in chunks(sorted(now)):
+                _add_up(db, list(sightings.unpacked(db, {n: now[n] for n in some})))
+
+
+def _add_up(db: Session, found: Sequence[tuple[Event, Finding]]) -> None:
+    tally = Tally(db, found)
+    for event, finding in found:
+        tally.add(event, finding)
+    tally.save()
+    sightings.save(db, sightings.packed(found))
 
 
 def findings(db: Session, events: Sequence[Event]) -> Iterator[tuple[Event, Finding]]:

@@ -12,11 +12,12 @@ from typing import Protocol, TypeVar
 from sqlmodel import Session, SQLModel, col, func, select
 
 from waypost.events import queries
+from waypost.events.loss import Loss
 from waypost.events.model import Event
 from waypost.events.workspace import Workspace
 from waypost.progress import OnProgress
 from waypost.redaction.redactor import Redactor
-from waypost.store.bulk import table_of
+from waypost.store.bulk import delete_among, table_of
 from waypost.store.columns import chunks
 from waypost.store.tables.bookkeeping import OutletRow
 from waypost.store.tables.derived import ConsumerRow
@@ -121,6 +122,17 @@ class Consumer(Protocol):
     def reset(self, db: Session) -> None:
         """Drop all that it derived."""
 
+    def mend(self, loss: Loss) -> None:
+        """Leave what it would have derived had the lost events never been there."""
+
+
+def replay_sessions(consumer: Consumer, table: type[SQLModel], loss: Loss) -> None:
+    """How to mend a table in which each row is made from one session alone."""
+    delete_among(loss.db, table_of(table).c.session_id, loss.sessions)
+    for events in loss.remains():
+        consumer.consume(loss.db, events)
+        loss.db.flush()
+
 
 @dataclass(frozen=True)
 class ConsumerHealth:
@@ -185,14 +197,21 @@ class Coordinator:
             end = _end_of_stream(db)
             return not any(_is_behind(*pair, end) for pair in _states(db, self._consumers))
 
-    def reset(self, db: Session, sparing: Sequence[str] = ()) -> None:
+    def reset(self, db: Session) -> None:
         """Drop all derived state, within the caller's write. The next `catch_up` rebuilds it."""
         for consumer in self._consumers:
-            if consumer.name not in sparing:
+            _reset(db, consumer)
+        _strip_errors(db)
+
+    def mend(self, db: Session, erased: Sequence[Event]) -> None:
+        """Take these out of all derived state, within the write that has just erased them."""
+        _strip_errors(db)
+        for consumer, state in _states(db, self._consumers):
+            read = [event for event in erased if event.id <= state.mark]
+            if erased and state.version != consumer.version:
                 _reset(db, consumer)
-        for outlet in db.exec(select(OutletRow)):
-            # Only the error's type stays: its message may quote what is being forgotten.
-            outlet.last_error = outlet.last_error.partition(":")[0]
+            elif read:
+                self._mend(consumer, Loss(db, read, state.mark))
 
     def health(self) -> list[ConsumerHealth]:
         with self._store.read() as db:
@@ -245,6 +264,16 @@ class Coordinator:
             return None
         return state.mark if events else end
 
+    def _mend(self, consumer: Consumer, loss: Loss) -> None:
+        """One that fails starts again: it may neither stop a forget nor keep what is forgotten."""
+        db = loss.db
+        try:
+            with db.begin_nested():
+                consumer.mend(loss)
+        except Exception as error:  # noqa: BLE001 - its message may quote what is being forgotten
+            logger.warning("%s starts again after a %s", consumer.name, type(error).__name__)
+            _reset(db, consumer)
+
     def _is_due(self, state: ConsumerRow) -> bool:
         if state.failures < PATIENCE:
             return True
@@ -282,6 +311,14 @@ def _start(consumer: Consumer, state: ConsumerRow) -> int:
 def _reset(db: Session, consumer: Consumer) -> ConsumerRow:
     consumer.reset(db)
     return db.merge(_new_state(consumer))
+
+
+def _strip_errors(db: Session) -> None:
+    """Only an error's type stays: its message may quote what is being forgotten."""
+    states: list[ConsumerRow | OutletRow] = [*db.exec(select(ConsumerRow))]
+    states += db.exec(select(OutletRow))
+    for state in states:
+        state.last_error = state.last_error.partition(":")[0]
 
 
 def _end_of_stream(db: Session) -> int:

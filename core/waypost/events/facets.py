@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from enum import StrEnum
 
+from sqlalchemy import bindparam
 from sqlmodel import Session, col, delete, select
 
+from waypost.events import shelves
+from waypost.events.loss import Loss
 from waypost.events.model import Event, EventType
 from waypost.store.bulk import insert_all, table_of
 from waypost.store.columns import chunks, digest
-from waypost.store.tables.facets import ActivityRow, FacetRow, PostingRow
+from waypost.store.tables.facets import ActivityRow, FacetRow, PostingRow, ShelfBitsRow, ShelfRow
 from waypost.text import local
 
 # --- How much happened on each day.
@@ -37,14 +40,14 @@ class ActiveDay:
     """An estimate for the words and output that were recorded."""
 
 
-def count_activity(db: Session, events: Sequence[Event]) -> None:
+def count_activity(db: Session, events: Sequence[Event], sign: int = 1) -> None:
     projects: dict[int, dict[int, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     for event in (event for event in events if event.type is not EventType.READING):
         sums = projects[event.project_id][(event.at - _EPOCH) // _QUARTER]
-        sums["events"] += 1
-        sums["failures"] += event.failed
-        sums["request_tokens"] += event.request_tokens
-        sums["recorded_tokens"] += event.recorded_tokens
+        sums["events"] += sign
+        sums["failures"] += sign * event.failed
+        sums["request_tokens"] += sign * event.request_tokens
+        sums["recorded_tokens"] += sign * event.recorded_tokens
     for project, quarters in projects.items():
         for some in chunks(quarters):
             theirs = (_ACTIVITY.project_id == project, _ACTIVITY.quarter.in_(some))
@@ -52,7 +55,7 @@ def count_activity(db: Session, events: Sequence[Event]) -> None:
                 quarters[quarter].update(dict(zip(_FIGURES, figures, strict=True)))
             db.exec(delete(ActivityRow).where(*theirs))
         rows = [{"project_id": project, "quarter": n, **sums} for n, sums in quarters.items()]
-        insert_all(db, ActivityRow, rows)
+        insert_all(db, ActivityRow, [row for row in rows if row["events"]])
 
 
 def active_days(db: Session, family: Sequence[int], limit: int) -> list[ActiveDay]:
@@ -81,36 +84,49 @@ class Facet(StrEnum):
 
 class FacetIndex:
     name = "filters"
-    version = 1
+    version = 2
 
     def consume(self, db: Session, events: Sequence[Event]) -> None:
-        holders: dict[tuple[int, Facet, str], list[Event]] = defaultdict(list)
-        for event in events:
-            for kind, value in _facets(event):
-                holders[event.project_id, kind, value].append(event)
-        facets = {_key(*facet): facet for facet in holders}
-        counts = Counter({key: len(holders[facet]) for key, facet in facets.items()})
-        for some in chunks(facets):
-            theirs = col(FacetRow.key).in_(some)
-            counts.update(dict(db.exec(select(FacetRow.key, FacetRow.events).where(theirs)).all()))
-            db.exec(delete(FacetRow).where(theirs))
-        rows = [
-            {"key": key, "project_id": project, "kind": kind, "value": value, "events": counts[key]}
-            for key, (project, kind, value) in facets.items()
-        ]
-        postings = [
-            {"key": key, "at": event.at, "event_id": event.id}
-            for key, facet in facets.items()
-            if facet[1] is not Facet.TYPE
-            for event in holders[facet]
-        ]
-        insert_all(db, FacetRow, rows)
-        insert_all(db, PostingRow, postings)
-        count_activity(db, events)
+        insert_all(db, PostingRow, _count(db, events, 1))
+        shelves.shelve(db, events[-1].id if events else 0)
 
     def reset(self, db: Session) -> None:
-        for table in (FacetRow, PostingRow, ActivityRow):
+        for table in (FacetRow, PostingRow, ActivityRow, ShelfRow, ShelfBitsRow):
             db.exec(delete(table))
+
+    def mend(self, loss: Loss) -> None:
+        if postings := _count(loss.db, loss.events, -1):
+            table = table_of(PostingRow)
+            one = table.delete().where(*(column == bindparam(column.name) for column in table.c))
+            loss.db.connection().execute(one, postings)
+        shelves.mend(loss)
+
+
+def _count(db: Session, events: Sequence[Event], sign: int) -> list[dict[str, object]]:
+    """Counts them in or out, and gives their postings."""
+    holders: dict[tuple[int, Facet, str], list[Event]] = defaultdict(list)
+    for event in events:
+        for kind, value in _facets(event):
+            holders[event.project_id, kind, value].append(event)
+    facets = {_key(*facet): facet for facet in holders}
+    counts = Counter({key: sign * len(holders[facet]) for key, facet in facets.items()})
+    for some in chunks(facets):
+        theirs = col(FacetRow.key).in_(some)
+        counts.update(dict(db.exec(select(FacetRow.key, FacetRow.events).where(theirs)).all()))
+        db.exec(delete(FacetRow).where(theirs))
+    rows = [
+        {"key": key, "project_id": project, "kind": kind, "value": value, "events": counts[key]}
+        for key, (project, kind, value) in facets.items()
+        if counts[key]
+    ]
+    insert_all(db, FacetRow, rows)
+    count_activity(db, events, sign)
+    return [
+        {"key": key, "at": event.at, "event_id": event.id}
+        for key, facet in facets.items()
+        if facet[1] is not Facet.TYPE
+        for event in holders[facet]
+    ]
 
 
 def recount(db: Session, event: Event, kind: EventType) -> None:

@@ -1,17 +1,18 @@
 """Finds a page of events by the narrowest index that a filter allows.
 
-Left to itself, the engine walks the stream in order until the page is full. For a rare host or
-file, that is the whole stream.
+Left to itself, the engine walks the stream in order until the page is full. For a rare host,
+file or word, that is the whole stream.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, select, tuple_
 from sqlmodel import Session
 
-from waypost.events import queries
+from waypost.events import queries, shelves
 from waypost.events.facets import Facet, FacetIndex
 from waypost.events.model import Event
 from waypost.events.queries import EVENT, EventFilter
@@ -26,8 +27,10 @@ _MOST_WALKED = 16
 """So many facets are each read in order. More are read together, and sorted."""
 _MOST_SORTED = 20_000
 """Events that are so many are common enough to be met soon in the stream itself."""
+_FIRST_TRIED, _THEN_TIMES = 500, 8
 
 Conditions = Sequence[ColumnElement[bool]]
+Place = tuple[datetime, int]
 
 
 @dataclass(frozen=True)
@@ -37,39 +40,119 @@ class Stretch:
     limit: int
     edge: Event | None
     newest_first: bool
+    horizon: Place | None = None
+    """Nothing beyond it is looked at."""
 
     def of(self, places: Select[Any]) -> Select[Any]:
         """`places` selects a time and an event's number."""
         order = [*places.selected_columns]
+        place, back = tuple_(*order), self.newest_first
         if self.edge:
-            place, edge = tuple_(*order), (self.edge.at, self.edge.id)
-            places = places.where(place < edge if self.newest_first else place > edge)
-        return places.order_by(*(c.desc() if self.newest_first else c for c in order)).limit(
-            self.limit
-        )
+            edge = self.edge.at, self.edge.id
+            places = places.where(place < edge if back else place > edge)
+        if self.horizon:
+            places = places.where(place >= self.horizon if back else place <= self.horizon)
+        return places.order_by(*(c.desc() if back else c for c in order)).limit(self.limit)
+
+    def nearest(self, places: Iterable[Place]) -> list[Place]:
+        return sorted(set(places), reverse=self.newest_first)[: self.limit]
 
 
 def page(
     db: Session, family: Sequence[int], where: EventFilter, conditions: Conditions, stretch: Stretch
 ) -> Sequence[Event]:
-    """`conditions` are all those of the filter but its types."""
-    places = {
-        tuple(place)
-        for source in _sources(db, family, where, conditions)
-        for place in db.connection().execute(stretch.of(source))
-    }
-    numbers = [n for _, n in sorted(places, reverse=stretch.newest_first)[: stretch.limit]]
-    found = queries.by_number(db, numbers)
-    return tuple(found[number] for number in numbers if number in found)
+    """`conditions` are all those of the filter but its types and its words."""
+    if queries.words_of(where) and not where.session and _is_shelved(db):
+        places = _by_words(db, family, where, conditions, stretch)
+    else:
+        places = _places(db, _sources(db, family, where, _with_words(where, conditions)), stretch)
+    found = queries.by_number(db, (number for _, number in places))
+    return tuple(found[number] for _, number in places if number in found)
+
+
+def _with_words(where: EventFilter, conditions: Conditions) -> Conditions:
+    return [*conditions, *map(queries.holds_word, queries.words_of(where))]
+
+
+def _places(db: Session, sources: Iterable[Select[Any]], stretch: Stretch) -> list[Place]:
+    rows = (db.connection().execute(stretch.of(source)).all() for source in sources)
+    return stretch.nearest(tuple(row) for some in rows for row in some)
+
+
+def _is_shelved(db: Session) -> bool:
+    """Shelves that are about to be made anew may be wrong."""
+    state = db.get(ConsumerRow, FacetIndex.name)
+    return bool(state and state.version == FacetIndex.version and shelves.unshelved_from(db))
+
+
+def _by_words(
+    db: Session, family: Sequence[int], where: EventFilter, conditions: Conditions, stretch: Stretch
+) -> list[Place]:
+    """The stream soon fills a page with a common word, and the shelves with a rare one.
+
+    Nothing says beforehand which a word is, so they take turns, each trying ever more events.
+    """
+    every, tried = _with_words(where, conditions), max(_FIRST_TRIED, stretch.limit)
+    others, sources = ([*_sources(db, family, where, some)] for some in (conditions, every))
+    while True:
+        ends = _places(db, (source.offset(tried) for source in others), replace(stretch, limit=1))
+        places = _places(db, sources, replace(stretch, horizon=ends[0] if ends else None))
+        if not ends or len(places) == stretch.limit:
+            return places
+        if (shelved := _from_shelves(db, family, where, every, stretch, tried)) is not None:
+            return shelved
+        tried *= _THEN_TIMES
+
+
+def _from_shelves(
+    db: Session,
+    family: Sequence[int],
+    where: EventFilter,
+    conditions: Conditions,
+    stretch: Stretch,
+    most_tried: int,
+) -> list[Place] | None:
+    """Shelf by shelf, the nearest in time first, until none could have a nearer match."""
+    back, edge = stretch.newest_first, stretch.edge
+    ahead = [
+        shelf
+        for shelf in shelves.every(db)
+        if not edge or (shelf.earliest <= edge.at if back else shelf.latest >= edge.at)
+    ]
+    ahead.sort(key=lambda shelf: shelf.latest if back else shelf.earliest, reverse=back)
+    matches = _unindexed(family, where, conditions)
+
+    def among(numbers: Sequence[int]) -> Iterator[Select[Any]]:
+        return (matches.where(EVENT.id.in_(some)) for some in chunks(numbers))
+
+    places: list[Place] = []
+    unread: list[int] = []
+    for shelf, numbers in shelves.candidates(db, ahead, family, where):
+        last = places[-1][0] if places[stretch.limit - 1 :] else None
+        if last and (shelf.latest < last if back else shelf.earliest > last):
+            break
+        if (most_tried := most_tried - len(numbers)) < 0:
+            return None
+        unread += numbers
+        if len(unread) >= stretch.limit:
+            places, unread = stretch.nearest(places + _places(db, among(unread), stretch)), []
+    rest = (*among(unread), matches.where(EVENT.id >= shelves.unshelved_from(db)))
+    return stretch.nearest(places + _places(db, rest, stretch))
+
+
+def _unindexed(family: Sequence[int], where: EventFilter, conditions: Conditions) -> Select[Any]:
+    """For a caller that says which events to look at. `+ 0` keeps the planner off an index."""
+    typed = queries.conditions(EventFilter(types=where.types), None)
+    return select(EVENT.at, EVENT.id).where((EVENT.project_id + 0).in_(family), *typed, *conditions)
 
 
 def _sources(
     db: Session, family: Sequence[int], where: EventFilter, conditions: Conditions
 ) -> Iterator[Select[Any]]:
-    """Queries that between them hold every match. `+ 0` keeps the planner off an index."""
+    """Queries that between them hold every match."""
     typed = queries.conditions(EventFilter(types=where.types), None)
     matches = select(EVENT.at, EVENT.id).where(*conditions)
-    unindexed = matches.where(*typed, (EVENT.project_id + 0).in_(family))
+    unindexed = _unindexed(family, where, conditions)
     if where.session:
         yield unindexed
         return

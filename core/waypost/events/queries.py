@@ -63,11 +63,14 @@ def conditions(where: EventFilter, session_ids: Sequence[int] | None) -> list[Co
     if where.file:
         as_stored = json.dumps(where.file, ensure_ascii=False)[1:-1][:LONGEST_FILTER]
         found.append(cast(EVENT.files, String).icontains(as_stored, autoescape=True))
-    words = dict.fromkeys(word[:LONGEST_FILTER] for word in where.text.split())
-    found += map(holds_word, islice(words, MOST_FILTER_WORDS))
     if where.failed:
         found.append(EVENT.outcome == Outcome.FAILED.value)
-    return found
+    return [*found, *map(holds_word, words_of(where))]
+
+
+def words_of(where: EventFilter) -> list[str]:
+    words = dict.fromkeys(word[:LONGEST_FILTER] for word in where.text.split())
+    return [*islice(words, MOST_FILTER_WORDS)]
 
 
 def holds_word(word: str) -> ColumnElement[bool]:

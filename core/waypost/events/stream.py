@@ -150,7 +150,7 @@ class Events:
     def _page(self, where: EventFilter, stretch: paging.Stretch) -> Sequence[Event]:
         family = self._workspace.family
         with self._workspace.store.read() as db:
-            conditions = _conditions(db, where, family, typed=False)
+            conditions = _conditions(db, where, family, paged=True)
             return paging.page(db, family, where, conditions, stretch)
 
 
@@ -178,10 +178,10 @@ def session_name(db: Session, name: str, family: Sequence[int]) -> str:
 
 
 def _conditions(
-    db: Session, where: EventFilter, family: Sequence[int], *, typed: bool = True
+    db: Session, where: EventFilter, family: Sequence[int], *, paged: bool = False
 ) -> Sequence[ColumnElement[bool]]:
     named = [row.id for row in sessions_named(db, where.session, family)] if where.session else None
-    found = queries.conditions(where if typed else replace(where, types=()), named)
+    found = queries.conditions(replace(where, types=(), text="") if paged else where, named)
     if not where.types:
         found.append(_NO_READING)
     if where.host:

@@ -7,22 +7,14 @@ from typing import Any
 from sqlalchemy import union
 from sqlmodel import Session, col, delete, func, or_, select, update
 
-from waypost.beliefs.challenges import RunRecord
-from waypost.beliefs.scan import BeliefScan
-from waypost.events import queries, tombstones
-from waypost.events.coordinator import Coordinator
-from waypost.events.model import Channel, EventType
+from waypost.events import tombstones
 from waypost.events.queries import EVENT
-from waypost.forget.erase_plan import ErasePlan, sessions_of, table_for
+from waypost.forget.erase_plan import ErasePlan, table_for
 from waypost.forget.quoting import strike_from_checkpoints
 from waypost.history.imports import IMPORTING
-from waypost.index import lexical
-from waypost.index.lexical import ItemKind
 from waypost.kinds import RefKind, parse_ref
-from waypost.memories import rows as memories
 from waypost.memories.model import MemoryStatus
-from waypost.search.event_index import EventIndex
-from waypost.store import fulltext, identity
+from waypost.store import identity
 from waypost.store.bulk import delete_among, table_of
 from waypost.store.columns import chunks, digest
 from waypost.store.operations import Change, snapshot
@@ -36,11 +28,7 @@ from waypost.store.tables.bookkeeping import (
 )
 from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow, VerdictRow
 from waypost.store.tables.derived import (
-    ITEM_TEXT,
     CandidateRow,
-    ConsumerRow,
-    DigestRow,
-    ExperienceRow,
 )
 from waypost.store.tables.evidence import (
     BeliefRow,
@@ -51,10 +39,7 @@ from waypost.store.tables.evidence import (
     SessionRow,
     TranscriptRow,
 )
-from waypost.store.tables.memories import IndexMarkRow, MemoryRow, UseRow, VectorRow
-from waypost.work.edits import EditRecord
-from waypost.work.experience import ExperienceRecord
-from waypost.work.projector import Projector
+from waypost.store.tables.memories import MemoryRow, UseRow
 
 # --- The part of `forget` that takes back an import's edits, and the projects that it made.
 
@@ -218,7 +203,8 @@ def _erase_events(db: Session, to_erase: ErasePlan) -> None:
         return
     delete_among(db, EventRow.id, numbers)
     # The arrival stays, without its event: that is what keeps an import from bringing it back.
-    gone = (col(ArrivalRow.event_id) > 0, col(ArrivalRow.event_id).not_in(select(EventRow.id)))
+    its = col(ArrivalRow.event_id)
+    gone = its.between(min(numbers), max(numbers)), its.not_in(select(EventRow.id))
     db.exec(update(ArrivalRow).where(*gone).values(event_id=None))
     long_texts = union(_used(EventRow.whole_text), _used(EventRow.whole_output))
     db.exec(delete(BlobRow).where(col(BlobRow.digest).not_in(long_texts)))
@@ -289,75 +275,3 @@ def _uncited(state: dict[str, Any] | None, events: set[int]) -> dict[str, Any] |
 
 def _used(column: Any) -> Any:
     return select(column).where(col(column).is_not(None))
-
-
-# --- Brings what is derived in line with a forget, without starting again where that can be spared.
-
-_BY_SESSION = ((Projector(), DigestRow), (ExperienceRecord(), ExperienceRow))
-_MENDED = (Projector.name, ExperienceRecord.name, EventIndex.name)
-_OF_EVIDENCE = (BeliefScan.name, RunRecord.name, EditRecord.name)
-"""A belief adds up the events of many sessions in their order, so it cannot lose just one.
-
-Briefs, hints and announcements are evidence of nothing. Any consumer not named here starts again.
-"""
-
-
-class Rederivation:
-    """Make one before the erasure, and `finish` it afterwards, in the same write."""
-
-    def __init__(self, db: Session, to_erase: ErasePlan) -> None:
-        self._db = db
-        self._to_erase = to_erase
-        evidence = select(EventRow.id).where(
-            EVENT.type != EventType.INJECTION, EVENT.channel != Channel.OPERATOR
-        )
-        self._loses_evidence = any(
-            db.exec(evidence.where(EVENT.id.in_(some)).limit(1)).first()
-            for some in chunks(to_erase.events)
-        )
-        self._sessions = sessions_of(db, to_erase.events)
-        memories.update_index(db)  # it follows the history, which is about to lose entries
-
-    def finish(self, coordinator: Coordinator) -> None:
-        db = self._db
-        if self._to_erase.projects:
-            coordinator.reset(db)
-            return
-        states = db.exec(select(ConsumerRow)).all()
-        for state in states:
-            state.last_error = state.last_error.partition(":")[0]
-        self._replay_sessions()
-        self._drop_items()
-        spared = _MENDED if self._loses_evidence else (*_MENDED, *_OF_EVIDENCE)
-        coordinator.reset(db, spared if self._to_erase.events else [state.name for state in states])
-
-    def _replay_sessions(self) -> None:
-        db = self._db
-        for consumer, table in _BY_SESSION:
-            delete_among(db, table.session_id, self._sessions)
-            state = db.get(ConsumerRow, consumer.name)
-            read = queries.EVENTS.where(EVENT.id <= (state.mark if state else 0)).order_by(EVENT.id)
-            for session in sorted(self._sessions - self._to_erase.sessions):
-                consumer.consume(db, queries.fetch(db, read.where(EVENT.session_id == session)))
-                db.flush()
-
-    def _drop_items(self) -> None:
-        """The next search indexes again what is missing, once the marks are gone."""
-        db, to_erase = self._db, self._to_erase
-        projects = db.exec(select(ProjectRow.id)).all()
-        item_kinds = (ItemKind.BELIEF, ItemKind.PAGE) if to_erase.pages else (ItemKind.BELIEF,)
-        scopes = (
-            scope for item_kind in item_kinds for scope in item_kind.scopes(projects, hidden=True)
-        )
-        keys = [key for some in chunks(scopes) for key in lexical.keys_in(db, some)]
-        keys += map(ItemKind.EVENT.key, to_erase.events)
-        keys += map(ItemKind.MEMORY.key, to_erase.records[RefKind.MEMORY])
-        reverted = (
-            number for kind, number in map(parse_ref, to_erase.reverted) if kind is RefKind.MEMORY
-        )
-        keys += map(ItemKind.MEMORY.key, reverted)
-        keys += map(ItemKind.EPISODE.key, self._sessions | to_erase.unread)
-        lexical.replace(db, keys, [])
-        delete_among(db, VectorRow.key, keys)  # one may outlive its item until a rebuild ends
-        db.exec(delete(IndexMarkRow))
-        fulltext.purge(db, ITEM_TEXT)

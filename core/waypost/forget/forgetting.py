@@ -17,11 +17,14 @@ from waypost.forget import aftermath, copies, in_files
 from waypost.forget.aftermath import Aftermath
 from waypost.forget.copies import Traces, marks_of_unread, traces_of
 from waypost.forget.erase_plan import ErasePlan, add_matching, add_refs
-from waypost.forget.erasing import Rederivation, add_remains_of_imports, erase
+from waypost.forget.erasing import add_remains_of_imports, erase
 from waypost.forget.in_files import DocumentCopies
 from waypost.forget.quoting import add_quoters
+from waypost.forget.rederiving import Rederivation
 from waypost.forget.text_match import TextMatch
-from waypost.kinds import RefKind
+from waypost.hosts.prompt_index import Struck
+from waypost.hosts.prompt_items import drawn_from
+from waypost.kinds import RefKind, parse_ref
 from waypost.store import database
 from waypost.store.columns import chunks
 from waypost.store.database import take_time
@@ -94,7 +97,10 @@ class _Forecast:
 
 class Forgetting:
     def __init__(
-        self, workspace: Workspace, coordinator: Coordinator, drop_copies: Callable[[], None]
+        self,
+        workspace: Workspace,
+        coordinator: Coordinator,
+        drop_copies: Callable[[Struck | None], None],
     ) -> None:
         """`drop_copies` removes what is kept outside the store."""
         self._workspace = workspace
@@ -117,7 +123,7 @@ class Forgetting:
         What was derived from it goes too, and a later import does not bring it back.
         """
         workspace, holds = self._workspace, None if matching is None else TextMatch(matching)
-        home, store = workspace.home, workspace.store
+        home, store, refs = workspace.home, workspace.store, _listed(refs)
         unread = marks_of_unread(workspace, holds) if holds else set()
         with aftermath.turn(home, wait=True):
             self._finish_killed()
@@ -131,8 +137,9 @@ class Forgetting:
                 rederivation.finish(self._coordinator)
                 database.renew_generation(db, only_erased=True)
                 forgotten.save(db, home)
-                self._drop_copies()  # a hook would serve them until the next command
-            rewritten, left = self._clear_outside(plan.outside, holds)
+                struck = None if holds else _struck(db, refs, plan.outside, rederivation.sessions)
+                self._drop_copies(struck)  # a hook would serve them until the next command
+            rewritten, left = self._clear_outside(plan.outside, holds, struck)
             scrubbed = store.scrub()
             aftermath.drop(home)
         left |= {*in_files.blocks_holding(plan.instruction_files, holds)}
@@ -180,11 +187,11 @@ class Forgetting:
         return _Forecast(to_erase, traces_of(db, to_erase), files, outside)
 
     def _clear_outside(
-        self, outside: Aftermath, holds: TextMatch | None
+        self, outside: Aftermath, holds: TextMatch | None, struck: Struck | None = None
     ) -> tuple[list[Path], set[Path]]:
         """Gives the generated files that were written again, and the files that still hold it."""
         workspace = self._workspace
-        self._drop_copies()
+        self._drop_copies(struck)
         passing = {*map(Path, outside.passing_files)}
         passing.update(copies.passing_files_holding(workspace.home, holds))
         copies.sweep(workspace.home, passing, by_text=outside.by_text)
@@ -234,8 +241,19 @@ class Forgetting:
         )
 
 
+def _listed(refs: Iterable[str]) -> list[str]:
+    return [refs] if isinstance(refs, str) else list(refs)
+
+
+def _struck(db: Session, refs: list[str], outside: Aftermath, sessions: set[int]) -> Struck | None:
+    """What the indexes for prompts lose. None if that may be anything, and they must go whole."""
+    if any(parse_ref(ref)[0] not in (RefKind.EVENT, RefKind.SESSION) for ref in refs):
+        return None
+    return Struck(outside.generation, database.current_generation(db), drawn_from(sessions))
+
+
 def _plan_erasing(db: Session, refs: Iterable[str], holds: TextMatch | None) -> ErasePlan:
-    to_erase, named = ErasePlan(), [refs] if isinstance(refs, str) else list(refs)
+    to_erase, named = ErasePlan(), _listed(refs)
     if not named and holds is None:
         raise InputError("Nothing was named to forget. Give refs, or text with --matching.")
     add_refs(db, to_erase, named)

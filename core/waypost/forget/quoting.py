@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rapidfuzz import fuzz
+from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, select
 
 from waypost.beliefs.claims import ProposedClaim, claim_in
@@ -34,7 +35,7 @@ def add_drawn(db: Session, to_erase: ErasePlan) -> None:
     A claim that the operator has decided on goes only if it shows a trace of what is erased.
     """
     made = EVENTS.where(
-        EVENT.type.in_((EventType.PROPOSAL, EventType.READING)), EVENT.channel == Channel.JOURNAL
+        _of_type(EventType.PROPOSAL, EventType.READING), EVENT.channel == Channel.JOURNAL
     )
     events = queries.fetch(db, made.order_by(EVENT.id))
     decided = _decided_on(db) if events else {}
@@ -55,6 +56,12 @@ def add_drawn(db: Session, to_erase: ErasePlan) -> None:
                 to_erase.candidates.update(filter(None, [_belief_of(db, event)]))
             if event.type is EventType.READING and event.source_id:
                 to_erase.unread.add(RefKind.SESSION.number(event.source_id))
+
+
+def _of_type(*types: EventType) -> ColumnElement[bool]:
+    """In any project. Naming them all lets the engine use the index of types."""
+    projects = select(EVENT.project_id).distinct().correlate(None)
+    return EVENT.project_id.in_(projects) & EVENT.type.in_(types)
 
 
 def _drawn_from(event: Event) -> set[int]:
@@ -164,7 +171,7 @@ def _checkpoints(db: Session, to_erase: ErasePlan) -> None:
 
 def _injections(db: Session, to_erase: ErasePlan) -> None:
     """Each brief and hint is kept in its exact text."""
-    given = select(EventRow.id, EventRow.details).where(EVENT.type == EventType.INJECTION)
+    given = select(EventRow.id, EventRow.details).where(_of_type(EventType.INJECTION))
     gone, said = to_erase.refs, _said(db, to_erase)
     for number, details in db.exec(given).all():
         cited = details.get("refs", ())

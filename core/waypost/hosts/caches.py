@@ -41,7 +41,7 @@ from waypost.hook.cache import (
     index_file,
 )
 from waypost.hook.current import REVISION, surroundings
-from waypost.hosts.prompt_index import drop_index, update_index
+from waypost.hosts.prompt_index import Struck, drop_index, strike, update_index
 from waypost.hosts.prompt_items import groups
 from waypost.kinds import RefKind
 from waypost.pages.places import visible_folders
@@ -162,9 +162,9 @@ class Caches:
             with suppress(OSError):  # the hook then asks git itself
                 write_json(self._reviewed, current)
 
-    def clear(self) -> None:
+    def clear(self, struck: Struck | None = None) -> None:
         """After a change that leaves the files wrong: a forget, or a restored backup."""
-        clear_caches(self._data)
+        clear_caches(self._data, struck)
 
     def outdate(self) -> None:
         """After a rebuild began: all is written again, and served as it is until then."""
@@ -282,12 +282,18 @@ class Caches:
         return True
 
 
-def clear_caches(data: str) -> None:
-    """The files with the rules stay until they are rewritten: a block rule must hold meanwhile."""
-    folder = cache_folder(data)
-    for name in names_in(folder):
-        if not name.endswith((".lock", f".{WATCH}.{FORMAT}.json")):
-            remove(str(Path(folder, name)))
+def clear_caches(data: str, struck: Struck | None = None) -> None:
+    """The files with the rules stay until they are rewritten: a block rule must hold meanwhile.
+
+    An index takes seconds to write, so one that can be rid of what is `struck` stays too.
+    """
+    files = [str(Path(cache_folder(data), name)) for name in names_in(cache_folder(data))]
+    indexes = (f for f in files if f == index_file(data, Path(f).name.partition(".")[0]))
+    kept = [file for file in indexes if struck and strike(file, struck)]
+    for file in files:
+        is_kept = file.removesuffix("-journal") in kept
+        if not (is_kept or file.endswith((".lock", f".{WATCH}.{FORMAT}.json"))):
+            remove(file)
 
 
 def damaged_caches(data: str) -> list[str]:

@@ -3,8 +3,9 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import closing, suppress
+from dataclasses import dataclass
 
 from waypost.files import open_private, remove
 from waypost.hook.recall import EXCHANGE, KEPT
@@ -28,9 +29,12 @@ CREATE TABLE IF NOT EXISTS term (term TEXT PRIMARY KEY, items INT) WITHOUT ROWID
 
 
 def update_index(file: str, basis: str, groups: Iterable[PromptGroup]) -> None:
-    """One that is damaged or locked, or was written on another `basis`, is begun again."""
+    """One that is damaged or locked, or was written on another `basis`, is begun again.
+
+    The basis starts with the store's generation and a space.
+    """
     wanted = {group.name: group for group in groups}
-    based_on = digest(_VERSION, basis)
+    based_on = f"{basis} {_VERSION}"
     with suppress(sqlite3.DatabaseError):
         if _update(file, based_on, wanted):
             return
@@ -39,6 +43,38 @@ def update_index(file: str, basis: str, groups: Iterable[PromptGroup]) -> None:
         _update(file, based_on, wanted)
     except sqlite3.DatabaseError as error:
         raise OSError(f"{file} cannot be written: {error}") from error
+
+
+@dataclass(frozen=True)
+class Struck:
+    """A forget that leaves most of an index true."""
+
+    former: str
+    present: str
+    """The store's generations."""
+    groups: Collection[str]
+    """All that may hold any of it."""
+
+
+def strike(file: str, struck: Struck) -> bool:
+    """Take the groups out, to the last byte. False unless the rest is of the present generation."""
+    try:
+        with closing(connect(file)) as index:
+            stamps = dict(index.execute("SELECT name, stamp FROM stamp"))
+            generation, _, rest = str(stamps.get("")).partition(" ")
+            if generation != struck.former:
+                return generation == struck.present
+            for name in stamps.keys() & struck.groups:
+                _drop_group(index, name)
+            index.execute("DELETE FROM stamp WHERE name = ''")
+            index.commit()
+            index.execute("VACUUM")
+            # Only now, so that one which a kill left half done is of no generation.
+            with index:
+                index.execute("INSERT INTO stamp VALUES ('', ?)", (f"{struck.present} {rest}",))
+    except (OSError, sqlite3.DatabaseError):
+        return False
+    return True
 
 
 def drop_index(file: str) -> None:
@@ -80,20 +116,24 @@ def add(index: sqlite3.Connection, source: str, key: bytes, item: PromptItem) ->
     )
 
 
-def _update(file: str, basis: bytes, wanted: dict[str, PromptGroup]) -> bool:
+def _update(file: str, basis: str, wanted: dict[str, PromptGroup]) -> bool:
     with closing(connect(file)) as index, index:
         stamps = dict(index.execute("SELECT name, stamp FROM stamp"))
         if stamps and stamps.pop("", None) != basis:
             return False
         index.execute("INSERT OR IGNORE INTO stamp VALUES ('', ?)", (basis,))
         for name in stamps.keys() - wanted.keys():
-            _follow(index, PromptGroup(name, "", lambda: iter(())))
-            index.execute("DELETE FROM stamp WHERE name = ?", (name,))
+            _drop_group(index, name)
         for name, group in wanted.items():
             if stamps.get(name) != (stamp := digest(group.stamp)):
                 _follow(index, group)
                 index.execute("INSERT OR REPLACE INTO stamp VALUES (?, ?)", (name, stamp))
     return True
+
+
+def _drop_group(index: sqlite3.Connection, name: str) -> None:
+    _follow(index, PromptGroup(name, "", lambda: iter(())))
+    index.execute("DELETE FROM stamp WHERE name = ?", (name,))
 
 
 def _follow(index: sqlite3.Connection, group: PromptGroup) -> None:

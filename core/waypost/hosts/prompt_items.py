@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
@@ -34,7 +34,8 @@ from waypost.text import one_line
 from waypost.work.prose import LECTURE
 
 MOST_SESSIONS = 300
-"""The latest. It bounds the index, and the time that a `forget` takes to write it again."""
+"""The latest. It bounds the index, and the time that it takes to write it again."""
+_BELIEFS, _READINGS = "beliefs", "readings"
 _LONGEST_BODY, _LONGEST_HEAD, _LONGEST_LINE, _MOST_SECTIONS = 4000, 400, 600, 60
 _FENCED = re.compile(r"(?ms)^\s*(```|~~~).*?(?:^\s*\1|\Z)|<!--.*?-->|\A---\n.*?\n---$")
 _HEADING = re.compile(r"(?m)^#{1,6} +(.*)$")
@@ -98,7 +99,7 @@ def groups(
 ) -> Iterator[PromptGroup]:
     decided = repr(db.exec(select(func.max(OperationRow.id))).one())
     promoted = [*map(_belief, beliefs)]
-    yield PromptGroup("beliefs", repr(promoted), partial(_as_they_are, lambda: promoted))
+    yield PromptGroup(_BELIEFS, repr(promoted), partial(_as_they_are, lambda: promoted))
     yield PromptGroup("memories", decided, partial(_memories, db, family))
     for folder in folders:
         yield from _pages(db, workspace, folder)
@@ -112,7 +113,12 @@ def groups(
     own = [(s, stamp) for s, stamp in sessions if RefKind.SESSION.ref(s.id) in read]
     stamp = repr((decided, max(read.values(), default=0), [stamp for _, stamp in own]))
     made = partial(_readings, db, family, [session for session, _ in own])
-    yield PromptGroup("readings", stamp, partial(_as_they_are, made))
+    yield PromptGroup(_READINGS, stamp, partial(_as_they_are, made))
+
+
+def drawn_from(sessions: Iterable[int]) -> set[str]:
+    """The groups that may hold something of these sessions' events."""
+    return {_BELIEFS, _READINGS, *map(RefKind.SESSION.ref, sessions)}
 
 
 def prose_lines(text: str) -> list[str]:

@@ -1,7 +1,7 @@
 """The index that events, memories, episodes and beliefs share, and BM25 over it."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
@@ -13,7 +13,7 @@ from sqlmodel import Session, col, delete, func, select
 
 from waypost.index.terms import LONGEST_WORD, query_terms, terms
 from waypost.store import fulltext
-from waypost.store.bulk import insert_all
+from waypost.store.bulk import delete_among, insert_all
 from waypost.store.columns import chunks, digest
 from waypost.store.tables.derived import ITEM_TEXT, TextIndex
 from waypost.store.tables.evidence import EventRow
@@ -253,11 +253,15 @@ def replace(db: Session, keys: Iterable[int], entries: Sequence[IndexItem]) -> N
     }
     changed = [entry for entry in entries if held.get(entry.key) != entry.version]
     stale = held.keys() - {entry.key for entry in entries} | {entry.key for entry in changed}
-    for some in chunks(stale & held.keys()):
-        db.exec(delete(ItemRow).where(col(ItemRow.key).in_(some)))
-        db.exec(delete(VectorRow).where(col(VectorRow.key).in_(some)))
-        fulltext.remove(db, ITEM_TEXT, some)
+    remove(db, stale & held.keys())
+    delete_among(db, VectorRow.key, stale & held.keys())
     add(db, changed)
+
+
+def remove(db: Session, keys: Collection[int]) -> None:
+    """Their vectors stay, for items that are added again with the same text."""
+    delete_among(db, ItemRow.key, keys)
+    fulltext.remove(db, ITEM_TEXT, keys)
 
 
 def keys_in(db: Session, scopes: Sequence[int]) -> Sequence[int]:

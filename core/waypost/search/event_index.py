@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from sqlmodel import Session, select
 
+from waypost.events.loss import Loss
 from waypost.events.model import BOOKKEEPING, TYPED, Channel, Event, EventType, is_message
 from waypost.events.queries import EVENT, whole
 from waypost.index import lexical
@@ -42,6 +43,23 @@ class EventIndex:
 
     def reset(self, db: Session) -> None:
         lexical.clear(db)
+
+    def mend(self, loss: Loss) -> None:
+        """The turns of an exchange that loses its opening join the one before."""
+        lexical.remove(loss.db, [*map(ItemKind.EVENT.key, loss.numbers)])
+        for session in {e.session_id for e in loss.events if e.session_id and e.type in TYPED}:
+            lost = [event for event in loss.events if event.session_id == session]
+            events = sorted([*lost, *loss.left_of(session, lost[0].id)], key=lambda e: e.id)
+            exchanges: list[list[Event]] = [[]]
+            for event in events:
+                if _opens_an_exchange(event):
+                    exchanges.append([])
+                exchanges[-1].append(event)
+            for opening, *rest in exchanges[1:]:
+                if opening.id in loss.numbers:
+                    turns = [turn for turn in rest if turn.id not in loss.numbers]
+                    lexical.remove(loss.db, [ItemKind.EVENT.key(turn.id) for turn in turns])
+                    self.consume(loss.db, turns)
 
 
 def is_prose(event: Event) -> bool:

@@ -57,9 +57,9 @@ class TableSpec:
     def table(self) -> Table:
         return table_of(self.model)
 
-    @property
+    @cached_property
     def name(self) -> str:
-        return self.table.name
+        return str(self.table.name)
 
     @cached_property
     def columns(self) -> list[Column[Any]]:
@@ -195,7 +195,7 @@ NUMBERED = {spec.kind: spec for spec in reversed(TABLE_SPECS) if spec.kind}
 
 _DERIVED = (
     "consumer digest candidate run experience ledger item vector index_mark "
-    "page_entry page_name page_mention facet facet_event activity"
+    "page_entry page_name page_mention facet facet_event activity sighting shelf shelf_bits"
 )
 LEFT_BEHIND = {
     **dict.fromkeys(_DERIVED.split(), "derived"),

@@ -55,7 +55,7 @@ def line_of(spec: TableSpec, row: Row) -> Row:
         order = DECIDED[parse_ref(row["ref"])[0]].table.c.keys()
         for side in ("before", "after"):
             row[side] = row[side] and {n: row[side][n] for n in order if n in row[side]}
-    return {"table": str(spec.name), "row": row}
+    return {"table": spec.name, "row": row}
 
 
 def plain(value: object) -> object:

@@ -9,6 +9,8 @@ from datetime import datetime
 from sqlmodel import Session, col, delete, select
 
 from waypost.events import blobs, queries
+from waypost.events.coordinator import replay_sessions
+from waypost.events.loss import Loss
 from waypost.events.model import EDITS, Event, EventType, Outcome
 from waypost.events.numbering import lines_of
 from waypost.shell.analysis import parse_command
@@ -177,6 +179,9 @@ class EditRecord:
 
     def reset(self, db: Session) -> None:
         db.exec(delete(LedgerRow))
+
+    def mend(self, loss: Loss) -> None:
+        replay_sessions(self, LedgerRow, loss)
 
 
 def _edited_in(event: Event) -> list[str]:

@@ -9,7 +9,8 @@ from enum import StrEnum
 from pydantic import TypeAdapter
 from sqlmodel import Session, col, delete, select
 
-from waypost.events.coordinator import by_session
+from waypost.events.coordinator import by_session, replay_sessions
+from waypost.events.loss import Loss
 from waypost.events.model import BOOKKEEPING, EDITS, TYPED, Event, EventType, Outcome
 from waypost.events.own_text import DENIAL
 from waypost.limits import LOOP_LENGTH
@@ -228,6 +229,9 @@ class ExperienceRecord:
 
     def reset(self, db: Session) -> None:
         db.exec(delete(ExperienceRow))
+
+    def mend(self, loss: Loss) -> None:
+        replay_sessions(self, ExperienceRow, loss)
 
 
 def _advanced(row: ExperienceRow | None, events: Sequence[Event]) -> ExperienceRow:

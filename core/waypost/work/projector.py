@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pydantic import TypeAdapter
 from sqlmodel import Session, col, delete, select
 
-from waypost.events.coordinator import by_session
+from waypost.events.coordinator import by_session, replay_sessions
+from waypost.events.loss import Loss
 from waypost.events.model import BOOKKEEPING, Channel, Event
 from waypost.store.columns import LEAP
 from waypost.store.tables.derived import PROJECTOR, DigestRow
@@ -26,6 +27,9 @@ class Projector:
 
     def reset(self, db: Session) -> None:
         db.exec(delete(DigestRow))
+
+    def mend(self, loss: Loss) -> None:
+        replay_sessions(self, DigestRow, loss)
 
 
 def digest_of(row: DigestRow) -> RollingSummary:

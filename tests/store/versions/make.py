@@ -157,7 +157,8 @@ def expected(revision):
     """What that release showed, less the undecided candidates of a detector that is gone."""
     file = Path(__file__).with_name(f"{revision}.json")
     found = json.loads(file.read_text(encoding="utf-8"))
-    records = {ref: words for ref, words in found["records"].items() if ref not in ("b2", "b3")}
+    gone = ("b2", "b3") if revision < "0004" else ()
+    records = {ref: words for ref, words in found["records"].items() if ref not in gone}
     return found | {"records": records}
 
 

@@ -9,5 +9,5 @@ from waypost.beliefs.detectors.instructions import instructions
 
 DETECTORS: tuple[Detector, ...] = (instructions, fixes)
 
-VERSION = 7
+VERSION = 8
 """Raise it with any change to what the detectors find; stores then scan their events again."""

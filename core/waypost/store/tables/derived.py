@@ -86,6 +86,15 @@ class CandidateRow(Row, table=True):
     last_seen: datetime = moment()
 
 
+class SightingRow(Row, table=True):
+    """What the detectors found in one event. Most events have none."""
+
+    __tablename__ = "sighting"
+
+    event_id: int = big(primary_key=True, sa_column_kwargs={"autoincrement": False})
+    findings: list[dict[str, Any]] = json_list()
+
+
 class RunRow(Row, table=True):
     """How one command has lately fared in one project."""
 

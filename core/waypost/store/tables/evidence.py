@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Index
+from sqlalchemy import Index, column
 from sqlmodel import Field
 
 from waypost.store.columns import Row, big, json_list, json_object, moment, owner, serial
@@ -58,6 +58,12 @@ class TranscriptRow(Row, table=True):
     fingerprint: str = ""
 
 
+def _of_long_texts(name: str) -> Index:
+    """Tells which blobs are in use without a scan of all events."""
+    has_one = column(name).is_not(None)
+    return Index(f"ix_event_{name}", name, sqlite_where=has_one, postgresql_where=has_one)
+
+
 class EventRow(Row, table=True):
     __tablename__ = "event"
     __table_args__ = (
@@ -67,6 +73,7 @@ class EventRow(Row, table=True):
         # Without these, each owner that is deleted costs a scan of all events.
         Index("ix_event_import", "import_id"),
         Index("ix_event_transcript", "transcript_id"),
+        *map(_of_long_texts, ("whole_text", "whole_output")),
         NEVER_RENUMBERED,
     )
 

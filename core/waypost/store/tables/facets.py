@@ -33,6 +33,27 @@ class PostingRow(Row, table=True):
     event_id: int = big(primary_key=True)
 
 
+class ShelfRow(Row, table=True):
+    """A run of event numbers whose words are indexed: see `events.shelves`."""
+
+    __tablename__ = "shelf"
+
+    number: int = big(primary_key=True, sa_column_kwargs={"autoincrement": False})
+    earliest: datetime = moment()
+    latest: datetime = moment()
+
+
+class ShelfBitsRow(Row, table=True):
+    """Which of a shelf's events have one feature."""
+
+    __tablename__ = "shelf_bits"
+    __table_args__ = _BY_KEY_ALONE
+
+    shelf: int = big(primary_key=True)
+    feature: int = big(primary_key=True)
+    bits: bytes
+
+
 class ActivityRow(Row, table=True):
     """A quarter of an hour, since a day begins on one in every time zone."""
 
