@@ -30,7 +30,7 @@ from waypost.hosts.transcripts import (
 from waypost.progress import OnProgress
 from waypost.redaction.redactor import Redactor
 from waypost.store import identity
-from waypost.store.bulk import insert_missing
+from waypost.store.bulk import drop_cached_pages, insert_missing
 from waypost.store.tables.evidence import TranscriptRow
 
 _GROUP_BYTES = 8_000_000
@@ -133,6 +133,8 @@ class Transcripts:
                 if self._import_group(group, recorder, read) and self._coordinator.is_level():
                     self._workspace.changed()
                 self._coordinator.keep_up()
+                with self._workspace.store.read() as db:
+                    drop_cached_pages(db)
                 done += sum(transcript.size for transcript in group)
         self._coordinator.catch_up(
             on_progress=lambda some, of: report(

@@ -18,7 +18,7 @@ from waypost.redaction.redactor import Redactor
 
 READY = b"\x06"
 _PARCEL_CHARACTERS, _CHARACTERS_A_DRAFT = 250_000, 500
-_MOST_PARCELS = 48
+_MOST_PARCELS = 32
 """How far it works ahead: enough to carry on while the import derives a batch."""
 _SWITCH_SECONDS = 0.0005
 """The import waits this long for each parcel, until the thread that sends it gets its turn."""

@@ -61,6 +61,12 @@ def rows_among(
         yield from db.connection().execute(among, {"among": some}).all()
 
 
+def drop_cached_pages(db: Session) -> None:
+    """Between the batches of a long write, which seldom returns to the pages that it filled."""
+    if not is_postgres(db):
+        sqlite.drop_cached_pages(db.connection())
+
+
 def delete_among(db: Session, column: Any, values: Iterable[object]) -> None:
     """Delete the rows whose `column`, such as `EventRow.id`, holds one of the values."""
     for some in chunks(values):

@@ -18,3 +18,7 @@ def spend_numbers(connection: Connection, table: Table, through: int) -> None:
         connection.exec_driver_sql(
             "INSERT INTO sqlite_sequence VALUES (?, ?)", (table.name, through)
         )
+
+
+def drop_cached_pages(connection: Connection) -> None:
+    connection.exec_driver_sql("PRAGMA shrink_memory")
