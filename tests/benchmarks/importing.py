@@ -5,8 +5,8 @@
 The transcripts are copied under new ids and dates until they reach the size. Each copy's long
 strings are made unique, so that storing equal output once does not flatter the result.
 
-Memory is each process's own peak. Their sum overstates: the peaks do not come at one time, and
-the processes share the interpreter's pages. Only on Linux are the reading processes counted.
+Memory is the largest process's peak, and the greatest sum of the peaks so far of the processes that
+ran at one time. Pages that they share count in each. The sum needs Linux's /proc.
 """
 
 import json
@@ -69,29 +69,30 @@ def parse_seconds(folder):
     return time.perf_counter() - started
 
 
-def note_children(parent, peaks):
-    """`getrusage` will not do: a child inherits the peak of its parent."""
+def peaks_together(parent):
+    """`getrusage` will not do: a child inherits its parent's peak, as it is until it starts."""
+    peaks = []
     with suppress(OSError):
-        for child in Path(f"/proc/{parent}/task/{parent}/children").read_text().split():
-            if b"waypost.hosts" in Path(f"/proc/{child}/cmdline").read_bytes():
-                for peak in PEAK.findall(Path(f"/proc/{child}/status").read_text()):
-                    peaks[child] = int(peak) / 1e3
+        children = Path(f"/proc/{parent}/task/{parent}/children").read_text().split()
+        readers = [c for c in children if b"reader_" in Path(f"/proc/{c}/cmdline").read_bytes()]
+        for process in (parent, *readers):
+            peaks += PEAK.findall(Path(f"/proc/{process}/status").read_text())
+    return sum(map(int, peaks)) / 1e3
 
 
 def import_run(folder):
-    """Its wall time, its CPU time, its events, and the peak memory of each of its processes."""
+    """Its wall time, its CPU time, its events, and its memory in one process and in all."""
     with tempfile.TemporaryDirectory() as home:
-        command, children = [sys.executable, "-c", IMPORT, folder, home], {}
+        command, together = [sys.executable, "-c", IMPORT, folder, home], 0
+        environment = os.environ | {"HOME": home}
         started, before = time.perf_counter(), sum(os.times()[2:4])
-        with subprocess.Popen(
-            command, env=os.environ | {"HOME": home}, stdout=subprocess.PIPE
-        ) as process:
+        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as process:
             while process.poll() is None:
-                note_children(process.pid, children)
+                together = max(together, peaks_together(process.pid))
                 time.sleep(0.02)
             seconds, cpu = time.perf_counter() - started, sum(os.times()[2:4]) - before
             events, peak = process.stdout.read().split()
-        return seconds, cpu, int(events), [float(peak), *children.values()]
+        return seconds, cpu, int(events), float(peak), together
 
 
 def main(source=SHARED / "data" / "claude-code", megabytes=200):
@@ -103,11 +104,11 @@ def main(source=SHARED / "data" / "claude-code", megabytes=200):
         large = corpus(sources, Path(scratch, "large"), int(megabytes))
         baseline = min(parse_seconds(large) for _ in range(3))
         tenth, *_ = import_run(small)
-        seconds, cpu, events, peaks = import_run(large)
+        seconds, cpu, events, peak, together = import_run(large)
     print(f"{megabytes} MB, {events:,} events: {seconds:.1f} s; json.loads {baseline:.2f} s")
     print(f"time against json.loads: {seconds / baseline:.1f}x (target: at most 10)")
-    print(f"CPU time of all {len(peaks)} processes, likewise: {cpu / baseline:.1f}x")
-    print(f"peak memory: {max(peaks):.0f} MB in one process, {sum(peaks):.0f} MB summed")
+    print(f"CPU time of all its processes, likewise: {cpu / baseline:.1f}x")
+    print(f"peak memory: {peak:.0f} MB in one process, {together:.0f} MB in all at once")
     print(f"time against a tenth of the input: {seconds / tenth:.1f}x (target: at most 12)")
 
 

@@ -94,11 +94,13 @@ def test_a_reader_that_dies_stops_the_import_and_the_next_adds_the_rest(wp, hist
     assert len(events_of(wp)) == 8
 
 
-@pytest.mark.parametrize("program", ["no-such-python", "true"])
+@pytest.mark.parametrize("program", ["missing-python", "silent-python"])
 def test_an_import_that_can_start_no_reader_reads_by_itself(
-    wp, history, readers, monkeypatch, program
+    wp, history, readers, monkeypatch, tmp_path, program
 ):
-    monkeypatch.setattr(sys, "executable", program)
+    (tmp_path / "silent-python").write_text("#!/bin/sh\n")
+    (tmp_path / "silent-python").chmod(0o700)
+    monkeypatch.setattr(sys, "executable", str(tmp_path / program))
 
     assert wp.transcripts.import_([history]).sessions == 4
 

@@ -7,6 +7,7 @@ import os
 import pickle
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from queue import Empty, Queue
 from threading import Thread
@@ -47,7 +48,8 @@ def _parcels(
         for item in read_through(path, log):
             parcel.append(item)
             if isinstance(item, Draft):
-                redact_ahead(item, redactor)
+                with suppress(Exception):  # the import then tries, and can say what went wrong
+                    redact_ahead(item, redactor)
                 size += len(item.text) + len(item.output) + len(item.command) + _CHARACTERS_A_DRAFT
             if size >= _PARCEL_CHARACTERS:
                 yield parcel

@@ -66,8 +66,8 @@ class _Reader:
     """One process, which is ended with `lifetime`. It also leaves by itself if this one dies."""
 
     def __init__(self, lifetime: ExitStack) -> None:
-        if getattr(sys, "frozen", False) or not sys.executable:
-            raise OSError("this program is no Python interpreter")
+        if "python" not in Path(sys.executable or "").name.lower():
+            raise OSError("Python is frozen or embedded in another program")
         # In a group of its own, Ctrl-C reaches only the import, which then ends it.
         apart: dict[str, Any] = {"start_new_session": True}
         if sys.platform == "win32":

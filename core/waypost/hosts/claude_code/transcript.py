@@ -395,7 +395,7 @@ _BOOKKEEPING = frozenset(
     "cost-state permission-mode pr-link progress summary tag worktree-state".split()
 )
 _LINES_TO_SNIFF = 200
-_LARGEST_KEPT, _BUFFER = 8_000_000, 1 << 18
+_LARGEST_KEPT, _BUFFER = 4_000_000, 1 << 18
 
 
 def usual_place() -> Iterator[Path]:
