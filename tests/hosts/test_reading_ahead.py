@@ -9,10 +9,11 @@ import time
 import pytest
 
 from tests.hosts.importing import events_of
-from tests.hosts.live import claims
+from tests.hosts.live import claims, under_auto
 from tests.hosts.test_codex_import import Rollout
 from tests.hosts.test_gemini_import import Chat
 from tests.hosts.test_opencode_import import Talk
+from tests.hosts.test_rewinds import assert_history_only, codex_revert
 from tests.support import ClaudeSession, stored_bytes
 from waypost import Home, Waypost, WaypostError
 from waypost.events import coordinator
@@ -82,6 +83,17 @@ def test_what_other_processes_read_is_stored_and_derived_as_ever(
     assert imported(wp) == expected
     assert [len(expected[0]), len(expected[2]), len(readers)] == [1, 7, 2]
     assert not any(word in stored_bytes(wp) for word in (b"Tr0ub4dor", b"salaries", b"ACME-1234"))
+
+
+def test_no_policy_acts_on_what_a_later_file_of_the_import_takes_back(repo, tmp_path, monkeypatch):
+    monkeypatch.setattr(coordinator, "BATCH", 1)
+    list(codex_revert(repo, tmp_path / "t"))
+
+    with under_auto(repo, monkeypatch) as wp:
+        wp.transcripts.import_([tmp_path / "t"])
+
+        assert_history_only(wp)
+        assert not wp.history.list()
 
 
 def test_a_reader_that_dies_stops_the_import_and_the_next_adds_the_rest(wp, history, readers):
