@@ -51,8 +51,13 @@ FILTERS = (
     "file:nowhere",
     "failed",
     "failed host:rare",
+    "cart",
+    "rare",
+    "quokka",
+    "rename simplify",
+    "failed cart",
 )
-EMPTY = ("type:delete", "file:nowhere", "failed host:rare")
+EMPTY = ("type:delete", "file:nowhere", "failed host:rare", "quokka", "rename simplify")
 
 
 class Terminal:

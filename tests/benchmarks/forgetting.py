@@ -30,7 +30,8 @@ def unpack_histories(folder):
     """Each history's folder of transcripts, the small one first."""
     for archive in DATA.glob("*.tar.xz"):
         with tarfile.open(archive) as tar:
-            tar.extractall(folder, filter="data")
+            tar.extraction_filter = getattr(tarfile, "data_filter", None)
+            tar.extractall(folder)
     return sorted(folder.glob("*/sessions"), key=lambda p: (p.parent.name != SMALL_HISTORY, p))
 
 

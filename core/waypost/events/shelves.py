@@ -32,7 +32,7 @@ SHELVED_FROM = 16 * SIZE
 
 _FIRST_LABEL = 1 << 24
 _MOST_ASKED = 12
-_EVENTS_AT_ONCE = 512
+_EVENTS_AT_ONCE, _WORDS_AT_ONCE = 512, 20_000
 _FIRST_SHELVES = 8
 """They are often enough for a page."""
 _WORDS_ONLY = bytes(b if b > 127 or chr(b).isalnum() else 32 for b in range(256))
@@ -83,8 +83,8 @@ def shelve(db: Session, through: int) -> None:
         first = db.scalar(select(func.min(EVENT.id)).where(EVENT.id >= unshelved_from(db)))
         if first is None or (number := first // SIZE) >= (through + 1) // SIZE:
             return
-        starts = range(number * SIZE, (number + 1) * SIZE)
-        parts = (starts[n : n + _EVENTS_AT_ONCE] for n in range(0, SIZE, _EVENTS_AT_ONCE))
+        numbers = range(number * SIZE, (number + 1) * SIZE)
+        parts = (numbers[n : n + _EVENTS_AT_ONCE] for n in range(0, SIZE, _EVENTS_AT_ONCE))
         events = (queries.fetch(db, EVENTS.where(EVENT.id.between(p[0], p[-1]))) for p in parts)
         _save(db, number, _features(chain.from_iterable(events)))
         _note_times(db, number)
@@ -103,9 +103,17 @@ def mend(loss: Loss) -> None:
 
 
 def _features(events: Iterable[Event]) -> dict[int, int]:
-    """The bitmap of each. Words come first, since there are far fewer of them than bytes."""
+    """The bitmap of each. Words are gathered first, since there are far fewer than bytes."""
     words: dict[bytes, int] = defaultdict(int)
+    grams: dict[bytes, int] = defaultdict(int)
     labels: dict[tuple[str, object], int] = defaultdict(int)
+
+    def cut_words() -> None:
+        while words:
+            word, bits = words.popitem()
+            for start in range(len(word)):
+                grams[word[start : start + 3]] |= bits
+
     for event in events:
         bit = 1 << event.id % SIZE
         texts = (event.summary, event.text, event.command, event.output, *event.files)
@@ -115,10 +123,9 @@ def _features(events: Iterable[Event]) -> dict[int, int]:
         labels["type", _lasting(event.type)] |= bit
         labels["host", event.host] |= bit
         labels["failed", event.failed] |= bit
-    grams: dict[bytes, int] = defaultdict(int)
-    for word, bits in words.items():
-        for start in range(len(word)):
-            grams[word[start : start + 3]] |= bits
+        if len(words) > _WORDS_AT_ONCE:
+            cut_words()
+    cut_words()
     for length in (2, 1):
         for gram in [gram for gram in grams if len(gram) > length]:
             grams[gram[:length]] |= grams[gram]
@@ -169,12 +176,9 @@ def _bitmaps(
 
 def _save(db: Session, shelf: int, features: dict[int, int]) -> None:
     packed = cache(_packed)  # all the features of a rare word have the same bitmap
-    rows = [
-        {"shelf": shelf, "feature": feature, "bits": packed(bits)}
-        for feature, bits in sorted(features.items())
-        if bits
-    ]
-    insert_all(db, ShelfBitsRow, rows)
+    for some in chunks(sorted(feature for feature, bits in features.items() if bits)):
+        rows = [{"shelf": shelf, "feature": key, "bits": packed(features[key])} for key in some]
+        insert_all(db, ShelfBitsRow, rows)
 
 
 def _packed(bits: int) -> bytes:
