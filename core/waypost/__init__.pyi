@@ -185,8 +185,9 @@ from waypost.store.operations import (
     Operation as Operation,
 )
 from waypost.text import estimate_tokens as estimate_tokens
-from waypost.transfer.layout import Exported as Exported, Imported as Imported
+from waypost.transfer.imported import Imported as Imported
 from waypost.transfer.salvaging import Salvage as Salvage
+from waypost.transfer.saving import Exported as Exported
 from waypost.upkeep import (
     copy_store as copy_store,
     restore_backup as restore_backup,

@@ -274,7 +274,12 @@ class Areas:
     def transfer(self) -> Transfer:
         from waypost.transfer.area import Transfer
 
-        return Transfer(self._workspace, self._coordinator, self.transcripts, self._caches.clear)
+        return Transfer(
+            self._workspace,
+            lambda: self._coordinator,
+            lambda: self.transcripts,
+            lambda: self._caches.clear(),
+        )
 
     @_area
     def retention(self) -> Retention:

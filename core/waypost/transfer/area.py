@@ -1,23 +1,29 @@
 """`wp.transfer`: export everything, and import whatever Waypost can read."""
 
+from __future__ import annotations
+
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from sqlmodel import Session
 
-from waypost.events.coordinator import Coordinator
 from waypost.events.workspace import Workspace
-from waypost.hosts.importer import Transcripts
 from waypost.kinds import RefKind
 from waypost.progress import OnProgress
 from waypost.store import identity
 from waypost.store.database import OvertakenError
 from waypost.store.tables.decided import ProjectRow
 from waypost.store.tables.evidence import ImportRow
-from waypost.transfer.layout import Exported, Imported, Row, encoded
+from waypost.transfer.layout import Row, encoded
+
+if TYPE_CHECKING:
+    from waypost.events.coordinator import Coordinator
+    from waypost.hosts.importer import Transcripts
+    from waypost.transfer.imported import Imported
+    from waypost.transfer.saving import Exported
 
 Place = str | os.PathLike[str]
 
@@ -28,8 +34,8 @@ class Transfer:
     def __init__(
         self,
         workspace: Workspace,
-        coordinator: Coordinator,
-        transcripts: Transcripts,
+        coordinator: Callable[[], Coordinator],
+        transcripts: Callable[[], Transcripts],
         drop_caches: Callable[[], None],
     ) -> None:
         self._workspace = workspace
@@ -39,12 +45,12 @@ class Transfer:
 
     def export(self, to: Place | IO[bytes], *, everything: bool = False) -> Exported:
         """Write this project, or every project, as JSONL to a file or a binary stream."""
-        from waypost.transfer import exports
+        from waypost.transfer import saving
 
         lines = self._lines(everything)
         if isinstance(to, str | os.PathLike):
-            return exports.save(lines, Path(to).expanduser(), self._workspace.home)
-        return exports.write(lines, to)
+            return saving.save(lines, Path(to).expanduser(), self._workspace.home)
+        return saving.write(lines, to)
 
     def lines(self, *, everything: bool = False) -> Iterator[dict[str, Any]]:
         """The lines of an export as objects, from one consistent view of the store."""
@@ -74,6 +80,7 @@ class Transfer:
         With no `paths`, the transcripts in each host's usual place, or with `memories` Claude
         Code's memory files in theirs. The other arguments are those of `transcripts.import_`.
         """
+        from waypost.transfer.imported import Imported
         from waypost.transfer.importing import Importing
 
         result = Imported()
@@ -91,10 +98,10 @@ class Transfer:
         finally:
             if not result.is_empty or result.known:  # a known event may have been retracted
                 self._drop_caches()
-                self._coordinator.catch_up()
+                self._coordinator().catch_up()
                 self._workspace.changed()
         if transcripts is None or transcripts:
-            intake = self._transcripts.import_(
+            intake = self._transcripts().import_(
                 transcripts,
                 everywhere=everywhere,
                 here=here,

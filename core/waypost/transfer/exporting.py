@@ -105,14 +105,19 @@ class Selection:
             return exists().where(column == key, (event.project_id + 0).in_(self._family))
 
         found["transcript"] = named_in(event.transcript_id, t["transcript"].id)
-        first = or_(arrival.event_id.is_(None), arrival.event_id.in_(numbers))
-        likenesses = select(arrival.likeness).where(first).correlate(None)
-        found["arrival"] = or_(first, (arrival.event_id == TWIN) & arrival.likeness.in_(likenesses))
+
+        def is_first(report: Any) -> ColumnElement[bool]:
+            return or_(report.event_id.is_(None), report.event_id.in_(numbers))
+
+        other = _ARRIVAL.table.alias().c
+        has_first = exists().where(other.likeness == arrival.likeness, is_first(other))
+        found["arrival"] = or_(is_first(arrival), (arrival.event_id == TWIN) & has_first)
         ledger = table_of(LedgerRow).c
         worked = select(ledger.id).where(ledger.project_id.in_(self._family))
         found["ledger_key"] = t["ledger_key"].id.in_(worked)
-        long_texts = (self._ours("event", column) for column in ("whole_text", "whole_output"))
-        found["blob"] = or_(*map(t["blob"].digest.in_, long_texts))
+        found["blob"] = or_(
+            *(named_in(c, t["blob"].digest) for c in (event.whole_text, event.whole_output))
+        )
         text = t["piece_text"]
         is_forgotten = text.content.is_(None) & text.event_id.is_(None)
         found["piece_text"] = or_(is_forgotten, text.key.in_(self._ours("piece", "key")))

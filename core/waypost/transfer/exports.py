@@ -1,57 +1,26 @@
-"""Writes an export to a file, and takes one in: all of it or nothing."""
+"""Takes an export in: all of it or nothing."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
-from typing import IO
 
 from sqlalchemy.exc import IntegrityError
 from sqlmodel import Session, delete, select
 
-from waypost.errors import RefusedError, cannot_write
 from waypost.events.jsonl import lines_of
 from waypost.events.workspace import Workspace
-from waypost.home import Home, replacing
 from waypost.pages.indexing import distrust
 from waypost.store import identity
-from waypost.store.backup import note_copy, refuse_as_target
 from waypost.store.bulk import insert_all, last_number, table_of
 from waypost.store.tables.decided import ProjectRow
 from waypost.store.tables.evidence import CheckoutRow, ImportRow
 from waypost.store.tables.folders import PlaceRow
 from waypost.store.tables.memories import IndexMarkRow
 from waypost.transfer import forgotten, writing
-from waypost.transfer.layout import Exported, Imported, Row, encoded
+from waypost.transfer.imported import Imported
 from waypost.transfer.merging import Merger
 from waypost.transfer.numbering import Merge, Numbering
 from waypost.transfer.reading import ExportReader
 from waypost.transfer.writing import Writer
-
-
-def write(lines: Iterable[Row], stream: IO[bytes]) -> Exported:
-    counts: Counter[str] = Counter()
-    for line in lines:
-        stream.write(encoded(line))
-        if "table" in line:
-            counts[line["table"]] += 1
-    return Exported(dict(counts))
-
-
-def save(lines: Iterable[Row], target: Path, home: Home) -> Exported:
-    """For its owner alone. An older file at `target` survives a failure."""
-    refuse_as_target(home, target, "waypost.jsonl")
-    real = target.resolve()
-    try:
-        if target.exists() and not target.is_file():  # a pipe or a device is not to be replaced
-            with target.open("wb") as stream:
-                return write(lines, stream)
-        real.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(real) as stream:
-            exported = write(lines, stream)
-    except OSError as error:
-        raise RefusedError(cannot_write(target, error, "Name another file.")) from error
-    note_copy(home, real)
-    return exported
 
 
 def take_in(

@@ -40,7 +40,7 @@ from waypost.store.tables.decided import Decided, OperationRow, RuleRow
 from waypost.store.tables.evidence import ImportRow
 from waypost.store.tables.memories import MemoryRow
 from waypost.text import one_line
-from waypost.transfer.layout import Imported
+from waypost.transfer.imported import Imported
 
 # --- What another tool remembered, in terms that are the same for all of them.
 

@@ -16,7 +16,8 @@ from waypost.store import identity
 from waypost.store.tables.evidence import CheckoutRow
 from waypost.transfer import claude_memory, csm, exports
 from waypost.transfer.foreign_import import ForeignImport, ForeignSource
-from waypost.transfer.layout import Imported, is_export
+from waypost.transfer.imported import Imported
+from waypost.transfer.layout import is_export
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,8 @@ from waypost.store.tables.evidence import BeliefRow, SessionRow
 from waypost.store.tables.folders import PlaceRow
 from waypost.store.tables.pages import ErasedRow
 from waypost.store.tables.work import LedgerKeyRow
-from waypost.transfer.layout import REPORTED, Row
+from waypost.transfer.imported import REPORTED
+from waypost.transfer.layout import Row
 from waypost.transfer.merging_events import EventMerge
 from waypost.transfer.numbering import Merge, keys_here
 from waypost.transfer.reading import ExportLine, ExportReader

@@ -17,7 +17,8 @@ from waypost.kinds import parse_ref
 from waypost.store.bulk import last_number
 from waypost.store.columns import chunks, digest
 from waypost.store.table_specs import BY_NAME, NUMBERED, TableSpec
-from waypost.transfer.layout import COUNTED, Imported, Row
+from waypost.transfer.imported import Imported
+from waypost.transfer.layout import COUNTED, Row
 from waypost.transfer.writing import Writer
 
 

@@ -11,7 +11,8 @@ from waypost.store.bulk import insert_all, insert_missing, last_number, spend_nu
 from waypost.store.table_specs import TABLE_SPECS, TableSpec
 from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow
 from waypost.store.tables.evidence import CheckoutRow
-from waypost.transfer.layout import COUNTED, REPORTED, Imported, Row
+from waypost.transfer.imported import REPORTED, Imported
+from waypost.transfer.layout import COUNTED, Row
 from waypost.transfer.reading import ExportReader
 
 # --- Inserts the rows of an export in batches.

@@ -5,16 +5,18 @@ import sys
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from waypost import Erasure
 from waypost.text import counted
 from waypost_console.cli import streams
 from waypost_console.cli.command import Area, Call, Yes
 from waypost_console.cli.layout import Cell, OutputRow, View, columns, done, hint, warning
 from waypost_console.views.display import erased, trimming_in_words
+
+if TYPE_CHECKING:
+    from waypost import Erasure
 
 area = Area("Your data")
 
@@ -137,7 +139,7 @@ def _export_to(call: Call, file: Path, *, everything: bool, yes: bool) -> None:
     call.answer({"path": path, "bytes": file.stat().st_size, "rows": rows}, view)
 
 
-def _erased(erasure: Erasure) -> Iterator[OutputRow]:
+def _erased(erasure: "Erasure") -> Iterator[OutputRow]:
     cells = [
         (what, hint(" ".join(refs[:_MOST_REFS]) + " …" * bool(refs[_MOST_REFS:])))
         for what, refs in erased(erasure)
@@ -146,7 +148,7 @@ def _erased(erasure: Erasure) -> Iterator[OutputRow]:
 
 
 def _remains(
-    erasure: Erasure, is_shared: bool, *, is_over: bool = True
+    erasure: "Erasure", is_shared: bool, *, is_over: bool = True
 ) -> Iterator[OutputRow | Cell]:
     for what, paths in (("backups", erasure.backups), ("exports", erasure.exports)):
         if listed := "\n".join(map(str, paths)):
