@@ -29,6 +29,7 @@ FILTERS = {
     "absent": EventFilter(text="quokka"),
     "absent, of two letters": EventFilter(text="zq"),
     "absent, in Chinese": EventFilter(text="缓存"),
+    "absent, a path of common words": EventFilter(text="shop.py"),
     "common and rare": EventFilter(text="the zeppelin"),
     "common words that never meet": EventFilter(text="rename simplify"),
     "common, with a type": EventFilter(text="cart", types=(EventType.USER_MESSAGE,)),

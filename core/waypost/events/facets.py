@@ -1,4 +1,4 @@
-"""The consumer that files events by host, file and failure, and counts them over time."""
+"""The consumer that files events by host, file, failure and words, and counts them over time."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence

@@ -35,7 +35,8 @@ _MOST_ASKED = 12
 _EVENTS_AT_ONCE, _WORDS_AT_ONCE = 512, 20_000
 _FIRST_SHELVES = 8
 """They are often enough for a page."""
-_WORDS_ONLY = bytes(b if b > 127 or chr(b).isalnum() else 32 for b in range(256))
+_WORDS_ONLY = bytes(b if b > 127 or chr(b).isalnum() or b in b"._-/" else 32 for b in range(256))
+"""Names and paths stay whole. With all punctuation, the index would take twice as much."""
 _SHELF, _BITS = table_of(ShelfRow).c, table_of(ShelfBitsRow).c
 _BITMAPS = select(_BITS.shelf, _BITS.feature, _BITS.bits).where(
     _BITS.shelf.in_(bindparam("shelves", expanding=True)),
