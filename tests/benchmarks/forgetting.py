@@ -19,11 +19,13 @@ from pathlib import Path
 
 from tests.benchmarks.learning import DATA
 from tests.benchmarks.stores import fill
-from tests.support import make_repo, waypost_command
+from tests.support import make_repo, said, session, waypost_command
 from waypost import EventFilter, EventType, Waypost
 
 ROUNDS = 3
 SMALL_HISTORY = "cee"
+A_RULE = session("rule", said("Always run the linter before committing."), said("Go on"))
+"""Recorded after it, since no candidate comes of that history without a model."""
 
 
 def unpack_histories(folder):
@@ -116,6 +118,7 @@ def main():
                 with Waypost.open(project, home=home) as wp:
                     for folder in folders:
                         wp.transcripts.import_([folder], here=True)
+                        wp.record(A_RULE)
             measure(project, *real)
 
 
