@@ -28,7 +28,8 @@ def redacted(draft: Draft, redactor: Redactor) -> Draft | None:
         if draft.type in _MESSAGES and not text:
             return None
     outcome = Outcome.REFUSED if denied else draft.outcome
-    own = replace(draft, text=text, output=output, outcome=outcome)
+    is_same = (text, output, outcome) == (draft.text, draft.output, draft.outcome)
+    own = draft if is_same else replace(draft, text=text, output=output, outcome=outcome)
     return redactor.together(lambda joint: _without_secrets(own, joint))
 
 

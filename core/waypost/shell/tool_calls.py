@@ -34,7 +34,10 @@ def kind_of(tool: str) -> str:
 
 def first_text(arguments: Mapping[str, Any], *keys: str) -> str:
     """The first of these arguments that was given as text."""
-    return next((v for key in keys if isinstance(v := arguments.get(key), str) and v), "")
+    for key in keys:
+        if isinstance(value := arguments.get(key), str) and value:
+            return value
+    return ""
 
 
 def command_of(tool: str, arguments: Mapping[str, Any]) -> str:
