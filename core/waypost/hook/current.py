@@ -38,6 +38,8 @@ REVISION = """SELECT
     (SELECT count(*) || ' ' || total(merged_into) FROM project),
     (SELECT count(*) || ' ' || total(project_id) FROM checkout)"""
 """How many consumers are behind; then what moves whenever anything is stored, derived or erased."""
+_CLOSING_SECONDS = 0.5
+"""Readers are kept out only while the last process to close the store tidies its log."""
 
 
 def surroundings(config: str) -> str:
@@ -165,7 +167,7 @@ def _revision(data: str) -> tuple[object, ...]:
     if not os.path.isfile(path):
         return ()
     try:
-        with closing(sqlite3.connect(path, timeout=0)) as store:
+        with closing(sqlite3.connect(path, timeout=_CLOSING_SECONDS)) as store:
             return tuple(store.execute(REVISION).fetchone())
     except sqlite3.Error:
         return ()
