@@ -19,9 +19,9 @@ def main() -> None:
     try:
         import os
 
-        from waypost.collector import spare_the_start
+        from waypost.gc_tuning import defer_gc
 
-        spare_the_start()
+        defer_gc()
         match sys.argv[1:]:
             case [] | ["--project", _] as arguments if (
                 os.isatty(0) and os.isatty(1) and all(map(os.path.isdir, arguments[1:]))

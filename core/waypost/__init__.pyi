@@ -80,6 +80,7 @@ from waypost.events.model import (
     Event as Event,
     EventType as EventType,
     Outcome as Outcome,
+    Skip as Skip,
     is_message as is_message,
 )
 from waypost.events.outside import (
@@ -89,7 +90,7 @@ from waypost.events.outside import (
 )
 from waypost.events.pauses import Pause as Pause
 from waypost.events.queries import EventFilter as EventFilter
-from waypost.events.recorder import Intake as Intake, Skip as Skip
+from waypost.events.recorder import Intake as Intake
 from waypost.failures import signatures as signatures
 from waypost.forget.forgetting import Erasure as Erasure
 from waypost.forget.retention import Trimming as Trimming

@@ -18,7 +18,7 @@ from waypost.errors import InputError, NotFoundError, StoreError
 from waypost.events.workspace import Workspace, with_precondition
 from waypost.history.glance import Glance, glance_at
 from waypost.home import Home
-from waypost.hook.current import Current
+from waypost.hook.fresh_cache import FreshCache
 from waypost.hook.registry import HOSTS, reader_of
 from waypost.kinds import RefKind, parse_ref
 from waypost.settings.model import Settings, load_settings, save_setting
@@ -49,9 +49,6 @@ Folder = str | os.PathLike[str]
 class Waypost(Areas):
     """Safe to share between threads, and to use while other processes use the same store."""
 
-    def __init__(self, workspace: Workspace, tokenizer: Tokenizer = estimate_tokens) -> None:
-        super().__init__(workspace, tokenizer)
-
     @classmethod
     def open(
         cls,
@@ -74,12 +71,12 @@ class Waypost(Areas):
         workspace = Workspace(place, settings, checkout_at(project), actor, clock)
         waypost = cls(workspace, tokenizer)
         # What each of these steps takes is loaded only if the cache leaves any doubt.
-        cached = Current.find(str(place.data), str(place.config), workspace.checkout)
+        cached = FreshCache.find(str(place.data), str(place.config), workspace.checkout)
         if not cached:
             with suppress(StoreError):  # the next command tries again
                 waypost.forgetting.finish()
                 waypost.stored_secrets.note_rules()
-        if catch_up and not (cached and cached.is_whole()):
+        if catch_up and not (cached and cached.needs_no_catch_up()):
             # A store that cannot be written just now can still be read; `doctor` shows the lag.
             with suppress(StoreError):
                 waypost.capture.drain()

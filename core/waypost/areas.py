@@ -14,6 +14,7 @@ from waypost.events.model import Place
 from waypost.events.workspace import Workspace
 from waypost.files import remove
 from waypost.hook.spool import Spool
+from waypost.text import estimate_tokens
 
 if TYPE_CHECKING:
     from waypost.beliefs.export import Exports
@@ -41,7 +42,7 @@ if TYPE_CHECKING:
     from waypost.hosts.caches import Caches
     from waypost.hosts.capture import Capture
     from waypost.hosts.importer import Transcripts
-    from waypost.hosts.prompt_index import Struck
+    from waypost.hosts.prompt_index import ForgottenGroups
     from waypost.memories.memories import Memories
     from waypost.pages.library import Pages
     from waypost.reports.area import Reports
@@ -72,7 +73,7 @@ class _area(cached_property[Area]):  # noqa: N801 - a decorator
 
 
 class Areas:
-    def __init__(self, workspace: Workspace, tokenizer: Tokenizer) -> None:
+    def __init__(self, workspace: Workspace, tokenizer: Tokenizer = estimate_tokens) -> None:
         self._workspace, self._tokenizer = workspace, tokenizer
         self._making = RLock()
         workspace.on_change(self._follow_change)
@@ -329,7 +330,7 @@ class Areas:
 
         Consents(self._workspace.home).note_live(places)
 
-    def _drop_copies(self, struck: Struck | None = None) -> None:
-        self._caches.clear(struck)
+    def _drop_copies(self, gone: ForgottenGroups | None = None) -> None:
+        self._caches.clear(gone)
         for path in Spool(str(self._workspace.home.data)).unreadable():
             remove(path)

@@ -9,8 +9,8 @@ import sys
 import time
 from pathlib import Path
 
-from waypost.collector import spare_the_start
 from waypost.files import remove
+from waypost.gc_tuning import defer_gc
 from waypost.hook import marks
 from waypost.hook.spool import Spool, due_file, leave_file, starting_file, take_worker_lock
 
@@ -108,5 +108,5 @@ def _distil(data: Path, config: Path) -> None:
 
 
 if __name__ == "__main__":
-    spare_the_start()
+    defer_gc()
     main(*sys.argv[1:])

@@ -10,12 +10,15 @@ import pytest
 from tests.beliefs.claiming import claimed, promoted
 from tests.hosts.hooking import ProcessSession
 from tests.support import edited, git, make_repo, ran, said, session
-from waypost import Waypost
+from waypost import Item, Waypost
+from waypost.brief.layers import orientation
 from waypost.checkout import Checkout
 from waypost.events import records
+from waypost.events.model import RETRACTED, Retraction
 from waypost.files import short_key
-from waypost.hook import cache
+from waypost.hook import cache, fresh_cache
 from waypost.hook.spool import Spool
+from waypost.hosts.revision import amend
 from waypost_console.cli import quick
 
 pytestmark = pytest.mark.sqlite_only("a teammate may have changed a server's store")
@@ -78,6 +81,25 @@ def test_what_a_killed_writer_left_underived_is_not_missed(wp, cli, agree):
     records.record(wp._workspace, session("two", said("Add a coupon")))
     assert not agree()
     assert cli.json("status")["sessions"] == 2
+
+
+def test_an_event_that_was_corrected_in_place_is_not_missed(wp, cli, agree):
+    wp.record(session("one", said("Add a cart"), said("Add a coupon"), edited("cart.py")))
+    assert "Add a cart" in cli.text("brief")
+    first = next(event for event in wp.events.list() if event.text == "Add a cart")
+    with wp._workspace.store.write() as db:
+        amend(db, {first.id: {RETRACTED: Retraction.REWOUND.value}})
+    assert not agree()
+    assert "Add a cart" not in cli.text("brief")
+
+
+def test_an_upgrade_has_the_cache_worded_anew(wp, cli, agree, monkeypatch):
+    wp.record(session("one", said("Add a cart")))
+    monkeypatch.setattr(fresh_cache, "__file__", __file__)
+    newer = Item("identity", "p1", "In other words", 1, "")
+    monkeypatch.setattr(orientation, "identity", lambda _: [newer])
+    assert not agree()
+    assert newer.text in cli.text("brief")
 
 
 def test_a_snooze_ends_though_nothing_was_written(repo, cli, agree):

@@ -7,7 +7,7 @@ from hypothesis import given, strategies as st
 
 from tests.support import ClaudeSession, edited, ran, said, session
 from waypost import EventFilter, EventType
-from waypost.events import paging, shelves
+from waypost.events import paging, word_index
 from waypost.events.facets import FacetIndex
 
 FILES = [*(f"src/m{n}.py" for n in range(20)), "Docs\\Plan.md", 'a "b".txt', "100%_é.md"]
@@ -52,8 +52,8 @@ def test_pages_hold_every_match_once_even_of_events_not_yet_filed(wp, monkeypatc
     monkeypatch.setattr(paging, "_MOST_SORTED", most_sorted)
     if most_sorted == 5:  # as on a long stream
         monkeypatch.setattr(paging, "_FIRST_TRIED", 1)
-        monkeypatch.setattr(shelves, "SIZE", 4)
-        monkeypatch.setattr(shelves, "SHELVED_FROM", 8)
+        monkeypatch.setattr(word_index, "SIZE", 4)
+        monkeypatch.setattr(word_index, "INDEXED_FROM", 8)
     record_some(wp, [0, 1, 2])
     monkeypatch.setattr(FacetIndex, "consume", lambda *_: 1 / 0)
     record_some(wp, [3, 4])

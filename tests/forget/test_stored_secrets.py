@@ -9,7 +9,7 @@ from tests.redaction.test_ways_in import CALLS, PROSE, everything, leaks
 from tests.support import ClaudeSession, failed_checks, ran, said, session
 from waypost import CompactOptions, Conversation, Waypost, diagnose
 from waypost.forget import stored_secrets
-from waypost.hook import current
+from waypost.hook import fresh_cache
 from waypost.hook.spool import Spool
 from waypost.redaction.redactor import Redactor
 
@@ -22,7 +22,7 @@ def older_rules(redact=lambda text: text):
         patch.setattr(Redactor, "text", lambda _, text: redact(text))
         patch.setattr(Redactor, "body", lambda _, text, **__: redact(text))
         patch.setattr(stored_secrets, "RULES", 1)
-        patch.setattr(current, "__file__", __file__)  # as another release's code is
+        patch.setattr(fresh_cache, "__file__", __file__)  # as another release's code is
         Waypost.open().close()
         yield
 

@@ -35,7 +35,7 @@ def rows_of(store):
 def test_each_schema_version_has_a_fixture_with_rows_in_every_table(revision, tmp_path):
     rows = rows_of(unpacked(revision, tmp_path))
     assert rows["alembic_version"] == [{"version_num": revision}]
-    only_in_large_stores = {"shelf", "shelf_bits"}
+    only_in_large_stores = {"word_block", "word_bits"}
     assert {name for name in rows if not rows[name]} - only_in_large_stores == {"page_pending"}
 
 

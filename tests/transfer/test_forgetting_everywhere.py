@@ -12,7 +12,7 @@ from tests.support import ClaudeSession, bytes_under, edited, ran, said, session
 from tests.transfer.sources import csm_database, csm_event, csm_memory, exported, memory_folder
 from waypost import Author, CompactOptions, Conversation, Kind, Trigger, Waypost
 from waypost.beliefs.scan import BeliefScan
-from waypost.events import queries, shelves
+from waypost.events import queries, word_index
 from waypost.hook.spool import Spool
 from waypost.index.terms import terms
 from waypost.kinds import parse_ref
@@ -195,7 +195,7 @@ def derived(wp):
     names = "digest experience candidate sighting ledger run item facet facet_event activity"
     with wp._workspace.store.read() as db:
         found = {"terms": [*fulltext.batches(db, ITEM_TEXT)]}
-        for name in (*names.split(), "shelf", "shelf_bits"):
+        for name in (*names.split(), "word_block", "word_bits"):
             found[name] = sorted(map(repr, db.execute(metadata.tables[name].select())))
     return found
 
@@ -210,8 +210,8 @@ def test_a_forget_leaves_what_a_rebuild_would(origin, refs):
 
 
 def test_events_are_forgotten_without_a_rebuild_and_as_if_by_one(wp, monkeypatch, caplog):
-    monkeypatch.setattr(shelves, "SIZE", 4)
-    monkeypatch.setattr(shelves, "SHELVED_FROM", 4)
+    monkeypatch.setattr(word_index, "SIZE", 4)
+    monkeypatch.setattr(word_index, "INDEXED_FROM", 4)
     missing = ran("pytest", "E   ModuleNotFoundError: No module named 'tax'", 2)
     rule = said(f"Always greet with {LEAK}.")
     fix = missing, ran("pip install tax"), ran("pytest", "3 passed"), edited("tax.py")

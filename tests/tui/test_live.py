@@ -8,7 +8,7 @@ from tests.support import ran, said, session
 from tests.tui.driver import NARROW, WIDE, Operator, operating
 from waypost import Status, StoreError, Waypost
 from waypost.checkout import Checkout
-from waypost.hook.current import Current
+from waypost.hook.fresh_cache import FreshCache
 from waypost_console.tui.app import WaypostApp
 from waypost_console.views.chart import Chart, Series
 from waypost_console.views.ink import Ink
@@ -74,7 +74,7 @@ async def test_the_cache_is_painted_while_the_store_opens_and_never_for_another_
     may_open = threading.Event()
     app = WaypostApp(
         lambda: may_open.wait(60) and wp,
-        look_in_cache=lambda: Current.find(str(home), str(home), Checkout.around(repo)),
+        look_in_cache=lambda: FreshCache.find(str(home), str(home), Checkout.around(repo)),
     )
     async with app.run_test(size=WIDE) as pilot:
         operator = Operator(pilot)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from waypost import Brief, Glance, Item
-    from waypost.hook.current import Current
+    from waypost.hook.fresh_cache import FreshCache
 
 _OPTIONS = {"status": ("--project",), "brief": ("--project", "--budget", "--host", "--session")}
 
@@ -29,21 +29,21 @@ def answer(arguments: Sequence[str]) -> bool:
         return False
     from waypost.checkout import Checkout
     from waypost.files import usual_folders
-    from waypost.hook.current import Current
+    from waypost.hook.fresh_cache import FreshCache
     from waypost.settings.read import in_force
 
     try:
         folder = options.get("--project") or os.getcwd()
         data, config = usual_folders()
         checkout = Checkout.around(folder)
-        if not (cached := os.path.isdir(folder) and Current.caught_up(data, config, checkout)):
+        if not (cached := os.path.isdir(folder) and FreshCache.caught_up(data, config, checkout)):
             return False
         settings, fault = in_force(data, config)
         if fault:
             return False
         if arguments[0] == "status":
             return _status(cached, "--json" in options)
-        return _brief(cached, options, settings["brief.budget"])
+        return cached.awaits_nothing() and _brief(cached, options, settings["brief.budget"])
     except OSError as error:
         if is_done := plain_output.is_closed_pipe(error):
             plain_output.discard_output()
@@ -98,7 +98,7 @@ def _options(arguments: Sequence[str]) -> dict[str, str] | None:
     return options
 
 
-def _status(cached: Current, as_json: bool) -> bool:
+def _status(cached: FreshCache, as_json: bool) -> bool:
     if (glance := cached.glance()) is None:
         return False
     if as_json:
@@ -115,7 +115,7 @@ def _status(cached: Current, as_json: bool) -> bool:
     return True
 
 
-def _brief(cached: Current, options: dict[str, str], usual_budget: int) -> bool:
+def _brief(cached: FreshCache, options: dict[str, str], usual_budget: int) -> bool:
     budget, host = options.get("--budget", f"{usual_budget}"), options.get("--host", "")
     if not (budget.isdecimal() and len(budget) < 19 and host in ("", *HOSTS)):
         return False

@@ -37,7 +37,7 @@ from waypost_console.views.ink import Ink
 
 if TYPE_CHECKING:
     from waypost import Glance, Waypost
-    from waypost.hook.current import Current
+    from waypost.hook.fresh_cache import FreshCache
 
 
 _OPENING = "opening"
@@ -72,7 +72,7 @@ class WaypostApp(Frame):
         self,
         wp: "Waypost | Callable[[], Waypost]",
         look: Preferences | None = None,
-        look_in_cache: "Callable[[], Current | None]" = lambda: None,
+        look_in_cache: "Callable[[], FreshCache | None]" = lambda: None,
     ) -> None:
         """Given a function, it calls that in a worker, and closes the store when it ends.
 

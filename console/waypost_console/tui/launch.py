@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from waypost.checkout import Checkout
-from waypost.collector import spare_the_start
 from waypost.files import usual_folders
-from waypost.hook.current import Current
+from waypost.gc_tuning import defer_gc
+from waypost.hook.fresh_cache import FreshCache
 from waypost.settings.read import in_force
 from waypost_console.tui.app import WaypostApp
 from waypost_console.tui.preferences import read_look
@@ -24,9 +24,9 @@ def launch(project: str | None) -> int | None:
     """Returns the exit code, or None if the store could not be opened."""
     data, config = usual_folders()
 
-    def look_in_cache() -> Current | None:
+    def look_in_cache() -> FreshCache | None:
         with suppress(OSError):  # the folder is gone, which opening the store explains
-            return Current.find(data, config, Checkout.around(project or os.getcwd()))
+            return FreshCache.find(data, config, Checkout.around(project or os.getcwd()))
         return None
 
     def open_store() -> "Waypost":
@@ -41,5 +41,5 @@ def launch(project: str | None) -> int | None:
 
 
 if __name__ == "__main__":  # as `waypost web` starts it, once for each tab
-    spare_the_start()
+    defer_gc()
     sys.exit(launch(os.environ[PROJECT_VARIABLE]))

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
         Item,
         Waypost,
     )
-    from waypost.hook.current import Current
+    from waypost.hook.fresh_cache import FreshCache
 
 NOTHING_RECORDED = (
     prose("Nothing is recorded for this project yet.", Ink.STRONG),
@@ -52,7 +52,7 @@ class Front:
     advisories: Sequence[Advisory] = ()
 
     @classmethod
-    def cached(cls, current: Current | None) -> Self | None:
+    def cached(cls, current: FreshCache | None) -> Self | None:
         if current and (status := current.glance()):
             return cls(status, current.queue(), current.handoff())
         return None

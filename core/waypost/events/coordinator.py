@@ -191,7 +191,7 @@ class Coordinator:
         sound = [(c, s) for c, s in states if s.version >= c.version and not s.failures]
         self._advance({c: state.mark for c, state in sound if state.mark < end}, end, None)
 
-    def is_level(self) -> bool:
+    def is_caught_up(self) -> bool:
         """Whether all that is recorded has been derived."""
         with self._store.read() as db:
             end = _end_of_stream(db)

@@ -9,12 +9,12 @@ from enum import StrEnum
 from sqlalchemy import bindparam
 from sqlmodel import Session, col, delete, select
 
-from waypost.events import shelves
+from waypost.events import word_index
 from waypost.events.loss import Loss
 from waypost.events.model import Event, EventType
 from waypost.store.bulk import insert_all, table_of
 from waypost.store.columns import chunks, digest
-from waypost.store.tables.facets import ActivityRow, FacetRow, PostingRow, ShelfBitsRow, ShelfRow
+from waypost.store.tables.facets import ActivityRow, FacetRow, PostingRow, WordBitsRow, WordBlockRow
 from waypost.text import local
 
 # --- How much happened on each day.
@@ -88,10 +88,10 @@ class FacetIndex:
 
     def consume(self, db: Session, events: Sequence[Event]) -> None:
         insert_all(db, PostingRow, _count(db, events, 1))
-        shelves.shelve(db, events[-1].id if events else 0)
+        word_index.extend(db, events[-1].id if events else 0)
 
     def reset(self, db: Session) -> None:
-        for table in (FacetRow, PostingRow, ActivityRow, ShelfRow, ShelfBitsRow):
+        for table in (FacetRow, PostingRow, ActivityRow, WordBlockRow, WordBitsRow):
             db.exec(delete(table))
 
     def mend(self, loss: Loss) -> None:
@@ -99,7 +99,7 @@ class FacetIndex:
             table = table_of(PostingRow)
             one = table.delete().where(*(column == bindparam(column.name) for column in table.c))
             loss.db.connection().execute(one, postings)
-        shelves.mend(loss)
+        word_index.mend(loss)
 
 
 def _count(db: Session, events: Sequence[Event], sign: int) -> list[dict[str, object]]:

@@ -168,7 +168,10 @@ class Draft:
     arguments: dict[str, Any] | None = None
     """A tool's own, for compacting a transcript. They are never stored."""
     redactions: dict[str, Any] | None = None
-    """The fields that redaction changes, with their new values, if that was worked out ahead."""
+    """The fields that redaction changes, with their new values, if that was worked out ahead.
+
+    The recorder trusts it, so whoever changes a text of the draft afterwards must clear it.
+    """
 
     def rewind(self) -> None:
         self.details[RETRACTED] = Retraction.REWOUND.value

@@ -12,7 +12,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, select, tuple_
 from sqlmodel import Session
 
-from waypost.events import queries, shelves
+from waypost.events import queries, word_index
 from waypost.events.facets import Facet, FacetIndex
 from waypost.events.model import Event
 from waypost.events.queries import EVENT, EventFilter
@@ -62,7 +62,7 @@ def page(
     db: Session, family: Sequence[int], where: EventFilter, conditions: Conditions, stretch: Stretch
 ) -> Sequence[Event]:
     """`conditions` are all those of the filter but its types and its words."""
-    if queries.words_of(where) and not where.session and _is_shelved(db):
+    if queries.words_of(where) and not where.session and _is_indexed(db):
         places = _by_words(db, family, where, conditions, stretch)
     else:
         places = _places(db, _sources(db, family, where, _with_words(where, conditions)), stretch)
@@ -79,16 +79,16 @@ def _places(db: Session, sources: Iterable[Select[Any]], stretch: Stretch) -> li
     return stretch.nearest(tuple(row) for some in rows for row in some)
 
 
-def _is_shelved(db: Session) -> bool:
-    """Shelves that are about to be made anew may be wrong."""
+def _is_indexed(db: Session) -> bool:
+    """Blocks that are about to be made anew may be wrong."""
     state = db.get(ConsumerRow, FacetIndex.name)
-    return bool(state and state.version == FacetIndex.version and shelves.unshelved_from(db))
+    return bool(state and state.version == FacetIndex.version and word_index.unindexed_from(db))
 
 
 def _by_words(
     db: Session, family: Sequence[int], where: EventFilter, conditions: Conditions, stretch: Stretch
 ) -> list[Place]:
-    """The stream soon fills a page with a common word, and the shelves with a rare one.
+    """The stream soon fills a page with a common word, and the index with a rare one.
 
     Nothing says beforehand which a word is, so they take turns, each trying ever more events.
     """
@@ -99,12 +99,12 @@ def _by_words(
         places = _places(db, sources, replace(stretch, horizon=ends[0] if ends else None))
         if not ends or len(places) == stretch.limit:
             return places
-        if (shelved := _from_shelves(db, family, where, every, stretch, tried)) is not None:
-            return shelved
+        if (indexed := _from_index(db, family, where, every, stretch, tried)) is not None:
+            return indexed
         tried *= _THEN_TIMES
 
 
-def _from_shelves(
+def _from_index(
     db: Session,
     family: Sequence[int],
     where: EventFilter,
@@ -112,14 +112,14 @@ def _from_shelves(
     stretch: Stretch,
     most_tried: int,
 ) -> list[Place] | None:
-    """Shelf by shelf, the nearest in time first, until none could have a nearer match."""
+    """Block by block, the nearest in time first, until none could have a nearer match."""
     back, edge = stretch.newest_first, stretch.edge
     ahead = [
-        shelf
-        for shelf in shelves.every(db)
-        if not edge or (shelf.earliest <= edge.at if back else shelf.latest >= edge.at)
+        block
+        for block in word_index.every(db)
+        if not edge or (block.earliest <= edge.at if back else block.latest >= edge.at)
     ]
-    ahead.sort(key=lambda shelf: shelf.latest if back else shelf.earliest, reverse=back)
+    ahead.sort(key=lambda block: block.latest if back else block.earliest, reverse=back)
     matches = _unindexed(family, where, conditions)
 
     def among(numbers: Sequence[int]) -> Iterator[Select[Any]]:
@@ -127,16 +127,16 @@ def _from_shelves(
 
     places: list[Place] = []
     unread: list[int] = []
-    for shelf, numbers in shelves.candidates(db, ahead, family, where):
+    for block, numbers in word_index.candidates(db, ahead, family, where):
         last = places[-1][0] if places[stretch.limit - 1 :] else None
-        if last and (shelf.latest < last if back else shelf.earliest > last):
+        if last and (block.latest < last if back else block.earliest > last):
             break
         if (most_tried := most_tried - len(numbers)) < 0:
             return None
         unread += numbers
         if len(unread) >= stretch.limit:
             places, unread = stretch.nearest(places + _places(db, among(unread), stretch)), []
-    rest = (*among(unread), matches.where(EVENT.id >= shelves.unshelved_from(db)))
+    rest = (*among(unread), matches.where(EVENT.id >= word_index.unindexed_from(db)))
     return stretch.nearest(places + _places(db, rest, stretch))
 
 

@@ -11,7 +11,7 @@ from sqlmodel import Session
 
 from waypost.events import deduplicate, placement, tombstones
 from waypost.events.deduplicate import TWIN, EarlierWordings, Twins
-from waypost.events.model import Actor, Channel, Draft, EventType, Place, Skip as Skip
+from waypost.events.model import Actor, Channel, Draft, EventType, Place, Skip
 from waypost.events.placement import Cutoffs, Placement, session_of
 from waypost.events.preparation import columns
 from waypost.events.redacting import redacted

@@ -9,8 +9,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from waypost.errors import InputError
 from waypost.events.jsonl import lines_of, objects, read_time
-from waypost.events.model import TYPED, Actor, Channel, Draft, EventType
-from waypost.events.recorder import Intake, Recorder, Skip
+from waypost.events.model import TYPED, Actor, Channel, Draft, EventType, Skip
+from waypost.events.recorder import Intake, Recorder
 from waypost.events.workspace import Workspace
 from waypost.text import one_line
 

@@ -22,7 +22,7 @@ from waypost.forget.in_files import DocumentCopies
 from waypost.forget.quoting import add_quoters
 from waypost.forget.rederiving import Rederivation
 from waypost.forget.text_match import TextMatch
-from waypost.hosts.prompt_index import Struck
+from waypost.hosts.prompt_index import ForgottenGroups
 from waypost.hosts.prompt_items import drawn_from
 from waypost.kinds import RefKind, parse_ref
 from waypost.store import database
@@ -100,7 +100,7 @@ class Forgetting:
         self,
         workspace: Workspace,
         coordinator: Coordinator,
-        drop_copies: Callable[[Struck | None], None],
+        drop_copies: Callable[[ForgottenGroups | None], None],
     ) -> None:
         """`drop_copies` removes what is kept outside the store."""
         self._workspace = workspace
@@ -137,9 +137,9 @@ class Forgetting:
                 rederivation.finish(self._coordinator)
                 database.renew_generation(db, only_erased=True)
                 forgotten.save(db, home)
-                struck = None if holds else _struck(db, refs, plan.outside, rederivation.sessions)
-                self._drop_copies(struck)  # a hook would serve them until the next command
-            rewritten, left = self._clear_outside(plan.outside, holds, struck)
+                gone = None if holds else _groups_of(db, refs, plan.outside, rederivation.sessions)
+                self._drop_copies(gone)  # a hook would serve them until the next command
+            rewritten, left = self._clear_outside(plan.outside, holds, gone)
             scrubbed = store.scrub()
             aftermath.drop(home)
         left |= {*in_files.blocks_holding(plan.instruction_files, holds)}
@@ -187,11 +187,11 @@ class Forgetting:
         return _Forecast(to_erase, traces_of(db, to_erase), files, outside)
 
     def _clear_outside(
-        self, outside: Aftermath, holds: TextMatch | None, struck: Struck | None = None
+        self, outside: Aftermath, holds: TextMatch | None, gone: ForgottenGroups | None = None
     ) -> tuple[list[Path], set[Path]]:
         """Gives the generated files that were written again, and the files that still hold it."""
         workspace = self._workspace
-        self._drop_copies(struck)
+        self._drop_copies(gone)
         passing = {*map(Path, outside.passing_files)}
         passing.update(copies.passing_files_holding(workspace.home, holds))
         copies.sweep(workspace.home, passing, by_text=outside.by_text)
@@ -245,11 +245,15 @@ def _listed(refs: Iterable[str]) -> list[str]:
     return [refs] if isinstance(refs, str) else list(refs)
 
 
-def _struck(db: Session, refs: list[str], outside: Aftermath, sessions: set[int]) -> Struck | None:
+def _groups_of(
+    db: Session, refs: list[str], outside: Aftermath, sessions: set[int]
+) -> ForgottenGroups | None:
     """What the indexes for prompts lose. None if that may be anything, and they must go whole."""
     if any(parse_ref(ref)[0] not in (RefKind.EVENT, RefKind.SESSION) for ref in refs):
         return None
-    return Struck(outside.generation, database.current_generation(db), drawn_from(sessions))
+    return ForgottenGroups(
+        outside.generation, database.current_generation(db), drawn_from(sessions)
+    )
 
 
 def _plan_erasing(db: Session, refs: Iterable[str], holds: TextMatch | None) -> ErasePlan:

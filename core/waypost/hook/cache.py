@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from stat import S_ISREG
 
 from waypost.files import SERVER_FILE, STORE_FILE, names_in, read_json, short_key
 from waypost.hook.spool import Spool, starting_file, wake_worker, worker_is_running
@@ -65,8 +66,14 @@ def notes(data: str, project: str = "") -> dict[str, Json]:
 
 def version_of(path: str) -> str:
     """Empty if the transcript is not there. A database changes in its write-ahead log."""
-    statuses = [os.stat(file) for file in (path, f"{path}-wal") if os.path.isfile(file)]
-    return " ".join(f"{status.st_size} {status.st_mtime_ns}" for status in statuses)
+    parts = []
+    for file in (path, f"{path}-wal"):
+        try:
+            status = os.stat(file)
+        except (OSError, ValueError):
+            continue  # the log comes and goes
+        parts += [f"{status.st_size} {status.st_mtime_ns}"] * S_ISREG(status.st_mode)
+    return " ".join(parts)
 
 
 def is_cheap_to_read(note: Json) -> bool:

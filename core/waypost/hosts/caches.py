@@ -4,7 +4,7 @@ import json
 import logging
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from sqlalchemy import bindparam
 from sqlmodel import Session, col, func, or_, select
 
 from waypost import instructions
+from waypost.beliefs.like_faults import like_faults
 from waypost.beliefs.model import Belief, Status
 from waypost.beliefs.rules import Mode, Rule, Scope, rules_in_force
 from waypost.beliefs.scopes import matchers
@@ -40,8 +41,8 @@ from waypost.hook.cache import (
     cache_folder,
     index_file,
 )
-from waypost.hook.current import REVISION, surroundings
-from waypost.hosts.prompt_index import Struck, drop_index, strike, update_index
+from waypost.hook.fresh_cache import REVISION, installation, made_under
+from waypost.hosts.prompt_index import ForgottenGroups, drop_index, remove_groups, update_index
 from waypost.hosts.prompt_items import groups
 from waypost.kinds import RefKind
 from waypost.pages.places import visible_folders
@@ -51,52 +52,10 @@ from waypost.store.tables.bookkeeping import TombstoneRow
 from waypost.store.tables.decided import ChangeRow, OperationRow, ProjectRow, RuleRow, VerdictRow
 from waypost.store.tables.derived import ConsumerRow, DigestRow
 from waypost.store.tables.evidence import CheckoutRow, EventRow
+from waypost.store.tables.memories import AMENDED, IndexMarkRow
 from waypost.store.tables.work import CheckpointRow
 
 logger = logging.getLogger(__name__)
-
-
-# --- The faults that a promoted fix also cures: the same one, about another symbol.
-
-_SYMBOL = re.compile(
-    r"""(?x) (?<=['"`‘]) [\w@./:-]+ (?=['"`’])      # no exported member 'Invoice'
-    | (?<=:\ ) [\w@./:-]+ $                         # no such table: orders
-    | (?<=\ ) \w+ (?:[._]|::) [\w.:]+ (?=\ |$)      # column orders.vat does not exist"""
-)
-_SPELLINGS = (r"[A-Z][A-Z\d_]+", r"[A-Z][\w-]*", r"[a-z_][\w-]*")
-"""`DATABASE_URL`, `Invoice` and `total` are not the same kind of thing."""
-_OF_ONE_THING = re.compile(
-    r"""(?x) \b (?: install | add | get | require | i ) (?:\ -(?![re]\b)\S+)* \ ['"]? [\w@]
-    | (?:^|[;&|]\ ?) (?:sudo\ )? (?: sed | perl | echo | cat | touch | mkdir | chmod | ln | mv
-        | export | createdb | createuser | psql | sqlite3 | mysql | (?!\w*PATH=)[A-Z_]+=\S* ) \b"""
-)
-"""A cure that adds or edits one thing, though it may call it otherwise: `pillow` for `PIL`."""
-_OF_A_PROGRAM = re.compile(r"(?i)command not found|: not found|not recognized|no such command")
-_FEWEST_OTHER_WORDS = 2
-
-
-def like_faults(fix: Belief) -> Iterator[tuple[str, str]]:
-    """For each symbol that the cure does not depend on: the signature without it, and a regex.
-
-    Another symbol must be spelt the same way and lie in the same package or table.
-    """
-    if not fix.command or _OF_ONE_THING.search(fix.command):
-        return
-    for signature in fix.signatures:
-        for symbol in () if _OF_A_PROGRAM.search(signature) else _SYMBOL.finditer(signature):
-            name = re.split(r"[./:]", symbol[0])[-1]
-            before, after = signature[: symbol.end() - len(name)], signature[symbol.end() :]
-            spelling = next((each for each in _SPELLINGS if re.fullmatch(each, name)), "")
-            is_telling = len(re.findall(r"\w+", before + after)) >= _FEWEST_OTHER_WORDS
-            if spelling and is_telling and _plain(name) not in _plain(fix.command):
-                yield f"{before} {after}", re.escape(before) + spelling + re.escape(after)
-
-
-def _plain(text: str) -> str:
-    return re.sub(r"[-_]", "", text.lower())
-
-
-# --- Keeps the hook's cache files equal to what the store says.
 
 _FOREVER = 1e18
 _MASK_OR_GAP = re.compile(r"<[^<>]*>|\W+")
@@ -118,14 +77,14 @@ class Caches:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._data = str(workspace.home.data)
-        self._index = cache_file(self._data, EVERYWHERE, WRITTEN)
+        self._manifest = cache_file(self._data, EVERYWHERE, WRITTEN)
         self._reviewed = cache_file(self._data, EVERYWHERE, "checkouts")
 
     def refresh(self) -> None:
         """Rewrite the files of every project that has changed. Failing costs only their age."""
         self.review()
         try:
-            written = read_json(self._index) or {}
+            written = read_json(self._manifest) or {}
             stale, state = self._stale(written)
             if stale or state != written.get("state"):
                 from filelock import FileLock
@@ -133,7 +92,7 @@ class Caches:
                 make_private_folder(folder := Path(cache_folder(self._data)))
                 # One writer at a time, or an older state could be written over a newer one.
                 with FileLock(folder / "cache.lock", mode=PRIVATE_FILE):
-                    if (now := read_json(self._index) or {}) != written:
+                    if (now := read_json(self._manifest) or {}) != written:
                         stale, state = self._stale(now)  # another writer had its turn first
                     self._rewrite(stale, now.get("places", {}), state)
         except OSError as error:
@@ -162,13 +121,13 @@ class Caches:
             with suppress(OSError):  # the hook then asks git itself
                 write_json(self._reviewed, current)
 
-    def clear(self, struck: Struck | None = None) -> None:
+    def clear(self, gone: ForgottenGroups | None = None) -> None:
         """After a change that leaves the files wrong: a forget, or a restored backup."""
-        clear_caches(self._data, struck)
+        clear_caches(self._data, gone)
 
     def outdate(self) -> None:
         """After a rebuild began: all is written again, and served as it is until then."""
-        remove(self._index)
+        remove(self._manifest)
         for name in names_in(cache_folder(self._data)):
             if f".{INDEX}." in name:
                 remove(str(Path(cache_folder(self._data), name)))
@@ -178,7 +137,7 @@ class Caches:
         those are rewritten, unless something is still to be derived or others share the store.
         """
         reviewed, places = read_json(self._reviewed) or {}, written.get("places", {})
-        around, now = surroundings(str(self._workspace.home.config)), self._workspace.clock()
+        under, now = made_under(str(self._workspace.home.config)), self._workspace.clock()
         with self._workspace.store.read() as db:
             current = _stamps(db, reviewed)
             row = () if is_postgres(db) else db.connection().exec_driver_sql(REVISION).one()
@@ -197,7 +156,7 @@ class Caches:
         stale = {path: stamp for path, stamp in current.items() if is_stale(path, stamp)}
         if not places.keys() <= {*map(_key, current)}:
             stale[""] = current[""]  # so that the files of what is gone are removed
-        return stale, [around, *row] if row and not row[0] else None
+        return stale, [*under, *row] if row and not row[0] else None
 
     def _is_recalled_in(self, path: str) -> bool:
         return self._workspace.settings.hooks.recall and os.path.isdir(path)
@@ -214,7 +173,7 @@ class Caches:
         with self._workspace.store.read() as db:
             known = {EVERYWHERE, *map(_key, db.exec(select(CheckoutRow.path)))}
         places = {key: made for key, made in places.items() if key in known}
-        write_json(self._index, {"state": state, "places": places})
+        write_json(self._manifest, {"state": state, "places": places})
         for name in names_in(cache_folder(self._data)):
             key, _, part = name.partition(".")
             if part.partition(".")[0] in (WATCH, BRIEF, STATUS, INDEX) and key not in known:
@@ -282,14 +241,14 @@ class Caches:
         return True
 
 
-def clear_caches(data: str, struck: Struck | None = None) -> None:
+def clear_caches(data: str, gone: ForgottenGroups | None = None) -> None:
     """The files with the rules stay until they are rewritten: a block rule must hold meanwhile.
 
-    An index takes seconds to write, so one that can be rid of what is `struck` stays too.
+    An index takes seconds to write, so one that can be rid of what is `gone` stays too.
     """
     files = [str(Path(cache_folder(data), name)) for name in names_in(cache_folder(data))]
     indexes = (f for f in files if f == index_file(data, Path(f).name.partition(".")[0]))
-    kept = [file for file in indexes if struck and strike(file, struck)]
+    kept = [file for file in indexes if gone and remove_groups(file, gone)]
     for file in files:
         is_kept = file.removesuffix("-journal") in kept
         if not (is_kept or file.endswith((".lock", f".{WATCH}.{FORMAT}.json"))):
@@ -332,6 +291,9 @@ _BY_PROJECT = [
 _OUTSIDE_SESSIONS = select(EventRow.project_id, EventRow.id).where(
     col(EventRow.session_id).is_(None)
 )
+_AMENDED = select(IndexMarkRow.name, IndexMarkRow.mark).where(
+    col(IndexMarkRow.name).startswith(AMENDED)
+)
 _CONSUMERS = select(ConsumerRow.version, ConsumerRow.mark).order_by(ConsumerRow.name)
 _GLOBAL_BELIEFS = select(VerdictRow.id).where(col(VerdictRow.everywhere).is_(True))
 _GLOBAL_RULES = select(RuleRow.id).where(RuleRow.scope == Scope.GLOBAL.value)
@@ -346,9 +308,10 @@ _FORGOTTEN = select(func.count()).select_from(TombstoneRow)
 
 
 def _stamps(db: Session, reviewed: Json) -> _Stamps:
-    parts = [dict(db.exec(query).all()) for query in _BY_PROJECT]
+    parts: list[dict[int, object]] = [dict(db.exec(query).all()) for query in _BY_PROJECT]
     parts.append(dict(sorted(db.exec(_OUTSIDE_SESSIONS).all())))
-    last_shared = _last_change_across_projects(db)
+    parts.append({int(name.removeprefix(AMENDED)): mark for name, mark in db.exec(_AMENDED)})
+    last_shared = installation(), _last_change_across_projects(db)
     consumers = db.exec(_CONSUMERS).all()
     # While one consumer is ahead of another, the work that it counted is not yet everywhere.
     derived = [(version, mark - min(m for _, m in consumers)) for version, mark in consumers]

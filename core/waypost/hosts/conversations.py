@@ -12,8 +12,7 @@ from waypost.compaction.parts import Json
 from waypost.compaction.shapes import TOO_DEEP
 from waypost.compaction.to_messages import as_messages
 from waypost.errors import InputError, NotFoundError
-from waypost.events.model import RETRACTED
-from waypost.events.recorder import Skip
+from waypost.events.model import RETRACTED, Skip
 from waypost.hosts import transcripts
 from waypost.hosts.json_document import JsonDocument, text_of
 from waypost.hosts.transcripts import FoundLog

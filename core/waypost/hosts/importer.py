@@ -8,7 +8,6 @@ from pathlib import Path
 
 from sqlmodel import col, select
 
-from waypost.collector import Spared
 from waypost.events import tombstones
 from waypost.events.coordinator import Coordinator
 from waypost.events.model import Channel, Draft, Skip
@@ -16,6 +15,7 @@ from waypost.events.placement import checkout_of
 from waypost.events.recorder import Intake, Recorder
 from waypost.events.workspace import Workspace
 from waypost.fingerprint import Fingerprint, network_remote
+from waypost.gc_tuning import FrozenGc
 from waypost.hosts.revision import Reviser
 from waypost.hosts.transcripts import (
     FoundLog,
@@ -56,7 +56,7 @@ class Transcript:
     is_new: bool
     """Never imported, or changed since."""
     is_unread: bool = field(default=False, repr=False)
-    """Never imported to its end."""
+    """No import has begun it. So one that killed a reader is next read by the import itself."""
 
     @property
     def header(self) -> Header:
@@ -102,7 +102,7 @@ class Transcripts:
         recorder.intake.unchanged = len(found) - len(due)
         if not pinned:
             self._note_moved(transcript.header for transcript in due)
-        with Spared():
+        with FrozenGc():
             self._import(due, recorder, on_progress or (lambda _done, _total: None))
         return recorder.intake
 
@@ -130,7 +130,7 @@ class Transcripts:
                 # Settings that are changed meanwhile may redact more.
                 read = read_ahead if redactor is self._workspace.redactor else read_through
                 # While anything is left to derive, the listeners would act on half an import.
-                if self._import_group(group, recorder, read) and self._coordinator.is_level():
+                if self._import_group(group, recorder, read) and self._coordinator.is_caught_up():
                     self._workspace.changed()
                 self._coordinator.keep_up()
                 with self._workspace.store.read() as db:
@@ -190,7 +190,7 @@ class Transcripts:
                 skipped.append(unreadable(path / log.member, error))
                 continue
             last = imported.get(name)
-            transcripts.append(Transcript(path, host, log, size, mark, last != mark, not last))
+            transcripts.append(Transcript(path, host, log, size, mark, last != mark, last is None))
         return sorted(transcripts, key=_in_order)
 
     def _import_group(self, group: Sequence[Transcript], recorder: Recorder, read: Read) -> bool:

@@ -46,7 +46,7 @@ def update_index(file: str, basis: str, groups: Iterable[PromptGroup]) -> None:
 
 
 @dataclass(frozen=True)
-class Struck:
+class ForgottenGroups:
     """A forget that leaves most of an index true."""
 
     former: str
@@ -56,22 +56,22 @@ class Struck:
     """All that may hold any of it."""
 
 
-def strike(file: str, struck: Struck) -> bool:
+def remove_groups(file: str, gone: ForgottenGroups) -> bool:
     """Take the groups out, to the last byte. False unless the rest is of the present generation."""
     try:
         with closing(connect(file)) as index:
             stamps = dict(index.execute("SELECT name, stamp FROM stamp"))
             generation, _, rest = str(stamps.get("")).partition(" ")
-            if generation != struck.former:
-                return generation == struck.present
-            for name in stamps.keys() & struck.groups:
+            if generation != gone.former:
+                return generation == gone.present
+            for name in stamps.keys() & gone.groups:
                 _drop_group(index, name)
             index.execute("DELETE FROM stamp WHERE name = ''")
             index.commit()
             index.execute("VACUUM")
             # Only now, so that one which a kill left half done is of no generation.
             with index:
-                index.execute("INSERT INTO stamp VALUES ('', ?)", (f"{struck.present} {rest}",))
+                index.execute("INSERT INTO stamp VALUES ('', ?)", (f"{gone.present} {rest}",))
     except (OSError, sqlite3.DatabaseError):
         return False
     return True

@@ -14,7 +14,7 @@ from threading import Thread
 
 from waypost.events.model import Draft
 from waypost.events.redacting import redact_ahead
-from waypost.hosts.transcripts import Ending, Log, read_through
+from waypost.hosts.transcripts import Log, ReadResult, read_through
 from waypost.redaction.redactor import Redactor
 
 READY = b"\x06"
@@ -41,8 +41,8 @@ def main() -> None:
 
 def _parcels(
     jobs: Iterable[tuple[Path, Log]], redactor: Redactor
-) -> Iterator[list[Draft | Ending]]:
-    parcel: list[Draft | Ending] = []
+) -> Iterator[list[Draft | ReadResult]]:
+    parcel: list[Draft | ReadResult] = []
     size = 0
     for path, log in jobs:
         for item in read_through(path, log):

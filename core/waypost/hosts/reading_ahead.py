@@ -17,7 +17,7 @@ from typing import Any
 from waypost.errors import WaypostError
 from waypost.events.model import Draft
 from waypost.hosts import reader_process
-from waypost.hosts.transcripts import Ending, Log, Read, read_through
+from waypost.hosts.transcripts import Log, Read, ReadResult, read_through
 from waypost.redaction.redactor import Redactor
 
 logger = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ def reading_ahead(
         except OSError as error:
             logger.info("No process could be started to read transcripts: %s", error)
 
-        def read(path: Path, log: Log) -> Iterator[Draft | Ending]:
+        def read(path: Path, log: Log) -> Iterator[Draft | ReadResult]:
             reader = reader_of.pop((path, log.member), None)
             return reader.next_log(path) if reader else read_through(path, log)
 
@@ -94,10 +94,10 @@ class _Reader:
         pickle.dump((jobs, redactor), self._orders)
         self._orders.flush()
 
-    def next_log(self, path: Path) -> Iterator[Draft | Ending]:
+    def next_log(self, path: Path) -> Iterator[Draft | ReadResult]:
         for item in self._items:
             yield item
-            if isinstance(item, Ending):
+            if isinstance(item, ReadResult):
                 return
         self._process.kill()
         code = self._process.wait()
@@ -107,7 +107,7 @@ class _Reader:
             "Run the import again: what was saved stays, and it adds the rest."
         )
 
-    def _received(self) -> Iterator[Draft | Ending]:
+    def _received(self) -> Iterator[Draft | ReadResult]:
         with suppress(EOFError, pickle.UnpicklingError):
             while True:
                 yield from pickle.load(self._answers)

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import islice
+from uuid import uuid4
 
 from sqlmodel import Session, col, func, select, update
 
@@ -38,6 +39,7 @@ from waypost.store.columns import chunks
 from waypost.store.tables.bookkeeping import ArrivalRow
 from waypost.store.tables.derived import ConsumerRow, DigestRow, ExperienceRow
 from waypost.store.tables.evidence import EventRow, SessionRow
+from waypost.store.tables.memories import AMENDED, IndexMarkRow
 from waypost.work.experience import ExperienceRecord
 from waypost.work.projector import Projector
 
@@ -57,6 +59,9 @@ def amend(db: Session, details: Mapping[int, Json]) -> bool:
             facets.recount(db, event, kind)
         changed = update(EventRow).values(details=details[event.id], type=kind.value)
         db.exec(changed.where(EVENT.id == event.id))
+    # Nothing else would tell the hook's cache: no event is new, and no mark moves.
+    for project in {event.project_id for event in events.values()}:
+        db.merge(IndexMarkRow(name=f"{AMENDED}{project}", mark=uuid4().hex))
     for consumer, table in _BY_SESSION:
         delete_among(db, table.session_id, sessions)
         consumer.consume(db, _read_by(db, consumer.name, sessions))

@@ -145,17 +145,17 @@ def found_at(
     return _with_folders(found, here)
 
 
-class Ending(NamedTuple):
+class ReadResult(NamedTuple):
     """How the reading of a conversation went."""
 
     skips: list[tuple[int, str]]
     failure: Skip | None
 
 
-Read = Callable[[Path, Log], Iterator[Draft | Ending]]
+Read = Callable[[Path, Log], Iterator[Draft | ReadResult]]
 
 
-def read_through(path: Path, log: Log) -> Iterator[Draft | Ending]:
+def read_through(path: Path, log: Log) -> Iterator[Draft | ReadResult]:
     """Its drafts, and last of all its ending. It never raises."""
     skips: list[tuple[int, str]] = []
     try:
@@ -163,9 +163,9 @@ def read_through(path: Path, log: Log) -> Iterator[Draft | Ending]:
             draft.folder = draft.folder or log.header.folder
             yield draft
     except Exception as error:  # noqa: BLE001 - one file must not stop the others
-        yield Ending(skips, unreadable(path / log.member, error))
+        yield ReadResult(skips, unreadable(path / log.member, error))
     else:
-        yield Ending(skips, None)
+        yield ReadResult(skips, None)
 
 
 def unreadable(path: Path, error: Exception) -> Skip:

@@ -195,7 +195,7 @@ NUMBERED = {spec.kind: spec for spec in reversed(TABLE_SPECS) if spec.kind}
 
 _DERIVED = (
     "consumer digest candidate run experience ledger item vector index_mark "
-    "page_entry page_name page_mention facet facet_event activity sighting shelf shelf_bits"
+    "page_entry page_name page_mention facet facet_event activity sighting word_block word_bits"
 )
 LEFT_BEHIND = {
     **dict.fromkeys(_DERIVED.split(), "derived"),

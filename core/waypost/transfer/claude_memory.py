@@ -9,7 +9,7 @@ from pathlib import Path
 from waypost.beliefs.detectors.sentences import stands_alone, tidy, written_sentences
 from waypost.beliefs.model import Kind
 from waypost.errors import InputError
-from waypost.events.recorder import Skip
+from waypost.events.model import Skip
 from waypost.files import read_json
 from waypost.hosts.claude_code import HOST, transcript
 from waypost.hosts.transcripts import unreadable

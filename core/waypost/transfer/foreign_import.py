@@ -17,10 +17,10 @@ from waypost.beliefs.rules import MOST_PRIORITY, Mode, Scope
 from waypost.beliefs.scan import LONGEST_CLAIM
 from waypost.errors import InputError
 from waypost.events import deduplicate, tombstones
-from waypost.events.model import Channel, Draft, EventType
+from waypost.events.model import Channel, Draft, EventType, Skip
 from waypost.events.own_text import strip_own_text
 from waypost.events.placement import checkout_of
-from waypost.events.recorder import Recorder, Skip
+from waypost.events.recorder import Recorder
 from waypost.events.workspace import Workspace
 from waypost.history.imports import IMPORTING
 from waypost.kinds import RefKind, parse_ref

@@ -8,8 +8,8 @@ from pathlib import Path
 from sqlmodel import select
 
 from waypost.errors import InputError
+from waypost.events.model import Skip
 from waypost.events.placement import checkout_of
-from waypost.events.recorder import Skip
 from waypost.events.workspace import Workspace
 from waypost.progress import OnProgress
 from waypost.store import identity

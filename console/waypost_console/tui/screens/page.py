@@ -30,7 +30,7 @@ from waypost_console.views.ink import Ink
 
 if TYPE_CHECKING:
     from waypost import Glance, Operation, Waypost
-    from waypost.hook.current import Current
+    from waypost.hook.fresh_cache import FreshCache
 
 
 Data = TypeVar("Data")
@@ -52,7 +52,7 @@ class Frame(App[None]):
 
     wp: Waypost
     glance: Glance | None
-    look_in_cache: Callable[[], Current | None]
+    look_in_cache: Callable[[], FreshCache | None]
     deeds: list[Deed]
     """What was done in this console and not taken back, the latest last."""
 

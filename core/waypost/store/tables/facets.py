@@ -33,23 +33,23 @@ class PostingRow(Row, table=True):
     event_id: int = big(primary_key=True)
 
 
-class ShelfRow(Row, table=True):
-    """A run of event numbers whose words are indexed: see `events.shelves`."""
+class WordBlockRow(Row, table=True):
+    """A run of event numbers whose words are indexed: see `events.word_index`."""
 
-    __tablename__ = "shelf"
+    __tablename__ = "word_block"
 
     number: int = big(primary_key=True, sa_column_kwargs={"autoincrement": False})
     earliest: datetime = moment()
     latest: datetime = moment()
 
 
-class ShelfBitsRow(Row, table=True):
-    """Which of a shelf's events have one feature."""
+class WordBitsRow(Row, table=True):
+    """Which of a block's events have one feature."""
 
-    __tablename__ = "shelf_bits"
+    __tablename__ = "word_bits"
     __table_args__ = _BY_KEY_ALONE
 
-    shelf: int = big(primary_key=True)
+    block: int = big(primary_key=True)
     feature: int = big(primary_key=True)
     bits: bytes
 

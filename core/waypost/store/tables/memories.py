@@ -78,6 +78,10 @@ class VectorRow(Row, table=True):
     """One byte for each."""
 
 
+AMENDED = "amended "
+"""With a project's number, the mark that changes when its stored events do."""
+
+
 class IndexMarkRow(Row, table=True):
     """Derived: how things stood when one part of a project's items was last brought up to date."""
 

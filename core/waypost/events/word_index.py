@@ -1,8 +1,8 @@
 """Narrows down the events that may hold a piece of text, as a filter by words needs.
 
-Events are shelved by their numbers. For each feature, a shelf has a bitmap of the events that
-have it. A feature is up to three bytes in a row of a word, or a label such as a type. So the index
-names every match and a few others, and loses an event by clearing its bits.
+Events are indexed in blocks, by their numbers. For each feature, a block has a bitmap of the events
+that have it. A feature is up to three bytes in a row of a word, or a label such as a type. So the
+index names every match and a few others, and loses an event by clearing its bits.
 """
 
 import re
@@ -24,64 +24,64 @@ from waypost.events.queries import EVENT, EVENTS, EventFilter
 from waypost.limits import LONGEST_FILTER
 from waypost.store.bulk import delete_among, insert_all, table_of
 from waypost.store.columns import chunks
-from waypost.store.tables.facets import ShelfBitsRow, ShelfRow
+from waypost.store.tables.facets import WordBitsRow, WordBlockRow
 
 SIZE = 4096
-SHELVED_FROM = 16 * SIZE
+INDEXED_FROM = 16 * SIZE
 """A shorter stream is searched quickly enough as it is, and is spared the time and the room."""
 
 _FIRST_LABEL = 1 << 24
 _MOST_ASKED = 12
 _EVENTS_AT_ONCE, _WORDS_AT_ONCE = 512, 20_000
-_FIRST_SHELVES = 8
+_FIRST_BLOCKS = 8
 """They are often enough for a page."""
 _WORDS_ONLY = bytes(b if b > 127 or chr(b).isalnum() or b in b"._-/" else 32 for b in range(256))
 """Names and paths stay whole. With all punctuation, the index would take twice as much."""
-_SHELF, _BITS = table_of(ShelfRow).c, table_of(ShelfBitsRow).c
-_BITMAPS = select(_BITS.shelf, _BITS.feature, _BITS.bits).where(
-    _BITS.shelf.in_(bindparam("shelves", expanding=True)),
+_BLOCK, _BITS = table_of(WordBlockRow).c, table_of(WordBitsRow).c
+_BITMAPS = select(_BITS.block, _BITS.feature, _BITS.bits).where(
+    _BITS.block.in_(bindparam("blocks", expanding=True)),
     _BITS.feature.in_(bindparam("features", expanding=True)),
 )
 
 
-class Shelf(NamedTuple):
+class Block(NamedTuple):
     number: int
     earliest: datetime
     latest: datetime
 
 
-def every(db: Session) -> list[Shelf]:
-    return [Shelf(*row) for row in db.connection().execute(select(*_SHELF)).all()]
+def every(db: Session) -> list[Block]:
+    return [Block(*row) for row in db.connection().execute(select(*_BLOCK)).all()]
 
 
-def unshelved_from(db: Session) -> int:
-    """The first number beyond the last shelf."""
-    last = db.scalar(select(func.max(_SHELF.number)))
+def unindexed_from(db: Session) -> int:
+    """The first number beyond the last block."""
+    last = db.scalar(select(func.max(_BLOCK.number)))
     return 0 if last is None else (int(last) + 1) * SIZE
 
 
 def candidates(
-    db: Session, shelves: Sequence[Shelf], family: Sequence[int], where: EventFilter
-) -> Iterator[tuple[Shelf, list[int]]]:
-    """In the order given, each shelf that may have a match, with the events that may be one."""
+    db: Session, blocks: Sequence[Block], family: Sequence[int], where: EventFilter
+) -> Iterator[tuple[Block, list[int]]]:
+    """In the order given, each block that may have a match, with the events that may be one."""
     wanted = _wanted(family, where)
-    for some in (shelves[:_FIRST_SHELVES], *chunks(shelves[_FIRST_SHELVES:])):
-        left = dict.fromkeys((shelf.number for shelf in some), -1)
+    for some in (blocks[:_FIRST_BLOCKS], *chunks(blocks[_FIRST_BLOCKS:])):
+        left = dict.fromkeys((block.number for block in some), -1)
         for features in wanted:
             found: dict[int, int] = defaultdict(int)
             for number, _, bits in _bitmaps(db, [*left], features):
                 found[number] |= bits
             if not (left := {n: both for n, bits in found.items() if (both := bits & left[n])}):
                 break
-        for shelf in (shelf for shelf in some if shelf.number in left):
-            places = re.finditer("1", f"{left[shelf.number]:b}"[::-1])
-            yield shelf, [shelf.number * SIZE + place.start() for place in places]
+        for block in (block for block in some if block.number in left):
+            places = re.finditer("1", f"{left[block.number]:b}"[::-1])
+            yield block, [block.number * SIZE + place.start() for place in places]
 
 
-def shelve(db: Session, through: int) -> None:
-    """Fill each shelf on which no event can arrive after the one of this number."""
-    while through >= SHELVED_FROM:
-        first = db.scalar(select(func.min(EVENT.id)).where(EVENT.id >= unshelved_from(db)))
+def extend(db: Session, through: int) -> None:
+    """Fill each block in which no event can arrive after the one of this number."""
+    while through >= INDEXED_FROM:
+        first = db.scalar(select(func.min(EVENT.id)).where(EVENT.id >= unindexed_from(db)))
         if first is None or (number := first // SIZE) >= (through + 1) // SIZE:
             return
         numbers = range(number * SIZE, (number + 1) * SIZE)
@@ -92,13 +92,13 @@ def shelve(db: Session, through: int) -> None:
 
 
 def mend(loss: Loss) -> None:
-    db, end = loss.db, unshelved_from(loss.db)
+    db, end = loss.db, unindexed_from(loss.db)
     for number in {event.id // SIZE for event in loss.events if event.id < end}:
         lost = _features(event for event in loss.events if event.id // SIZE == number)
         for some in chunks(lost):
             left = {key: bits & ~lost[key] for _, key, bits in _bitmaps(db, [number], some)}
-            theirs = _BITS.shelf == number, _BITS.feature.in_(some)
-            db.connection().execute(table_of(ShelfBitsRow).delete().where(*theirs))
+            theirs = _BITS.block == number, _BITS.feature.in_(some)
+            db.connection().execute(table_of(WordBitsRow).delete().where(*theirs))
             _save(db, number, left)
         _note_times(db, number)
 
@@ -160,7 +160,7 @@ def _words(text: str) -> list[bytes]:
 
 
 def _lasting(kind: EventType) -> str:
-    """A message may turn out to be a correction after it was shelved."""
+    """A message may turn out to be a correction after it was indexed."""
     return "typed" if kind in TYPED else kind
 
 
@@ -169,17 +169,17 @@ def _of_label(name: str, value: object) -> int:
 
 
 def _bitmaps(
-    db: Session, shelves: Sequence[int], features: Sequence[int]
+    db: Session, blocks: Sequence[int], features: Sequence[int]
 ) -> Iterator[tuple[int, int, int]]:
-    rows = db.connection().execute(_BITMAPS, {"shelves": shelves, "features": features}).all()
+    rows = db.connection().execute(_BITMAPS, {"blocks": blocks, "features": features}).all()
     return ((n, key, int.from_bytes(zlib.decompress(bits), "little")) for n, key, bits in rows)
 
 
-def _save(db: Session, shelf: int, features: dict[int, int]) -> None:
+def _save(db: Session, block: int, features: dict[int, int]) -> None:
     packed = cache(_packed)  # all the features of a rare word have the same bitmap
     for some in chunks(sorted(feature for feature, bits in features.items() if bits)):
-        rows = [{"shelf": shelf, "feature": key, "bits": packed(features[key])} for key in some]
-        insert_all(db, ShelfBitsRow, rows)
+        rows = [{"block": block, "feature": key, "bits": packed(features[key])} for key in some]
+        insert_all(db, WordBitsRow, rows)
 
 
 def _packed(bits: int) -> bytes:
@@ -188,10 +188,10 @@ def _packed(bits: int) -> bytes:
     return packer.compress(bits.to_bytes((SIZE + 7) // 8, "little")) + packer.flush()
 
 
-def _note_times(db: Session, shelf: int) -> None:
-    own = EVENT.id.between(shelf * SIZE, (shelf + 1) * SIZE - 1)
+def _note_times(db: Session, block: int) -> None:
+    own = EVENT.id.between(block * SIZE, (block + 1) * SIZE - 1)
     times = select(func.min(EVENT.at), func.max(EVENT.at)).where(own)
     earliest, latest = db.connection().execute(times).one()
-    delete_among(db, ShelfRow.number, [shelf])
+    delete_among(db, WordBlockRow.number, [block])
     if earliest:
-        insert_all(db, ShelfRow, [{"number": shelf, "earliest": earliest, "latest": latest}])
+        insert_all(db, WordBlockRow, [{"number": block, "earliest": earliest, "latest": latest}])

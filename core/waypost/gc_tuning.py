@@ -7,18 +7,18 @@ _WHILE_LOADING, _AT_WORK = 300_000, 50_000
 """New objects before it runs. Loading the store makes fewer than the first, and no garbage."""
 
 
-def spare_the_start() -> None:
+def defer_gc() -> None:
     """For a process of Waypost's own. What is there at the first collection is never looked at."""
     gc.set_threshold(_WHILE_LOADING)
     gc.callbacks.append(_settle)
     atexit.register(gc.freeze)  # nor is anything looked at on the way out
 
 
-class Spared:
+class FrozenGc:
     """For long work in any process, whose batches would have all that is loaded walked again."""
 
     def __enter__(self) -> None:
-        self._is_needed = gc.get_threshold()[0] < _AT_WORK
+        self._is_needed = gc.get_threshold()[0] < _AT_WORK and not gc.get_freeze_count()
         if self._is_needed:
             gc.freeze()
 

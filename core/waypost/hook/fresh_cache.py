@@ -35,6 +35,7 @@ REVISION = """SELECT
     (SELECT max(id) FROM operation),
     (SELECT max(id) FROM checkpoint),
     (SELECT sum(version + mark) FROM consumer),
+    (SELECT group_concat(mark) FROM index_mark WHERE name LIKE 'amended %'),
     (SELECT count(*) || ' ' || total(merged_into) FROM project),
     (SELECT count(*) || ' ' || total(project_id) FROM checkout)"""
 """How many consumers are behind; then what moves whenever anything is stored, derived or erased."""
@@ -42,12 +43,17 @@ _CLOSING_SECONDS = 0.5
 """Readers are kept out only while the last process to close the store tidies its log."""
 
 
-def surroundings(config: str) -> str:
-    """Differs once the settings were saved, or Waypost was upgraded."""
-    return " ".join(map(cache.version_of, (os.path.join(config, SETTINGS_FILE), __file__)))
+def installation() -> str:
+    """Differs once Waypost was upgraded."""
+    return cache.version_of(__file__)
 
 
-class Current:
+def made_under(config: str) -> list[str]:
+    """The code and the settings, as they are now."""
+    return [installation(), cache.version_of(os.path.join(config, SETTINGS_FILE))]
+
+
+class FreshCache:
     """The cache, at a moment when it has all that a local store has."""
 
     def __init__(self, data: str, checkout: Checkout, places: Json) -> None:
@@ -55,23 +61,24 @@ class Current:
         self._key = short_key(checkout.repository)
 
     @classmethod
-    def find(cls, data: str, config: str, checkout: Checkout) -> Current | None:
+    def find(cls, data: str, config: str, checkout: Checkout) -> FreshCache | None:
         written = read_json(cache_file(data, EVERYWHERE, WRITTEN))
         is_owed = any(os.path.exists(os.path.join(data, n)) for n in (FORGET_NOTE, SCRUB_NOTE))
         if not written or is_owed or cache.is_on_server(config):
             return None
-        if written.get("state") != [surroundings(config), *_revision(data)]:
+        if written.get("state") != [*made_under(config), *_revision(data)]:
             return None
         return cls(data, checkout, written["places"])
 
     @classmethod
-    def caught_up(cls, data: str, config: str, checkout: Checkout) -> Current | None:
+    def caught_up(cls, data: str, config: str, checkout: Checkout) -> FreshCache | None:
         """Once it also has what hooks have seen of this project.
 
-        In a live session the worker is asked for that, as it has the store loaded already.
+        In a live session the worker is asked for that, as it has the store loaded already. It
+        leaves the host's transcript, which only makes good what hooks missed, until the turn ends.
         """
         found, spool = cls.find(data, config, checkout), Spool(data)
-        if found and found._awaits_nothing():
+        if found and found.awaits_nothing():
             return found
         is_live = os.path.isdir(spool.folder) and worker_is_running(data)
         if cache.is_on_server(config) or not is_live:
@@ -111,16 +118,16 @@ class Current:
 
         return handoff_in(self._items() or (), self._checkout)
 
-    def is_whole(self) -> bool:
-        """Whether catching up would find nothing to do, for this project or in the spool."""
-        is_read = all(self._part(name) is not None for name in (STATUS, WATCH, BRIEF))
-        return is_read and not self._waiting()
-
-    def _awaits_nothing(self) -> bool:
+    def awaits_nothing(self) -> bool:
         """Whether all that hooks have seen of this project is stored. Others may be at work."""
         ours = self._places.get(self._key, {}).get("family", ())
         others = {key for key, made in self._places.items() if made["family"] not in ([], ours)}
         return self._waiting() <= others
+
+    def needs_no_catch_up(self) -> bool:
+        """Whether catching up would find nothing to do, for this project or in the spool."""
+        is_read = all(self._part(name) is not None for name in (STATUS, WATCH, BRIEF))
+        return is_read and not self._waiting()
 
     def _items(self) -> list[Item] | None:
         from waypost.brief.compose import Item

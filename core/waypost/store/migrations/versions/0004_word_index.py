@@ -15,18 +15,18 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("event_id"),
     )
     op.create_table(
-        "shelf",
+        "word_block",
         sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
         sa.Column("earliest", sa.BigInteger(), nullable=False),
         sa.Column("latest", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("number"),
     )
     op.create_table(
-        "shelf_bits",
-        sa.Column("shelf", sa.BigInteger(), nullable=False),
+        "word_bits",
+        sa.Column("block", sa.BigInteger(), nullable=False),
         sa.Column("feature", sa.BigInteger(), nullable=False),
         sa.Column("bits", sa.LargeBinary(), nullable=False),
-        sa.PrimaryKeyConstraint("shelf", "feature"),
+        sa.PrimaryKeyConstraint("block", "feature"),
         sqlite_with_rowid=False,
     )
     for name in ("whole_text", "whole_output"):
