@@ -22,7 +22,7 @@ from waypost.hosts.revision import amend
 from waypost_console.cli import quick
 
 pytestmark = pytest.mark.sqlite_only("a teammate may have changed a server's store")
-LINES = ("status", "status --json", "brief", "brief --json --budget 90 --host codex --session one")
+LINES = ("status", "status --json", "brief", "brief --json --budget=90 --host codex --session one")
 
 
 @pytest.fixture
@@ -137,6 +137,17 @@ def test_a_folder_that_is_no_project_is_told_from_a_clone_of_one(wp, repo, tmp_p
     found = [cli.json("status", "--project", tmp_path / name) for name in ("new", "plain", "clone")]
     assert [(each["project"], each["events"]) for each in found][:2] == [("new", 0), ("plain", 0)]
     assert (found[2]["project"], answered) == ("shop", [True, True, False])
+
+
+@pytest.mark.parametrize("content", ["", "[1]"])
+def test_a_damaged_file_of_the_cache_changes_no_answer(wp, home, cli, content):
+    wp.record(session("one", said("Add a cart")))
+    for file in sorted((home / "cache").glob("*.json")):
+        expected = cli.text("status"), cli.text("brief")
+        file.write_text(content)
+        assert (cli.text("status"), cli.text("brief")) == expected
+        cli.text("doctor", "--fix", "--yes")
+        assert file.read_text() != content
 
 
 def test_a_damaged_store_is_reported_whatever_the_cache_holds(repo, home, cli):

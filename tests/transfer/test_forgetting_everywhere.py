@@ -8,7 +8,7 @@ import pytest
 from tests.compaction.talk import chatter, used, user
 from tests.hosts.hooking import LiveSession, run_worker
 from tests.store.versions import make
-from tests.support import ClaudeSession, bytes_under, edited, ran, said, session
+from tests.support import ClaudeSession, bytes_under, edited, ran, said, session, stored_bytes
 from tests.transfer.sources import csm_database, csm_event, csm_memory, exported, memory_folder
 from waypost import Author, CompactOptions, Conversation, Kind, Trigger, Waypost
 from waypost.beliefs.scan import BeliefScan
@@ -240,3 +240,11 @@ def test_a_text_that_only_an_unreadable_spool_record_holds_is_forgotten_too(cli,
     (home / "spool" / "1.json.bad").write_text('{"text": "otter-99')
     assert "1 file" in cli.text("forget", "--matching", "otter-99", "--yes")
     assert not list((home / "spool").glob("*.bad"))
+
+
+def test_the_search_that_found_a_forgotten_event_goes_with_it(wp):
+    wp.record(session("s", said("The zebrafish key leaked"), said("Add a cart")))
+    hit, other = wp.recall("zebrafish", within=["events"])[0], wp.recall("nothing of the kind")
+    assert (wp.forget([hit.ref]).receipts, other) == ([hit.receipt], [])
+    assert b"zebrafish" not in stored_bytes(wp)
+    assert len(wp.receipts.list()) == 1

@@ -91,10 +91,14 @@ def _options(arguments: Sequence[str]) -> dict[str, str] | None:
         return None
     words, options = iter(arguments[1:]), {}
     for word in words:
-        value = next(words, "") if word in _OPTIONS[arguments[0]] else "yes" * (word == "--json")
+        name, is_joined, value = word.partition("=")
+        if name in _OPTIONS[arguments[0]]:
+            value = value if is_joined else next(words, "")
+        else:
+            value = "yes" * (word == "--json")
         if not value or not value.isprintable():
             return None
-        options[word] = value
+        options[name] = value
     return options
 
 

@@ -216,7 +216,8 @@ class WaypostApp(Frame):
         self.watch_store = StoreWatch(self, wp, self._store_changed, self.complain, self._reread)
         await self._show(view)
         await self.page.arrive()
-        self.look_in_cache = lambda: None  # the next opening is of another project
+        # The next opening is of another project.
+        self.look_in_cache, self.cached_front = lambda: None, None
         await self.remove_mode(_OPENING)
         self.add_mode(_OPENING, OpeningPage)
         self.watch_store.start()

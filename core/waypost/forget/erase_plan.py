@@ -22,6 +22,7 @@ from waypost.store.tables.bookkeeping import ImportedRow
 from waypost.store.tables.decided import ChangeRow, RuleRow
 from waypost.store.tables.derived import CandidateRow
 from waypost.store.tables.evidence import BeliefRow, BlobRow, EventRow
+from waypost.store.tables.memories import ReceiptRow
 
 RECORDS = tuple(kind for kind in RefKind if kind.traits.simple)
 """Those that hold no others, and go whole."""
@@ -123,6 +124,13 @@ def add_matching(db: Session, to_erase: ErasePlan, holds: TextMatch) -> None:
         _add_blanks(db, to_erase, BY_NAME[name], holds)
     to_erase.pages.add_matching(db, holds)
     to_erase.pieces.add_matching(db, holds)
+
+
+def add_searches(db: Session, to_erase: ErasePlan) -> None:
+    """Those that found any of it: people search for the very words that they then forget."""
+    refs = to_erase.refs
+    found = (number for number, hits in _rows(db, ReceiptRow, "id hits") if refs.intersection(hits))
+    to_erase.records[RefKind.RECEIPT].update(found)
 
 
 def add_emptied_sessions(db: Session, to_erase: ErasePlan) -> None:

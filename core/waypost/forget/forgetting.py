@@ -16,7 +16,7 @@ from waypost.events.workspace import Workspace
 from waypost.forget import aftermath, copies, in_files
 from waypost.forget.aftermath import Aftermath
 from waypost.forget.copies import Traces, marks_of_unread, traces_of
-from waypost.forget.erase_plan import ErasePlan, add_matching, add_refs
+from waypost.forget.erase_plan import ErasePlan, add_matching, add_refs, add_searches
 from waypost.forget.erasing import add_remains_of_imports, erase
 from waypost.forget.in_files import DocumentCopies
 from waypost.forget.quoting import add_quoters
@@ -265,6 +265,7 @@ def _plan_erasing(db: Session, refs: Iterable[str], holds: TextMatch | None) -> 
         add_matching(db, to_erase, holds)
     to_erase.events |= to_erase.pieces.close_over(db, to_erase.events)
     add_quoters(db, to_erase)
+    add_searches(db, to_erase)
     return to_erase
 
 

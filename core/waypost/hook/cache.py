@@ -46,6 +46,14 @@ def cache_file(data: str, key: str, part: str) -> str:
     return os.path.join(cache_folder(data), f"{key}.{part}.{FORMAT}.json")
 
 
+def read_file(file: str) -> Any:
+    """None unless it is JSON of the right kind: a list of items for a brief, or else an object."""
+    value = read_json(file)
+    if os.path.basename(file).split(".")[1] == BRIEF:
+        return value if isinstance(value, list) and all(type(v) is list for v in value) else None
+    return value if isinstance(value, dict) else None
+
+
 def index_file(data: str, key: str) -> str:
     """What may be recalled at a prompt."""
     return os.path.join(cache_folder(data), f"{key}.{INDEX}.{FORMAT}.db")
@@ -60,7 +68,7 @@ def notes(data: str, project: str = "") -> dict[str, Json]:
     """By their files: those of the project with this key, or of all."""
     folder = cache_folder(data)
     names = (n for n in names_in(folder) if f"{project}.{SEEN}" in n and n.endswith(".json"))
-    found = {(file := os.path.join(folder, name)): read_json(file) for name in names}
+    found = {(file := os.path.join(folder, name)): read_file(file) for name in names}
     return {file: note for file, note in found.items() if note}
 
 
@@ -154,7 +162,7 @@ class ProjectCache:
         self.watch: Json = own if self._is_ours else self._read(EVERYWHERE, WATCH) or _NO_WATCH
 
     def _read(self, key: str, part: str) -> Any:
-        return read_json(cache_file(self._data, key, part))
+        return read_file(cache_file(self._data, key, part))
 
     def _has_missed_some(self) -> bool:
         return any(map(_was_cut_short, notes(self._data, self.key).values()))

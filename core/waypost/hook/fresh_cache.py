@@ -11,9 +11,9 @@ import sqlite3
 import time
 from contextlib import closing
 
-from waypost.files import FORGET_NOTE, SCRUB_NOTE, SETTINGS_FILE, STORE_FILE, read_json, short_key
+from waypost.files import FORGET_NOTE, SCRUB_NOTE, SETTINGS_FILE, STORE_FILE, short_key
 from waypost.hook import cache
-from waypost.hook.cache import BRIEF, EVERYWHERE, STATUS, WATCH, WRITTEN, cache_file
+from waypost.hook.cache import BRIEF, EVERYWHERE, STATUS, WATCH, WRITTEN, cache_file, read_file
 from waypost.hook.registry import reader_of
 from waypost.hook.spool import Spool, wake_worker, worker_is_running
 from waypost.instructions import version_of as instructions_version
@@ -62,7 +62,7 @@ class FreshCache:
 
     @classmethod
     def find(cls, data: str, config: str, checkout: Checkout) -> FreshCache | None:
-        written = read_json(cache_file(data, EVERYWHERE, WRITTEN))
+        written = read_file(cache_file(data, EVERYWHERE, WRITTEN))
         is_owed = any(os.path.exists(os.path.join(data, n)) for n in (FORGET_NOTE, SCRUB_NOTE))
         if not written or is_owed or cache.is_on_server(config):
             return None
@@ -144,7 +144,7 @@ class FreshCache:
             and (made["checkout"] or [""])[0] == checkout.stamp
             and made["instructions"] == instructions_version(checkout.repository)
         )
-        return read_json(cache_file(self._data, self._key, name)) if holds else None
+        return read_file(cache_file(self._data, self._key, name)) if holds else None
 
     def _is_no_project(self) -> bool:
         """Whether that is sure: a repository may be a clone of a known one."""

@@ -69,7 +69,7 @@ def main(arguments: Sequence[str]) -> NoReturn:
         run.leave({}, str(error))
     except BaseException as error:  # noqa: BLE001 - `leave` logs it
         # Only an OSError's message is sure to hold nothing of the payload.
-        run.leave({}, f"{type(error).__name__}: {error if isinstance(error, OSError) else ''}")
+        run.leave({}, type(error).__name__ + f": {error}" * isinstance(error, OSError))
     run.leave(answer)
 
 

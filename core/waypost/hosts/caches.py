@@ -25,7 +25,7 @@ from waypost.checkout import Checkout
 from waypost.events import pauses
 from waypost.events.jsonl import Json
 from waypost.events.workspace import Workspace
-from waypost.files import names_in, read_json, remove, short_key, write_json
+from waypost.files import names_in, remove, short_key, write_json
 from waypost.history.glance import LIVE_SECONDS
 from waypost.history.status import figures_of
 from waypost.home import PRIVATE_FILE, make_private_folder
@@ -40,6 +40,7 @@ from waypost.hook.cache import (
     cache_file,
     cache_folder,
     index_file,
+    read_file,
 )
 from waypost.hook.fresh_cache import REVISION, installation, made_under
 from waypost.hosts.prompt_index import ForgottenGroups, drop_index, remove_groups, update_index
@@ -84,7 +85,7 @@ class Caches:
         """Rewrite the files of every project that has changed. Failing costs only their age."""
         self.review()
         try:
-            written = read_json(self._manifest) or {}
+            written = read_file(self._manifest) or {}
             stale, state = self._stale(written)
             if stale or state != written.get("state"):
                 from filelock import FileLock
@@ -92,7 +93,7 @@ class Caches:
                 make_private_folder(folder := Path(cache_folder(self._data)))
                 # One writer at a time, or an older state could be written over a newer one.
                 with FileLock(folder / "cache.lock", mode=PRIVATE_FILE):
-                    if (now := read_json(self._manifest) or {}) != written:
+                    if (now := read_file(self._manifest) or {}) != written:
                         stale, state = self._stale(now)  # another writer had its turn first
                     self._rewrite(stale, now.get("places", {}), state)
         except OSError as error:
@@ -100,7 +101,7 @@ class Caches:
 
     def review(self) -> None:
         """Look again at each known path where another repository or remote may be by now."""
-        reviewed, store = read_json(self._reviewed) or {}, self._workspace.store
+        reviewed, store = read_file(self._reviewed) or {}, self._workspace.store
         with store.read() as db:
             places = db.exec(select(CheckoutRow)).all()
         current = {}
@@ -136,7 +137,7 @@ class Caches:
         """Each place whose files are out of date, by its path; and the state that all are of once
         those are rewritten, unless something is still to be derived or others share the store.
         """
-        reviewed, places = read_json(self._reviewed) or {}, written.get("places", {})
+        reviewed, places = read_file(self._reviewed) or {}, written.get("places", {})
         under, now = made_under(str(self._workspace.home.config)), self._workspace.clock()
         with self._workspace.store.read() as db:
             current = _stamps(db, reviewed)
@@ -200,7 +201,7 @@ class Caches:
             watch = _watch(db, family, path, beliefs, silenced)
             derived = min(derived, _derived_up_to(db))
             end = db.exec(select(func.max(EventRow.id))).one() or 0
-        last = read_json(watch_file) or {}
+        last = read_file(watch_file) or {}
         index = index_file(self._data, _key(path))
         if last.get("family") != [*family] or not self._is_recalled_in(path):
             drop_index(index)  # it may be of a repository that stood here before
@@ -259,12 +260,12 @@ def damaged_caches(data: str) -> list[str]:
     """A hook takes a file that it cannot read for an empty one, and says nothing."""
     files = (str(Path(cache_folder(data), name)) for name in names_in(cache_folder(data)))
     own = (file for file in files if file.endswith(f".{FORMAT}.json"))
-    return [file for file in own if read_json(file) is None and Path(file).exists()]
+    return [file for file in own if read_file(file) is None and Path(file).exists()]
 
 
 def _renew(file: str, content: object) -> None:
     """Most changes leave most files as they are, and replacing one waits for the disk."""
-    if json.dumps(read_json(file)) != json.dumps(content):
+    if json.dumps(read_file(file)) != json.dumps(content):
         write_json(file, content)
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from waypost.events.jsonl import Json
 from waypost.events.placement import checkout_of
-from waypost.files import read_json, remove, short_key
+from waypost.files import remove, short_key
 from waypost.home import make_private_folder, write_atomically
 from waypost.hook import cache, dialect
 from waypost.hook.registry import part_of
@@ -69,7 +69,7 @@ class CatchUp:
         member = "" if given else record["thread"] or record["session"]
         name = given or f"{record['host']} {member}"
         file = cache.note_file(self._data, _project_of(record), name)
-        known = read_json(file)
+        known = cache.read_file(file)
         if path := given or (known["path"] if known else _in_usual_place(record["host"], member)):
             new = {"session": record["session"], "folder": record["folder"], "path": path}
             unread = {"member": member, "version": "", "read_at": time.time(), "bytes": 0}

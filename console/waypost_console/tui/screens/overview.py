@@ -13,6 +13,7 @@ from waypost_console.views.ink import Ink
 from waypost_console.views.project import Front, OverviewState, activity, capture, standing, waiting
 
 Data = TypeVar("Data")
+_OPENING = prose("Opening the project… Keys that you type are kept.", Ink.MUTED)
 
 
 class OverviewPanes(ConsolePage[Data]):
@@ -23,11 +24,17 @@ class OverviewPanes(ConsolePage[Data]):
         self._state: Data | None = None
 
     def body(self) -> ComposeResult:
+        if self.shell.cached_front:  # or the panes would be blank until the store has answered
+            self._fill_while_opening(self.shell.cached_front)
         yield Horizontal(self.front, self.side, classes="panes")
 
     def on_resize(self) -> None:
         if self._state:
             self.present(self._state)
+
+    def _fill_while_opening(self, front: Front) -> None:
+        notice = [*heading("Capture"), _OPENING]
+        self._fill(front, notice, notice)
 
     def _fill(self, front: Front, capture_in_short: Document, side: Document) -> None:
         key = self.shell.key_for("view_beliefs")
@@ -68,14 +75,13 @@ class OpeningPage(OverviewPanes[Front | None]):
         return Front.cached(self.shell.look_in_cache())
 
     def present(self, data: Front | None) -> None:
-        self._state = data
-        opening = prose("Opening the project… Keys that you type are kept.", Ink.MUTED)
+        self._state = self.shell.cached_front = data
         if data:
-            self._fill(data, notice := [*heading("Capture"), opening], notice)
+            self._fill_while_opening(data)
             self.shell.glance = data.status
             self.show_frame()
         else:
-            self.front.show("", [opening])
+            self.front.show("", [_OPENING])
 
     def hints(self) -> Sequence[str]:
         return ("quit",)

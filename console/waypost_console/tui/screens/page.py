@@ -31,6 +31,7 @@ from waypost_console.views.ink import Ink
 if TYPE_CHECKING:
     from waypost import Glance, Operation, Waypost
     from waypost.hook.fresh_cache import FreshCache
+    from waypost_console.views.project import Front
 
 
 Data = TypeVar("Data")
@@ -53,6 +54,8 @@ class Frame(App[None]):
     wp: Waypost
     glance: Glance | None
     look_in_cache: Callable[[], FreshCache | None]
+    cached_front: Front | None = None
+    """What that gave, until the store is open."""
     deeds: list[Deed]
     """What was done in this console and not taken back, the latest last."""
 
