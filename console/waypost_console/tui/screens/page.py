@@ -284,7 +284,7 @@ class ConsolePage(Screen[None], Generic[Data]):
         self.set_class(pane.has_class("second"), "-on-second")
         self.set_focus(pane)
         if not pane.size:
-            self.before_next_key(self._painted)
+            self.before_next_key(partial(self._laid_out, pane))
 
     def action_other_pane(self) -> None:
         if others := [pane for pane in self.query(Pane) if pane is not self.focused]:
@@ -346,6 +346,14 @@ class ConsolePage(Screen[None], Generic[Data]):
         # A page that was covered meanwhile is not painted, and must not keep the keys waiting.
         with suppress(TimeoutError):
             await asyncio.wait_for(self.wait_for_refresh(), _PATIENCE_SECONDS)
+
+    async def _laid_out(self, pane: Pane) -> None:
+        """A refresh may come before a pane that was hidden has been told its size."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_PATIENCE_SECONDS):
+                await self.wait_for_refresh()
+                while not pane.is_laid_out:
+                    await asyncio.sleep(0.005)
 
     def _path(self, binding: Binding) -> str:
         owner = self.active_bindings[binding.key].node

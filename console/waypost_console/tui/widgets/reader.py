@@ -39,6 +39,10 @@ class Pane(Widget, can_focus=True):
     def room(self) -> int:
         return max(self.size.height, 1)
 
+    @property
+    def is_laid_out(self) -> bool:
+        return bool(self.size)
+
     def entitle(self, title: str) -> None:
         self.border_title = Text(line(title, limit=200).plain)
 
@@ -117,6 +121,10 @@ class Reader(Pane):
         self.entitle(title)
         self._document = document
         self._lay_out()
+
+    @property
+    def is_laid_out(self) -> bool:
+        return self._width == self.size.width > 0
 
     def on_resize(self) -> None:
         if self.size.width != self._width:

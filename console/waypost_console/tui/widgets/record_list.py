@@ -161,6 +161,10 @@ class PassageList(RecordList[Row], Generic[Row]):
         row = self._row_at(self._starts[self.cursor] + direction * (self.room - 1))
         self.move(row - self.cursor or direction)
 
+    @property
+    def is_laid_out(self) -> bool:
+        return self._width == self.size.width > 0
+
     def on_resize(self) -> None:
         self._lay_out(self.rows)
         self.place(self.cursor)
