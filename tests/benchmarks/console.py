@@ -15,7 +15,6 @@ import statistics
 import struct
 import subprocess
 import sys
-import tempfile
 import termios
 import time
 import uuid
@@ -23,9 +22,9 @@ from contextlib import AsyncExitStack, contextmanager
 from multiprocessing import Event, Process, Value
 from pathlib import Path
 
-from tests.benchmarks.stores import fill
+from tests.benchmarks.stores import on_small_and_large
 from tests.hosts.hooking import ProcessSession, run_hook
-from tests.support import edited, make_repo, replied, session, wait_for_worker, waypost_command
+from tests.support import edited, replied, session, wait_for_worker, waypost_command
 from tests.tui.driver import operating
 from waypost import Waypost
 from waypost.events import records
@@ -226,20 +225,5 @@ def measure(project, small, large):
     living(project, large)
 
 
-def main():
-    os.environ["WAYPOST_EMBEDDINGS"] = "off"
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["HOME"] = scratch
-        if sys.argv[1:]:
-            measure(*(Path(argument).absolute() for argument in sys.argv[1:]))
-            return
-        project = make_repo(Path(scratch, "shop"))
-        homes = {total: Path(scratch, str(total)) for total in (10_000, 1_000_000)}
-        for total, home in homes.items():
-            with Waypost.open(project, home=home) as wp:
-                fill(wp, total)
-        measure(project, *homes.values())
-
-
 if __name__ == "__main__":
-    main()
+    on_small_and_large(measure)

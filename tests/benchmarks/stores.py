@@ -1,9 +1,14 @@
 """Fills a store with any number of made-up events, through the public API."""
 
+import os
 import random
+import sys
+import tempfile
 from itertools import count, islice
+from pathlib import Path
 
-from tests.support import edited, ran, replied, said, session
+from tests.support import edited, make_repo, ran, replied, said, session
+from waypost import Waypost
 
 NOUNS = "cart invoice tax coupon stock parcel refund basket price order ledger receipt".split()
 VERBS = "Add Rename Split Test Document Simplify Validate Cache".split()
@@ -35,3 +40,19 @@ def events(total):
 
 def fill(wp, total):
     assert wp.record(events(total)).events == total
+
+
+def on_small_and_large(measure):
+    """Calls it with a project and two homes: those on the command line, or new ones."""
+    os.environ["WAYPOST_EMBEDDINGS"] = "off"
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["HOME"] = scratch
+        if sys.argv[1:]:
+            measure(*(Path(argument).absolute() for argument in sys.argv[1:]))
+            return
+        project = make_repo(Path(scratch, "shop"))
+        homes = {total: Path(scratch, str(total)) for total in (10_000, 1_000_000)}
+        for total, home in homes.items():
+            with Waypost.open(project, home=home) as wp:
+                fill(wp, total)
+        measure(project, *homes.values())

@@ -6,17 +6,13 @@ Without arguments it fills two stores. Each figure is the CPU time of the query 
 first page, without any painting: `console` has that. "Typed" asks once for each letter.
 """
 
-import os
 import statistics
-import sys
-import tempfile
 import time
 from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
 
-from tests.benchmarks.stores import fill
-from tests.support import make_repo, said, session
+from tests.benchmarks.stores import on_small_and_large
+from tests.support import said, session
 from waypost import EventFilter, EventType, Waypost
 from waypost_console.tui.screens.events import REACH
 
@@ -68,20 +64,5 @@ def measure(project, *homes):
     print("target: at most 3x")
 
 
-def main():
-    os.environ["WAYPOST_EMBEDDINGS"] = "off"
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["HOME"] = scratch
-        if sys.argv[1:]:
-            measure(*(Path(argument).absolute() for argument in sys.argv[1:]))
-            return
-        project = make_repo(Path(scratch, "shop"))
-        homes = {total: Path(scratch, str(total)) for total in (10_000, 1_000_000)}
-        for total, home in homes.items():
-            with Waypost.open(project, home=home) as wp:
-                fill(wp, total)
-        measure(project, *homes.values())
-
-
 if __name__ == "__main__":
-    main()
+    on_small_and_large(measure)
