@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
+from threading import Lock
 from typing import IO, TYPE_CHECKING, Any, Self
 
 from waypost.areas import Areas
@@ -44,6 +45,9 @@ if TYPE_CHECKING:
 logging.getLogger("waypost").addHandler(logging.NullHandler())
 
 Folder = str | os.PathLike[str]
+
+_SETTLING = Lock()
+"""Or settings that one thread read a moment ago could replace those that another just saved."""
 
 
 class Waypost(Areas):
@@ -108,12 +112,14 @@ class Waypost(Areas):
 
     def configure(self, key: str, value: object) -> None:
         """Change one setting, here and in the settings file."""
-        self._workspace.use(save_setting(self.home.settings, key, value))
+        with _SETTLING:
+            self._workspace.use(save_setting(self.home.settings, key, value))
         self.distiller.heed_setting()
 
     def reload_settings(self) -> None:
         """Take up what was changed in the settings file since this was opened."""
-        self._workspace.use(load_settings(self.home.settings))
+        with _SETTLING:
+            self._workspace.use(load_settings(self.home.settings))
 
     def record(self, events: Iterable[Mapping[str, Any]]) -> Intake:
         """Append events from any agent. One that cannot be used is reported in `skipped`."""
