@@ -178,7 +178,6 @@ class Waypost(Areas):
 
     def brief(self, budget: int | None = None, *, session: str = "", host: str = "") -> Brief:
         """With a `host`, within its limits, and less only what its own instruction files say."""
-
         return self.reentry.brief(budget, session=session, reader=reader_of(host))
 
     def brief_since(self, given: Delivery, budget: int | None = None) -> Sequence[LineChange]:

@@ -84,6 +84,11 @@ def version_of(path: str) -> str:
     return " ".join(parts)
 
 
+def has_changed(note: Json) -> bool:
+    """Whether its transcript is there, and is no longer as it was last read."""
+    return version_of(note["path"]) not in ("", note["version"])
+
+
 def is_cheap_to_read(note: Json) -> bool:
     """A transcript is read from its start, so a long one is read less often: 2% of a core or so."""
     return bool(abs(time.time() - note["read_at"]) * _BYTES_A_SECOND >= note["bytes"])
@@ -95,7 +100,7 @@ def is_on_server(config: str) -> bool:
 
 def _was_cut_short(note: Json) -> bool:
     """Its session went on after the last reading, and no hook has reported its end."""
-    return not note["ended"] and version_of(note["path"]) not in ("", note["version"])
+    return not note["ended"] and has_changed(note)
 
 
 class ProjectCache:

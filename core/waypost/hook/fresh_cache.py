@@ -10,6 +10,7 @@ import os
 import sqlite3
 import time
 from contextlib import closing
+from functools import cached_property
 
 from waypost.files import FORGET_NOTE, SCRUB_NOTE, SETTINGS_FILE, STORE_FILE, short_key
 from waypost.hook import cache
@@ -137,14 +138,17 @@ class FreshCache:
 
     def _part(self, name: str) -> Any:
         """One of this project's files. None unless it is true of the checkout and of this time."""
+        return read_file(cache_file(self._data, self._key, name)) if self._holds else None
+
+    @cached_property
+    def _holds(self) -> bool:
         made, checkout = self._places.get(self._key), self._checkout
-        holds = (
+        return bool(
             made
             and made["since"] <= time.time() < made["until"]
             and (made["checkout"] or [""])[0] == checkout.stamp
             and made["instructions"] == instructions_version(checkout.repository)
         )
-        return read_file(cache_file(self._data, self._key, name)) if holds else None
 
     def _is_no_project(self) -> bool:
         """Whether that is sure: a repository may be a clone of a known one."""
@@ -164,8 +168,7 @@ class FreshCache:
         return Spool(self._data).projects_waiting() | {
             os.path.basename(file).partition(".")[0]
             for file, note in cache.notes(self._data).items()
-            if cache.version_of(note["path"]) not in ("", note["version"])
-            and (note["ended"] or cache.is_cheap_to_read(note))
+            if cache.has_changed(note) and (note["ended"] or cache.is_cheap_to_read(note))
         }
 
 
